@@ -1,0 +1,279 @@
+package screen
+
+import (
+	"slices"
+
+	"termpilot/terminal"
+)
+
+// lineDrawing is the DEC special graphics set, from '`' to '~'.
+var lineDrawing = []rune("◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
+
+// printASCII prints a run of printable ASCII, a row's worth at a time.
+func (s *Screen) printASCII(text []byte) {
+	c := &s.cursor
+	if s.modes.insert || s.modes.noWrap || c.graphics[c.shifted] {
+		for _, b := range text {
+			s.print(rune(b))
+		}
+		return
+	}
+	s.last = rune(text[len(text)-1])
+	for len(text) > 0 {
+		if c.x >= s.columns {
+			s.wrap()
+		}
+		n := min(len(text), s.columns-c.x)
+		cells := s.rows[c.y].claim(c.x, c.x+n)
+		for i, b := range text[:n] {
+			cells[i] = rune(b)
+		}
+		c.x += n
+		text = text[n:]
+	}
+}
+
+func (s *Screen) print(r rune) {
+	c := &s.cursor
+	if c.graphics[c.shifted] && '`' <= r && r <= '~' {
+		r = lineDrawing[r-'`']
+	}
+	width := terminal.RuneWidth(r)
+	if width == 0 {
+		s.combine(r)
+		return
+	}
+	s.last = r
+	if c.x+width > s.columns {
+		if s.modes.noWrap {
+			c.x = s.columns - width
+		} else {
+			s.wrap()
+		}
+	}
+	row := &s.rows[c.y]
+	if s.modes.insert {
+		row.insert(c.x, width, s.columns)
+	}
+	cells := row.claim(c.x, c.x+width)
+	cells[width-1] = wideTail
+	cells[0] = r
+	c.x += width
+}
+
+// combine adds a rune of no width to the character before the cursor.
+func (s *Screen) combine(r rune) {
+	cells, x := s.rows[s.cursor.y].cells, s.cursor.x-1
+	if x < 0 || x >= len(cells) {
+		return
+	}
+	if cells[x] == wideTail {
+		x--
+	}
+	cells[x] = s.clusters.extend(cells[x], r)
+}
+
+func (s *Screen) wrap() {
+	s.rows[s.cursor.y].wrapped = true
+	s.cursor.x = 0
+	s.lineFeed()
+}
+
+func (s *Screen) lineFeed() {
+	switch y := s.cursor.y; {
+	case y == s.end-1:
+		s.scrollUp(1)
+	case y < len(s.rows)-1:
+		s.cursor.y++
+	}
+}
+
+func (s *Screen) reverseLineFeed() {
+	switch y := s.cursor.y; {
+	case y == s.top:
+		s.insertRows(s.top, 1)
+	case y > 0:
+		s.cursor.y--
+	}
+}
+
+func (s *Screen) backspace() {
+	switch c := &s.cursor; {
+	case c.x > 0:
+		c.x--
+	case c.y > 0 && s.rows[c.y-1].wrapped:
+		c.x, c.y = s.columns-1, c.y-1
+	}
+}
+
+// tab moves to the next tab stop in the direction of step, or to the margin.
+func (s *Screen) tab(step int) {
+	c := &s.cursor
+	for x := c.x + step; 0 <= x && x < s.columns; x += step {
+		if c.x = x; s.tabs[x] {
+			return
+		}
+	}
+}
+
+// moveTo puts the cursor as near to a cell as the grid allows.
+func (s *Screen) moveTo(x, y int) {
+	s.cursor.x = min(max(x, 0), s.columns-1)
+	s.cursor.y = min(max(y, 0), len(s.rows)-1)
+}
+
+// address is moveTo for a row that a program named, and so subject to origin mode.
+func (s *Screen) address(x, y int) {
+	if s.cursor.origin {
+		y = min(s.top+y, s.end-1)
+	}
+	s.moveTo(x, y)
+}
+
+// moveDown moves n rows, or up if n is negative, without leaving the scroll region.
+func (s *Screen) moveDown(n int) {
+	y := s.cursor.y + n
+	if s.cursor.y >= s.top {
+		y = max(y, s.top)
+	}
+	if s.cursor.y < s.end {
+		y = min(y, s.end-1)
+	}
+	s.moveTo(s.cursor.x, y)
+}
+
+// retire copies a row into the history.
+func (s *Screen) retire(r *row) {
+	s.scratch = s.clusters.appendText(s.scratch[:0], r.cells)
+	s.history.add(s.scratch, r.wrapped)
+}
+
+func (s *Screen) scrollUp(n int) {
+	for range min(n, s.end-s.top) {
+		if s.primary == nil && s.top == 0 {
+			s.retire(&s.rows[0])
+		}
+		s.deleteRow(s.top)
+	}
+}
+
+// deleteRow moves the rest of the scroll region up over row y. Only row headers move.
+func (s *Screen) deleteRow(y int) {
+	gone := s.rows[y]
+	gone.reset()
+	copy(s.rows[y:s.end], s.rows[y+1:s.end])
+	s.rows[s.end-1] = gone
+}
+
+func (s *Screen) insertRows(y, n int) {
+	s.unwrapAbove(y)
+	for range min(n, s.end-y) {
+		gone := s.rows[s.end-1]
+		gone.reset()
+		copy(s.rows[y+1:s.end], s.rows[y:s.end])
+		s.rows[y] = gone
+	}
+}
+
+// unwrapAbove makes row y the start of a line.
+func (s *Screen) unwrapAbove(y int) {
+	switch {
+	case y > 0:
+		s.rows[y-1].wrapped = false
+	case s.primary == nil && len(s.history.open) > 0:
+		s.history.add(nil, false)
+	}
+}
+
+func (s *Screen) eraseRows(from, to int) {
+	if from < to {
+		s.unwrapAbove(from)
+	}
+	for y := from; y < to; y++ {
+		s.rows[y].reset()
+	}
+}
+
+func (s *Screen) eraseInLine(mode int) {
+	switch c := s.cursor; {
+	case mode == 2, mode == 0 && c.x == 0:
+		s.eraseRows(c.y, c.y+1)
+	case mode == 0 && c.x < s.columns:
+		s.rows[c.y].truncate(c.x)
+		s.rows[c.y].wrapped = false
+	case mode == 1:
+		s.rows[c.y].erase(0, c.x+1)
+	}
+}
+
+func (s *Screen) eraseInDisplay(mode int) {
+	switch c := s.cursor; {
+	case mode == 2, mode == 0 && c.x == 0 && c.y == 0:
+		s.clear()
+	case mode == 0:
+		s.eraseInLine(0)
+		s.eraseRows(c.y+1, len(s.rows))
+	case mode == 1:
+		s.eraseRows(0, c.y)
+		s.eraseInLine(1)
+	case mode == 3:
+		s.history.clear()
+	}
+}
+
+// clear blanks the grid. The main one's text moves to the history, so that its
+// line numbers are not given to other text.
+func (s *Screen) clear() {
+	if s.primary == nil {
+		n := used(s.rows)
+		if len(s.marks) > 0 && s.marks[len(s.marks)-1].Line > s.history.end {
+			n = max(n, s.cursor.y)
+		}
+		for y := range n {
+			s.retire(&s.rows[y])
+		}
+	}
+	s.eraseRows(0, len(s.rows))
+}
+
+func (s *Screen) setAlternate(on, withCursor bool) {
+	switch {
+	case on && s.primary == nil:
+		s.primary, s.rows = s.rows, make([]row, len(s.rows))
+		s.savedMain = s.cursor
+	case !on && s.primary != nil:
+		s.primary, s.rows = nil, s.primary
+		if withCursor {
+			s.restore(s.savedMain)
+		}
+	}
+}
+
+func (s *Screen) restore(c cursor) {
+	s.cursor = c
+	s.moveTo(c.x, c.y)
+}
+
+func (s *Screen) softReset() {
+	s.modes = modes{}
+	s.top, s.end = 0, len(s.rows)
+	s.cursor = cursor{x: s.cursor.x, y: s.cursor.y}
+	s.saved = cursor{}
+}
+
+func (s *Screen) reset() {
+	s.setAlternate(false, false)
+	s.softReset()
+	s.resetTabs()
+	s.clear()
+	s.moveTo(0, 0)
+}
+
+func (s *Screen) clearTabs(mode int) {
+	switch {
+	case mode == 3:
+		s.tabs = slices.Repeat([]bool{false}, s.columns)
+	case mode == 0 && s.cursor.x < s.columns:
+		s.tabs[s.cursor.x] = false
+	}
+}

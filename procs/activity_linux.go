@@ -1,0 +1,87 @@
+package procs
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxThreads bounds the threads that are looked at in one process.
+const maxThreads = 128
+
+// devTTY is /dev/tty, which stands for a process's own tty.
+var devTTY = unix.Mkdev(5, 0)
+
+// Activity implements [System], from the system call that each thread is blocked in.
+func (n Native) Activity(p Process) Activity {
+	threads, err := os.ReadDir(procDir(p.PID) + "/task")
+	if err != nil {
+		return Working // it has ended
+	}
+	most := Working
+	for _, thread := range threads[:min(len(threads), maxThreads)] {
+		most = max(most, n.threadActivity(p, procDir(p.PID)+"/task/"+thread.Name()))
+	}
+	return most
+}
+
+func (n Native) threadActivity(p Process, dir string) Activity {
+	call := strings.Fields(readSmall(dir + "/syscall"))
+	if len(call) == 0 {
+		return fromWaitChannel(readSmall(dir + "/wchan"))
+	}
+	if len(call) < 4 {
+		return Working
+	}
+	argument := func(i int) uint64 {
+		value, _ := strconv.ParseUint(call[i], 0, 64)
+		return value
+	}
+	switch number := argument(0); {
+	case number == unix.SYS_READ, number == unix.SYS_READV, number == unix.SYS_SPLICE:
+		device := n.Device(dir + "/fd/" + strconv.FormatUint(argument(1), 10))
+		if device != p.TTY && device != devTTY {
+			return Working
+		}
+		if number == unix.SYS_READ && argument(3) == 1 {
+			return ReadingByte
+		}
+		return Reading
+	case isSelect(number):
+		if argument(1) == 0 { // of no files: a way to sleep
+			return Working
+		}
+		return Polling
+	case isPoll(number):
+		return Polling
+	}
+	return Working
+}
+
+// The older calls below exist only on amd64, so x/sys has no portable names for them.
+
+func isSelect(number uint64) bool {
+	return number == unix.SYS_PSELECT6 || runtime.GOARCH == "amd64" && number == 23
+}
+
+func isPoll(number uint64) bool {
+	return slices.Contains([]uint64{unix.SYS_PPOLL, unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2}, number) ||
+		runtime.GOARCH == "amd64" && (number == 7 || number == 232) // poll, epoll_wait
+}
+
+// fromWaitChannel judges by the kernel function that a thread sleeps in, which
+// is all that Yama's ptrace restriction leaves visible. It does not name the file.
+func fromWaitChannel(function string) Activity {
+	switch {
+	case function == "", function == "0":
+		return Unseen
+	case function == "wait_woken", strings.Contains(function, "tty_read"),
+		strings.Contains(function, "poll"), strings.Contains(function, "select"):
+		return Polling
+	}
+	return Working
+}

@@ -1,0 +1,95 @@
+package procs
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getTermios = unix.TIOCGETA
+
+	zombie        = 5 // SZOMB
+	sessionLeader = 2 // EPROC_SLEADER
+	flushRead     = 1 // FREAD
+	lsofTimeout   = 3 * time.Second
+)
+
+func deviceOf(st *unix.Stat_t) uint64 { return uint64(uint32(st.Rdev)) }
+func ttyPath(device uint64) string    { return fmt.Sprintf("/dev/ttys%03d", unix.Minor(device)) }
+func flushInput(fd int) error         { return unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, flushRead) }
+
+func fromKernel(k *unix.KinfoProc) (Process, bool) {
+	p := Process{
+		PID:        int(k.Proc.P_pid),
+		Parent:     int(k.Eproc.Ppid),
+		Group:      int(k.Eproc.Pgid),
+		Foreground: int(k.Eproc.Tpgid),
+		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Started:    k.Proc.P_starttime.Nano(),
+		Leader:     k.Eproc.Flag&sessionLeader != 0,
+	}
+	if k.Eproc.Tdev != -1 {
+		p.TTY = uint64(uint32(k.Eproc.Tdev))
+	}
+	return p, p.PID > 0 && k.Proc.P_stat != zombie
+}
+
+// All implements [System].
+func (Native) All() []Process {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // with no table, every state is unknown
+	var all []Process
+	for i := range table {
+		if p, ok := fromKernel(&table[i]); ok {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// Process implements [System].
+func (Native) Process(pid int) (Process, bool) {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return Process{}, false
+	}
+	return fromKernel(k)
+}
+
+// Mine implements [System].
+func (Native) Mine(pid int) bool {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && int(k.Eproc.Ucred.Uid) == os.Geteuid()
+}
+
+// Args implements [System].
+func (Native) Args(pid int) []string {
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // refused for another user's process
+	return parseProcArgs(raw)
+}
+
+// Activity implements [System]. macOS does not say what a process waits for.
+func (Native) Activity(Process) Activity { return Unseen }
+
+// Dirs implements [System], with one lsof for all of pids.
+func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
+	if len(pids) == 0 {
+		return nil
+	}
+	list := make([]string, len(pids))
+	for i, pid := range pids {
+		list[i] = strconv.Itoa(pid)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lsofTimeout)
+	defer cancel()
+	lsof := exec.CommandContext(ctx, "/usr/sbin/lsof", "-a", "-d", "cwd", "-Fpn", "-p", strings.Join(list, ","))
+	lsof.Env = []string{"LC_ALL=en_US.UTF-8"} // or it escapes all but ASCII
+	out, _ := lsof.Output()                   // it exits 1 if any one pid has gone
+	return parseLsof(string(out))
+}

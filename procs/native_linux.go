@@ -1,0 +1,74 @@
+package procs
+
+import (
+	"context"
+	"os"
+	"strconv"
+
+	"github.com/shirou/gopsutil/v3/process"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getTermios    = unix.TCGETS
+	firstPTYMajor = 136
+)
+
+func deviceOf(st *unix.Stat_t) uint64 { return st.Rdev }
+func flushInput(fd int) error         { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
+func procDir(pid int) string          { return "/proc/" + strconv.Itoa(pid) }
+
+func ttyPath(device uint64) string {
+	return "/dev/pts/" + strconv.Itoa((int(unix.Major(device))-firstPTYMajor)*256+int(unix.Minor(device)))
+}
+
+// readSmall returns the start of a file under /proc, or "". It makes three
+// system calls where os.ReadFile makes ten, and is called for every process.
+func readSmall(path string) string {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var buf [1024]byte
+	n, _ := unix.Read(fd, buf[:])
+	return string(buf[:max(n, 0)])
+}
+
+// All implements [System].
+func (n Native) All() []Process {
+	pids, _ := process.Pids() // with no table, every state is unknown
+	all := make([]Process, 0, len(pids))
+	for _, pid := range pids {
+		if p, ok := n.Process(int(pid)); ok {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// Process implements [System].
+func (Native) Process(pid int) (Process, bool) { return parseStat(readSmall(procDir(pid) + "/stat")) }
+
+// Mine implements [System].
+func (Native) Mine(pid int) bool {
+	var st unix.Stat_t
+	return unix.Stat(procDir(pid), &st) == nil && int(st.Uid) == os.Geteuid()
+}
+
+// Args implements [System].
+func (Native) Args(pid int) []string {
+	args, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice() // it may have just ended
+	return args
+}
+
+// Dirs implements [System].
+func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
+	dirs := make(map[int]string, len(pids))
+	for _, pid := range pids {
+		if dir, err := (&process.Process{Pid: int32(pid)}).CwdWithContext(ctx); err == nil {
+			dirs[pid] = dir
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,117 @@
+// Package procs says who is in the foreground of a tty, and in what state.
+//
+// Take a [Snapshot] for each request and ask it about any number of ttys. The
+// per-OS files only gather facts; the decision is made in status.go from a
+// [System], so that macOS's process trees can be tested anywhere.
+package procs
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Process is one row of the process table.
+type Process struct {
+	PID, Parent int
+	Group       int
+	Foreground  int    // the foreground group of its tty
+	TTY         uint64 // device number; zero for none
+	Name        string // at most 16 bytes of it
+	Started     int64  // in the system's own units; with PID, it names a process for good
+	Leader      bool   // of its session
+}
+
+// Modes are the settings of a tty that show how it is being read.
+type Modes struct {
+	Canonical bool // the kernel collects a line before the program sees it
+	Echo      bool
+	MapsCR    bool // a typed CR arrives as LF
+}
+
+// An Activity is the kernel's view of what a process is doing. Higher values
+// are closer to waiting for the keyboard.
+type Activity int
+
+// The activities.
+const (
+	Working     Activity = iota // computing, or waiting for something other than the tty
+	Unseen                      // the system does not tell
+	Polling                     // waiting on a set of files, or on one that we cannot name
+	Reading                     // blocked reading the tty
+	ReadingByte                 // the same, a byte at a time, as a shell's read builtin does
+)
+
+// A System answers questions about live processes. Zombies do not count as such.
+type System interface {
+	All() []Process
+	Process(pid int) (Process, bool)
+	Args(pid int) []string
+	// Mine reports whether the process runs as the same user as termpilot.
+	Mine(pid int) bool
+	Activity(p Process) Activity
+	Dirs(ctx context.Context, pids []int) map[int]string
+	// Device returns the device number of the tty at path, or zero.
+	Device(path string) uint64
+	Modes(device uint64) (Modes, bool)
+}
+
+// Native is the running operating system.
+type Native struct{}
+
+// A Snapshot is a view of the process table for the length of one request. It
+// lists all processes at most once, and only when a question needs that.
+type Snapshot struct {
+	System
+	all func() []Process
+}
+
+// Take returns a new snapshot of sys.
+func Take(sys System) *Snapshot {
+	return &Snapshot{System: sys, all: sync.OnceValue(sys.All)}
+}
+
+// where returns the processes that satisfy match, oldest first.
+func (s *Snapshot) where(match func(Process) bool) []Process {
+	var found []Process
+	for _, p := range s.all() {
+		if match(p) {
+			found = append(found, p)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Process) int { return int(a.Started - b.Started) })
+	return found
+}
+
+// Members returns the processes of a group, oldest first.
+func (s *Snapshot) Members(group int) []Process {
+	return s.where(func(p Process) bool { return p.Group == group })
+}
+
+// maxDepth bounds walks along parent links, which a racing table could loop.
+const maxDepth = 64
+
+// lineage returns the process pid and its ancestors, nearest first.
+func (s *Snapshot) lineage(pid int) []Process {
+	var line []Process
+	for p, ok := s.Process(pid); ok && len(line) < maxDepth; p, ok = s.Process(p.Parent) {
+		line = append(line, p)
+		if p.Parent <= 0 {
+			break
+		}
+	}
+	return line
+}
+
+// Ancestors returns this process and those it descends from, nearest first.
+func (s *Snapshot) Ancestors() []Process { return s.lineage(os.Getpid()) }
+
+// Command returns p's command line, or its name if that cannot be read.
+func (s *Snapshot) Command(p Process) string {
+	if args := s.Args(p.PID); len(args) > 0 {
+		return strings.ToValidUTF8(strings.TrimSpace(strings.Join(args, " ")), "\uFFFD")
+	}
+	return p.Name
+}

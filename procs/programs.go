@@ -1,0 +1,67 @@
+package procs
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	shells = []string{"bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish", "pwsh"}
+	// plainShells may have no line editor, and then leave the tty canonical at their prompt.
+	plainShells = []string{"sh", "dash", "ash", "ksh", "csh"}
+	// starters hold a session for a moment before its shell exists.
+	starters = []string{"login", "ShellLauncher"}
+	// relays pass keys on to a place that the process table does not show.
+	relays = []string{
+		"ssh", "mosh-client", "et", "telnet", "tmux", "screen", "zellij", "script",
+		"docker", "podman", "nerdctl", "kubectl", "oc", "lxc", "sudo", "doas",
+	}
+	// wrappers replace the shell, and run the real one on a pty of their own.
+	wrappers = []string{"figterm", "qterm", "cwterm", "kiro-cli-term"}
+	// promptDaemons serve a prompt theme, and are nobody's work.
+	promptDaemons = []string{"gitstatusd"}
+)
+
+// Program returns p's name without the decoration that login shells and tmux add.
+func (p Process) Program() string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(p.Name, "-"), ":")
+	return name
+}
+
+func (p Process) is(programs []string) bool { return slices.Contains(programs, p.Program()) }
+
+// isInteractiveShell reports whether a process is a shell that takes its
+// commands from the keyboard, rather than from a script or a -c option.
+func isInteractiveShell(p Process, args []string) bool {
+	if !p.is(shells) || len(args) == 0 {
+		return false
+	}
+	for i := 1; i < len(args); i++ {
+		switch arg := args[i]; {
+		case slices.Contains([]string{"--rcfile", "--init-file", "--init-command", "-o", "+o", "-O", "+O"}, arg),
+			arg == "-C" && p.Program() == "fish":
+			i++
+		case strings.HasPrefix(arg, "--command"):
+			return false
+		case strings.HasPrefix(arg, "--"), strings.HasPrefix(arg, "+"):
+		case !strings.HasPrefix(arg, "-"), strings.Contains(arg, "c"):
+			return false
+		}
+	}
+	return true
+}
+
+func lacksLineEditor(p Process, args []string) bool {
+	return p.is(plainShells) || slices.Contains(args, "--noediting") || slices.Contains(args, "+Z")
+}
+
+func isWrapper(p Process, args []string) bool {
+	return slices.ContainsFunc(wrappers, func(name string) bool {
+		return strings.Contains(p.Name, name) || len(args) > 0 && strings.Contains(path.Base(args[0]), name)
+	})
+}
+
+func isPromptDaemon(p Process) bool {
+	return slices.ContainsFunc(promptDaemons, func(name string) bool { return strings.HasPrefix(p.Name, name) })
+}

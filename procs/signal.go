@@ -1,0 +1,38 @@
+package procs
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+)
+
+// Signal sends sig to a job's process group, unless that group is one whose
+// loss would cost the person their shell or us our client. A group that has
+// already ended is no error.
+func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
+	if err := s.checkTarget(group); err != nil {
+		return err
+	}
+	if err := syscall.Kill(-group, sig); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return fmt.Errorf("cannot signal process group %d: %w", group, err)
+	}
+	return nil
+}
+
+func (s *Snapshot) checkTarget(group int) error {
+	if group <= 1 {
+		return fmt.Errorf("%d is not a job's process group", group)
+	}
+	if slices.ContainsFunc(s.Ancestors(), func(p Process) bool { return p.Group == group }) {
+		return errors.New("termpilot itself runs under that job, so it is never signalled")
+	}
+	for _, p := range s.Members(group) {
+		parent, _ := s.Process(p.Parent)
+		leadsShell := p.PID == group && isInteractiveShell(p, s.Args(p.PID))
+		if p.Leader || p.is(starters) || parent.is(starters) || leadsShell {
+			return fmt.Errorf("%s is the terminal's own process, which is never signalled", p.Program())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package procs
+
+import "golang.org/x/sys/unix"
+
+// Device implements [System].
+func (Native) Device(path string) uint64 {
+	var st unix.Stat_t
+	if path == "" || unix.Stat(path, &st) != nil {
+		return 0
+	}
+	return deviceOf(&st)
+}
+
+// withTTY opens a tty without adopting it or waiting for it. It must never be
+// read: that would steal the person's keys.
+func withTTY(device uint64, use func(fd int) error) error {
+	fd, err := unix.Open(ttyPath(device), unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return use(fd)
+}
+
+// Modes implements [System].
+func (Native) Modes(device uint64) (m Modes, ok bool) {
+	err := withTTY(device, func(fd int) error {
+		t, err := unix.IoctlGetTermios(fd, getTermios)
+		if err == nil {
+			m = Modes{Canonical: t.Lflag&unix.ICANON != 0, Echo: t.Lflag&unix.ECHO != 0, MapsCR: t.Iflag&unix.ICRNL != 0}
+		}
+		return err
+	})
+	return m, err == nil
+}
+
+// FlushInput discards what has been typed on a tty and not yet read. Ctrl-C
+// does the same, but cannot get past a queue that is already full.
+func FlushInput(device uint64) error { return withTTY(device, flushInput) }

@@ -1,0 +1,145 @@
+// Package terminal is the contract between termpilot's core and the places
+// where terminals live.
+//
+// Start with [Backend]. A backend only lists, reads, sends, opens and closes.
+// Waiting, guards, cursors and size limits are written once, above it. What a
+// backend can do besides, it offers through the small interfaces in
+// abilities.go, and it proves itself with package terminaltest.
+package terminal
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+)
+
+// A Backend is a place where terminals live.
+//
+// Its methods may be called concurrently, and each returns within a bounded
+// time even if ctx never ends. A method that takes an id fails with [ErrGone]
+// when there is no such terminal. Only Open may start a program or move focus.
+type Backend interface {
+	// Traits describes the backend. It does no I/O.
+	Traits() Traits
+
+	// List returns every terminal. It fails with [ErrNotInstalled] or
+	// [ErrNotRunning] when that is why there are none.
+	List(ctx context.Context) ([]Info, error)
+
+	// Read returns a terminal's text. A backend whose lines are not
+	// [Traits.Numbered] ignores span and returns all that it has.
+	Read(ctx context.Context, id string, span Span) (Text, error)
+
+	// Send types into a terminal. After an error some of the input may have
+	// arrived, so it must never be retried.
+	Send(ctx context.Context, id string, in Input) error
+
+	// Open starts a shell, without waiting for its prompt. The caller has
+	// checked spec against the backend's traits.
+	Open(ctx context.Context, spec Spec) (Info, error)
+
+	// Close ends a terminal, whatever runs in it, and raises no dialog.
+	Close(ctx context.Context, id string) error
+}
+
+// The errors that callers branch on. Backends wrap them with the particulars.
+var (
+	ErrGone         = errors.New("no such terminal")
+	ErrNotInstalled = errors.New("not installed")
+	ErrNotRunning   = errors.New("not running")
+)
+
+// Absent reports whether err only says that a backend has nothing to offer,
+// as opposed to its being broken.
+func Absent(err error) bool {
+	return errors.Is(err, ErrNotInstalled) || errors.Is(err, ErrNotRunning)
+}
+
+// Traits are the fixed facts about a backend that the core adapts to.
+type Traits struct {
+	// Name is the backend's name, and the first part of each of its ids.
+	Name string
+	// Numbered backends see every byte: their line numbers never shift, and
+	// they report invisible [Mark]s.
+	Numbered bool
+	// Costly backends are read only when something is known to have changed.
+	Costly bool
+	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
+	// core has the shell apply Dir and Env once it is ready.
+	Spawns bool
+	// Profiles backends honour Spec.Profile.
+	Profiles bool
+	// Placements lists the placements honoured besides [Window].
+	Placements []Placement
+}
+
+// Info is what a backend knows about a terminal. Unknown fields are zero.
+type Info struct {
+	ID   string
+	Name string // set by programs, so not to be trusted
+	TTY  string
+	PID  int // of any long-lived process on TTY
+
+	Window, Tab           string // equal for terminals that share one
+	WindowIndex, TabIndex int    // from 1
+
+	LastActivity time.Time
+	Exited       bool
+	ExitCode     *int // the shell's own, once Exited
+
+	// NoInput, if set, is why nothing may be typed here.
+	NoInput string
+}
+
+// BackendOf returns the name of the backend that an id belongs to.
+func BackendOf(id string) string {
+	name, _, _ := strings.Cut(id, "-")
+	return name
+}
+
+// Input is something to type.
+type Input struct {
+	Data string
+	// Paste asks for Data to be bracketed as a paste if the program has turned
+	// that mode on. A backend that cannot tell sends Data as it is.
+	Paste bool
+}
+
+// Bracket returns text as a terminal pastes it in bracketed-paste mode.
+func Bracket(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+
+// A Placement says where a new terminal goes.
+type Placement string
+
+// The placements. All but Window are relative to [Spec.Near].
+const (
+	Window     Placement = "window"
+	Tab        Placement = "tab"
+	SplitRight Placement = "split_right"
+	SplitDown  Placement = "split_down"
+)
+
+// Spec describes a terminal to open.
+type Spec struct {
+	Name      string
+	Shell     string   // an absolute path, or "" for the user's own
+	Dir       string   // an existing directory, or ""
+	Env       []string // NAME=value, on top of the caller's environment
+	Profile   string
+	Placement Placement
+	Near      string // an id of the same backend, or ""
+}
+
+// A State says what a terminal is doing.
+type State string
+
+// The states.
+const (
+	Idle     State = "idle"     // a shell is at its prompt
+	Running  State = "running"  // a command is in the foreground
+	Waiting  State = "input"    // the foreground program waits for keys
+	Password State = "password" // it waits for a secret
+	Exited   State = "exited"   // the shell has ended
+	Unknown  State = "unknown"  // there is no evidence
+)

@@ -1,0 +1,104 @@
+package terminal
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// Text is a run of a terminal's lines, and the terminal's condition when they
+// were read. Wrapped rows are joined, no line ends in a space, and the
+// terminal's text ends with its last line that is not blank.
+type Text struct {
+	Info  Info
+	Lines []string
+	Start int64 // the number of Lines[0]
+
+	First, End int64 // the terminal holds lines [First, End)
+	ScreenTop  int64 // the first line that is on the screen
+	Columns    int
+
+	Alternate  bool // a full-screen program is showing
+	CursorKeys bool // the program wants arrow keys in application mode
+
+	Marks    []Mark // the latest few, oldest first
+	Revision uint64 // changes whenever the terminal does; see [Waker]
+}
+
+// A Mark is a label that the shell left, unseen, at the start of a line.
+type Mark struct {
+	Line  int64
+	Label string
+}
+
+// Latest is a [Span.To] that reaches the end of the text.
+const Latest = math.MaxInt64
+
+// A Span selects lines [From, To), or as many of them as fit its limits.
+// Lines are never split, so the one that crosses Bytes is included whole.
+type Span struct {
+	From, To     int64
+	Lines, Bytes int  // zero is no limit
+	Tail         bool // keep the last lines rather than the first
+}
+
+// Fill sets t.Lines and t.Start to what span selects, fetching each with line.
+func (t *Text) Fill(span Span, line func(n int64) string) {
+	from := min(max(span.From, t.First), t.End)
+	to := max(min(span.To, t.End), from)
+	n, step := from, int64(1)
+	if span.Tail {
+		n, step = to-1, -1
+	}
+	var lines []string
+	for size := 0; from <= n && n < to; n += step {
+		if span.Lines > 0 && len(lines) >= span.Lines || span.Bytes > 0 && size > span.Bytes {
+			break
+		}
+		l := line(n)
+		lines = append(lines, l)
+		size += len(l) + 1
+	}
+	t.Lines, t.Start = lines, from
+	if span.Tail {
+		slices.Reverse(lines)
+		t.Start = to - int64(len(lines))
+	}
+}
+
+// Last returns the last of t.Lines, or "" if there are none.
+func (t Text) Last() string {
+	if len(t.Lines) == 0 {
+		return ""
+	}
+	return t.Lines[len(t.Lines)-1]
+}
+
+// Snapshot makes a Text from a dump of scrollback and screen, in which wrapped
+// rows are joined and every row of the screen is present, blank or not.
+func Snapshot(info Info, dump string, columns, rows int) Text {
+	lines := strings.Split(strings.TrimSuffix(strings.ToValidUTF8(dump, "\uFFFD"), "\n"), "\n")
+	for i, l := range lines {
+		lines[i] = strings.TrimRight(l, " ")
+	}
+	top := len(lines)
+	for ; top > 0 && rows > 0; top-- {
+		rows -= 1 + (max(Width(lines[top-1]), 1)-1)/max(columns, 1)
+	}
+	end := len(lines)
+	for end > 0 && lines[end-1] == "" {
+		end--
+	}
+	return Text{Info: info, Lines: lines[:end], End: int64(end), ScreenTop: int64(min(top, end)), Columns: columns}
+}
+
+// widths ignores the locale, which an MCP client may or may not pass on.
+var widths = runewidth.Condition{StrictEmojiNeutral: true}
+
+// Width returns the number of columns that s takes.
+func Width(s string) int { return widths.StringWidth(s) }
+
+// RuneWidth returns the number of columns that r takes.
+func RuneWidth(r rune) int { return widths.RuneWidth(r) }
