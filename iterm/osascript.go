@@ -1,0 +1,79 @@
+package iterm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// maxReplyBytes bounds a reply, since iTerm2's scrollback can be unlimited.
+const maxReplyBytes = 64 << 20
+
+// A Runner runs an AppleScript program and returns its result. A script that
+// fails gives a [*ScriptError]. The end of ctx kills it.
+type Runner func(ctx context.Context, source string, args []string) (string, error)
+
+// SystemRunner returns the Runner for TERMPILOT_OSASCRIPT, or on macOS for the
+// system's osascript. Otherwise it returns nil.
+func SystemRunner() Runner {
+	path := os.Getenv("TERMPILOT_OSASCRIPT")
+	if path == "" && runtime.GOOS == "darwin" {
+		path = "/usr/bin/osascript"
+	}
+	if path == "" {
+		return nil
+	}
+	return func(ctx context.Context, source string, args []string) (string, error) {
+		return osascript(ctx, path, source, args)
+	}
+}
+
+func osascript(ctx context.Context, path, source string, args []string) (string, error) {
+	var stdout, stderr cappedBuffer
+	cmd := exec.CommandContext(ctx, path, append([]string{"-"}, args...)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(source), &stdout, &stderr
+	cmd.WaitDelay = time.Second
+	// A client that signals our group must not take down a script that waits on the permission prompt.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	err := cmd.Run()
+	switch {
+	case stdout.overflowed:
+		return "", fmt.Errorf("the scrollback is over %d MiB; clear it, or limit it in iTerm2's profile", maxReplyBytes>>20)
+	case err != nil:
+		return "", parseFailure(stderr.buf.String(), err)
+	}
+	return stdout.buf.String(), nil
+}
+
+var trailingNumber = regexp.MustCompile(`\((-?\d{1,9})\)\s*$`)
+
+// parseFailure finds the error number that ends osascript's message.
+func parseFailure(stderr string, err error) error {
+	if m := trailingNumber.FindStringSubmatch(stderr); m != nil {
+		number, _ := strconv.Atoi(m[1]) // the pattern admits only numbers
+		return &ScriptError{Number: number}
+	}
+	first, _, _ := strings.Cut(stderr, "\n")
+	return fmt.Errorf("osascript: %w %.160s", err, first)
+}
+
+type cappedBuffer struct {
+	buf        bytes.Buffer
+	overflowed bool
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.overflowed = b.buf.Len()+len(p) > maxReplyBytes; b.overflowed {
+		return 0, errors.New("reply too long")
+	}
+	return b.buf.Write(p)
+}
