@@ -1,0 +1,101 @@
+package pty
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+)
+
+const (
+	// viewerBacklog is how many reads a viewer may fall behind before it is redrawn instead.
+	viewerBacklog = 256
+	maxSide       = 1000
+)
+
+// View writes a terminal's screen to w and then its output as it comes, until
+// the shell or ctx ends. A slow w skips output; it never holds up the terminal.
+func (b *Backend) View(ctx context.Context, id string, w io.Writer) error {
+	s, err := b.session(id)
+	if err != nil {
+		return err
+	}
+	for {
+		feed, live := s.subscribe()
+		stop := context.AfterFunc(ctx, func() { s.unsubscribe(feed) })
+		for output := range feed {
+			if _, err = w.Write(output); err != nil {
+				s.unsubscribe(feed)
+				break
+			}
+		}
+		stop()
+		if err != nil || ctx.Err() != nil || !live || s.describe().Exited {
+			return err
+		}
+	}
+}
+
+// Resize changes a terminal's size, and tells its programs.
+func (b *Backend) Resize(id string, columns, rows int) error {
+	s, err := b.session(id)
+	if err != nil {
+		return err
+	}
+	if min(columns, rows) < 2 || max(columns, rows) > maxSide {
+		return errors.New("that is not a terminal's size")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.screen.Resize(columns, rows)
+	s.touch()
+	return setSize(s.master, columns, rows)
+}
+
+// subscribe returns a feed of output that starts with a redraw.
+func (s *session) subscribe() (feed chan []byte, live bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	feed = make(chan []byte, viewerBacklog)
+	feed <- s.screen.Redraw()
+	if s.info.Exited {
+		close(feed)
+		return feed, false
+	}
+	if s.viewers == nil {
+		s.viewers = map[chan []byte]bool{}
+	}
+	s.viewers[feed] = true
+	return feed, true
+}
+
+func (s *session) unsubscribe(feed chan []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dropViewer(feed)
+}
+
+// The caller of each of the rest holds s.mu.
+
+func (s *session) broadcast(output []byte) {
+	for feed := range s.viewers {
+		select {
+		case feed <- slices.Clone(output):
+		default:
+			s.dropViewer(feed)
+		}
+	}
+}
+
+func (s *session) dropViewer(feed chan []byte) {
+	if s.viewers[feed] {
+		delete(s.viewers, feed)
+		close(feed)
+	}
+}
+
+func (s *session) dropViewers() {
+	for feed := range s.viewers {
+		s.dropViewer(feed)
+	}
+}
