@@ -1,0 +1,160 @@
+// Package ledger gives lasting numbers to the lines of a terminal that can only
+// be read as a whole, and whose old lines drop off the top.
+//
+// A [Ledger] remembers hashes of the last text that it saw. Given the next, it
+// finds how many lines have dropped by sliding the one over the other.
+package ledger
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"strings"
+)
+
+const (
+	window  = 2048 // lines remembered
+	version = 1
+	// doubt makes a short overlap count for less than a long one with a few redrawn lines.
+	doubt = 8
+)
+
+// A Ledger is the memory of one terminal's text. The zero Ledger has seen none.
+type Ledger struct {
+	header
+	hashes []uint32 // of the text's last lines
+}
+
+type header struct {
+	Version  int32
+	First    int64  // the number of the text's first line
+	Count    int64  // its length
+	Firm     int64  // how many of its lines can no longer change
+	Lead     uint32 // the hash of its last line's first word, which survives typing
+	LeadSize int32
+}
+
+func hash(line string) uint32 { return crc32.ChecksumIEEE([]byte(line)) }
+
+// Record remembers lines, whose first has the number first, and of which the first firm cannot change.
+func Record(lines []string, first int64, firm int) Ledger {
+	l := Ledger{header: header{Version: version, First: first, Count: int64(len(lines)), Firm: int64(firm)}}
+	for _, line := range lines[max(len(lines)-window, 0):] {
+		l.hashes = append(l.hashes, hash(line))
+	}
+	if len(lines) > 0 {
+		lead, _, _ := strings.Cut(lines[len(lines)-1], " ")
+		l.Lead, l.LeadSize = hash(lead), int32(len(lead))
+	}
+	return l
+}
+
+// Start returns the number that the first remembered line had.
+func (l Ledger) Start() int64 { return l.First }
+
+// End returns the number after that of the last remembered line.
+func (l Ledger) End() int64 { return l.First + l.Count }
+
+// A Match is the result of [Ledger.Align].
+type Match struct {
+	First int64 // the number of the new text's first line
+	// Found is false if the texts share nothing. First then skips all old numbers.
+	Found bool
+	// Ambiguous is set if the text repeats itself so that more may have dropped.
+	Ambiguous bool
+}
+
+// Align numbers a newer text of the same terminal.
+func (l Ledger) Align(lines []string) Match {
+	if l.Count == 0 {
+		return Match{First: l.First, Found: true}
+	}
+	hashes := make([]uint32, len(lines))
+	for i, line := range lines {
+		hashes[i] = hash(line)
+	}
+	best, bestScore := Match{First: l.End()}, 0.0
+	for dropped := range int(l.Count) {
+		same, changed := l.compare(hashes, dropped)
+		if dropped == 0 && changed >= 0 && l.lastLineSurvives(lines) {
+			same++
+		}
+		if same == 0 || changed < 0 {
+			continue
+		}
+		if score := float64(same) / float64(same+changed+doubt); score > bestScore {
+			best, bestScore = Match{First: l.First + int64(dropped), Found: true}, score
+		}
+		if changed == 0 { // a later perfect match could only be shorter
+			best.Ambiguous = len(lines) <= int(l.Count) && l.repeats(hashes, dropped)
+			break
+		}
+	}
+	return best
+}
+
+// compare counts the old lines, bar the last, that are the same and that have
+// changed if so many have dropped. changed is negative if a firm line has.
+func (l Ledger) compare(hashes []uint32, dropped int) (same, changed int) {
+	count := int(l.Count)
+	skipped := count - len(l.hashes)
+	from := dropped
+	if dropped > 0 {
+		from++ // the top line may have lost its first rows
+	}
+	for i := max(from, skipped); i < count-1; i++ {
+		old := l.hashes[i-skipped]
+		switch {
+		case i-dropped < len(hashes) && hashes[i-dropped] == old:
+			if old != hash("") {
+				same++
+			}
+		case i < int(l.Firm):
+			return 0, -1
+		default:
+			changed++
+		}
+	}
+	return same, changed
+}
+
+func (l Ledger) lastLineSurvives(lines []string) bool {
+	if int(l.Count) > len(lines) {
+		return false
+	}
+	line := lines[l.Count-1]
+	return len(line) >= int(l.LeadSize) && hash(line[:l.LeadSize]) == l.Lead
+}
+
+// repeats reports whether a text with scrollback also fits with a few more lines dropped.
+func (l Ledger) repeats(hashes []uint32, dropped int) bool {
+	const longestCycle, leastOverlap = 32, 200
+	for more := 1; more <= longestCycle; more++ {
+		if same, changed := l.compare(hashes, dropped+more); changed == 0 && same >= leastOverlap {
+			return true
+		}
+	}
+	return false
+}
+
+// Marshal returns the ledger as it is stored. It holds none of the text.
+func (l Ledger) Marshal() []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, l.header) // fails only for types of no fixed size
+	data, _ = binary.Append(data, binary.LittleEndian, l.hashes)
+	return data
+}
+
+// Unmarshal reads a stored ledger. Anything else gives one that has seen nothing.
+func Unmarshal(data []byte) Ledger {
+	var l Ledger
+	r := bytes.NewReader(data)
+	if binary.Read(r, binary.LittleEndian, &l.header) != nil || l.Version != version ||
+		l.Count < 0 || l.Count > 1<<30 || l.First < 0 || l.LeadSize < 0 {
+		return Ledger{}
+	}
+	l.hashes = make([]uint32, min(l.Count, window))
+	if binary.Read(r, binary.LittleEndian, l.hashes) != nil {
+		return Ledger{}
+	}
+	return l
+}

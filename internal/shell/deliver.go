@@ -1,0 +1,114 @@
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"termpilot/internal/keys"
+	"termpilot/terminal"
+)
+
+// lineRoom leaves room for the keys that [Shell.Submit] adds.
+const lineRoom = MaxLine - 16
+
+// Line returns the one line that runs command: the command itself where that is
+// safe to type, and otherwise an eval, which turns an open quote into an error
+// instead of a second prompt. If that is too long, use [Shell.Script].
+func (s Shell) Line(command string) (line string, fits bool) {
+	if len(command) > lineRoom {
+		return "", false
+	}
+	if line = strings.TrimLeft(command, " "); !s.verbatim(line) {
+		line = "eval " + s.word(command)
+	}
+	return line, len(line) <= lineRoom
+}
+
+// Script returns a file that runs command, having removed itself from path.
+func (s Shell) Script(command, path string) string {
+	return s.remove(path) + "eval " + s.Dialect.Quote(command) + "\n"
+}
+
+func (s Shell) remove(path string) string { return "/bin/rm -f " + s.Dialect.Quote(path) + "\n" }
+
+var plainPath = regexp.MustCompile(`^[\w./-]+$`)
+
+// Source returns the line that runs the file at path in the shell itself.
+func (s Shell) Source(path string) string {
+	if !plainPath.MatchString(path) {
+		path = s.word(path)
+	}
+	if s.Dialect == Fish {
+		return "source " + path
+	}
+	return ". " + path
+}
+
+// Submit returns the writes that enter a line at an empty prompt. There must be a pause between them.
+func (s Shell) Submit(line string) []string {
+	if !s.Editing || s.Dialect == POSIX {
+		return []string{line + keys.Enter}
+	}
+	const leaveViCommandMode = "i" + keys.Backspace
+	switch s.Dialect {
+	case Zsh: // a paste passes by the widgets that pair quotes and expand abbreviations
+		return []string{terminal.Bracket(line) + keys.Enter}
+	case Fish: // with Enter in the same write, fish leaves a suggestion on screen as if it had run
+		return []string{leaveViCommandMode + terminal.Bracket(line), keys.Enter}
+	}
+	return []string{leaveViCommandMode + line + keys.Enter} // bash 3.2 knows no paste
+}
+
+// verbatim reports whether the shell would run command, typed as it is, at once and unchanged.
+func (s Shell) verbatim(command string) bool {
+	if !s.canType(command) || strings.ContainsAny(command, "!#") || strings.Contains(command, "<<") ||
+		strings.HasPrefix(command, "^") || strings.HasSuffix(command, `\`) {
+		return false
+	}
+	language := map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
+	file, err := syntax.NewParser(syntax.Variant(language[s.Dialect])).Parse(strings.NewReader(command), "")
+	if err != nil || len(file.Stmts) == 0 {
+		return false
+	}
+	return s.Dialect != Fish || !strings.ContainsAny(command, "\\`$(){}[]") && onlySimpleCommands(file)
+}
+
+var fishKeywords = []string{
+	"and", "begin", "break", "builtin", "case", "command", "continue", "else", "end", "exec", "for",
+	"function", "if", "not", "or", "return", "switch", "time", "while",
+}
+
+// onlySimpleCommands reports whether a line stays within the syntax that fish
+// shares with sh. There is no parser for fish, and it keeps a line that it
+// cannot parse in its editor.
+func onlySimpleCommands(file *syntax.File) bool {
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			if len(node.Assigns) > 0 || node.Args[0].Lit() == "" || slices.Contains(fishKeywords, node.Args[0].Lit()) ||
+				strings.HasPrefix(node.Args[0].Lit(), "-") {
+				return false
+			}
+		case *syntax.Stmt:
+			if node.Cmd == nil || node.Background {
+				return false
+			}
+		case *syntax.Redirect:
+			if !slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrIn, syntax.DplOut}, node.Op) {
+				return false
+			}
+		case *syntax.File, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+var execWord = regexp.MustCompile(`(^|[\s;&|(])exec\s`)
+
+// MayReplaceShell reports whether command might exec something in the shell's place.
+func MayReplaceShell(command string) bool { return execWord.MatchString(command) }

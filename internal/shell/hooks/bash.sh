@@ -1,0 +1,42 @@
+# The hook for bash, 3.2 and later. That has no way to run code before a command
+# except the DEBUG trap, which themes use and which slows loops: so there is no
+# start marker, and the output is taken to start after the command's echo.
+
+# If PROMPT_COMMAND is exported, this does nothing in a child shell, and keeps $?.
+__tp_call='eval "${__tp_hook-(exit $?)}"'
+__tp_hook=__tp_prompt
+
+__tp_first() {
+	case ${PROMPT_COMMAND-} in "$__tp_call"*) return 0 ;; esac
+	local theirs=${PROMPT_COMMAND-}
+	PROMPT_COMMAND=$__tp_call$'\n'${theirs//"$__tp_call"/:}
+	return 1
+}
+
+__tp_prompt() {
+	local code=$? nonce line
+	# Whatever has got in front of us may have changed $?, so then say nothing.
+	if __tp_first && [ -r "$__tp_file" ]; then
+		{
+			read -r nonce
+			if ! read -r line; then
+				printf '%s %s\n' "$code" "${PWD//$'\n'/?}" >>"$__tp_file"
+				printf "$__tp_end" "$nonce" "$code" >&2
+			elif ! read -r line; then
+				echo later >>"$__tp_file"
+			fi
+		} <"$__tp_file"
+	fi
+	return "$code"
+}
+
+__tp_first || :
+
+# Take the set-up line out of the history, if it went in.
+__tp_entry=$(HISTTIMEFORMAT= builtin history 1)
+case $__tp_entry in *"${__tp_script##*/}"*)
+	__tp_entry=${__tp_entry#"${__tp_entry%%[0-9]*}"}
+	builtin history -d "${__tp_entry%%[!0-9]*}"
+	;;
+esac
+unset __tp_entry

@@ -1,0 +1,114 @@
+// Package shell knows what to type into each shell, so that a command arrives
+// whole and its end is reported.
+//
+// A set-up script, sourced once, gives the shell a hook. The hook does nothing
+// until termpilot arms it by writing a nonce to the terminal's report file
+// ([Arm]). When the next command ends it appends the exit status to that file,
+// where no output can forge it, and prints a marker that shows where the output
+// ends. A shell that cannot see our files gets markers on the command line
+// itself instead (inline.go).
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxLine is the most that is ever typed between two line ends. macOS drops
+// what passes 1,024 bytes unless a line editor is reading, and whether one is
+// can change between looking and typing.
+const MaxLine = 1000
+
+// A Dialect is a shell language. The empty one is unknown.
+type Dialect string
+
+// The dialects.
+const (
+	Bash  Dialect = "bash"
+	Zsh   Dialect = "zsh"
+	Fish  Dialect = "fish"
+	POSIX Dialect = "sh"
+)
+
+// Detect returns the dialect of a program, or "" if it is not one we speak.
+// editing says whether its line editor is on: macOS's sh is bash.
+func Detect(program string, editing bool) Dialect {
+	switch program {
+	case "bash", "zsh", "fish":
+		return Dialect(program)
+	case "sh":
+		if editing {
+			return Bash
+		}
+		return POSIX
+	case "dash", "ash", "ksh", "mksh":
+		return POSIX
+	}
+	return ""
+}
+
+// A Shell is one running shell, as far as typing into it goes.
+type Shell struct {
+	Dialect Dialect `json:"dialect"`
+	// Editing is set if a line editor reads the keys.
+	Editing bool `json:"editing,omitempty"`
+	// UTF8 is set if that editor takes UTF-8. In the C locale it reads high bytes as Meta keys.
+	UTF8 bool `json:"utf8,omitempty"`
+}
+
+// Quote returns text as one word, for a file that the shell reads.
+func (d Dialect) Quote(text string) string {
+	if d == Fish {
+		return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// typable reports whether r can be typed without the terminal or the editor acting on it.
+func (s Shell) typable(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsPrint(r)
+	}
+	return (s.UTF8 || !s.Editing) && unicode.IsPrint(r)
+}
+
+func (s Shell) canType(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !s.typable(r) })
+}
+
+// word returns text as one word made only of typable characters. Only for plain
+// sh does it lose something: the newlines that end text.
+func (s Shell) word(text string) string {
+	if s.canType(text) {
+		return s.Dialect.Quote(text)
+	}
+	switch s.Dialect {
+	case Fish:
+		return "'" + s.escape(text, map[rune]string{'\\': `\\`, '\'': `\'`, '\n': `'\n'`, '\t': `'\t'`}, `'\X%02x'`) + "'"
+	case POSIX:
+		named := map[rune]string{'\\': `\\`, '\'': `\047`, '%': "%%", '!': `\041`, '-': `\055`, '\n': `\n`, '\t': `\t`}
+		return `"$(printf '` + s.escape(text, named, `\%03o`) + `')"`
+	}
+	// History expansion does not know $'…': an escaped quote would end it, and expose any "!".
+	return "$'" + s.escape(text, map[rune]string{'\\': `\\`, '\'': `\047`, '!': `\041`, '\n': `\n`, '\t': `\t`}, `\%03o`) + "'"
+}
+
+// escape spells the runes in named as given, and other untypable ones a byte at a time in format.
+func (s Shell) escape(text string, named map[rune]string, format string) string {
+	var out []byte
+	for _, r := range text {
+		switch {
+		case named[r] != "":
+			out = append(out, named[r]...)
+		case s.typable(r):
+			out = utf8.AppendRune(out, r)
+		default:
+			for _, b := range []byte(string(r)) {
+				out = fmt.Appendf(out, format, b)
+			}
+		}
+	}
+	return string(out)
+}
