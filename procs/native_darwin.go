@@ -14,6 +14,7 @@ import (
 
 const (
 	getTermios = unix.TIOCGETA
+	countInput = 0x4004667f // FIONREAD
 
 	zombie        = 5 // SZOMB
 	sessionLeader = 2 // EPROC_SLEADER

@@ -11,6 +11,7 @@ import (
 
 const (
 	getTermios    = unix.TCGETS
+	countInput    = unix.TIOCINQ
 	firstPTYMajor = 136
 )
 

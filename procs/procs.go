@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A Process is one row of the process table.
@@ -56,6 +57,8 @@ type System interface {
 	// Device returns the device number of the tty at path, or zero.
 	Device(path string) uint64
 	Modes(device uint64) (Modes, bool)
+	// LastOutput returns when the tty was last written to. Linux rounds it to eight seconds.
+	LastOutput(device uint64) time.Time
 }
 
 // Native is the running operating system.
@@ -93,8 +96,8 @@ func (s *Snapshot) Members(group int) []Process {
 // maxDepth bounds walks along parent links, which a racing table could loop.
 const maxDepth = 64
 
-// lineage returns the process pid and its ancestors, nearest first.
-func (s *Snapshot) lineage(pid int) []Process {
+// Lineage returns the process pid and its ancestors, nearest first.
+func (s *Snapshot) Lineage(pid int) []Process {
 	var line []Process
 	for p, ok := s.Process(pid); ok && len(line) < maxDepth; p, ok = s.Process(p.Parent) {
 		line = append(line, p)
@@ -106,7 +109,7 @@ func (s *Snapshot) lineage(pid int) []Process {
 }
 
 // Ancestors returns this process and those it descends from, nearest first.
-func (s *Snapshot) Ancestors() []Process { return s.lineage(os.Getpid()) }
+func (s *Snapshot) Ancestors() []Process { return s.Lineage(os.Getpid()) }
 
 // Command returns p's command line, or its name if that cannot be read.
 func (s *Snapshot) Command(p Process) string {

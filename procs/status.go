@@ -10,7 +10,7 @@ import (
 type Status struct {
 	State terminal.State
 	// Unsure is set when State is the likeliest reading of thin evidence: a
-	// Running program may be reading a line, and a Password one may not be.
+	// Running program may be reading a line, and a Waiting or Password one may not be.
 	Unsure bool
 	// Job leads the foreground group or, its leader gone, is its oldest member.
 	Job Process
@@ -96,7 +96,7 @@ func (s *Snapshot) foreground(member Process) (Process, bool) {
 
 func (s *Snapshot) shellOf(job Process) Process {
 	shell := job
-	for _, p := range s.lineage(job.Parent) {
+	for _, p := range s.Lineage(job.Parent) {
 		if p.TTY != job.TTY || p.is(starters) {
 			break
 		}
@@ -147,7 +147,7 @@ func jobState(job Process, m Modes, a Activity) (state terminal.State, unsure bo
 		// sudo makes the tty raw for any command that it runs on a pty of its own.
 		return terminal.Running, true
 	case !m.Canonical:
-		return terminal.Waiting, false
+		return terminal.Waiting, a < Reading
 	case !m.Echo:
 		return terminal.Password, a < Reading
 	case a >= Reading:
@@ -163,7 +163,7 @@ func (s *Snapshot) Background(st Status) []Process {
 		return nil
 	}
 	seen := map[int]bool{}
-	for _, p := range s.lineage(st.Job.PID) {
+	for _, p := range s.Lineage(st.Job.PID) {
 		seen[p.Group] = true
 	}
 	onTTY := s.where(func(p Process) bool { return p.TTY == st.Job.TTY })

@@ -1,6 +1,11 @@
 package procs
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 // Device implements [System].
 func (Native) Device(path string) uint64 {
@@ -9,6 +14,14 @@ func (Native) Device(path string) uint64 {
 		return 0
 	}
 	return deviceOf(&st)
+}
+
+// LastOutput implements [System].
+func (Native) LastOutput(device uint64) time.Time {
+	if info, err := os.Stat(ttyPath(device)); device != 0 && err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 // withTTY opens a tty without adopting it or waiting for it. It must never be
@@ -35,5 +48,20 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 }
 
 // FlushInput discards what has been typed on a tty and not yet read. Ctrl-C
-// does the same, but cannot get past a queue that is already full.
-func FlushInput(device uint64) error { return withTTY(device, flushInput) }
+// does the same, but cannot get past a queue that is already full. A terminal
+// may hold more behind the kernel's queue, so it goes on while that refills.
+func FlushInput(device uint64) error {
+	const refillTime, mostRounds = 2 * time.Millisecond, 250
+	return withTTY(device, func(fd int) error {
+		for range mostRounds {
+			if pending, err := unix.IoctlGetInt(fd, countInput); pending == 0 || err != nil {
+				return err
+			}
+			if err := flushInput(fd); err != nil {
+				return err
+			}
+			time.Sleep(refillTime)
+		}
+		return nil
+	})
+}

@@ -1,6 +1,9 @@
 package terminal
 
-import "context"
+import (
+	"context"
+	"io"
+)
 
 // A Waker can tell when a terminal changes, so that it need not be polled.
 type Waker interface {
@@ -13,4 +16,44 @@ type Waker interface {
 type BatchReader interface {
 	// ReadBatch returns the whole text of each of ids that still exists.
 	ReadBatch(ctx context.Context, ids []string) ([]Text, error)
+}
+
+// A Multiplexer's terminals are shown by clients that run in other terminals.
+type Multiplexer interface {
+	// Clients maps the tty of each client to the ids of the terminals that keys
+	// typed there can reach.
+	Clients(ctx context.Context) (map[string][]string, error)
+}
+
+// An Attacher lets a person use a terminal from their own.
+type Attacher interface {
+	// Attach links to a terminal, and gives it the size of the person's.
+	Attach(ctx context.Context, id string, columns, rows int) (Link, error)
+}
+
+// A Link reads as the terminal's screen and then its live output, until the
+// terminal ends. What is written to it is typed. Closing it leaves the terminal running.
+type Link interface {
+	io.ReadWriteCloser
+	Resize(columns, rows int) error
+}
+
+// The values of [Info.Capture].
+const (
+	CaptureFull     = "full"
+	CaptureCommands = "commands" // only commands' output is seen, and no prompt
+)
+
+// An Executor runs commands itself, in its terminals at [CaptureCommands].
+type Executor interface {
+	// Execute starts a command, unless one is running. In the terminal's text it
+	// puts the command's output between the visible markers for e.Nonce.
+	Execute(ctx context.Context, id string, e Execution) error
+}
+
+// An Execution is one line for a shell to run.
+type Execution struct {
+	Line, Nonce string
+	// Before and After are keys to press around it, if the person has ever typed there.
+	Before, After string
 }

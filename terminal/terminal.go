@@ -24,7 +24,8 @@ type Backend interface {
 	Traits() Traits
 
 	// List returns every terminal. It fails with [ErrNotInstalled] or
-	// [ErrNotRunning] when that is why there are none.
+	// [ErrNotRunning] when that is why there are none. If only part of the
+	// backend fails, it returns the rest's terminals along with the error.
 	List(ctx context.Context) ([]Info, error)
 
 	// Read returns a terminal's text. A backend whose lines are not
@@ -78,8 +79,10 @@ type Traits struct {
 type Info struct {
 	ID   string
 	Name string // set by programs, so not to be trusted
-	TTY  string
-	PID  int // of any long-lived process on TTY
+	// Aliases are other names that the person may know it by.
+	Aliases []string
+	TTY     string
+	PID     int // of any long-lived process on TTY
 
 	Window, Tab           string // equal for terminals that share one
 	WindowIndex, TabIndex int    // from 1
@@ -90,6 +93,10 @@ type Info struct {
 
 	// NoInput, if set, is why nothing may be typed here.
 	NoInput string
+	// Capture says how much output is seen, where that varies by terminal.
+	Capture string
+	// Gaps, if set, says in a sentence or two why output may be missing.
+	Gaps string
 }
 
 // BackendOf returns the name of the backend that an id belongs to.

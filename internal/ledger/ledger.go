@@ -58,7 +58,7 @@ func (l Ledger) End() int64 { return l.First + l.Count }
 // A Match is the result of [Ledger.Align].
 type Match struct {
 	First int64 // the number of the new text's first line
-	// Found is false if the texts share nothing. First then skips all old numbers.
+	// Found is false if the texts share nothing. First then leaves a gap after the old numbers.
 	Found bool
 	// Ambiguous is set if the text repeats itself so that more may have dropped.
 	Ambiguous bool
@@ -73,7 +73,7 @@ func (l Ledger) Align(lines []string) Match {
 	for i, line := range lines {
 		hashes[i] = hash(line)
 	}
-	best, bestScore := Match{First: l.End()}, 0.0
+	best, bestScore := Match{First: l.End() + 1}, 0.0
 	for dropped := range int(l.Count) {
 		same, changed := l.compare(hashes, dropped)
 		if dropped == 0 && changed >= 0 && l.lastLineSurvives(lines) {

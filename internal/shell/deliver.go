@@ -36,6 +36,21 @@ func (s Shell) remove(path string) string { return "/bin/rm -f " + s.Dialect.Quo
 
 var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
+// Join makes a command of a program and its arguments. One word alone is a command already.
+func Join(words []string) string {
+	if len(words) == 1 {
+		return words[0]
+	}
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !plainPath.MatchString(word) {
+			// A backslash goes outside the quotes, where fish and the others agree on it.
+			quoted[i] = "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(word) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
 // Source returns the line that runs the file at path in the shell itself.
 func (s Shell) Source(path string) string {
 	if !plainPath.MatchString(path) {

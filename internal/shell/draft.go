@@ -81,7 +81,7 @@ func Left(line string) string {
 
 var (
 	// zsh names the construct that it is in the middle of.
-	namedContinuation = regexp.MustCompile(`^((d|b)?quote|heredocd?|for|while|until|if|then|else|elif|case|select|repeat|function|` +
+	namedContinuation = regexp.MustCompile(`^(([db]?quote|heredocd?|for|while|until|if|then|else|elif|case|select|repeat|function|` +
 		`pipe|errpipe|cmdand|cmdor|cmdsubst|mathsubst|subsh|cursh|array|brace|braceparam|cond|math) ?)+>( |$)`)
 	bareContinuation = regexp.MustCompile(`^>( |$)`)
 	quotedText       = regexp.MustCompile(`\\.|'[^']*'|"(\\.|[^"\\])*"`)
@@ -104,4 +104,12 @@ func Continues(lines []string) bool {
 		}
 	}
 	return false
+}
+
+// Stash returns the keys that move any draft to the kill ring, and those that
+// bring it back, for when the prompt cannot be seen. A space goes with it, so
+// that an empty line does not bring back some older kill.
+func (s Shell) Stash() (stash, restore string) {
+	const ctrlE, yank = "\x05", "\x19"
+	return ctrlE + " " + killLine, yank + keys.Backspace
 }

@@ -24,10 +24,10 @@ func NewNonce() string { return strings.ToLower(rand.Text()[:8]) }
 type Marker struct {
 	Nonce    string
 	End      bool
-	ExitCode int
+	ExitCode *int // nil if whoever wrote the marker did not know it
 }
 
-var label = regexp.MustCompile(`^([a-z2-7]{8})(?: exit (\d{1,3}))?$`)
+var label = regexp.MustCompile(`^([a-z2-7]{8})(?: exit (\d{1,3}|\?))?$`)
 
 // ParseLabel reads the label of an invisible marker.
 func ParseLabel(text string) (Marker, bool) {
@@ -35,8 +35,11 @@ func ParseLabel(text string) (Marker, bool) {
 	if m == nil {
 		return Marker{}, false
 	}
-	code, err := strconv.Atoi(m[2])
-	return Marker{Nonce: m[1], End: err == nil, ExitCode: code}, true
+	marker := Marker{Nonce: m[1], End: m[2] != ""}
+	if code, err := strconv.Atoi(m[2]); err == nil {
+		marker.ExitCode = &code
+	}
+	return marker, true
 }
 
 // ParseMarker reads a visible marker. It may follow an echo that filled its row exactly.

@@ -1,0 +1,119 @@
+// Package config reads and edits config.toml.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	longestWait  = 3600
+)
+
+// Access is how much an agent may do. Higher values allow more.
+type Access int
+
+// The access modes.
+const (
+	Off Access = iota
+	Read
+	Own
+	Full
+)
+
+// AccessNames holds each mode's name at its own index.
+var AccessNames = []string{"off", "read", "own", "full"}
+
+func (a Access) String() string { return AccessNames[a] }
+
+// ParseAccess returns the mode with a name, in any case.
+func ParseAccess(name string) (Access, error) {
+	i := slices.Index(AccessNames, strings.ToLower(strings.TrimSpace(name)))
+	if i < 0 {
+		return Off, fmt.Errorf("unknown access mode %.40q; the modes are full, own, read and off", name)
+	}
+	return Access(i), nil
+}
+
+// Settings are the contents of config.toml. The zero Settings allow nothing.
+type Settings struct {
+	Access         Access
+	Hide           []string
+	Redact         bool
+	MaxWaitSeconds float64
+}
+
+// Load reads the settings at path. Only a file that is absent gives the defaults.
+func Load(path string) (Settings, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return Settings{}, err
+	}
+	return parse(path, text)
+}
+
+// readFile returns the file as UTF-8, without any byte-order mark.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if target, err := os.Readlink(path); err == nil {
+			return nil, fmt.Errorf("%s links to %s, which does not exist", path, target)
+		}
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over 1 MiB", path)
+	}
+	return text, err
+}
+
+func parse(path string, text []byte) (Settings, error) {
+	file := struct {
+		Access         string   `toml:"access"`
+		Hide           []string `toml:"hide"`
+		Redact         bool     `toml:"redact"`
+		MaxWaitSeconds float64  `toml:"max_wait_seconds"`
+	}{Access: Full.String(), Redact: true, MaxWaitSeconds: 50}
+	fail := func(line int, cause any) (Settings, error) {
+		return Settings{}, fmt.Errorf("%s, line %d: %v", path, line, cause)
+	}
+
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, redact and max_wait_seconds",
+			strings.Join(unknown.Errors[0].Key(), ".")))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fail(line, strings.TrimPrefix(bad.Error(), "toml: ")+
+			`; settings look like access = "read", hide = ["prod*"], redact = true and max_wait_seconds = 50`)
+	}
+	if err != nil {
+		return Settings{}, fmt.Errorf("%s: %w", path, err)
+	}
+	access, err := ParseAccess(file.Access)
+	if err != nil {
+		return fail(lineOf(text, "access"), err)
+	}
+	if inRange := 0 < file.MaxWaitSeconds && file.MaxWaitSeconds <= longestWait; !inRange {
+		return fail(lineOf(text, "max_wait_seconds"), fmt.Sprintf("max_wait_seconds must be above 0 and at most %d", longestWait))
+	}
+	return Settings{Access: access, Hide: file.Hide, Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds}, nil
+}

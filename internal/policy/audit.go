@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"termpilot/internal/home"
+)
+
+const (
+	maxLogBytes   = 4 << 20 // then the log becomes NAME.1, replacing the one before
+	maxFieldBytes = 2000
+)
+
+// An Entry is one line of the audit log.
+type Entry struct {
+	Time     time.Time `json:"time"`
+	Client   string    `json:"client"`
+	Action   string    `json:"action"` // open, run, send, stop, close or attach
+	Terminal string    `json:"terminal"`
+	Outcome  string    `json:"outcome"`         // ok, refused or failed
+	Input    string    `json:"input,omitempty"` // what was typed, if it was for a shell's prompt
+	Detail   string    `json:"detail,omitempty"`
+}
+
+// A Log is an audit log that any number of processes append to.
+type Log struct{ Path string }
+
+// Check fails if the log cannot be written, so that nothing is done off the record.
+func (l Log) Check() error { return l.append(nil) }
+
+// Write adds an entry. Secrets in it are masked whatever the settings say.
+func (l Log) Write(e Entry) error {
+	e.Time = time.Now().UTC()
+	for _, field := range []*string{&e.Client, &e.Terminal, &e.Input, &e.Detail} {
+		if *field, _ = Redact(*field); len(*field) > maxFieldBytes {
+			*field = strings.ToValidUTF8((*field)[:maxFieldBytes], "") + "…"
+		}
+	}
+	line, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return l.append(append(line, '\n'))
+}
+
+func (l Log) append(line []byte) error {
+	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
+		return home.Unwritable(err)
+	}
+	f, err := lockedfile.OpenFile(l.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return home.Unwritable(err)
+	}
+	if len(line) > 0 {
+		if _, err = f.Write(line); err == nil {
+			err = l.rotate(f.File)
+		}
+	}
+	return home.Unwritable(errors.Join(err, f.Close()))
+}
+
+// rotate sets a full log aside. Whoever was waiting for its lock still adds
+// their line to it, and must not then set aside its successor.
+func (l Log) rotate(locked *os.File) error {
+	held, err := locked.Stat()
+	if err != nil || held.Size() < maxLogBytes {
+		return err
+	}
+	if current, err := os.Stat(l.Path); err == nil && os.SameFile(held, current) {
+		return os.Rename(l.Path, l.Path+".1")
+	}
+	return nil
+}

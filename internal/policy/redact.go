@@ -1,0 +1,178 @@
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"termpilot/terminal"
+)
+
+// Masking has two steps. [Mask] overwrites each secret with filler of the same
+// length, before any text is searched or cut, so that no offset moves and no
+// part of a secret survives a cut. [Render] then spells the filler out.
+const (
+	filler    = '\x00' // no terminal's text holds a control character
+	keyFiller = '\x01' // for the lines of a private key, which count as one secret
+	label     = "[REDACTED]"
+)
+
+// A format is one kind of secret: its pattern's last group, or else the whole
+// match. The pattern is tried only on text that holds one of the hints.
+type format struct {
+	hints   []string
+	pattern *regexp.Regexp
+}
+
+func newFormat(hints, pattern string) format {
+	return format{strings.Split(hints, " "), regexp.MustCompile(pattern)}
+}
+
+var formats = []format{
+	newFormat("AKIA ASIA ABIA ACCA", `(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b`),
+	newFormat("aws_se AWS_SE SecretAccessKey SessionToken",
+		`(?i)(?:secret_?access_?key|session_?token)["']? *[=: ] *["']?([A-Za-z0-9/+=]{40,})`),
+	newFormat("AIza ya29. GOCSPX-", `AIza[\w-]{35}|\bya29\.[\w.-]{30,}|GOCSPX-[\w-]{24,}`),
+	newFormat("AccountKey= SharedAccessKey=", `(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{40,}=*)`),
+	newFormat("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}`),
+	newFormat("glpat- gldt- glrt- glptt-", `gl(?:pat|dt|rt|ptt)-[\w.-]{19,}[\w-]`),
+	newFormat("sk-", `\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})`),
+	newFormat("k_live_ k_test_ whsec_", `(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}`),
+	newFormat("xox xapp-", `(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}`),
+	newFormat("hooks.slack.com", `hooks\.slack\.com/services/([\w/]{20,})`),
+	newFormat("npm_ hf_ gsk_ xai-", `\b(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{34,}`),
+	newFormat("pypi-AgE dckr_pat_ hvs.", `(?:pypi-AgE|dckr_pat_|\bhvs\.)[\w-]{24,}`),
+	newFormat("dop_v1_ shpat_", `(?:dop_v1|shpat)_[a-f0-9]{32,}`),
+	newFormat("SG.", `\bSG\.[\w-]{20,}\.[\w-]{40,}`),
+	newFormat("AGE-SECRET-KEY-", `AGE-SECRET-KEY-1[A-Z0-9]{50,}`),
+	newFormat("eyJ", `eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`),
+	newFormat("://", `://[^\s:/@]*:([^\s/]+)@`),
+	newFormat("uthorization", `(?i)authorization["']?: *["']?(?:bearer|basic|token) +([\w.~+/=-]{16,})`),
+	// A key on one line, as JSON and environment variables hold it.
+	newFormat("PRIVATE KEY", `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\\+[nr]|[ A-Za-z0-9+/=]){32,})`),
+}
+
+var (
+	keyBegin = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----["']?$`)
+	keyEnd   = regexp.MustCompile(`-----END [A-Z0-9 ]*PRIVATE KEY`)
+	// A key's line may carry a log's prefix, a diff's sign or a string's quotes.
+	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\n)?["', +\\]*$`)
+	keyHeader = regexp.MustCompile(`^$|^(?:Proc-Type|DEK-Info|Version|Comment): `)
+)
+
+const (
+	// KeyLines is the most lines that a private key is taken to have.
+	KeyLines = 256
+	// fullKeyLine is the least that any line of a key holds, bar its last ones.
+	fullKeyLine = 40
+)
+
+// Mask returns lines with their secrets overwritten. A line that fills a row of
+// columns is also read as running on into the next, since editors and
+// multiplexers wrap text without saying so.
+func Mask(lines []string, columns int) []string {
+	var joined []byte
+	for _, line := range lines {
+		if joined = append(joined, line...); !fillsRow(line, columns) {
+			joined = append(joined, '\n')
+		}
+	}
+	text, found := string(joined), false
+	for _, f := range formats {
+		if !slices.ContainsFunc(f.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+			continue
+		}
+		for _, m := range f.pattern.FindAllStringSubmatchIndex(text, -1) {
+			clear(joined[m[len(m)-2]:m[len(m)-1]])
+			found = true
+		}
+	}
+	hasKey := strings.Contains(text, "PRIVATE KEY")
+	if !found && !hasKey {
+		return lines
+	}
+	masked := make([]string, len(lines))
+	for i, line := range lines {
+		masked[i], joined = string(joined[:len(line)]), joined[len(line):]
+		if !fillsRow(line, columns) {
+			joined = joined[1:]
+		}
+	}
+	if hasKey {
+		maskKeys(masked)
+	}
+	return masked
+}
+
+func fillsRow(line string, columns int) bool {
+	return columns > 0 && len(line) >= columns && terminal.Width(line)%columns == 0
+}
+
+// maskKeys works from both ends of each key, since either may be out of sight.
+func maskKeys(lines []string) {
+	for i, line := range lines {
+		if keyBegin.MatchString(line) {
+			maskKeyBody(lines, i, +1)
+		} else if keyEnd.MatchString(line) {
+			maskKeyBody(lines, i, -1)
+		}
+	}
+}
+
+func maskKeyBody(lines []string, edge, step int) {
+	short := 0
+	for i := edge + step; 0 <= i && i < len(lines) && (i-edge)*step <= KeyLines; i += step {
+		if keyHeader.MatchString(lines[i]) {
+			continue
+		}
+		m := keyLine.FindStringSubmatchIndex(lines[i])
+		if m == nil || strings.Contains(lines[i], "-----") {
+			return
+		}
+		if m[3]-m[2] < fullKeyLine {
+			if short++; short > 2 {
+				return
+			}
+		}
+		lines[i] = lines[i][:m[2]] + strings.Repeat(string(keyFiller), m[3]-m[2]) + lines[i][m[3]:]
+	}
+}
+
+// NeedsContext reports whether a secret in line might show only beside its neighbours.
+func NeedsContext(line string, columns int) bool {
+	if fillsRow(line, columns) {
+		return true
+	}
+	m := keyLine.FindStringSubmatch(line[max(len(line)-2*fullKeyLine, 0):])
+	return m != nil && len(m[1]) >= fullKeyLine
+}
+
+var fillers = regexp.MustCompile(`\x00+|\x01+`)
+
+// Render spells out the filler in masked text, and counts the secrets. The text never grows.
+func Render(masked string) (text string, secrets int) {
+	if !strings.ContainsRune(masked, filler) && !strings.ContainsRune(masked, keyFiller) {
+		return masked, 0
+	}
+	inKey := false
+	for line := range strings.Lines(masked) {
+		wasInKey := inKey
+		if inKey = strings.ContainsRune(line, keyFiller); inKey && !wasInKey {
+			secrets++
+		}
+	}
+	return fillers.ReplaceAllStringFunc(masked, func(run string) string {
+		if run[0] == filler {
+			secrets++
+		}
+		if len(run) < len(label) {
+			return "***"[:min(len(run), 3)]
+		}
+		return label
+	}), secrets
+}
+
+// Redact masks and renders a piece of text that will not be cut.
+func Redact(text string) (redacted string, secrets int) {
+	return Render(strings.Join(Mask(strings.Split(text, "\n"), 0), "\n"))
+}
