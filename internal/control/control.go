@@ -1,0 +1,172 @@
+// Package control is termpilot's core: it lists, reads, runs, waits, stops and
+// closes, once for all backends, and every guard sits in it.
+//
+// Each exported method of [Controller] is one call. It begins in guard.go,
+// looks at a terminal through a view (view.go), and if it types, follows what
+// happens with a watch (watch.go).
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"termpilot/internal/config"
+	"termpilot/internal/home"
+	"termpilot/internal/policy"
+	"termpilot/internal/store"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// The limits on what goes in and comes out, in bytes.
+const (
+	DefaultBytes  = 10_000
+	MaxBytes      = 256 << 10
+	MaxInputBytes = 120_000
+	maxPattern    = 4096
+)
+
+// Options configure a [Controller].
+type Options struct {
+	Home     home.Home
+	Backends []terminal.Backend // in the order that they are listed
+	Ceiling  config.Access      // the most access that the settings can give
+	System   procs.System       // nil for the real one
+}
+
+// A Controller is safe for concurrent use, and shares terminals safely with
+// those in other processes that have the same home.
+type Controller struct {
+	Options
+	store   store.Store
+	audit   policy.Log
+	waiting atomic.Int32
+	pruned  sync.Once
+	ownTTYs func() map[uint64]bool
+}
+
+// New returns a controller. It touches no file and no backend.
+func New(o Options) *Controller {
+	if o.System == nil {
+		o.System = procs.Native{}
+	}
+	return &Controller{
+		Options: o,
+		store:   store.New(o.Home.Terminals()),
+		audit:   policy.Log{Path: o.Home.AuditFile()},
+		ownTTYs: sync.OnceValue(func() map[uint64]bool {
+			ttys := map[uint64]bool{}
+			for _, p := range procs.Take(o.System).Ancestors() {
+				ttys[p.TTY] = p.TTY != 0
+			}
+			return ttys
+		}),
+	}
+}
+
+func (c *Controller) backend(name string) (terminal.Backend, error) {
+	names := make([]string, len(c.Backends))
+	for i, b := range c.Backends {
+		if names[i] = b.Traits().Name; strings.EqualFold(names[i], strings.TrimSpace(name)) {
+			return b, nil
+		}
+	}
+	return nil, refuse("there is no backend %.40q here; the backends are %s", name, strings.Join(names, ", "))
+}
+
+// A refusal is an error for something that was not attempted.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+func checkText(name, text string) error {
+	switch {
+	case len(text) > MaxInputBytes:
+		return refuse("%s is %d bytes, over the limit of %d; nothing was typed. Send it in parts", name, len(text), MaxInputBytes)
+	case strings.ContainsRune(text, 0):
+		return refuse("%s holds a NUL, which cannot be sent; nothing was typed", name)
+	case !utf8.ValidString(text):
+		return refuse("%s is not valid UTF-8; nothing was typed", name)
+	}
+	return nil
+}
+
+// byteLimit returns the cap for a max_bytes argument, of which zero is the default.
+func byteLimit(maxBytes int) (int, error) {
+	switch {
+	case maxBytes < 0 || maxBytes > MaxBytes:
+		return 0, refuse("max_bytes must be from 1 to %d", MaxBytes)
+	case maxBytes == 0:
+		return DefaultBytes, nil
+	}
+	return maxBytes, nil
+}
+
+// compile returns nil for an empty pattern.
+func compile(name, pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	if len(pattern) > maxPattern {
+		return nil, refuse("%s is over the limit of %d bytes", name, maxPattern)
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, refuse("%s is not an RE2 expression: %w", name, err)
+	}
+	return regexp.Compile("(?m)" + pattern)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+var errTimeUp = errors.New("time is up")
+
+// poll calls done until it is true, or fails with errTimeUp after limit. It
+// pauses for an eighth of the time so far, so that it is never late by much.
+func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) error {
+	for start := time.Now(); ; {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		waited := time.Since(start)
+		if waited >= limit {
+			return errTimeUp
+		}
+		if err := sleep(ctx, backoff(waited)); err != nil {
+			return err
+		}
+	}
+}
+
+func backoff(waited time.Duration) time.Duration {
+	return min(max(waited/8, 100*time.Microsecond), 25*time.Millisecond)
+}
+
+// orTimeUp drops errTimeUp, for waits that may go on without what they waited for.
+func orTimeUp(err error) error {
+	if errors.Is(err, errTimeUp) {
+		return nil
+	}
+	return err
+}
+
+// remember appends item to a list of the latest few.
+func remember[T any](list []T, item T) []T {
+	const few = 8
+	return append(list[max(len(list)-few+1, 0):], item)
+}

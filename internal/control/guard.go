@@ -1,0 +1,248 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"termpilot/internal/config"
+	"termpilot/internal/policy"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+const (
+	// settingsInterval is how often a call in flight rereads the settings.
+	settingsInterval = 200 * time.Millisecond
+	// overrun is how long past max_wait_seconds a call may take to wind up.
+	overrun = 8 * time.Second
+	// maxWaiting keeps some of the server's hundred workers free for calls that stop and close.
+	maxWaiting = 64
+)
+
+// A Caller is who a call is for.
+type Caller struct {
+	Name string // for the audit log
+	// Progress, if set, is told about once a second how a wait is going.
+	Progress func(waited time.Duration, message string)
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context whose calls are made for caller.
+func WithCaller(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// Settings returns the settings in force at this moment. With an error, they allow nothing.
+func (c *Controller) Settings() (config.Settings, error) {
+	s, err := config.Load(c.Home.ConfigFile())
+	if err != nil {
+		return s, refuse("all calls are refused until the person mends the settings: %w", err)
+	}
+	s.Access = min(s.Access, c.Ceiling)
+	return s, nil
+}
+
+// A call is one use of a controller, under the settings that held when it began.
+type call struct {
+	*Controller
+	settings config.Settings
+	caller   Caller
+	began    time.Time
+	entry    *policy.Entry // still to be written to the audit log
+}
+
+// guarded runs work if the access mode allows it, and ends it if the settings
+// tighten. entry is nil for work that only reads; other work is audited.
+func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, work func(context.Context, *call) (T, error)) (T, error) {
+	k := &call{Controller: c, began: time.Now(), entry: entry}
+	k.caller, _ = ctx.Value(callerKey{}).(Caller)
+	need := config.Read
+	if entry != nil {
+		need = config.Own
+	}
+
+	var result T
+	err := k.admit(ctx, need)
+	if err == nil {
+		ctx, stop := k.supervise(ctx, need)
+		if result, err = work(ctx, k); err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = context.Cause(ctx)
+		}
+		stop()
+	}
+	k.settle(err)
+	return result, k.explain(ctx, err)
+}
+
+func (k *call) admit(ctx context.Context, need config.Access) (err error) {
+	if k.settings, err = k.Settings(); err != nil {
+		return err
+	}
+	if err := allows(k.settings.Access, need); err != nil {
+		return err
+	}
+	if k.entry != nil {
+		if err := k.audit.Check(); err != nil {
+			return refuse("nothing was done: %w", err)
+		}
+	}
+	return ctx.Err() // a call that was cancelled while queued still gets here
+}
+
+func allows(mode, need config.Access) error {
+	if mode >= need {
+		return nil
+	}
+	return refuse("refused: termpilot's access mode is %q, which only the person should change", mode)
+}
+
+// supervise bounds a call, and cancels it when the settings no longer allow it.
+func (k *call) supervise(ctx context.Context, need config.Access) (_ context.Context, stop func()) {
+	ctx, expire := context.WithTimeoutCause(ctx, k.maxWait()+overrun, errors.New("the call ran out of time; read the terminal to see how far it got"))
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for sleep(ctx, settingsInterval) == nil {
+			if err := k.tightened(need); err != nil {
+				cancel(fmt.Errorf("the call was ended, though any command that it typed runs on: %w", err))
+			}
+		}
+	}()
+	return ctx, func() {
+		cancel(nil)
+		expire()
+	}
+}
+
+func (k *call) tightened(need config.Access) error {
+	now, err := k.Settings()
+	newRule := slices.ContainsFunc(now.Hide, func(rule string) bool { return !slices.Contains(k.settings.Hide, rule) })
+	switch {
+	case err != nil:
+		return err
+	case now.Access < need:
+		return allows(now.Access, need)
+	case now.Access < k.settings.Access && need > config.Read:
+		return fmt.Errorf("the access mode became %q; call wait_for to go on", now.Access)
+	case newRule || now.Redact && !k.settings.Redact:
+		return errors.New("the settings changed; call wait_for to go on")
+	}
+	return nil
+}
+
+// settle writes the call's audit entry, if that is still to be done. A call that
+// goes on to wait does so first, so that the log has it even if we are killed.
+func (k *call) settle(err error) {
+	if k.entry != nil {
+		k.log(*k.entry, err)
+		k.entry = nil
+	}
+}
+
+func (k *call) log(entry policy.Entry, err error) {
+	entry.Client, entry.Outcome = k.caller.Name, "ok"
+	if err != nil {
+		entry.Outcome, entry.Detail = "failed", err.Error()
+	}
+	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, terminal.ErrGone) {
+		entry.Outcome = "refused"
+	}
+	if err := k.audit.Write(entry); err != nil {
+		slog.Error("an action is missing from the audit log", "action", entry.Action, "error", err)
+	}
+}
+
+// explain adds the live ids to an error about a missing terminal, and masks any secret in it.
+func (k *call) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	if errors.Is(err, terminal.ErrGone) {
+		message += ". " + k.suggest(ctx)
+	}
+	message, _ = k.redact(message)
+	return explained{message, err}
+}
+
+type explained struct {
+	message string
+	cause   error
+}
+
+func (e explained) Error() string { return e.message }
+func (e explained) Unwrap() error { return e.cause }
+
+func (k *call) suggest(ctx context.Context) string {
+	const most = 12
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	views, _ := k.survey(ctx, k.Backends)
+	var ids []string
+	for _, v := range views[:min(len(views), most)] {
+		ids = append(ids, v.id)
+	}
+	if len(ids) == 0 {
+		return "Nothing was typed. Call list_terminals, or open_terminal for a new one"
+	}
+	return "Nothing was typed. Call list_terminals; live ids include " + strings.Join(ids, ", ")
+}
+
+func (k *call) redact(text string) (string, int) {
+	if !k.settings.Redact {
+		return text, 0
+	}
+	return policy.Redact(text)
+}
+
+func (k *call) maxWait() time.Duration {
+	return time.Duration(k.settings.MaxWaitSeconds * float64(time.Second))
+}
+
+// deadline returns the end of a wait of seconds, and a note if that had to be shortened.
+func (k *call) deadline(seconds float64) (at time.Time, note string, err error) {
+	if valid := seconds >= 0; !valid {
+		return at, "", refuse("wait_seconds must not be negative; nothing was typed")
+	}
+	if limit := k.settings.MaxWaitSeconds; seconds > limit {
+		seconds, note = limit, fmt.Sprintf("The wait was clamped to %g s (max_wait_seconds).", limit)
+	}
+	return k.began.Add(time.Duration(seconds * float64(time.Second))), note, nil
+}
+
+// hidden reports whether a hide rule matches the terminal, or ever has. v.dir must be known.
+func (k *call) hidden(v *view) (bool, error) {
+	for _, rule := range k.settings.Hide {
+		if slices.Contains(v.record.HiddenBy, rule) {
+			return true, nil
+		}
+		if policy.Hides(rule, append(v.names(), v.id), v.dir) {
+			return true, v.update(func(r *store.Record) { r.HiddenBy = append(r.HiddenBy, rule) })
+		}
+	}
+	return false, nil
+}
+
+// mayAct fails unless the terminal may be typed into, signalled or closed.
+func (k *call) mayAct(ctx context.Context, v *view) error {
+	if k.isSelf(ctx, v) {
+		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed; use another, or open_terminal", v.id)
+	}
+	if k.settings.Access == config.Own && !v.record.Owned {
+		return refuse("refused: termpilot's access mode is %q, and %s was not opened through it; use open_terminal", config.Own, v.id)
+	}
+	return nil
+}
+
+// isSelf reports whether we descend from a process in the terminal, or in a pane that it shows.
+func (k *call) isSelf(ctx context.Context, v *view) bool {
+	holdsUs := func(v *view) bool {
+		return k.ownTTYs()[k.System.Device(v.text.Info.TTY)] || k.ownTTYs()[v.status.Job.TTY]
+	}
+	return holdsUs(v) || slices.ContainsFunc(k.shownBy(ctx, v), holdsUs)
+}

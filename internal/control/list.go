@@ -1,0 +1,242 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// listLimit keeps one hung backend from holding back the others for long.
+const listLimit = 10 * time.Second
+
+// Terminal describes one terminal. What cannot be known is left out.
+type Terminal struct {
+	ID           string            `json:"id"`
+	Backend      string            `json:"backend"`
+	Name         string            `json:"name"`
+	State        terminal.State    `json:"state"`
+	Job          string            `json:"job,omitempty"`
+	Cwd          string            `json:"cwd,omitempty"`
+	TTY          string            `json:"tty,omitempty"`
+	PID          int               `json:"pid,omitempty"`
+	WindowIndex  int               `json:"window_index,omitempty"`
+	TabIndex     int               `json:"tab_index,omitempty"`
+	Owned        bool              `json:"owned"`
+	Self         bool              `json:"self"`
+	LastExitCode *int              `json:"last_exit_code,omitempty"`
+	LastActivity string            `json:"last_activity,omitempty"`
+	Tags         []string          `json:"tags,omitempty"`
+	Env          map[string]string `json:"env,omitempty"`
+	Shows        []string          `json:"shows,omitempty"`
+	Capture      string            `json:"capture,omitempty"`
+	Redacted     int               `json:"redacted,omitempty"`
+	Note         string            `json:"note,omitempty"`
+
+	// Names are all those by which it can be found.
+	Names []string `json:"-"`
+	// Tab is the backend's key for its tab.
+	Tab string `json:"-"`
+	// Active is LastActivity to the nanosecond.
+	Active time.Time `json:"-"`
+}
+
+// BackendStatus says whether a backend answered.
+type BackendStatus struct {
+	Name      string `json:"name"`
+	Available bool   `json:"available"`
+	Reason    string `json:"reason,omitempty"`
+	Err       error  `json:"-"`
+}
+
+// Listing is the result of [Controller.List].
+type Listing struct {
+	Terminals []Terminal      `json:"terminals"`
+	Backends  []BackendStatus `json:"backends"`
+}
+
+// List describes the terminals of one backend, or with "" of all.
+func (c *Controller) List(ctx context.Context, backend string) (Listing, error) {
+	return guarded(ctx, c, nil, func(ctx context.Context, k *call) (Listing, error) {
+		backends := k.Backends
+		if backend != "" {
+			b, err := k.backend(backend)
+			if err != nil {
+				return Listing{}, err
+			}
+			backends = []terminal.Backend{b}
+		}
+		views, statuses := k.survey(ctx, backends)
+		k.findDirs(ctx, views...)
+		listing := Listing{Terminals: make([]Terminal, len(views)), Backends: statuses}
+		for i, v := range views {
+			listing.Terminals[i] = v.describe(ctx)
+		}
+		return listing, nil
+	})
+}
+
+// survey returns a view, with no text, of each terminal that is not hidden.
+func (k *call) survey(ctx context.Context, backends []terminal.Backend) ([]*view, []BackendStatus) {
+	views, statuses := k.surveyAll(ctx, backends)
+	if len(k.settings.Hide) > 0 {
+		k.findDirs(ctx, views...)
+		views = slices.DeleteFunc(views, func(v *view) bool {
+			hidden, _ := k.hidden(v) // if it cannot be recorded, it is hidden for now
+			return hidden || v.showsHidden(ctx)
+		})
+	}
+	return views, statuses
+}
+
+// surveyAll is survey with the hidden terminals left in.
+func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*view, []BackendStatus) {
+	infos, statuses := make([][]terminal.Info, len(backends)), make([]BackendStatus, len(backends))
+	ctx, cancel := context.WithTimeoutCause(ctx, listLimit, errors.New("it did not answer in time"))
+	defer cancel()
+	var wg sync.WaitGroup
+	for i, b := range backends {
+		wg.Go(func() {
+			var err error
+			infos[i], err = b.List(ctx)
+			statuses[i] = BackendStatus{Name: b.Traits().Name, Available: err == nil || len(infos[i]) > 0, Err: err}
+			if err != nil {
+				statuses[i].Reason = cmp.Or(context.Cause(ctx), err).Error()
+			}
+		})
+	}
+	wg.Wait()
+
+	var views []*view
+	snapshot := procs.Take(k.System)
+	for i, b := range backends {
+		for _, info := range infos[i] {
+			v := k.newView(b, info.ID)
+			v.text.Info = info
+			v.inspectIn(snapshot)
+			var err error
+			if v.record, err = k.store.Load(v.id); err != nil {
+				statuses[i].Reason = err.Error() // it may have been hidden, so leave it out
+				continue
+			}
+			views = append(views, v)
+		}
+	}
+	k.pruned.Do(func() { k.prune(views, statuses) })
+	return views, statuses
+}
+
+func (k *call) prune(live []*view, statuses []BackendStatus) {
+	k.store.Prune(func(id string) bool {
+		answered := func(s BackendStatus) bool { return s.Reason == "" && s.Name == terminal.BackendOf(id) }
+		return slices.ContainsFunc(statuses, answered) && !slices.ContainsFunc(live, func(v *view) bool { return v.id == id })
+	})
+}
+
+// findDirs learns the shells' working directories, at one go since on macOS that takes a process.
+func (k *call) findDirs(ctx context.Context, views ...*view) {
+	var pids []int
+	for _, v := range views {
+		if pid := v.status.Shell.PID; pid != 0 && v.dir == "" {
+			pids = append(pids, pid)
+		}
+	}
+	dirs := k.System.Dirs(ctx, pids)
+	for _, v := range views {
+		v.dir = cmp.Or(v.dir, strings.ToValidUTF8(dirs[v.status.Shell.PID], "\uFFFD"))
+	}
+}
+
+// shownBy returns the panes that a terminal reaches through the tmux client running in it.
+func (k *call) shownBy(ctx context.Context, v *view) []*view {
+	if v.status.Job.Program() != "tmux" {
+		return nil
+	}
+	var shown []*view
+	for _, b := range k.Backends {
+		if mux, ok := b.(terminal.Multiplexer); ok {
+			clients, _ := mux.Clients(ctx) // the client may be of a server that we do not know
+			panes, _ := k.surveyAll(ctx, []terminal.Backend{b})
+			shown = append(shown, slices.DeleteFunc(panes, func(p *view) bool { return !slices.Contains(clients[v.text.Info.TTY], p.id) })...)
+		}
+	}
+	return shown
+}
+
+// showsHidden reports whether the terminal is a window onto a hidden pane.
+func (v *view) showsHidden(ctx context.Context) bool {
+	panes := v.shownBy(ctx, v)
+	v.findDirs(ctx, panes...)
+	return slices.ContainsFunc(panes, func(p *view) bool {
+		hidden, _ := v.hidden(p)
+		return hidden
+	})
+}
+
+// jobSuffix is what iTerm2 adds to a session's name.
+var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)
+
+// names returns the terminal's names, the one to show first.
+func (v *view) names() []string {
+	names := []string{v.record.Name, v.text.Info.Name, jobSuffix.ReplaceAllString(v.text.Info.Name, "")}
+	return slices.DeleteFunc(append(names, v.text.Info.Aliases...), func(name string) bool { return name == "" })
+}
+
+func (v *view) describe(ctx context.Context) Terminal {
+	info := v.text.Info
+	t := Terminal{
+		ID: v.id, Backend: v.traits.Name, State: v.state(), TTY: info.TTY, PID: v.status.Shell.PID,
+		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Owned: v.record.Owned, Self: v.isSelf(ctx, v),
+		LastExitCode: v.lastExitCode(), Capture: info.Capture, Names: v.names(), Tab: info.Tab, Active: info.LastActivity,
+	}
+	mask := func(text string) string {
+		text, secrets := v.redact(text)
+		t.Redacted += secrets
+		return text
+	}
+	t.Name, t.Job, t.Cwd = mask(cmp.Or(v.record.Name, info.Name)), mask(v.job()), mask(v.dir)
+	for _, tag := range v.record.Tags {
+		t.Tags = append(t.Tags, mask(tag))
+	}
+	t.Env = maps.Clone(v.record.Env)
+	for name, value := range t.Env {
+		t.Env[name] = strings.TrimPrefix(mask(name+"="+value), name+"=") // some secrets are known by their name
+	}
+	if t.Active.IsZero() {
+		t.Active = v.System.LastOutput(v.status.Job.TTY)
+	}
+	if !t.Active.IsZero() {
+		t.LastActivity = t.Active.UTC().Format(time.RFC3339)
+	}
+	for _, pane := range v.shownBy(ctx, v) {
+		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows tmux; use the panes in shows."
+	}
+	return t
+}
+
+// job returns the foreground program's command line, masked before it is shortened.
+func (v *view) job() string {
+	const longest = 200
+	switch {
+	case v.status.Job.PID == 0:
+		return ""
+	case v.status.InShell:
+		return v.status.Job.Program()
+	}
+	command := procs.Take(v.System).Command(v.status.Job)
+	if len(command) > longest {
+		command, _ = v.redact(command)
+	}
+	if len(command) > longest {
+		return headOf(command, longest) + "…"
+	}
+	return command
+}

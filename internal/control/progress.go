@@ -1,0 +1,215 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"termpilot/internal/policy"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+const (
+	// promptLimit is how long a finished command's result waits for the next prompt.
+	promptLimit = 2 * time.Second
+	// markerLimit is how long it waits for the end marker to reach the screen.
+	markerLimit = time.Second
+)
+
+// Progress is how far a command has got.
+type Progress struct {
+	Terminal      string `json:"terminal"`
+	Status        Status `json:"status"`
+	ExitCode      *int   `json:"exit_code,omitempty"`
+	Output        string `json:"output"`
+	OmittedLines  int64  `json:"omitted_lines"`
+	OmittedCursor string `json:"omitted_cursor,omitempty"`
+	Missed        bool   `json:"missed"`
+	Cursor        string `json:"cursor"`
+	Cwd           string `json:"cwd,omitempty"`
+	DurationMS    int64  `json:"duration_ms"`
+	Closed        bool   `json:"closed,omitempty"`
+	Redacted      int    `json:"redacted,omitempty"`
+	Note          string `json:"note,omitempty"`
+}
+
+// finish returns the result of a command that has reported its end. It lets the
+// prompt come back first, so that the next call finds the terminal idle.
+func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
+	done := verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true}
+	if w.run.Over {
+		return w.progress(ctx, done)
+	}
+	var err error
+	if !w.behindRelay() {
+		err = w.awaitPrompt(ctx, promptLimit)
+	}
+	var end int64
+	if err == nil {
+		err = w.lookUntil(ctx, markerLimit, w.look, func() (marked bool) {
+			end, _, marked = findMarker(w.text, w.run.Nonce, true)
+			return marked || w.text.Info.Exited
+		})
+	}
+	if err == nil && w.executor() == nil {
+		err = w.lookUntil(ctx, settleTime, w.look, func() bool { return w.text.End > end && w.showsPrompt() || w.text.Info.Exited })
+	}
+	if err = orTimeUp(err); err != nil {
+		return Progress{}, err
+	}
+	return w.progress(ctx, done)
+}
+
+// awaitPrompt waits for a shell that is busy with its own hooks, and no longer than limit.
+func (v *view) awaitPrompt(ctx context.Context, limit time.Duration) error {
+	return orTimeUp(poll(ctx, limit, func() (bool, error) {
+		v.inspect()
+		return v.status.State != terminal.Running || !v.status.InShell, nil
+	}))
+}
+
+// after returns the position that follows input, past its echo if that shows.
+func (w *watch) after(ctx context.Context, typed store.Typed) (position, error) {
+	text, err := w.around(ctx, typed)
+	at, found := afterEcho(text, typed)
+	if !found {
+		at = position{typed.Line, typed.Column}
+	}
+	return at, err
+}
+
+// outputStart returns where the output begins. Until the command is over, one
+// whose start has not shown has none.
+func (w *watch) outputStart(ctx context.Context, over bool) (at position, err error) {
+	switch {
+	case w.start != nil:
+		at = *w.start
+	case w.sending:
+		at, err = w.after(ctx, *w.sent)
+	case w.run != nil:
+		at, err = w.commandStart(ctx, over)
+	}
+	if w.since != nil && at.before(*w.since) {
+		at = *w.since
+	}
+	return at, err
+}
+
+func (w *watch) commandStart(ctx context.Context, over bool) (position, error) {
+	run := w.run
+	text, err := w.around(ctx, run.Typed)
+	for _, text := range []terminal.Text{text, w.text} {
+		if line, _, ok := findMarker(text, run.Nonce, false); ok {
+			w.start = &position{line: line}
+			return *w.start, err
+		}
+	}
+	marks := run.Nonce != "" && (run.Shell.Inline || run.Shell.Dialect.MarksStart())
+	at, echoed := afterEcho(text, run.Typed)
+	end, _, ended := findMarker(w.text, run.Nonce, true)
+	switch {
+	case marks && !over && run.Line >= w.text.First && (run.Shell.Inline || w.steady() < settleTime):
+		return position{line: w.text.End}, err // the marker is still to come
+	case echoed && !marks:
+		w.start = &at
+		return at, err
+	case echoed:
+		return at, err
+	case ended && end <= run.Line: // the screen was cleared, and its lines' numbers used again
+		return position{line: w.text.ScreenTop}, err
+	}
+	return position{line: run.Line + 1}, err
+}
+
+func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
+	if err := w.checkVisible(ctx); err != nil {
+		return Progress{}, err
+	}
+	from, err := w.outputStart(ctx, v.over)
+	if err != nil {
+		return Progress{}, err
+	}
+	to := w.text.End
+	if v.atPrompt {
+		to--
+	}
+	if w.hooked() && (v.status != Matched || !w.outlivesCommand()) {
+		if end, _, ok := findMarker(w.text, w.run.Nonce, true); ok {
+			to = end
+		}
+	}
+	if w.endLine != 0 {
+		to = w.endLine
+	}
+	if w.text.Alternate && !v.over {
+		from, to = position{line: w.text.ScreenTop}, w.text.End
+	}
+
+	p := Progress{Terminal: w.id, Status: v.status, ExitCode: v.exitCode, DurationMS: time.Since(w.began).Milliseconds()}
+	if w.run != nil && !w.run.Over && !w.sending {
+		p.DurationMS = time.Since(w.run.At).Milliseconds()
+	}
+	if err := w.fillOutput(ctx, &p, from, max(to, from.line)); err != nil {
+		return Progress{}, err
+	}
+	if p.Cursor, err = w.endCursor(ctx); err != nil {
+		return Progress{}, err
+	}
+	w.findDirs(ctx, w.view)
+	if !w.status.Relay {
+		p.Cwd, _ = w.redact(w.dir)
+	}
+	cut := when(p.OmittedCursor != "", "The middle was cut: read it with read_terminal, since set to omitted_cursor, or use search_terminals.")
+	gaps := when(!w.hooked(), w.text.Info.Gaps)
+	p.Note = notes(v.note, cut, when(p.Missed, missedNote), gaps, w.note)
+	p.Missed = p.Missed || gaps != ""
+	return p, w.conclude(v)
+}
+
+// fillOutput gives p the text between two places, or its head and a longer tail.
+func (w *watch) fillOutput(ctx context.Context, p *Progress, from position, to int64) error {
+	tail, err := w.backward(ctx, from, to, 0, w.limit)
+	masked := tail.text
+	p.Missed = tail.missed || w.lost && !w.hooked()
+	if err == nil && tail.cut {
+		const gapBytes = 40
+		var head excerpt
+		room := max(w.limit-gapBytes, 0)
+		if head, err = w.forward(ctx, from, to, 0, max(room*3/10, 1)); err != nil {
+			return err
+		}
+		tail, err = w.backward(ctx, from, to, 0, max(room-len(head.text), 1))
+		p.OmittedLines, p.OmittedCursor = max(tail.first-head.first-int64(head.lines), 0), head.next
+		if p.Missed = p.Missed || head.missed; head.missed && w.traits.Numbered {
+			p.OmittedLines += head.first - from.line
+		}
+		masked = tailOf(head.text+"\n"+Gap(p.OmittedLines)+"\n"+tail.text, w.limit)
+	}
+	p.Output, p.Redacted = policy.Render(masked)
+	return err
+}
+
+// Gap returns the line that stands in an output for its omitted middle.
+func Gap(omittedLines int64) string {
+	if omittedLines == 0 {
+		return "[… cut …]"
+	}
+	return fmt.Sprintf("[… %d lines cut …]", omittedLines)
+}
+
+// conclude records what the caller has been told, unless a later command has taken the record.
+func (w *watch) conclude(v verdict) error {
+	if w.run == nil || w.run.Over || !v.over && v.status != Password {
+		return nil
+	}
+	return w.update(func(r *store.Record) {
+		if r.Run == nil || !r.Run.At.Equal(w.run.At) {
+			return
+		}
+		r.Run.Over, r.Run.AskedSecret = v.over, w.text.End
+		if r.Run.Shell.Inline {
+			r.Run.ExitCode = v.exitCode
+		}
+	})
+}

@@ -1,0 +1,160 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+const (
+	// handoverTime is how long after input a shell may still look idle although it has a command.
+	handoverTime = 300 * time.Millisecond
+	// echoLimit is how long a shell, perhaps far away, may take to show what is typed.
+	echoLimit = 3 * time.Second
+)
+
+// ready returns the shell at whose empty prompt a command can now be typed, or
+// refuses. The caller holds the typing lock.
+func (v *view) ready(ctx context.Context, assumeShell bool) (store.Shell, error) {
+	if err := v.catchUp(ctx); err != nil {
+		return store.Shell{}, err
+	}
+	sh, err := v.foregroundShell(assumeShell)
+	if err != nil {
+		return sh, err
+	}
+	known := slices.IndexFunc(v.record.Shells, func(s store.Shell) bool { return s.Process == sh.Process })
+	if known >= 0 {
+		sh = v.record.Shells[known]
+	}
+	if v.executor() != nil {
+		sh.Inline, sh.UTF8 = true, true
+		return sh, nil
+	}
+	if err := v.requireEmptyPrompt(ctx, sh.Shell, assumeShell); err != nil || known >= 0 {
+		return sh, err
+	}
+	return v.setUp(ctx, sh, shell.Setup{})
+}
+
+// catchUp waits out the moments in which a shell is between a command and its prompt.
+func (v *view) catchUp(ctx context.Context) error {
+	var wait time.Duration
+	if run := v.record.Run; v.record.Sent != nil && (run == nil || !run.Over) {
+		wait = handoverTime - time.Since(v.record.Sent.At)
+	}
+	if wait > 0 {
+		if err := sleep(ctx, min(wait, handoverTime)); err != nil {
+			return err
+		}
+	} else if v.status.State != terminal.Running || !v.status.InShell || v.inFlight() {
+		return nil
+	}
+	if err := v.awaitPrompt(ctx, promptLimit); err != nil {
+		return err
+	}
+	return v.look(ctx)
+}
+
+// foregroundShell says what would read a command, or why none may be typed.
+func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
+	st, state := v.status, v.state()
+	sh := store.Shell{Process: identity(st.Job)}
+	switch {
+	case state == terminal.Password:
+		return sh, refuse("%s is waiting for a secret (%s); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
+	case v.inFlight() && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running):
+		return sh, refuse("%s is busy with an earlier command (in %s); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
+	case st.InShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
+		sh.Editing = !st.Modes.Canonical
+		sh.Inline = !v.System.Mine(st.Job.PID) // another user cannot read our files
+		if sh.Dialect = shell.Detect(st.Job.Program(), sh.Editing); sh.Dialect == "" {
+			return sh, refuse("%s runs %s, and run_command speaks only bash, zsh, fish and sh; nothing was typed. "+
+				"Use send_input, or start one of those there", v.id, st.Job.Program())
+		}
+		return sh, nil
+	case assumeShell && !st.InShell && (state != terminal.Running || st.Unsure && !st.Modes.Canonical):
+		sh.Inline, sh.Editing = true, true // as it may be, which is the more careful guess
+		return sh, nil
+	case state == terminal.Unknown:
+		return sh, refuse("there is no evidence of what %s is doing; nothing was typed. Read it, and if it shows a shell's prompt, pass assume_shell", v.id)
+	case st.Relay && !st.Modes.Canonical:
+		return sh, refuse("%s is running %q, behind which termpilot cannot see; nothing was typed. "+
+			"Read it, and if it shows a shell's prompt, pass assume_shell", v.id, v.job())
+	case state == terminal.Waiting:
+		return sh, refuse("%s is busy: %q is waiting for input; nothing was typed. Use send_input or stop_process, or another terminal", v.id, v.job())
+	}
+	return sh, refuse("%s is busy running %q; nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
+}
+
+// requireEmptyPrompt refuses a prompt that holds the person's unfinished command, and leaves that as it was.
+func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShell bool) error {
+	const ask = "Ask the person to finish or clear it, or use another terminal"
+	if shell.Continues(v.tail(glance.Lines)) && !assumeShell {
+		return refuse("%s is in the middle of a half-typed command of several lines; nothing was typed. %s", v.id, ask)
+	}
+	if v.atKnownPrompt() {
+		return nil
+	}
+
+	before := v.text
+	if err := v.press(ctx, sh.Probe()); err != nil {
+		return err
+	}
+	var found shell.Finding
+	seen := false
+	ctx = context.WithoutCancel(ctx) // the sentinel must come off again
+	err := v.lookUntil(ctx, echoLimit, v.peek, func() bool {
+		fresh := v.tail(int(max(v.text.End-before.End, 0)) + promptLines)
+		found, seen = sh.ReadProbe(before.Last(), fresh)
+		return seen && !slices.Equal(v.text.Lines, before.Lines)
+	})
+	if err == nil && found.Draft { // or the editor is halfway through drawing; look once more
+		if err = sleep(ctx, promptSettleTime); err == nil {
+			err = v.peek(ctx)
+			found, _ = sh.ReadProbe(before.Last(), v.tail(promptLines))
+		}
+	}
+	if undone := v.press(ctx, found.Undo); errors.Is(err, errTimeUp) {
+		return refuse("%s does not echo what is typed, so it is not at a prompt that takes commands; nothing was run. Read it to see why", v.id)
+	} else if err = errors.Join(err, undone); err != nil {
+		return err
+	}
+	if found.Draft {
+		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. %s", v.id, ask)
+	}
+	return v.update(func(r *store.Record) { r.Prompts = remember(r.Prompts, promptHash(found.Prompt)) })
+}
+
+// submit enters a line at an empty prompt.
+func (v *view) submit(ctx context.Context, sh shell.Shell, line string) error {
+	const pause = 30 * time.Millisecond
+	for i, data := range sh.Submit(line) {
+		if i > 0 {
+			ctx = context.WithoutCancel(ctx) // half a command must not be left at the prompt
+			time.Sleep(pause)
+		}
+		if err := v.press(ctx, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// executor returns the backend, if commands in this terminal must go through it.
+func (v *view) executor() terminal.Executor {
+	if e, ok := v.backend.(terminal.Executor); ok && v.text.Info.Capture == terminal.CaptureCommands {
+		return e
+	}
+	return nil
+}
+
+func errNoAnswer(id string) error {
+	return fmt.Errorf("the shell in %s did not answer termpilot's set-up line, so the command was not typed; read the terminal to see why", id)
+}

@@ -1,0 +1,149 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"termpilot/internal/home"
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+// setupLimit is how long a shell may take over its set-up line.
+const setupLimit = 5 * time.Second
+
+// noPagers keeps programs from waiting in a pager that nobody is there to read.
+var noPagers = []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
+
+// setUp prepares a shell that is at an empty prompt for its first command, and leaves it at another.
+func (v *view) setUp(ctx context.Context, sh store.Shell, setup shell.Setup) (store.Shell, error) {
+	before := v.text.End
+	var err error
+	if sh.Inline {
+		sh.Dialect, err = v.askDialect(ctx)
+		sh.Editing = sh.Dialect != shell.POSIX
+	} else if err = shell.Disarm(v.store.ReportPath(v.id)); err == nil {
+		sh.UTF8, err = v.installHook(ctx, sh.Shell, setup)
+	}
+	if err != nil {
+		return sh, err
+	}
+	// The command's place is reckoned from the new prompt, so let that appear.
+	err = v.lookUntil(ctx, reactionTime, v.look, func() bool { return v.text.End > before && v.showsPrompt() })
+	if err = orTimeUp(err); err != nil {
+		return sh, err
+	}
+	return sh, v.update(func(r *store.Record) { r.Shells = remember(r.Shells, sh) })
+}
+
+// scratchFile returns a new path for a file that the shell is to read.
+func (v *view) scratchFile() (string, error) {
+	return filepath.Join(v.Home.Run(), shell.NewNonce()), home.MakePrivate(v.Home.Run())
+}
+
+// installHook has the shell source its set-up script, and returns whether it reads UTF-8.
+func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setup) (utf8 bool, err error) {
+	if setup.Path, err = v.scratchFile(); err != nil {
+		return false, err
+	}
+	setup.Answer, setup.Report, setup.Invisible = setup.Path+".answer", v.store.ReportPath(v.id), v.traits.Numbered
+	if v.record.Owned { // again, since an rc file may have set its own
+		setup.Env = append(v.pagerSettings(), setup.Env...)
+	}
+	defer os.Remove(setup.Path)
+	defer os.Remove(setup.Answer)
+	if err := os.WriteFile(setup.Path, []byte(sh.SetupScript(setup)), 0o600); err != nil {
+		return false, home.Unwritable(err)
+	}
+	// The leading space keeps it out of the history, in shells that allow.
+	if err := v.submit(ctx, sh, " "+sh.Source(setup.Path)); err != nil {
+		return false, err
+	}
+
+	var answer shell.Answer
+	err = poll(context.WithoutCancel(ctx), setupLimit, func() (ok bool, _ error) {
+		text, _ := os.ReadFile(setup.Answer) // it is not there until the script ends
+		answer, ok = shell.ParseAnswer(string(text))
+		return ok, nil
+	})
+	switch {
+	case err != nil:
+		return false, errNoAnswer(v.id)
+	case !answer.Moved:
+		return false, fmt.Errorf("the shell could not change to %s", setup.Dir)
+	}
+	return answer.UTF8, v.awaitPrompt(ctx, promptLimit)
+}
+
+// pagerSettings returns those of noPagers that the terminal was not opened with values for.
+func (v *view) pagerSettings() []string {
+	return slices.DeleteFunc(slices.Clone(noPagers), func(entry string) bool {
+		_, given := v.record.Env[envName(entry)]
+		return given
+	})
+}
+
+func (v *view) askDialect(ctx context.Context) (dialect shell.Dialect, err error) {
+	nonce := shell.NewNonce()
+	if err := v.submit(ctx, shell.Shell{}, shell.Ask(nonce)); err != nil {
+		return "", err
+	}
+	err = v.lookUntil(ctx, setupLimit, v.look, func() bool {
+		return slices.ContainsFunc(v.tail(2*promptLines), func(line string) (ok bool) {
+			dialect, ok = shell.ParseReply(line, nonce)
+			return ok
+		})
+	})
+	if errors.Is(err, errTimeUp) {
+		return "", errNoAnswer(v.id)
+	}
+	return dialect, err
+}
+
+// forgetShell makes the next command set its shell up again.
+func (w *watch) forgetShell() error {
+	return w.update(func(r *store.Record) {
+		r.Shells = slices.DeleteFunc(r.Shells, func(s store.Shell) bool { return s.Process == w.run.Shell.Process })
+	})
+}
+
+// askStatus gets the exit code from a shell that is back at its prompt without
+// having reported: an rc file has displaced the hook, or Ctrl-C skipped an
+// inline end marker. The shell still holds the status in $?.
+func (w *watch) askStatus(ctx context.Context) (verdict, error) {
+	unlock, err := w.lockTyping(ctx)
+	if err != nil {
+		return verdict{}, err
+	}
+	defer unlock()
+	promptLine, sh := w.text.End-1, w.run.Shell
+	if err := w.load(ctx); err != nil {
+		return verdict{}, err
+	}
+	latest := w.record.Run != nil && w.record.Run.Nonce == w.run.Nonce
+	if !latest || w.text.End-1 != promptLine || w.executor() != nil || w.requireEmptyPrompt(ctx, sh.Shell, true) != nil {
+		return promptWithoutStatus, w.forgetShell()
+	}
+	if sh.Inline {
+		err = w.submit(ctx, sh.Shell, " "+sh.InlineEnd(w.run.Nonce))
+	} else {
+		_, err = w.installHook(ctx, sh.Shell, shell.Setup{})
+	}
+	w.endLine, w.steadySince, w.quietSince = promptLine, time.Now(), time.Now()
+	return verdict{}, err
+}
+
+// stash is what keeps a half-typed line safe where the prompt cannot be seen.
+func (v *view) stash(sh shell.Shell) terminal.Execution {
+	if v.record.Owned {
+		return terminal.Execution{}
+	}
+	before, after := sh.Stash()
+	return terminal.Execution{Before: before, After: after}
+}

@@ -1,0 +1,129 @@
+package control
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"termpilot/internal/shell"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// Text is consulted only where the kernel's evidence runs out, and never decides an exit code.
+var (
+	secretPrompt = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b[^:?]*(:.*)?[:?]$`)
+	question     = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
+	digits       = regexp.MustCompile(`\d+`)
+)
+
+// state combines the kernel's view with what we know of the last command and of the text.
+func (v *view) state() terminal.State {
+	st, last := v.status, v.text.Last()
+	switch {
+	case st.State == terminal.Waiting && secretPrompt.MatchString(last):
+		return terminal.Password
+	case st.State == terminal.Password && st.Unsure && v.text.Lines != nil && !question.MatchString(last) && !secretPrompt.MatchString(last):
+		return terminal.Running // echo is off, but nothing was asked
+	case st.State == terminal.Idle && v.inFlight():
+		return terminal.Unknown // it is about to start, or a builtin is reading with the line editor
+	case st.State == terminal.Unknown && st.InShell && v.record.Run != nil:
+		if report, ended := v.report(); ended && !report.Stale {
+			return terminal.Idle // a plain sh, whose hook has run
+		}
+	}
+	return st.State
+}
+
+// identity names a process for good, and changes if it execs another program.
+func identity(p procs.Process) string { return fmt.Sprintf("%d.%d.%s", p.PID, p.Started, p.Program()) }
+
+// inFlight reports whether the foreground process has been given a command whose end has not been seen.
+func (v *view) inFlight() bool {
+	run := v.record.Run
+	if run == nil || run.Nonce == "" || run.Over || run.Shell.Process != identity(v.status.Job) {
+		return false
+	}
+	if run.Shell.Inline {
+		_, _, ended := findMarker(v.text, run.Nonce, true)
+		return !ended && !v.promptIsBack()
+	}
+	_, ended := v.report()
+	return !ended && !v.promptIsBack()
+}
+
+// report returns the hook's word on the last command.
+func (v *view) report() (shell.Report, bool) {
+	if v.record.Run == nil || v.record.Run.Nonce == "" {
+		return shell.Report{}, false
+	}
+	text, _ := os.ReadFile(v.store.ReportPath(v.id)) // no file is no report
+	return shell.ParseReport(string(text), v.record.Run.Nonce)
+}
+
+func (v *view) lastExitCode() *int {
+	if v.text.Info.Exited {
+		return v.text.Info.ExitCode
+	}
+	if report, ended := v.report(); ended && !report.Stale {
+		return &report.ExitCode
+	}
+	if v.record.Run != nil {
+		return v.record.Run.ExitCode
+	}
+	return nil
+}
+
+// promptHash identifies a prompt line, whatever its clock or counter says.
+func promptHash(line string) uint32 {
+	return crc32.ChecksumIEEE([]byte(digits.ReplaceAllString(strings.Join(strings.Fields(line), " "), "0")))
+}
+
+// atKnownPrompt reports whether the last line is one that was proved to be an empty prompt.
+func (v *view) atKnownPrompt() bool {
+	return v.text.Last() != "" && slices.Contains(v.record.Prompts, promptHash(v.text.Last()))
+}
+
+// promptEnd returns the symbol that ends a prompt line, if one does.
+func promptEnd(line string) string {
+	if r, size := utf8.DecodeLastRuneInString(shell.Left(line)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
+		return string(r)
+	}
+	return ""
+}
+
+// showsPrompt reports whether the last line looks like a prompt. It only ends a wait early, and decides nothing.
+func (v *view) showsPrompt() bool { return v.atKnownPrompt() || promptEnd(v.text.Last()) != "" }
+
+// promptIsBack reports whether a prompt like the one that the last command was typed at has followed it.
+func (v *view) promptIsBack() bool {
+	run := v.record.Run
+	return run != nil && !v.text.Alternate && v.text.End-1 > run.Line &&
+		(v.atKnownPrompt() || !run.Shell.Inline && run.PromptEnd != "" && run.PromptEnd == promptEnd(v.text.Last()))
+}
+
+// findMarker returns the number of the line that holds, or follows, a command's start or end marker.
+func findMarker(text terminal.Text, nonce string, end bool) (line int64, m shell.Marker, ok bool) {
+	for _, mark := range text.Marks {
+		if m, ok := shell.ParseLabel(mark.Label); ok && m.Nonce == nonce && m.End == end {
+			return mark.Line, m, true
+		}
+	}
+	for i, l := range text.Lines {
+		if m, ok := shell.ParseMarker(l); ok && m.Nonce == nonce && m.End == end {
+			if line = text.Start + int64(i); !end {
+				return line + 1, m, true
+			}
+			if i > 0 && text.Lines[i-1] == "" {
+				line-- // the marker's own line break
+			}
+			return line, m, true
+		}
+	}
+	return 0, m, false
+}

@@ -1,0 +1,265 @@
+package control
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// A Status says how a wait ended.
+type Status string
+
+// The statuses. Those that are also states mean the same.
+const (
+	Done     Status = "done"
+	Matched  Status = "matched"
+	Running  Status = "running"
+	Input    Status = "input"
+	Password Status = "password"
+	Exited   Status = "exited"
+	Unknown  Status = "unknown"
+)
+
+const (
+	// settleTime is how long a program must be seen waiting before we say that it is.
+	settleTime = 250 * time.Millisecond
+	// promptSettleTime is the same for a shell's prompt, when no hook is to report.
+	promptSettleTime = 100 * time.Millisecond
+	// reactionTime is how long input may take to have any visible effect.
+	reactionTime = time.Second
+)
+
+// A verdict ends a watch. The zero verdict lets it go on.
+type verdict struct {
+	status   Status
+	exitCode *int
+	note     string
+	over     bool // the command has ended
+	atPrompt bool // the last line is a prompt, not output
+}
+
+var (
+	stillRunning = verdict{status: Running, note: "Still running: call wait_for with since set to this cursor, or stop_process."}
+	mayBeAsking  = verdict{status: Running, note: "Its last line reads as a question. If it is one, answer with send_input; if not, call wait_for."}
+	wantsInput   = verdict{status: Input, note: "It is waiting for keys: use send_input."}
+	wantsSecret  = verdict{status: Password, note: "It wants a secret. Do not ask for it or type it: let the person type it " +
+		"in that terminal (for pty and tmux, through `termpilot attach`), and call wait_for."}
+	noEvidence = verdict{status: Unknown, note: "There is no evidence of what the terminal is doing; read it, or call wait_for with until."}
+)
+
+func (w *watch) hooked() bool { return w.run != nil && w.run.Nonce != "" }
+
+func (w *watch) settleTime() time.Duration {
+	if w.status.State == terminal.Idle && !w.hooked() {
+		return promptSettleTime
+	}
+	return settleTime
+}
+
+// settled reports whether the state and the text have both stopped changing.
+// If only the text is in doubt, it asks for another look.
+func (w *watch) settled() bool {
+	if w.steady() < w.settleTime() {
+		return false
+	}
+	w.lookAgain = w.quiet() < w.settleTime()
+	return !w.lookAgain
+}
+
+// reacted reports whether what this call typed has had time to show.
+func (w *watch) reacted() bool {
+	if !w.sending && !w.mayType || w.quietSince.After(w.started) {
+		return true
+	}
+	w.lookAgain = true
+	return !w.status.Relay && time.Since(w.started) >= reactionTime
+}
+
+// outlivesCommand reports whether until is still worth waiting for after the
+// command's end, because it left a job in the background.
+func (w *watch) outlivesCommand() bool {
+	if w.until == nil || w.sending || w.run == nil || !time.Now().Before(w.deadline) {
+		return false
+	}
+	w.inspect()
+	return len(procs.Take(w.System).Background(w.status)) > 0
+}
+
+func (w *watch) judge(ctx context.Context, timeUp bool) (verdict, error) {
+	if matched, err := w.matches(ctx); matched || err != nil {
+		return verdict{status: Matched}, err
+	}
+	v, err := w.judgeState(ctx)
+	if v.status != "" || !timeUp || err != nil {
+		return v, err
+	}
+	switch state := w.state(); {
+	case state == terminal.Idle && !w.hooked() && !w.sending:
+		return verdict{status: Done, note: when(w.until != nil, "until did not appear, and nothing is running."), atPrompt: w.run != nil}, nil
+	case state == terminal.Unknown && w.status.Job.PID == 0 && !w.hooked():
+		return noEvidence, nil
+	case state == terminal.Password && !w.status.Unsure:
+		return wantsSecret, nil
+	case state == terminal.Waiting && !w.behindRelay() && w.steady() >= settleTime:
+		return wantsInput, nil
+	}
+	return stillRunning, nil
+}
+
+// behindRelay reports whether the command runs where the kernel's view says nothing about it.
+func (w *watch) behindRelay() bool {
+	return w.hooked() && w.run.Shell.Inline && !w.status.InShell && w.run.Shell.Process == identity(w.status.Job)
+}
+
+func (w *watch) judgeState(ctx context.Context) (verdict, error) {
+	st := w.status
+	switch {
+	case st.State == terminal.Exited:
+		return verdict{status: Exited, exitCode: w.text.Info.ExitCode, over: true, note: "The shell has ended."}, nil
+	case st.State == terminal.Running && !st.Unsure, !w.reacted():
+		return verdict{}, nil
+	case st.State == terminal.Idle, w.behindRelay() && w.promptIsBack():
+		return w.judgePrompt(ctx)
+	case st.State == terminal.Unknown && st.Job.PID == 0 && w.run != nil && w.run.Shell.Process != identity(st.Job):
+		if w.settled() {
+			return verdict{status: Exited, over: true, note: "The shell has ended."}, nil
+		}
+		return verdict{}, nil
+	}
+
+	last := w.text.Last()
+	asks := question.MatchString(last) && w.pastEcho(ctx)
+	var v verdict
+	switch state := w.state(); {
+	case state == terminal.Password:
+		if !w.personIsTyping() {
+			v = wantsSecret
+		}
+	case w.behindRelay() && !w.text.Alternate, state == terminal.Running, state == terminal.Unknown:
+		if asks && (w.mayType || w.sending || w.quietSince.After(w.started)) {
+			v = mayBeAsking
+		} else if w.sending && state == terminal.Unknown {
+			v = noEvidence
+		}
+	case st.Unsure && w.until != nil && !asks && !w.text.Alternate:
+		// A dev server may listen for keys all the while that it starts.
+	case !st.Unsure || w.text.Alternate && !w.sending:
+		// It is certain, so the text need not stand still.
+		if w.steady() >= settleTime && (w.settled() || w.steady() >= 2*settleTime) {
+			return wantsInput, nil
+		}
+	default:
+		v = wantsInput
+	}
+	if v.status == "" || !w.settled() {
+		return verdict{}, nil
+	}
+	return v, nil
+}
+
+// personIsTyping reports whether this is a wait at a password prompt that was
+// already showing. Its caller has been told, and is waiting for the person.
+func (w *watch) personIsTyping() bool {
+	return !w.mayType && !w.sending && w.run != nil && w.run.AskedSecret == w.text.End
+}
+
+// judgePrompt handles a shell that is at its prompt with no report of a command's end.
+func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
+	if _, ended := w.ended(); ended || !w.settled() {
+		return verdict{}, nil
+	}
+	if !w.hooked() {
+		if w.until != nil && (w.run == nil || w.outlivesCommand()) {
+			return verdict{}, nil
+		}
+		return verdict{status: Done, over: true, atPrompt: w.run != nil && w.text.End-1 > w.run.Line}, nil
+	}
+
+	switch same := w.run.Shell.Process == identity(w.status.Job); {
+	case !same && w.startedNestedShell():
+		return verdict{status: Input, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
+	case !same, w.run.MayExec && w.promptIsBack():
+		return verdict{status: Done, over: true, atPrompt: true, note: "The shell that ran it has gone, so there is no exit code."}, w.forgetShell()
+	case !w.promptIsBack():
+		return wantsInput, nil
+	case w.mayType:
+		w.mayType = false
+		return w.askStatus(ctx)
+	}
+	return promptWithoutStatus, w.forgetShell()
+}
+
+var promptWithoutStatus = verdict{
+	status: Unknown, over: true, atPrompt: true,
+	note: "The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.",
+}
+
+func (w *watch) startedNestedShell() bool {
+	for _, p := range procs.Take(w.System).Lineage(w.status.Job.Parent) {
+		if identity(p) == w.run.Shell.Process {
+			return true
+		}
+	}
+	return false
+}
+
+// pastEcho reports whether the last line is output, rather than what was typed.
+func (w *watch) pastEcho(ctx context.Context) bool {
+	from, err := w.outputStart(ctx, false)
+	return err == nil && (w.run == nil && !w.sending || from.line < w.text.End)
+}
+
+// matches reports whether until has appeared in the output.
+func (w *watch) matches(ctx context.Context) (bool, error) {
+	if w.until == nil {
+		return false, nil
+	}
+	from, err := w.outputStart(ctx, false)
+	if w.sent != nil && err == nil {
+		var after position
+		if after, err = w.after(ctx, *w.sent); from.before(after) {
+			from = after
+		}
+	}
+	if from.before(w.scanned) {
+		from = w.scanned
+	}
+	for err == nil && from.line < w.text.End {
+		var page terminal.Text
+		if page, _, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
+			break
+		}
+		if w.until.MatchString(strings.Join(w.searchable(page), "\n")) {
+			return true, nil
+		}
+		from = position{line: page.Start + int64(len(page.Lines))}
+		w.scanned = position{line: min(from.line, w.text.ScreenTop) - 1} // the screen may yet be redrawn
+	}
+	return false, err
+}
+
+// searchable returns a page's lines without those that are ours rather than the program's.
+func (w *watch) searchable(page terminal.Text) []string {
+	lines := page.Lines
+	if w.sent != nil && len(w.sent.Echoes) > 1 {
+		lines = withoutEchoes(lines, w.sent.Echoes[1:])
+	}
+	if !w.hooked() {
+		return lines
+	}
+	if end, _, ok := findMarker(page, w.run.Nonce, true); ok {
+		// Only a background job's lines can follow: skip the marker's and the prompt's.
+		i := int(min(max(end-page.Start, 0), int64(len(lines))))
+		kept := append([]string(nil), lines[:i]...)
+		for _, line := range lines[i:] {
+			if !strings.Contains(line, w.run.Nonce) {
+				kept = append(kept, line)
+			}
+		}
+		return kept
+	}
+	return lines
+}

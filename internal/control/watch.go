@@ -1,0 +1,223 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+// A watch follows a terminal until there is something to tell: this file has
+// its rhythm, verdict.go its decisions, and progress.go its result.
+type watch struct {
+	*view
+	deadline time.Time
+	limit    int
+	note     string
+	until    *regexp.Regexp
+	since    *position    // ignore all before this
+	run      *store.Run   // the command being followed, if any
+	sent     *store.Typed // the input being followed, if any
+	sending  bool         // this call sent it, and wants only what came next
+	mayType  bool         // it may ask a shell whose hook went silent for its status
+
+	// The report file is held open, since the next command replaces it.
+	reportFile *os.File
+	start      *position // of the output, once it is certain
+	endLine    int64     // of the output, if no marker shows it
+	scanned    position  // until has been tried on all before this
+
+	started, looked, inspected time.Time
+	steadySince, quietSince    time.Time // of the state, and of the text
+	lookAgain                  bool      // the last look needs confirming
+	seenOutput                 time.Time
+}
+
+// newWatch checks the arguments that all waiting calls share.
+func (k *call) newWatch(waitSeconds float64, maxBytes int, until string) (w *watch, err error) {
+	w = &watch{}
+	if w.deadline, w.note, err = k.deadline(waitSeconds); err != nil {
+		return nil, err
+	}
+	if w.limit, err = byteLimit(maxBytes); err != nil {
+		return nil, err
+	}
+	w.until, err = compile("until", until)
+	return w, err
+}
+
+// follow sets the command to follow.
+func (w *watch) follow(run *store.Run) {
+	if w.run = run; run != nil && run.Nonce != "" && !run.Shell.Inline {
+		w.reportFile, _ = os.Open(w.store.ReportPath(w.id)) // without it there is no report, and the verdict says so
+	}
+}
+
+func (w *watch) close() {
+	if w.reportFile != nil {
+		_ = w.reportFile.Close()
+	}
+}
+
+// ended returns the command's own word that it has ended.
+func (w *watch) ended() (exitCode *int, ok bool) {
+	switch {
+	case w.run == nil || w.run.Nonce == "":
+		return nil, false
+	case w.run.Shell.Inline:
+		_, marker, ok := findMarker(w.text, w.run.Nonce, true)
+		return marker.ExitCode, ok
+	case w.reportFile == nil:
+		return nil, false
+	}
+	var buf [8 << 10]byte
+	n, _ := w.reportFile.ReadAt(buf[:], 0) // a short read is the usual
+	report, ok := shell.ParseReport(string(buf[:n]), w.run.Nonce)
+	if !ok {
+		return nil, false
+	}
+	if !report.Stale && len(w.settings.Hide) == 0 {
+		w.dir = report.Dir
+	}
+	return &report.ExitCode, true
+}
+
+func (w *watch) wait(ctx context.Context) (Progress, error) {
+	if w.waiting.Add(1) > maxWaiting {
+		w.deadline, w.note = time.Now(), "Too many calls are waiting, so this one did not; call wait_for later."
+	}
+	defer w.waiting.Add(-1)
+	w.started = time.Now()
+	w.inspected, w.steadySince, w.quietSince, w.looked, w.dir = w.started, w.started, w.started, w.started, ""
+	p, err := w.loop(ctx)
+	if errors.Is(err, terminal.ErrGone) && w.vanished(ctx) {
+		return Progress{Terminal: w.id, Status: Exited, Note: "The terminal was closed; its output and any exit code are lost. " + err.Error()}, nil
+	}
+	return p, err
+}
+
+// vanished tells a terminal that was closed from one that became hidden, or whose backend died.
+func (w *watch) vanished(ctx context.Context) bool {
+	_, err := w.backend.Read(ctx, w.id, glance)
+	return errors.Is(err, terminal.ErrGone) && !terminal.Absent(err)
+}
+
+func (w *watch) loop(ctx context.Context) (Progress, error) {
+	told := w.started
+	for first := true; ; first = false {
+		if code, ok := w.ended(); ok && !w.outlivesCommand() {
+			return w.finish(ctx, code)
+		}
+		now := time.Now()
+		timeUp := !now.Before(w.deadline)
+		if timeUp || now.Sub(w.inspected) >= w.inspectInterval() {
+			w.observe(now)
+		}
+		if timeUp || w.needsLook(now, first) {
+			if err := w.refresh(ctx); err != nil {
+				return Progress{}, err
+			}
+			if _, ok := w.ended(); ok && !w.outlivesCommand() {
+				continue
+			}
+			v, err := w.judge(ctx, timeUp)
+			if err != nil {
+				return Progress{}, err
+			}
+			if v.status != "" {
+				return w.progress(ctx, v)
+			}
+		}
+		if w.caller.Progress != nil && now.Sub(told) >= time.Second {
+			told = now
+			w.caller.Progress(now.Sub(w.began), fmt.Sprintf("%s: %s", w.id, w.status.State))
+		}
+		if err := w.pause(ctx); err != nil {
+			return Progress{}, err
+		}
+	}
+}
+
+// inspectInterval spares quick commands the process table, and long ones most of its cost.
+func (w *watch) inspectInterval() time.Duration {
+	return min(max(time.Since(w.started)/8, 25*time.Millisecond), 150*time.Millisecond)
+}
+
+func (w *watch) observe(now time.Time) {
+	before := w.status
+	w.inspect()
+	w.inspected = now
+	if st := w.status; st.State != before.State || st.Unsure != before.Unsure || st.Job.PID != before.Job.PID {
+		w.steadySince = now
+	}
+}
+
+// needsLook reports whether reading the terminal could change the verdict.
+func (w *watch) needsLook(now time.Time, first bool) bool {
+	if w.traits.Numbered {
+		return !first || !w.mayType // a command that was just typed has not printed yet
+	}
+	least, most := 5*time.Millisecond, 100*time.Millisecond
+	if w.traits.Costly {
+		least, most = 100*time.Millisecond, time.Second
+	}
+	rested := now.Sub(w.looked) >= min(max(now.Sub(w.started)/6, least), most)
+	switch st := w.status; {
+	case w.until != nil && first && !w.mayType:
+		return true
+	case w.until != nil, w.lookAgain, w.run != nil && w.run.Shell.Inline:
+		return rested
+	case st.State == terminal.Running && !st.Unsure, w.steady() < w.settleTime():
+		return false
+	case w.looked.Sub(w.steadySince) < w.settleTime():
+		return true
+	}
+	// It may have asked a question since. The tty's clock tells whether it has written at all.
+	output := w.System.LastOutput(w.status.Job.TTY)
+	return rested && !output.Equal(w.seenOutput) && now.Sub(output) >= settleTime
+}
+
+func (w *watch) refresh(ctx context.Context) error {
+	before := w.text
+	if !w.traits.Numbered {
+		w.seenOutput = w.System.LastOutput(w.status.Job.TTY)
+	}
+	if err := w.look(ctx); err != nil {
+		return err
+	}
+	w.looked, w.lookAgain = time.Now(), false
+	if before.End != w.text.End || !slices.Equal(before.Lines, w.text.Lines) {
+		w.quietSince = w.looked
+	}
+	if w.text.Info.Exited {
+		w.inspect()
+	}
+	return nil
+}
+
+func (w *watch) pause(ctx context.Context) error {
+	left, age := time.Until(w.deadline), time.Since(w.started)
+	if !w.traits.Numbered {
+		return sleep(ctx, min(backoff(age), left))
+	}
+	// A flood changes the text without cease; let some of it gather, unless the command ends.
+	if flooding := w.quiet() == 0 && age > 20*time.Millisecond; flooding {
+		_ = poll(ctx, min(age/4, 20*time.Millisecond, left), func() (bool, error) { // time's being up is the usual way out
+			_, ended := w.ended()
+			return ended, nil
+		})
+	}
+	w.awaitChange(ctx, min(w.inspectInterval(), left))
+	return ctx.Err()
+}
+
+// steady and quiet are how long the state, and the text, have been seen to stay the same.
+func (w *watch) steady() time.Duration { return w.inspected.Sub(w.steadySince) }
+func (w *watch) quiet() time.Duration  { return w.looked.Sub(w.quietSince) }
