@@ -1,5 +1,6 @@
-// Package pty is the backend for built-in terminals: shells on PTYs of our own,
-// rendered by package screen.
+// Package pty runs the built-in terminals: shells on PTYs of our own, rendered
+// by package screen. Package host keeps them in a background process, and makes
+// a [terminal.Backend] of them.
 package pty
 
 import (
@@ -24,37 +25,32 @@ const (
 	keepExited = time.Hour
 )
 
-// Backend holds built-in terminals in this process.
-type Backend struct {
+// Set holds built-in terminals in this process.
+type Set struct {
 	mu       sync.Mutex
 	sessions map[string]*session
 }
 
-// New returns a backend with no terminals.
-func New() *Backend { return &Backend{sessions: map[string]*session{}} }
+// New returns a set with no terminals.
+func New() *Set { return &Set{sessions: map[string]*session{}} }
 
-// Traits implements [terminal.Backend].
-func (*Backend) Traits() terminal.Traits {
-	return terminal.Traits{Name: Name, Numbered: true, Spawns: true}
-}
-
-// List implements [terminal.Backend]. The oldest terminal comes first.
-func (b *Backend) List(context.Context) ([]terminal.Info, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.sweep(), nil
+// List describes the terminals, oldest first.
+func (set *Set) List() []terminal.Info {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	return set.sweep()
 }
 
 // sweep forgets the exited terminals that are past their limits, and describes the rest.
-func (b *Backend) sweep() []terminal.Info {
-	newestFirst := slices.SortedFunc(maps.Values(b.sessions), func(x, y *session) int { return y.opened.Compare(x.opened) })
+func (set *Set) sweep() []terminal.Info {
+	newestFirst := slices.SortedFunc(maps.Values(set.sessions), func(x, y *session) int { return y.opened.Compare(x.opened) })
 	var infos []terminal.Info
 	exited := 0
 	for _, s := range newestFirst {
 		info := s.describe()
 		if info.Exited {
 			if exited++; exited > maxExited || time.Since(info.LastActivity) > keepExited {
-				delete(b.sessions, info.ID)
+				delete(set.sessions, info.ID)
 				continue
 			}
 		}
@@ -64,18 +60,13 @@ func (b *Backend) sweep() []terminal.Info {
 	return infos
 }
 
-func (b *Backend) session(id string) (*session, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if s, ok := b.sessions[id]; ok {
+func (set *Set) session(id string) (*session, error) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	if s, ok := set.sessions[id]; ok {
 		return s, nil
 	}
 	return nil, terminal.ErrGone
-}
-
-// Open implements [terminal.Backend], with this process's environment.
-func (b *Backend) Open(_ context.Context, spec terminal.Spec) (terminal.Info, error) {
-	return b.Start(NewLaunch(spec))
 }
 
 // A Launch is a [terminal.Spec] with nothing left that depends on who starts it.
@@ -93,10 +84,10 @@ func NewLaunch(spec terminal.Spec) Launch {
 }
 
 // Start opens a terminal. Its id is random, and so is not that of any earlier one.
-func (b *Backend) Start(launch Launch) (terminal.Info, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	live := slices.DeleteFunc(b.sweep(), func(info terminal.Info) bool { return info.Exited })
+func (set *Set) Start(launch Launch) (terminal.Info, error) {
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	live := slices.DeleteFunc(set.sweep(), func(info terminal.Info) bool { return info.Exited })
 	if len(live) >= maxLive {
 		return terminal.Info{}, fmt.Errorf("%d built-in terminals are open, which is the limit; close one first", maxLive)
 	}
@@ -105,31 +96,31 @@ func (b *Backend) Start(launch Launch) (terminal.Info, error) {
 	if err != nil {
 		return terminal.Info{}, err
 	}
-	b.sessions[id] = s
+	set.sessions[id] = s
 	return s.describe(), nil
 }
 
-// Read implements [terminal.Backend].
-func (b *Backend) Read(_ context.Context, id string, span terminal.Span) (terminal.Text, error) {
-	s, err := b.session(id)
+// Read returns the lines that span selects.
+func (set *Set) Read(id string, span terminal.Span) (terminal.Text, error) {
+	s, err := set.session(id)
 	if err != nil {
 		return terminal.Text{}, err
 	}
 	return s.read(span), nil
 }
 
-// Send implements [terminal.Backend].
-func (b *Backend) Send(_ context.Context, id string, in terminal.Input) error {
-	s, err := b.session(id)
+// Send types into a terminal. It fails if the program stops taking input.
+func (set *Set) Send(id string, in terminal.Input) error {
+	s, err := set.session(id)
 	if err != nil {
 		return err
 	}
 	return s.send(in)
 }
 
-// Wake implements [terminal.Waker].
-func (b *Backend) Wake(ctx context.Context, id string, revision uint64) error {
-	s, err := b.session(id)
+// Wake blocks until a terminal's revision differs from revision, or ctx ends.
+func (set *Set) Wake(ctx context.Context, id string, revision uint64) error {
+	s, err := set.session(id)
 	if err != nil {
 		return err
 	}
@@ -140,12 +131,12 @@ func (b *Backend) Wake(ctx context.Context, id string, revision uint64) error {
 	return nil
 }
 
-// Close implements [terminal.Backend].
-func (b *Backend) Close(_ context.Context, id string) error {
-	b.mu.Lock()
-	s, ok := b.sessions[id]
-	delete(b.sessions, id)
-	b.mu.Unlock()
+// Close hangs up a terminal, and waits for its shell to end.
+func (set *Set) Close(id string) error {
+	set.mu.Lock()
+	s, ok := set.sessions[id]
+	delete(set.sessions, id)
+	set.mu.Unlock()
 	if !ok {
 		return terminal.ErrGone
 	}
@@ -154,11 +145,11 @@ func (b *Backend) Close(_ context.Context, id string) error {
 }
 
 // Shutdown closes every terminal.
-func (b *Backend) Shutdown() {
-	b.mu.Lock()
-	sessions := b.sessions
-	b.sessions = map[string]*session{}
-	b.mu.Unlock()
+func (set *Set) Shutdown() {
+	set.mu.Lock()
+	sessions := set.sessions
+	set.sessions = map[string]*session{}
+	set.mu.Unlock()
 	var wg sync.WaitGroup
 	for _, s := range sessions {
 		wg.Go(s.hangUp)

@@ -15,8 +15,8 @@ const (
 
 // View writes a terminal's screen to w and then its output as it comes, until
 // the shell or ctx ends. A slow w skips output; it never holds up the terminal.
-func (b *Backend) View(ctx context.Context, id string, w io.Writer) error {
-	s, err := b.session(id)
+func (set *Set) View(ctx context.Context, id string, w io.Writer) error {
+	s, err := set.session(id)
 	if err != nil {
 		return err
 	}
@@ -37,8 +37,8 @@ func (b *Backend) View(ctx context.Context, id string, w io.Writer) error {
 }
 
 // Resize changes a terminal's size, and tells its programs.
-func (b *Backend) Resize(id string, columns, rows int) error {
-	s, err := b.session(id)
+func (set *Set) Resize(id string, columns, rows int) error {
+	s, err := set.session(id)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,182 @@
+// Package host keeps built-in terminals in a background process, so that they
+// outlive any one client. [Serve] is that process, and [Client] is the backend
+// that reaches it.
+package host
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"termpilot/internal/home"
+	"termpilot/internal/pty"
+	"termpilot/internal/rpc"
+	"termpilot/terminal"
+)
+
+const (
+	// protocol changes when a message does in a way that an older peer would
+	// misread. The status and stop calls work across all versions.
+	protocol = "1"
+
+	socketName = "host.sock"
+	lockName   = "host.lock"
+
+	// IdleLimit is how long a host outlives its last terminal.
+	IdleLimit = 10 * time.Second
+	maxWake   = time.Minute
+)
+
+// A request holds the arguments of any call about one terminal.
+type request struct {
+	ID            string
+	Span          terminal.Span `json:",omitzero"`
+	Data          []byte        `json:",omitempty"`
+	Paste         bool          `json:",omitempty"`
+	Revision      uint64        `json:",omitempty"`
+	Limit         time.Duration `json:",omitempty"`
+	Columns, Rows int           `json:",omitempty"`
+}
+
+// Status describes a host.
+type Status struct {
+	Running   bool   `json:"running"`
+	PID       int    `json:"pid,omitempty"`
+	Version   string `json:"version,omitempty"`
+	Protocol  string `json:"protocol,omitempty"`
+	Socket    string `json:"socket"`
+	Terminals int    `json:"terminals"`
+}
+
+type none struct{}
+
+type server struct {
+	terminals *pty.Set
+	status    Status
+	stop      context.CancelFunc
+
+	mu       sync.Mutex // held while a terminal starts
+	closing  bool
+	lastUsed time.Time
+}
+
+// Serve hosts terminals on a socket in dir until ctx ends, it is told to stop,
+// or it has had none for idle. If another host has dir, it returns at once.
+func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
+	if err := home.MakePrivate(dir); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, lockName))
+	if held, err := lock.TryLock(); !held {
+		return home.Unwritable(err)
+	}
+	defer lock.Close()
+	socket := filepath.Join(dir, socketName)
+	_ = os.Remove(socket) // with the lock ours, any socket is a dead host's
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return home.Unwritable(err)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := &server{
+		terminals: pty.New(), stop: stop, lastUsed: time.Now(),
+		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: socket},
+	}
+	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
+	served := make(chan error, 1)
+	go func() { served <- web.Serve(listener) }()
+	for ctx.Err() == nil && !s.retire(idle) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(idle / 2):
+		}
+	}
+
+	s.shutDown()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = web.Shutdown(grace) // a call still going by then has nothing left to wait for
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// retire reports whether the host has been idle for long enough, and if so starts no more terminals.
+func (s *server) retire(idle time.Duration) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.terminals.List()) > 0 {
+		s.lastUsed = time.Now()
+	}
+	s.closing = s.closing || time.Since(s.lastUsed) >= idle
+	return s.closing
+}
+
+func (s *server) shutDown() {
+	s.mu.Lock()
+	s.closing = true
+	s.mu.Unlock()
+	s.terminals.Shutdown()
+}
+
+func (s *server) routes() http.Handler {
+	set, mux := s.terminals, http.NewServeMux()
+	mux.Handle("POST /status", rpc.Handle(func(context.Context, none) (Status, error) {
+		status := s.status
+		status.Terminals = len(set.List())
+		return status, nil
+	}))
+	mux.Handle("POST /stop", rpc.Handle(func(context.Context, none) (none, error) {
+		s.shutDown()
+		s.stop()
+		return none{}, nil
+	}))
+	for method, handler := range map[string]http.Handler{
+		"start": rpc.Handle(s.start),
+		"list":  rpc.Handle(func(context.Context, none) ([]terminal.Info, error) { return set.List(), nil }),
+		"read":  rpc.Handle(func(_ context.Context, r request) (terminal.Text, error) { return set.Read(r.ID, r.Span) }),
+		"send": rpc.Handle(func(_ context.Context, r request) (none, error) {
+			return none{}, set.Send(r.ID, terminal.Input{Data: string(r.Data), Paste: r.Paste})
+		}),
+		"wake": rpc.Handle(func(ctx context.Context, r request) (none, error) {
+			ctx, cancel := context.WithTimeout(ctx, min(r.Limit, maxWake))
+			defer cancel()
+			return none{}, set.Wake(ctx, r.ID, r.Revision)
+		}),
+		"resize": rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Resize(r.ID, r.Columns, r.Rows) }),
+		"close":  rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Close(r.ID) }),
+		"view": rpc.HandleStream(func(ctx context.Context, r request, w http.ResponseWriter) error {
+			return set.View(ctx, r.ID, flushing{w})
+		}),
+	} {
+		mux.Handle("POST /"+method, rpc.Versioned(protocol, handler))
+	}
+	return mux
+}
+
+func (s *server) start(_ context.Context, launch pty.Launch) (terminal.Info, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing {
+		return terminal.Info{}, rpc.ErrDown
+	}
+	s.lastUsed = time.Now()
+	return s.terminals.Start(launch)
+}
+
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}

@@ -1,0 +1,113 @@
+package tmux
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"termpilot/terminal"
+)
+
+// paneFields are what is asked about each pane. tmux keeps tabs and newlines out of names.
+var paneFields = []string{
+	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
+	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
+	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "version",
+	"host", "session_name", "window_name", "pane_title",
+}
+
+var paneFormat = "#{" + strings.Join(paneFields, "}\t#{") + "}"
+
+// A pane is one line of paneFormat, by field.
+type pane map[string]string
+
+func parsePane(line string) (pane, error) {
+	values := strings.SplitN(strings.ToValidUTF8(line, "\uFFFD"), "\t", len(paneFields))
+	if len(values) != len(paneFields) {
+		return nil, errors.New("tmux's reply was garbled; termpilot needs tmux 3.2 or later")
+	}
+	p := make(pane, len(values))
+	for i, field := range paneFields {
+		p[field] = values[i]
+	}
+	return p, nil
+}
+
+// number returns a field's value, or zero if it has none.
+func (p pane) number(field string) int {
+	n, _ := strconv.Atoi(strings.TrimPrefix(p[field], "%"))
+	return n
+}
+
+// An address is a pane of one life of one server, since a new server numbers its panes afresh.
+type address struct {
+	server     server
+	pid, start int64
+	pane       int
+}
+
+func (p pane) address(s server) address {
+	return address{s, int64(p.number("pid")), int64(p.number("start_time")), p.number("pane_id")}
+}
+
+var idPattern = regexp.MustCompile(`^` + Name + `-([a-z])([0-9a-z]{1,8})-([0-9a-z]{1,8})-(\d{1,9})$`)
+
+func (a address) id() string {
+	return fmt.Sprintf("%s-%s%s-%s-%d", Name, a.server.letter, strconv.FormatInt(a.pid, 36), strconv.FormatInt(a.start, 36), a.pane)
+}
+
+func (b *Backend) parseID(id string) (address, error) {
+	m := idPattern.FindStringSubmatch(id)
+	for _, s := range b.servers {
+		if m != nil && s.letter == m[1] {
+			a := address{server: s} // the pattern admits only numbers
+			a.pid, _ = strconv.ParseInt(m[2], 36, 64)
+			a.start, _ = strconv.ParseInt(m[3], 36, 64)
+			a.pane, _ = strconv.Atoi(m[4])
+			if a.id() == id {
+				return a, nil
+			}
+		}
+	}
+	return address{}, terminal.ErrGone
+}
+
+func (a address) target() string { return "%" + strconv.Itoa(a.pane) }
+
+// ifAlive returns a command that runs then only on this very pane, and otherwise
+// runs cleanUp and prints "gone". Neither may hold anything of the user's.
+func (a address) ifAlive(then, cleanUp string) command {
+	same := fmt.Sprintf("#{==:#{pid}.#{start_time}.#{pane_id},%d.%d.%s}", a.pid, a.start, a.target())
+	return command{"if-shell", "-F", "-t", a.target(), same, then, cleanUp + "display-message -p gone"}
+}
+
+func (p pane) info(s server) terminal.Info {
+	a := p.address(s)
+	life := strings.TrimSuffix(a.id(), strconv.Itoa(a.pane))
+	info := terminal.Info{
+		ID: a.id(), Name: p["window_name"], TTY: p["pane_tty"], PID: p.number("pane_pid"),
+		Window: life + p["session_id"], Tab: life + p["window_id"],
+		LastActivity: time.Unix(int64(p.number("window_activity")), 0),
+	}
+	if !s.ours {
+		info.Aliases = append(info.Aliases, p["session_name"])
+	}
+	if p["pane_title"] != p["host"] {
+		info.Aliases = append(info.Aliases, p["pane_title"])
+	}
+	if p["pane_input_off"] == "1" {
+		info.NoInput = "the person has turned the pane's input off"
+	}
+	if p["pane_dead"] == "1" {
+		info.Exited, info.TTY, info.PID = true, "", 0
+		if p["pane_dead_status"] != "" {
+			info.ExitCode = new(p.number("pane_dead_status"))
+		} else if signal := p.number("pane_dead_signal"); signal > 0 {
+			info.ExitCode = new(128 + signal)
+		}
+	}
+	return info
+}
