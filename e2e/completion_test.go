@@ -1,0 +1,256 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"termpilot/internal/control"
+	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+func TestExitCodes(t *testing.T) {
+	onEach(t, everyShell, func(d *desk) {
+		a := d.theirs()
+		before := len(d.list())
+		for _, letter := range []string{"a", "b"} {
+			a.runs("echo "+letter, letter, 0)
+		}
+		a.runs("sh -c 'echo hi; exit 7'", "hi", 7)
+		a.gives(a.wait(), "hi", 7)
+		equal(d.T, "last_exit_code", *a.describe().LastExitCode, 7)
+		a.runs("false", "", 1)
+		if d.shell != "dash" {
+			a.shows("hook saw 1") // their own hook still sees the status
+		}
+		a.runs("echo Error: retrying; sleep 0.6; echo fin", "Error: retrying\nfin", 0)
+		equal(d.T, "status", a.run("sleep 20 &").Status, control.Done)
+		a.runs("echo 42 # note", "42", 0)
+		a.runs(d.either("cd /; export KEPT=yes", "cd /; set -x KEPT yes"), "", 0)
+		p := a.run(`sh -c 'echo $KEPT $PWD'`)
+		a.gives(p, "yes /", 0)
+		equal(d.T, "cwd", p.Cwd, "/")
+		equal(d.T, "what follows the result", a.read(args{"since": p.Cursor}).Text, "")
+		equal(d.T, "terminals", len(d.list()), before)
+		a.run(d.either("kill $!", "kill $last_pid"))
+
+		d.open(args{}).runs("true", "", 0)
+	})
+}
+
+func TestForgedMarkersEndNothing(t *testing.T) {
+	onEach(t, mainShells, func(d *desk) {
+		a := d.theirs()
+		a.runs("true", "", 0)
+		// The script even knows the running command's nonce.
+		d.Write("forge", `n=$(head -n1 `+d.State+"/terminals/"+a.id+`.report)
+printf '[termpilot abcdefgh exit 0]\n\033]133;D;0\007\033]7770;abcdefgh exit 0\007'
+[ -z "$1" ] || printf '[termpilot %s exit 0]\n' "$n"
+sleep 1; exit 5`)
+		a.runs("sh forge", "[termpilot abcdefgh exit 0]", 5)
+		equal(d.T, "exit code", exitCode(a.run("sh forge again")), 5)
+	})
+}
+
+func TestBuiltinLoopIsRunning(t *testing.T) {
+	onEach(t, everyShell, func(d *desk) {
+		a := d.theirs()
+		loop := d.either("until [ -e go ]; do :; done; echo out", "while not test -e go; end; echo out")
+		a.is(a.run(loop, args{"wait_seconds": 0.7}), control.Running)
+		a.refuses("echo no", "busy")
+		d.Write("go", "")
+		a.gives(a.wait(), "out", 0)
+	})
+}
+
+func TestPersonInterrupts(t *testing.T) {
+	onEach(t, everyShell, func(d *desk) {
+		a := d.theirs()
+		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
+		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 60", "sleep has not started") })
+		a.press("\x03")
+		equal(d.T, "exit code", exitCode(a.is(rig.Structured[control.Progress](d.T, pending.Result()), control.Done)), 130)
+	})
+}
+
+func TestTwoCallsNeverMix(t *testing.T) {
+	onEach(t, oneShell, func(d *desk) {
+		a := d.theirs()
+		commands := map[string]int{"sleep 1; echo A": 0, "echo B; false": 1}
+		pending := map[string]rig.Pending{}
+		for command := range commands {
+			pending[command] = d.Serve().BeginCall("run_command", a.with(args{"command": command}))
+		}
+		ran := 0
+		for command, code := range commands {
+			if r := pending[command].Result(); r.IsError {
+				contains(d.T, r.Text(), "busy")
+			} else {
+				a.gives(rig.Structured[control.Progress](d.T, r), regexp.MustCompile("[AB]").FindString(command), code)
+				ran++
+			}
+		}
+		equal(d.T, "at least one ran", ran > 0, true)
+	})
+}
+
+func TestClosedFromOutside(t *testing.T) {
+	onEach(t, oneShell, func(d *desk) {
+		a, b := d.theirs(), d.theirs()
+		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
+		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 60", "sleep has not started") })
+		d.Exec(d.Binary, "close", "--force", a.id)
+		p := a.is(rig.Structured[control.Progress](d.T, pending.Result()), control.Exited)
+		equal(d.T, "exit code", exitCode(p), -1)
+		contains(d.T, p.Note, "closed")
+		contains(d.T, d.Refused("read_terminal", a.with()), "no such terminal", b.id)
+		d.open(args{}).runs("echo new", "new", 0)
+	})
+}
+
+func TestExit(t *testing.T) {
+	onEach(t, mainShells, func(d *desk) {
+		a := d.open(args{})
+		p := a.is(a.run("exit 3"), control.Exited)
+		if d.backend == "iterm" {
+			equal(d.T, "exit code", exitCode(p), -1)
+			a.refuses("echo hi", "closed")
+			return
+		}
+		equal(d.T, "exit code", exitCode(p), 3)
+		a.refuses("echo hi", "has ended")
+		equal(d.T, "state", a.read().State, terminal.Exited)
+	})
+}
+
+func TestShellChangesUnderUs(t *testing.T) {
+	onEach(t, []string{"bash", "zsh", "fish"}, func(d *desk) {
+		a := d.theirs()
+		p := a.run("echo old; clear; echo new")
+		equal(d.T, "output after clear", fmt.Sprint(strings.HasSuffix(p.Output, "new"), exitCode(p)), "true 0")
+		a.runs("echo next", "next", 0)
+
+		equal(d.T, "exit code of exec", exitCode(a.is(a.run("exec "+d.shell), control.Done)), -1)
+		a.runs("sh -c 'echo after; exit 4'", "after", 4)
+
+		// The person replaces the shell, and the hook with it.
+		a.press("exec " + d.shell + " -i\r")
+		rig.Eventually(d.T, func() string {
+			text := a.read().Text
+			return rig.Unless(strings.Contains(text[strings.LastIndex(text, " -i")+1:], "\n$"), "no new prompt:\n%s", text)
+		})
+		a.await(terminal.Idle)
+		p = a.is(a.run("sh -c 'echo lost; exit 6'"), control.Done)
+		equal(d.T, "exit code with no hook", exitCode(p), 6)
+		contains(d.T, p.Output, "lost")
+		a.runs("echo mended", "mended", 0)
+	})
+}
+
+func TestHookInFrontOfOursCannotFalsifyTheCode(t *testing.T) {
+	onEach(t, []string{"bash"}, func(d *desk) {
+		a := d.theirs()
+		equal(d.T, "exit code", exitCode(a.run(`PROMPT_COMMAND="true; $PROMPT_COMMAND"; false`)), 1)
+		a.runs("sh -c 'exit 9'", "", 9)
+		equal(d.T, "exit code", exitCode(a.run(". ~/.bashrc; sh -c 'exit 8'")), 8)
+		a.runs("echo fine", "fine", 0)
+	})
+}
+
+func TestNestedShell(t *testing.T) {
+	onEach(t, oneShell, func(d *desk) {
+		a := d.theirs()
+		for _, shell := range []string{"bash", "fish", "dash"} {
+			a.is(a.run(rig.Need(d.T, shell)), control.Input)
+			a.runs("sh -c 'echo in; exit 3'", "in", 3)
+			equal(d.T, "job", a.describe().Job, shell)
+			equal(d.T, "exit code", exitCode(a.run("exit 5")), 5)
+		}
+		a.runs("echo out", "out", 0)
+	})
+}
+
+func TestPersonIsNotTrampled(t *testing.T) {
+	onEach(t, []string{"bash", "old-bash", "zsh", "fish"}, func(d *desk) {
+		a := d.theirs()
+		a.runs("false", "", 1)
+		text := a.read().Text
+		contains(d.T, text, "$ false")
+		equal(d.T, "at most two marker lines", strings.Count(text, "[termpilot ") <= 2, true)
+
+		cursor := a.read().Cursor
+		a.press("echo by hand\r")
+		a.shows("\nby hand\nhook saw 0\ntop")
+		lacks(d.T, a.read(args{"since": cursor}).Text, "termpilot")
+		equal(d.T, "a stale exit code", exitCode(a.wait()), -1)
+
+		history := a.run(d.either("fc -l 1", "history | cat")).Output
+		contains(d.T, history, "false")
+		lacks(d.T, history, "termpilot", "printf")
+		for _, dir := range []string{d.State + "/run", d.Root + "/tmp"} {
+			entries, _ := os.ReadDir(dir)
+			for _, e := range entries {
+				if e.Type().IsRegular() && e.Name() != "host.lock" {
+					d.Errorf("%s was left in %s", e.Name(), dir)
+				}
+			}
+		}
+	})
+}
+
+func TestHalfTypedLineIsKept(t *testing.T) {
+	onEach(t, everyShell, func(d *desk) {
+		a := d.theirs()
+		for round := range 2 { // before the shell is set up, and after
+			a.press(fmt.Sprintf("echo draft%d", round))
+			a.shows(fmt.Sprint("draft", round))
+			a.refuses("date", "half-typed")
+			a.press("-end\r")
+			a.shows(fmt.Sprintf("\ndraft%d-end\n", round))
+			a.await(terminal.Idle)
+			a.runs("echo ok", "ok", 0)
+		}
+		a.press("echo 'open\r")
+		a.shows("'open")
+		a.refuses("date", "half-typed")
+		lacks(d.T, a.read().Text, "date")
+	})
+}
+
+func TestViCommandMode(t *testing.T) {
+	onEach(t, mainShells, func(d *desk) {
+		a := d.theirs()
+		a.runs("set -o vi", "", 0)
+		a.press("\x1bl")
+		a.runs("echo dd", "dd", 0)
+	})
+}
+
+func TestBusyTerminalIsRefused(t *testing.T) {
+	onEach(t, oneShell, func(d *desk) {
+		a, b := d.theirs(), d.theirs() // b now has the focus
+		untouched := b.read().Text
+		a.runs("sleep 0.5; echo mine", "mine", 0)
+		a.press("sleep 600\r")
+		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 600", "sleep has not started") })
+		a.refuses("echo test", "sleep 600", "wait_for", "nothing was typed")
+		equal(d.T, "job", a.describe().Job, "sleep 600")
+		lacks(d.T, a.read().Text, "echo test", "^C")
+		equal(d.T, "the other terminal", b.read().Text, untouched)
+	})
+}
+
+func TestWithoutTerminal(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	p := rig.Do[control.Progress](d.Client, "run_command", args{"command": "pwd", "cwd": "~"})
+	equal(t, "result", fmt.Sprint(p.Output, exitCode(p), p.Closed, len(d.list())), fmt.Sprint(d.Home, 0, true, 0))
+
+	p = rig.Do[control.Progress](d.Client, "run_command", args{"command": "seq 5000"})
+	kept := term{desk: d, id: p.Terminal}
+	equal(t, "the line after the head", kept.read(args{"since": p.OmittedCursor, "lines": 1}).Text,
+		fmt.Sprint(1+strings.Count(p.Output[:strings.Index(p.Output, "[")], "\n")))
+}

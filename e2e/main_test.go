@@ -1,0 +1,299 @@
+// Package e2e drives the real binary against real shells, real tmux and, where
+// TERMPILOT_OSASCRIPT is set, iTerm2 or its simulator.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"termpilot/internal/control"
+	"termpilot/internal/home"
+	"termpilot/internal/host"
+	"termpilot/internal/rig"
+	"termpilot/iterm"
+	"termpilot/terminal"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // these tests mostly wait
+	code := m.Run()
+	rig.RemoveBinary()
+	os.Exit(code)
+}
+
+type args = rig.Args
+
+var backends = []string{"pty", "tmux", "iterm"}
+
+// findShell returns a shell's path. "old-bash" is the one that TERMPILOT_TEST_OLD_BASH names.
+func findShell(t *testing.T, name string) string {
+	if name != "old-bash" {
+		return rig.Need(t, name)
+	}
+	if os.Getenv("TERMPILOT_TEST_OLD_BASH") == "" {
+		rig.Lacking(t, "TERMPILOT_TEST_OLD_BASH is not set")
+	}
+	return os.Getenv("TERMPILOT_TEST_OLD_BASH")
+}
+
+// A desk is a server and one backend's terminals, all with one shell.
+type desk struct {
+	*testing.T
+	*rig.Sandbox
+	*rig.Client
+	backend, shell string
+}
+
+func newDesk(t *testing.T, backend, shell string, flags ...string) *desk {
+	t.Helper()
+	path := findShell(t, shell)
+	d := &desk{T: t, Sandbox: rig.New(t), backend: backend, shell: shell}
+	d.Set("SHELL", path)
+	switch backend {
+	case "tmux":
+		d.Tmux("new-session", "-d", "-s", "keep", "cat")
+	case "iterm":
+		if rig.Simulator(t) == "" && shell != "zsh" {
+			t.Skip("the real iTerm2 starts the user's own shell")
+		}
+		rig.Need(t, "tmux")
+		if d.UseITerm(path); rig.Simulator(t) != "" {
+			d.Sim("start", "--no-window", "--undo-seconds", "1")
+		}
+	}
+	d.Client = d.Serve(flags...)
+	return d
+}
+
+// onEach runs test on each backend with each of shells.
+func onEach(t *testing.T, shells []string, test func(d *desk)) {
+	t.Parallel()
+	for _, backend := range backends {
+		for _, shell := range shells {
+			t.Run(backend+"/"+shell, func(t *testing.T) {
+				t.Parallel()
+				test(newDesk(t, backend, shell))
+			})
+		}
+	}
+}
+
+var (
+	everyShell = []string{"bash", "old-bash", "zsh", "fish", "dash"}
+	mainShells = []string{"bash", "zsh"}
+	oneShell   = []string{"zsh"}
+)
+
+// A term is one terminal on a desk.
+type term struct {
+	*desk
+	id   string
+	pane string // or session, for the person's own hands
+}
+
+// theirs returns an idle terminal that the person opened, where the backend has such.
+func (d *desk) theirs() *term {
+	d.Helper()
+	t := &term{desk: d}
+	switch {
+	case d.backend == "tmux":
+		var tty string
+		t.pane, tty, _ = strings.Cut(d.Tmux("new-session", "-d", "-x80", "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i"), " ")
+		for _, listed := range d.list() {
+			if listed.TTY == tty {
+				t.id = listed.ID
+			}
+		}
+	case d.backend == "iterm" && rig.Simulator(d.T) != "":
+		t.pane = d.Sim("new-window")
+		t.id = iterm.ID(t.pane)
+	default:
+		return d.open(args{})
+	}
+	t.await(terminal.Idle)
+	return t
+}
+
+func (d *desk) open(with args) *term {
+	d.Helper()
+	if with["near"] == nil {
+		with["backend"] = d.backend
+	}
+	t := &term{desk: d, id: rig.Do[control.Terminal](d.Client, "open_terminal", with).ID}
+	if t.pane = iterm.SessionID(t.id); d.backend == "iterm" && rig.Simulator(d.T) == "" {
+		d.Cleanup(func() { d.CLI("close", "--force", t.id) })
+	}
+	return t
+}
+
+func (d *desk) list() []control.Terminal {
+	d.Helper()
+	return rig.Do[control.Listing](d.Client, "list_terminals", args{}).Terminals
+}
+
+func (t *term) with(more ...args) args {
+	all := args{"terminal": t.id}
+	for _, m := range more {
+		for name, value := range m {
+			all[name] = value
+		}
+	}
+	return all
+}
+
+func (t *term) describe() control.Terminal {
+	t.Helper()
+	for _, listed := range t.list() {
+		if listed.ID == t.id {
+			return listed
+		}
+	}
+	t.Fatalf("%s is not listed", t.id)
+	return control.Terminal{}
+}
+
+func (t *term) read(more ...args) control.Reading {
+	t.Helper()
+	return rig.Do[control.Reading](t.Client, "read_terminal", t.with(more...))
+}
+
+func (t *term) run(command string, more ...args) control.Progress {
+	t.Helper()
+	return rig.Do[control.Progress](t.Client, "run_command", t.with(append(more, args{"command": command})...))
+}
+
+func (t *term) refuses(command string, reasons ...string) {
+	t.Helper()
+	contains(t.T, t.Refused("run_command", t.with(args{"command": command})), reasons...)
+}
+
+func (t *term) send(more args) control.Progress {
+	t.Helper()
+	return rig.Do[control.Progress](t.Client, "send_input", t.with(args{"wait_seconds": 20}, more))
+}
+
+func (t *term) wait(more ...args) control.Progress {
+	t.Helper()
+	return rig.Do[control.Progress](t.Client, "wait_for", t.with(more...))
+}
+
+func (t *term) stop(more ...args) control.Stopped {
+	t.Helper()
+	return rig.Do[control.Stopped](t.Client, "stop_process", t.with(more...))
+}
+
+// start leaves a command running.
+func (t *term) start(command string) {
+	t.Helper()
+	t.run(command, args{"wait_seconds": 0})
+	rig.Eventually(t.T, func() string {
+		job := t.describe().Job
+		return rig.Unless(job != filepath.Base(findShell(t.T, t.shell)), "the job is still %q", job)
+	})
+}
+
+// press types as the person would, unknown to termpilot.
+func (t *term) press(keys string) {
+	t.Helper()
+	switch {
+	case t.backend == "tmux":
+		t.Tmux("send-keys", "-t", t.pane, "-l", keys)
+	case t.backend == "iterm" && rig.Simulator(t.T) != "":
+		t.Sim("type", "--session", t.pane, "--", keys)
+	default:
+		rig.Must(t.T, t.direct().Send(t.Context(), t.id, terminal.Input{Data: keys}))
+	}
+}
+
+// direct returns a way to the desk's built-in or iTerm2 terminals that passes the server by.
+func (d *desk) direct() terminal.Backend {
+	if d.backend == "pty" {
+		return host.NewClient(home.At(d.State).Run(), nil)
+	}
+	return iterm.New(iterm.SystemRunner())
+}
+
+func (t *term) await(state terminal.State) {
+	t.Helper()
+	rig.Eventually(t.T, func() string {
+		r := t.read()
+		return rig.Unless(r.State == state && (r.Text != "" || state != terminal.Idle), "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
+	})
+}
+
+func (t *term) shows(text string) {
+	t.Helper()
+	rig.Eventually(t.T, func() string {
+		r := t.read()
+		return rig.Unless(strings.Contains(r.Text, text), "%s does not show %q:\n%s", t.id, text, r.Text)
+	})
+}
+
+// is checks a result's status, and shows the terminal if that is wrong.
+func (t *term) is(p control.Progress, status control.Status) control.Progress {
+	t.Helper()
+	if p.Status != status || p.ExitCode != nil && status != control.Done && status != control.Exited {
+		t.Fatalf("want %s, got %.1500s\n%s", status, fmt.Sprintf("%+v", p), t.Call("read_terminal", t.with(args{"lines": 30})).Text())
+	}
+	return p
+}
+
+// gives checks that a command is done, with exactly this output and exit code.
+func (t *term) gives(p control.Progress, output string, code int) {
+	t.Helper()
+	if t.is(p, control.Done); p.Output != output || p.ExitCode == nil || *p.ExitCode != code {
+		t.Fatalf("want %.500q and exit %d, got %.500q and %d (%s)\n%s", output, code, p.Output, exitCode(p), p.Note, t.read(args{"lines": 30}).Text)
+	}
+}
+
+func (t *term) runs(command, output string, code int) {
+	t.Helper()
+	t.gives(t.run(command), output, code)
+}
+
+// exitCode is -1 where there is none.
+func exitCode(p control.Progress) int {
+	if p.ExitCode == nil {
+		return -1
+	}
+	return *p.ExitCode
+}
+
+// either picks a command in the shell's own syntax.
+func (d *desk) either(posix, fish string) string {
+	if d.shell == "fish" {
+		return fish
+	}
+	return posix
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("want %q in:\n%.3000s", part, text)
+		}
+	}
+}
+
+func lacks(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Fatalf("want no %q in:\n%.3000s", part, text)
+		}
+	}
+}
+
+func equal[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %.2000s, want %.2000s", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}

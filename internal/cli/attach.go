@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"termpilot/terminal"
+)
+
+const (
+	detachKey = 0x1d // Ctrl-]
+	// resetModes undoes what the attached programs may have asked of the person's terminal: the alternate screen,
+	// a scroll region, colours, a hidden cursor, application keys, mouse and focus reports, and bracketed paste.
+	resetModes = "\x1b[?1049l\x1b[r\x1b[0m\x1b[?25h\x1b[?7h\x1b[?1l\x1b>\x1b[?1000;1002;1003;1004;1006;2004l\x1b[999H\r\n"
+)
+
+func (a *app) attach() *cobra.Command {
+	return &cobra.Command{
+		Use: "attach ID", Short: "Watch and type in a pty or tmux terminal; Ctrl-] detaches",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			columns, rows, err := term.GetSize(int(os.Stdout.Fd()))
+			if err != nil || !isTTY(os.Stdin) {
+				return errors.New("attach needs a terminal on stdin and stdout; from a script, use `termpilot read --follow`")
+			}
+			link, err := a.core().Attach(cmd.Context(), args[0], columns, rows)
+			if err != nil {
+				return err
+			}
+			// The redraw clears the screen, so the window's title says it too.
+			fmt.Printf("Attached to %[1]s. Ctrl-] detaches.\n\x1b[22;2t\x1b]2;%[1]s: Ctrl-] detaches\a", args[0])
+			outcome, err := relay(cmd.Context(), link)
+			fmt.Print("\x1b[23;2t")
+			remark(outcome)
+			return err
+		},
+	}
+}
+
+// relay joins our tty to link, and restores it however that ends.
+func relay(ctx context.Context, link terminal.Link) (outcome string, err error) {
+	modes, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return "", errors.Join(err, link.Close())
+	}
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGQUIT)
+	shown, detached := make(chan struct{}), make(chan struct{})
+	defer func() {
+		signal.Stop(resized)
+		_ = link.Close() // the terminal may have ended
+		<-shown
+		fmt.Print(resetModes)
+		err = term.Restore(int(os.Stdin.Fd()), modes)
+	}()
+
+	go func() {
+		defer close(shown)
+		_, _ = io.Copy(os.Stdout, link) // any error is the end of the link
+	}()
+	go func() { // a read of stdin cannot be interrupted; this ends with the process
+		defer close(detached)
+		forwardKeys(link)
+	}()
+	for {
+		select {
+		case sig := <-resized:
+			if sig == syscall.SIGQUIT {
+				return "detached", nil
+			}
+			if columns, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
+				_ = link.Resize(columns, rows) // the old size still works
+			}
+		case <-shown:
+			return "the terminal has ended", nil
+		case <-detached:
+			return "detached", nil
+		case <-ctx.Done():
+			return "detached", nil
+		}
+	}
+}
+
+func forwardKeys(link io.Writer) {
+	buf := make([]byte, 4096)
+	for {
+		n, err := os.Stdin.Read(buf)
+		keys, _, detach := bytes.Cut(buf[:n], []byte{detachKey})
+		if len(keys) > 0 {
+			_, _ = link.Write(keys) // as at a real terminal, keys that a program will not take are lost
+		}
+		if detach || err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,210 @@
+// Package cli is termpilot's command line.
+//
+// Results go to stdout, and all that termpilot has to say about them to stderr.
+// Colour is used only on a tty. Commands return their errors; only [Run] turns
+// them into a message and an exit status.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/config"
+	"termpilot/internal/control"
+	"termpilot/internal/home"
+	"termpilot/internal/host"
+	"termpilot/internal/mcpserver"
+	"termpilot/internal/tmux"
+	"termpilot/iterm"
+	"termpilot/terminal"
+)
+
+// The exit statuses. run passes on its command's, and so has two of its own.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUnfinished  = 124
+	exitCannotRun   = 125
+	exitInterrupted = 130
+)
+
+// An exitError ends the program with a status, and a message unless err is nil.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
+
+// app holds what all commands share.
+type app struct {
+	version string
+	json    bool
+	access  string
+	only    []string // backends
+
+	home    home.Home
+	ceiling config.Access
+	started bool // the arguments were understood
+}
+
+// Run runs the command that args name, and returns the exit status.
+func Run(ctx context.Context, version string, args []string) int {
+	a := &app{version: version}
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(control.WithCaller(ctx, control.Caller{Name: "cli"}))
+	exit, chosen := errors.AsType[exitError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case !a.started:
+		exit = exitError{exitUsage, fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())}
+	case !chosen:
+		exit = exitError{exitFailed, err}
+	}
+	if exit.err != nil {
+		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords.Replace(exit.err.Error()))
+	}
+	return exit.status
+}
+
+// inOurWords rewrites the core's advice, which names tools, to name commands.
+var inOurWords = strings.NewReplacer(
+	"Call list_terminals", "Run `termpilot list`", "call list_terminals", "run `termpilot list`",
+	"open_terminal", "`termpilot open`", "send_input", "`termpilot send`", "stop_process", "`termpilot stop`",
+	"close_terminal", "`termpilot close`", "read_terminal", "`termpilot read`", "search_terminals", "`termpilot search`",
+	"run_command", "`termpilot run`", "Call wait_for or", "Wait, or run", "call wait_for", "wait", "pass force", "pass --force",
+	"assume_shell", "--assume-shell", "max_bytes", "--max-bytes", "max_matches", "--max-matches", "skip=", "--skip=",
+)
+
+// remark tells the person something that is not the result.
+func remark(note string) {
+	if note != "" {
+		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords.Replace(note))
+	}
+}
+
+func (a *app) root() *cobra.Command {
+	var tools string
+	root := &cobra.Command{
+		Use:   "termpilot",
+		Short: "Let an AI agent use your real terminals",
+		Long: "termpilot lets an AI agent list, read, type into, run commands in, stop and close your real terminals.\n" +
+			"With no command it serves MCP on stdio. The commands give you the same tools.",
+		Version: a.version, SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), tools) },
+	}
+	root.Flags().StringVar(&tools, "tools", "default", "the tools to serve: "+strings.Join(mcpserver.SetNames(), ", "))
+	root.PersistentFlags().StringVar(&a.access, "access", "", "allow no more than this, whatever the settings say: full, own, read or off")
+	root.PersistentFlags().StringSliceVar(&a.only, "backends", nil, "use only these: "+strings.Join(backendNames, ", "))
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the structured result")
+	completeFlag(root, "tools", mcpserver.SetNames())
+	completeFlag(root, "access", config.AccessNames)
+	completeFlag(root, "backends", backendNames)
+	root.AddCommand(a.list(), a.read(), a.search(), a.open(), a.run(), a.send(), a.stop(), a.close(),
+		a.attach(), a.accessCommand(), a.hostCommand(), a.doctor())
+	return root
+}
+
+var backendNames = []string{iterm.Name, "pty", tmux.Name}
+
+// prepare checks the flags that all commands share.
+func (a *app) prepare() (err error) {
+	if a.ceiling = config.Full; a.access != "" {
+		if a.ceiling, err = config.ParseAccess(a.access); err != nil {
+			return err
+		}
+	}
+	for i, name := range a.only {
+		if a.only[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(backendNames, a.only[i]) {
+			return fmt.Errorf("unknown backend %q; the backends are %s", name, strings.Join(backendNames, ", "))
+		}
+	}
+	a.started = true
+	a.home, err = home.Find()
+	return err
+}
+
+func (a *app) host() *host.Client {
+	self, _ := os.Executable() // if that fails, so will starting the host, and it says why
+	return host.NewClient(a.home.Run(), []string{self, "host", "serve", a.home.Run()})
+}
+
+// backends returns those that --backends allows, with mux as the one for tmux.
+func (a *app) backends(mux *tmux.Backend) []terminal.Backend {
+	return among(a.only, []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux})
+}
+
+// among keeps the backends with one of names, or all if there are no names.
+func among(names []string, backends []terminal.Backend) []terminal.Backend {
+	return slices.DeleteFunc(backends, func(b terminal.Backend) bool {
+		return len(names) > 0 && !slices.Contains(names, b.Traits().Name)
+	})
+}
+
+func (a *app) coreOn(backends []terminal.Backend) *control.Controller {
+	return control.New(control.Options{Home: a.home, Backends: backends, Ceiling: a.ceiling})
+}
+
+func (a *app) core() *control.Controller { return a.coreOn(a.backends(tmux.New(a.home.Run()))) }
+
+func (a *app) serve(ctx context.Context, tools string) error {
+	set, err := mcpserver.FindSet(tools)
+	if err != nil {
+		return exitError{exitUsage, err}
+	}
+	mux := tmux.New(a.home.Run())
+	if set.OwnTmux {
+		mux = tmux.NewTemporary(a.home.Run())
+		defer mux.Shutdown()
+	}
+	backends := among(set.Backends, a.backends(mux))
+	if len(backends) == 0 {
+		return exitError{exitUsage, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backends[0])}
+	}
+	if isTTY(os.Stdin) {
+		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
+	}
+	return mcpserver.Serve(ctx, a.coreOn(backends), set, a.version, os.Stdin, os.Stdout)
+}
+
+// print writes a result as JSON if that was asked for, and otherwise as text and a note.
+func (a *app) print(result any, text, note string) error {
+	if a.json {
+		e := json.NewEncoder(os.Stdout)
+		e.SetEscapeHTML(false)
+		return e.Encode(result)
+	}
+	defer remark(note)
+	if text == "" {
+		return nil
+	}
+	_, err := fmt.Println(text)
+	return err
+}
+
+func completeFlag(cmd *cobra.Command, flag string, words []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // fails only for a flag that does not exist
+}
+
+// completeID completes a command's first argument, or a flag, with the ids of terminals.
+func (a *app) completeID(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 && a.prepare() == nil {
+		listing, _ := a.core().List(cmd.Context(), "") // with none, there is nothing to offer
+		for _, t := range listing.Terminals {
+			ids = append(ids, cobra.CompletionWithDesc(t.ID, t.Name))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/doctor"
+)
+
+func (a *app) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Try every backend for real, and say how to mend what fails", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report := doctor.Examine(cmd.Context(), a.core(), a.version, func(c doctor.Check) {
+				if !a.json {
+					fmt.Println(colour(inOurWords.Replace(c.String())))
+				}
+			})
+			summary := "All is well."
+			if !report.OK {
+				summary = "Some checks failed."
+			}
+			if err := a.print(report, summary, ""); err != nil || !report.OK {
+				return exitError{exitFailed, err}
+			}
+			return nil
+		},
+	}
+}

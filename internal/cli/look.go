@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/control"
+	"termpilot/internal/render"
+	"termpilot/iterm"
+	"termpilot/terminal"
+)
+
+// The commands that only read.
+
+func (a *app) list() *cobra.Command {
+	var backend string
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the terminals", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listing, err := a.core().List(cmd.Context(), backend)
+			if err != nil {
+				return err
+			}
+			var notes []string
+			for _, b := range listing.Backends {
+				if b.Reason != "" && (len(listing.Terminals) == 0 || !terminal.Absent(b.Err)) {
+					notes = append(notes, "\n  "+b.Name+": "+b.Reason)
+				}
+			}
+			if len(listing.Terminals) == 0 {
+				return a.print(listing, "", "no terminals"+strings.Join(notes, ""))
+			}
+			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), strings.TrimSpace(strings.Join(notes, "")))
+		},
+	}
+	cmd.Flags().StringVar(&backend, "backend", "", "list only this backend's")
+	completeFlag(cmd, "backend", backendNames)
+	return cmd
+}
+
+func (a *app) read() *cobra.Command {
+	var (
+		r      control.ReadRequest
+		follow bool
+	)
+	cmd := &cobra.Command{
+		Use: "read ID", Short: "Print a terminal's text", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.Terminal = args[0]
+			core := a.core()
+			reading, err := core.Read(cmd.Context(), r)
+			switch {
+			case err != nil:
+				return err
+			case follow:
+				return a.follow(cmd.Context(), core, reading)
+			}
+			return a.print(reading, reading.Text, reading.Note)
+		},
+	}
+	f := cmd.Flags()
+	f.IntVarP(&r.Lines, "lines", "n", 200, "at most this many lines; 0 for all")
+	f.IntVar(&r.Skip, "skip", 0, "leave this many lines off the end")
+	f.StringVar(&r.Since, "since", "", "read forward from a cursor")
+	f.BoolVar(&r.Screen, "screen", false, "print the visible screen")
+	f.IntVar(&r.MaxBytes, "max-bytes", control.MaxBytes, "at most this many bytes")
+	f.BoolVarP(&follow, "follow", "f", false, "go on printing what is new, until the terminal ends")
+	return cmd
+}
+
+// follow prints a reading, and all that comes after it.
+func (a *app) follow(ctx context.Context, core *control.Controller, r control.Reading) (err error) {
+	interval := 100 * time.Millisecond
+	if terminal.BackendOf(r.Terminal) == iterm.Name {
+		interval = time.Second // each read holds up iTerm2's interface
+	}
+	for begun := false; ; {
+		switch {
+		case r.Lines == 0:
+		case a.json:
+			err = a.print(r, "", "")
+		case begun && !r.Continues:
+			_, err = fmt.Print("\n", r.Text)
+		default:
+			_, err = fmt.Print(r.Text)
+		}
+		if begun = begun || r.Lines > 0; err != nil || r.State == terminal.Exited && !r.Truncated {
+			break
+		}
+		if !r.Truncated {
+			select {
+			case <-ctx.Done():
+			case <-time.After(interval):
+			}
+		}
+		if r, err = core.Read(ctx, control.ReadRequest{Terminal: r.Terminal, Since: r.Cursor, MaxBytes: control.MaxBytes}); err != nil {
+			break
+		}
+	}
+	if !a.json {
+		fmt.Println()
+	}
+	return err
+}
+
+func (a *app) search() *cobra.Command {
+	var r control.SearchRequest
+	cmd := &cobra.Command{
+		Use: "search PATTERN", Short: "Find lines in the terminals' text; exits 1 if there are none", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.Pattern = args[0]
+			found, err := a.core().Search(cmd.Context(), r)
+			if err != nil {
+				return exitError{exitUsage, err} // as grep does, since 1 means no match
+			}
+			if len(found.Matches) == 0 {
+				return exitError{exitFailed, a.print(found, "", found.Note)}
+			}
+			return a.print(found, render.Matches(control.Matches{Matches: found.Matches}), found.Note)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&r.Terminal, "in", "", "search only this terminal")
+	f.IntVarP(&r.Context, "context", "C", 2, "lines to show either side")
+	f.IntVar(&r.MaxMatches, "max-matches", 20, "at most this many matches")
+	f.IntVar(&r.MaxBytes, "max-bytes", control.MaxBytes, "at most this many bytes")
+	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
+	return cmd
+}

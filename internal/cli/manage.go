@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/config"
+	"termpilot/internal/host"
+)
+
+// The commands that manage termpilot itself. No access mode restricts them.
+
+func (a *app) accessCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "access [full|own|read|off]", Short: "Show or set how much agents may do",
+		Long: "Show or set how much agents may do. A change holds from the next call of every running server.\n\n" +
+			"  full  everything\n  own   read all terminals, act only in those opened through termpilot\n  read  only read\n  off   nothing",
+		Args: cobra.MaximumNArgs(1), ValidArgs: config.AccessNames,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				access, err := config.ParseAccess(args[0])
+				if err != nil {
+					return exitError{exitUsage, err}
+				}
+				if err := config.SetAccess(a.home.ConfigFile(), access); err != nil {
+					return err
+				}
+			}
+			settings, err := config.Load(a.home.ConfigFile())
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]string{"access": settings.Access.String(), "file": a.home.ConfigFile()}, settings.Access.String(), "")
+		},
+	}
+}
+
+func (a *app) hostCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "host", Short: "Manage the background process that holds the built-in terminals", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(&cobra.Command{
+		Use: "status", Short: "Say whether it is running", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := a.host().Status(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if !s.Running {
+				return a.print(s, "not running; it starts when a built-in terminal is opened", "")
+			}
+			return a.print(s, fmt.Sprintf("running: pid %d, version %s, %d terminals, socket %s", s.PID, s.Version, s.Terminals, s.Socket), "")
+		},
+	}, &cobra.Command{
+		Use: "stop", Short: "End it, and every built-in terminal with it", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			was, err := a.host().Stop(cmd.Context())
+			if err != nil {
+				return err
+			}
+			text := "not running"
+			if was.Running {
+				text = fmt.Sprintf("stopped, with %d terminals", was.Terminals)
+			}
+			return a.print(map[string]any{"stopped": was.Running, "terminals": was.Terminals}, text, "")
+		},
+	}, &cobra.Command{
+		Use: "serve DIR", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// A signal that is caught, unlike one that is ignored, has its usual effect in our shells.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+			return host.Serve(cmd.Context(), args[0], a.version, host.IdleLimit)
+		},
+	})
+	return cmd
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/control"
+	"termpilot/internal/shell"
+)
+
+func (a *app) run() *cobra.Command {
+	r := control.RunRequest{MaxBytes: control.MaxBytes, Keep: true}
+	var seconds float64
+	cmd := &cobra.Command{
+		Use:   "run [flags] COMMAND",
+		Short: "Run a command, print its output and exit with its code",
+		Long: "Run a command, print its output and exit with its code.\n\n" +
+			"One argument is a line for the shell; several are a program and its arguments. The exit status is 124 if the\n" +
+			"command wants input or outlasts --wait, and 125 if it could not be run or its code is unknown.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.Command = shell.Join(args)
+			p, err := runToEnd(cmd.Context(), a.core(), r, cmp.Or(seconds, math.MaxInt32))
+			if err != nil {
+				return exitError{exitCannotRun, err}
+			}
+			status := exitUnfinished
+			switch {
+			case p.ExitCode != nil:
+				status = *p.ExitCode
+			case p.Status == control.Matched:
+				status = 0
+			case p.Status == control.Done, p.Status == control.Exited, p.Status == control.Unknown:
+				status = exitCannotRun
+			case p.Closed:
+				p.Note = fmt.Sprintf("the command had not ended (%s), and its terminal was closed; for one that needs input, use open and run --in", p.Status)
+			}
+			return exitError{status, a.print(p, p.Output, p.Note)}
+		},
+	}
+	f := cmd.Flags()
+	f.SetInterspersed(false)
+	f.StringVar(&r.Terminal, "in", "", "the terminal to run it in, instead of a new one")
+	f.StringVar(&r.Cwd, "cwd", "", "the new terminal's directory")
+	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
+	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds")
+	f.BoolVar(&r.AssumeShell, "assume-shell", false, "what is reading, behind ssh or docker exec, is a shell's prompt")
+	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
+	return cmd
+}
+
+// runToEnd waits for a command through as many calls as that takes, and closes any terminal opened for it.
+func runToEnd(ctx context.Context, core *control.Controller, r control.RunRequest, seconds float64) (p control.Progress, err error) {
+	settings, _ := core.Settings() // if they are broken, Run says so
+	began := time.Now()
+	nextWait := func() float64 { return min(seconds-time.Since(began).Seconds(), settings.MaxWaitSeconds) }
+
+	// Type without being interrupted, so that we learn which terminal there is to close.
+	r.WaitSeconds = min(seconds, settings.MaxWaitSeconds, 0.2)
+	if p, err = core.Run(context.WithoutCancel(ctx), r); err != nil {
+		return p, err
+	}
+	id := p.Terminal
+	if r.Terminal == "" {
+		defer func() {
+			_, failed := core.Close(context.WithoutCancel(ctx), control.CloseRequest{Terminal: id, Force: true})
+			p.Closed = failed == nil
+		}()
+	}
+	for err == nil && p.Status == control.Running && nextWait() > 0 {
+		p, err = core.Wait(ctx, control.WaitRequest{Terminal: id, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes})
+	}
+	if err == nil && p.OmittedLines > 0 && !p.Missed {
+		err = restoreMiddle(ctx, core, &p)
+	}
+	return p, err
+}
+
+// restoreMiddle reads back the lines that were cut from the output, if the cuts fell between lines.
+func restoreMiddle(ctx context.Context, core *control.Controller, p *control.Progress) error {
+	head, tail, ok := strings.Cut(p.Output, "\n"+control.Gap(p.OmittedLines)+"\n")
+	var all strings.Builder
+	all.WriteString(head)
+	for cursor, left := p.OmittedCursor, int(p.OmittedLines); ok && left > 0; {
+		r, err := core.Read(ctx, control.ReadRequest{Terminal: p.Terminal, Since: cursor, Lines: left, MaxBytes: control.MaxBytes})
+		if err != nil || r.Missed || r.Continues || r.Lines == 0 || len(r.Text) >= control.MaxBytes-4 {
+			return err
+		}
+		all.WriteString("\n" + r.Text)
+		cursor, left = r.Cursor, left-r.Lines
+	}
+	if ok {
+		p.Output, p.OmittedLines, p.OmittedCursor, p.Note = all.String()+"\n"+tail, 0, "", ""
+	}
+	return nil
+}

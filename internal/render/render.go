@@ -1,0 +1,144 @@
+// Package render turns the core's results into text, for agents and for people.
+package render
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"termpilot/internal/control"
+)
+
+// facts joins the parts that are not empty.
+func facts(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, ", ")
+}
+
+// fact formats value, unless it is its type's zero.
+func fact[T comparable](format string, value T) string {
+	var zero T
+	if value == zero {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
+}
+
+func flag(name string, set bool) string {
+	if set {
+		return name
+	}
+	return ""
+}
+
+func code(format string, exitCode *int) string {
+	if exitCode == nil {
+		return ""
+	}
+	return fmt.Sprintf(format, *exitCode)
+}
+
+// withFooter sets what termpilot says apart from the terminal's own text.
+func withFooter(text, footer, note string) string {
+	return fact("%s\n", text) + "[" + footer + "]" + fact("\n%s", note)
+}
+
+// oneLine keeps a name that a program chose from breaking a table, or driving the person's terminal.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Terminal describes a terminal on one line.
+func Terminal(t control.Terminal) string {
+	return oneLine(t.ID + ": " + facts(
+		fmt.Sprintf("%q", t.Name), string(t.State), fact("job %q", t.Job), fact("cwd %s", t.Cwd), t.TTY, fact("pid %d", t.PID),
+		fact("window %d", t.WindowIndex), fact("tab %d", t.TabIndex), fact("active %s", t.LastActivity), extras(t), t.Note))
+}
+
+func extras(t control.Terminal) string {
+	return facts(flag("self", t.Self), flag("owned", t.Owned), code("last exit %d", t.LastExitCode),
+		fact("tags %s", strings.Join(t.Tags, " ")), fact("shows %s", strings.Join(t.Shows, " ")),
+		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
+}
+
+// Listing gives a line to each terminal, and to each backend with something to report.
+func Listing(l control.Listing) string {
+	var lines []string
+	for _, t := range l.Terminals {
+		lines = append(lines, Terminal(t))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "No terminals.")
+	}
+	for _, b := range l.Backends {
+		if b.Reason != "" {
+			lines = append(lines, b.Name+": "+b.Reason)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Table is a listing in aligned columns, under a heading.
+func Table(l control.Listing) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "ID\tSTATE\tNAME\tJOB\tCWD\tNOTES")
+	for _, t := range l.Terminals {
+		fmt.Fprintf(w, "%s\t%s\t%.30s\t%.40s\t%s\t%s\n", t.ID, t.State, oneLine(t.Name), oneLine(t.Job), oneLine(t.Cwd), oneLine(extras(t)))
+	}
+	_ = w.Flush() // a Builder cannot fail
+	return b.String()
+}
+
+// Reading is the text, then its terminal, state and cursor.
+func Reading(r control.Reading) string {
+	footer := facts(string(r.State), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted))
+	return withFooter(r.Text, r.Terminal+": "+footer, r.Note)
+}
+
+// Progress is the output, then how far the command has got.
+func Progress(p control.Progress) string {
+	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
+		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
+		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted))
+	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
+}
+
+// Matches puts each match under its terminal and cursor.
+func Matches(m control.Matches) string {
+	var blocks []string
+	for _, match := range m.Matches {
+		blocks = append(blocks, fmt.Sprintf("[%s, cursor %s]\n%s", match.Terminal, match.Cursor, match.Text))
+	}
+	if len(blocks) == 0 {
+		blocks = append(blocks, "No matches.")
+	}
+	return strings.Join(blocks, "\n\n") + fact("\n[%s]", facts(flag("truncated", m.Truncated), fact("%d redacted", m.Redacted))) + fact("\n%s", m.Note)
+}
+
+// Stopped says what stopped the job, or what is left of it.
+func Stopped(s control.Stopped) string {
+	text := "Stopped"
+	if !s.Stopped {
+		text = "Not stopped"
+	}
+	text += " (method " + s.Method + ")." + fact(" %s", s.Note)
+	for _, p := range s.Remaining {
+		text += fmt.Sprintf("\nremaining: %d %s", p.PID, oneLine(p.Command))
+	}
+	return text
+}
+
+// Closed lists the terminals that were closed.
+func Closed(c control.Closed) string { return "Closed " + strings.Join(c.Closed, ", ") + "." }

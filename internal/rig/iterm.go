@@ -1,0 +1,90 @@
+package rig
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+)
+
+// Osascript returns the program that TERMPILOT_OSASCRIPT names. Without one the
+// test is skipped even in CI, since Linux has none of its own to install.
+func Osascript(t T) string {
+	t.Helper()
+	path := os.Getenv("TERMPILOT_OSASCRIPT")
+	if path == "" {
+		t.Skipf("TERMPILOT_OSASCRIPT is not set")
+	}
+	return path
+}
+
+// Simulator returns the control program of the simulated iTerm2, or "" if osascript is the real one.
+func Simulator(t T) string {
+	t.Helper()
+	path := filepath.Join(filepath.Dir(Osascript(t)), "osasim")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+// UseITerm gives the sandbox an iTerm2. A simulated one is its own, starts shell
+// in its sessions, is not yet running, and must understand every script.
+func (s *Sandbox) UseITerm(shell string) {
+	s.T.Helper()
+	s.Set("TERMPILOT_OSASCRIPT", Osascript(s.T))
+	if Simulator(s.T) == "" {
+		return
+	}
+	Must(s.T, os.Mkdir(s.Root+"/sim", 0o700))
+	s.Set("OSASIM_DIR", s.Root+"/sim")
+	s.Set("OSASIM_SHELL", shell)
+	s.Set("ZDOTDIR", s.Home)
+	s.T.Cleanup(func() {
+		unsupported := s.SimStats().Unsupported
+		s.Sim("stop")
+		if unsupported != 0 {
+			s.T.Fatalf("the simulator could not run %d calls:\n%s", unsupported, s.Read(s.Root+"/sim/calls.jsonl"))
+		}
+	})
+}
+
+// Sim runs a command of the simulator, and returns the id of any session that it made.
+func (s *Sandbox) Sim(args ...string) (sessionID string) {
+	s.T.Helper()
+	var session struct{ ID string }
+	s.sim(&session, args...)
+	return session.ID
+}
+
+// SimStats are the simulator's totals.
+type SimStats struct {
+	Calls       int
+	AppleEvents int `json:"apple_events"`
+	Launched    int
+	MovedFocus  int `json:"moved_focus"`
+	Unsupported int
+}
+
+// SimStats returns the totals so far.
+func (s *Sandbox) SimStats() (stats SimStats) {
+	s.T.Helper()
+	s.sim(&stats, "stats")
+	return stats
+}
+
+// SimCost returns what work added to the totals.
+func (s *Sandbox) SimCost(work func()) SimStats {
+	s.T.Helper()
+	a := s.SimStats()
+	work()
+	b := s.SimStats()
+	return SimStats{b.Calls - a.Calls, b.AppleEvents - a.AppleEvents, b.Launched - a.Launched, b.MovedFocus - a.MovedFocus, b.Unsupported - a.Unsupported}
+}
+
+func (s *Sandbox) sim(into any, args ...string) {
+	s.T.Helper()
+	if Simulator(s.T) == "" {
+		s.T.Skipf("this needs the simulated iTerm2")
+	}
+	Must(s.T, json.Unmarshal([]byte(s.Exec(Simulator(s.T), args...)), into))
+}
