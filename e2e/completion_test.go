@@ -70,7 +70,7 @@ func TestPersonInterrupts(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
-		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 60", "sleep has not started") })
+		a.awaitJob("sleep 60")
 		a.press("\x03")
 		equal(d.T, "exit code", exitCode(a.is(rig.Structured[control.Progress](d.T, pending.Result()), control.Done)), 130)
 	})
@@ -101,7 +101,7 @@ func TestClosedFromOutside(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a, b := d.theirs(), d.theirs()
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
-		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 60", "sleep has not started") })
+		a.awaitJob("sleep 60")
 		d.Exec(d.Binary, "close", "--force", a.id)
 		p := a.is(rig.Structured[control.Progress](d.T, pending.Result()), control.Exited)
 		equal(d.T, "exit code", exitCode(p), -1)
@@ -235,7 +235,7 @@ func TestBusyTerminalIsRefused(t *testing.T) {
 		untouched := b.read().Text
 		a.runs("sleep 0.5; echo mine", "mine", 0)
 		a.press("sleep 600\r")
-		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 600", "sleep has not started") })
+		a.awaitJob("sleep 600")
 		a.refuses("echo test", "sleep 600", "wait_for", "nothing was typed")
 		equal(d.T, "job", a.describe().Job, "sleep 600")
 		lacks(d.T, a.read().Text, "echo test", "^C")

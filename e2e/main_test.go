@@ -112,7 +112,11 @@ func (d *desk) theirs() *term {
 		}
 	case d.backend == "iterm" && rig.Simulator(d.T) != "":
 		t.pane = d.Sim("new-window")
-		t.id = iterm.ID(t.pane)
+		if t.id = iterm.ID(t.pane); strings.HasSuffix(d.shell, "bash") { // the simulator starts bash without rc files
+			t.await(terminal.Idle)
+			t.press(". ~/.bashrc\r")
+			t.shows("top")
+		}
 	default:
 		return d.open(args{})
 	}
@@ -203,7 +207,7 @@ func (t *term) press(keys string) {
 	t.Helper()
 	switch {
 	case t.backend == "tmux":
-		t.Tmux("send-keys", "-t", t.pane, "-l", keys)
+		t.Tmux("send-keys", "-t", t.pane, "-l", "--", keys)
 	case t.backend == "iterm" && rig.Simulator(t.T) != "":
 		t.Sim("type", "--session", t.pane, "--", keys)
 	default:
@@ -225,6 +229,11 @@ func (t *term) await(state terminal.State) {
 		r := t.read()
 		return rig.Unless(r.State == state && (r.Text != "" || state != terminal.Idle), "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
 	})
+}
+
+func (t *term) awaitJob(job string) {
+	t.Helper()
+	rig.Eventually(t.T, func() string { return rig.Unless(t.describe().Job == job, "%q has not started", job) })
 }
 
 func (t *term) shows(text string) {

@@ -158,7 +158,7 @@ func TestStop(t *testing.T) {
 		shell := a.describe().PID
 
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 500"}))
-		rig.Eventually(d.T, func() string { return rig.Unless(a.describe().Job == "sleep 500", "sleep has not started") })
+		a.awaitJob("sleep 500")
 		d.Notify("notifications/cancelled", args{"requestId": pending.ID})
 		pending.Reply()
 		equal(d.T, "state after cancelling", a.describe().State, terminal.Running)

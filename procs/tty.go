@@ -47,6 +47,22 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 	return m, err == nil
 }
 
+// TTYOf returns the path and size of a process's tty, or "" if it has none.
+func TTYOf(pid int) (path string, columns, rows int) {
+	p, ok := Native{}.Process(pid)
+	if !ok || p.TTY == 0 {
+		return "", 0, 0
+	}
+	_ = withTTY(p.TTY, func(fd int) error { // its size stays unknown
+		size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
+		if err == nil {
+			columns, rows = int(size.Col), int(size.Row)
+		}
+		return err
+	})
+	return ttyPath(p.TTY), columns, rows
+}
+
 // FlushInput discards what has been typed on a tty and not yet read. Ctrl-C
 // does the same, but cannot get past a queue that is already full. A terminal
 // may hold more behind the kernel's queue, so it goes on while that refills.

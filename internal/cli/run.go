@@ -76,7 +76,7 @@ func runToEnd(ctx context.Context, core *control.Controller, r control.RunReques
 	for err == nil && p.Status == control.Running && nextWait() > 0 {
 		p, err = core.Wait(ctx, control.WaitRequest{Terminal: id, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes})
 	}
-	if err == nil && p.OmittedLines > 0 && !p.Missed {
+	if err == nil && p.OmittedLines > 0 && !p.Missed && !p.CutInLine {
 		err = restoreMiddle(ctx, core, &p)
 	}
 	return p, err

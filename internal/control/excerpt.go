@@ -74,8 +74,9 @@ func (v *view) backward(ctx context.Context, from position, to int64, count, lim
 	text, _, err := v.stretch(ctx, from, terminal.Span{To: to, Lines: count, Bytes: limit, Tail: true})
 	all := strings.Join(text.Lines, "\n")
 	e := excerpt{text: tailOf(all, limit), next: v.cursorAfter(text)}
-	if _, rest, ok := strings.Cut(e.text, "\n"); ok && len(e.text) < len(all) && all[len(all)-len(e.text)-1] != '\n' {
-		e.text = rest
+	e.partial = len(e.text) < len(all) && all[len(all)-len(e.text)-1] != '\n'
+	if stub, rest, ok := strings.Cut(e.text, "\n"); ok && e.partial && len(stub) <= limit/10 {
+		e.text, e.partial = rest, false // start on a whole line, where that costs little
 	}
 	if len(text.Lines) > 0 {
 		e.lines = 1 + strings.Count(e.text, "\n")

@@ -54,6 +54,7 @@ type call struct {
 	settings config.Settings
 	caller   Caller
 	began    time.Time
+	typed bool
 	entry    *policy.Entry // still to be written to the audit log
 }
 
@@ -77,7 +78,7 @@ func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, wor
 		stop()
 	}
 	k.settle(err)
-	return result, k.explain(ctx, err)
+	return result, k.explain(ctx, err, entry != nil && !k.typed)
 }
 
 func (k *call) admit(ctx context.Context, need config.Access) (err error) {
@@ -158,13 +159,13 @@ func (k *call) log(entry policy.Entry, err error) {
 }
 
 // explain adds the live ids to an error about a missing terminal, and masks any secret in it.
-func (k *call) explain(ctx context.Context, err error) error {
+func (k *call) explain(ctx context.Context, err error, untouched bool) error {
 	if err == nil {
 		return nil
 	}
 	message := err.Error()
 	if errors.Is(err, terminal.ErrGone) {
-		message += ". " + k.suggest(ctx)
+		message += ". " + when(untouched, "Nothing was typed. ") + k.suggest(ctx)
 	}
 	message, _ = k.redact(message)
 	return explained{message, err}
@@ -188,9 +189,9 @@ func (k *call) suggest(ctx context.Context) string {
 		ids = append(ids, v.id)
 	}
 	if len(ids) == 0 {
-		return "Nothing was typed. Call list_terminals, or open_terminal for a new one"
+		return "Call list_terminals, or open_terminal for a new one"
 	}
-	return "Nothing was typed. Call list_terminals; live ids include " + strings.Join(ids, ", ")
+	return "Call list_terminals; live ids include " + strings.Join(ids, ", ")
 }
 
 func (k *call) redact(text string) (string, int) {

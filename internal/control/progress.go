@@ -32,6 +32,8 @@ type Progress struct {
 	Closed        bool   `json:"closed,omitempty"`
 	Redacted      int    `json:"redacted,omitempty"`
 	Note          string `json:"note,omitempty"`
+
+	CutInLine bool `json:"-"` // the tail starts partway through a line
 }
 
 // finish returns the result of a command that has reported its end. It lets the
@@ -184,6 +186,7 @@ func (w *watch) fillOutput(ctx context.Context, p *Progress, from position, to i
 		if p.Missed = p.Missed || head.missed; head.missed && w.traits.Numbered {
 			p.OmittedLines += head.first - from.line
 		}
+		p.CutInLine = tail.partial
 		masked = tailOf(head.text+"\n"+Gap(p.OmittedLines)+"\n"+tail.text, w.limit)
 	}
 	p.Output, p.Redacted = policy.Render(masked)

@@ -101,7 +101,11 @@ func (v *view) reading(ctx context.Context, r ReadRequest, limit int) (Reading, 
 		e, err = v.backward(ctx, position{line: v.text.ScreenTop}, terminal.Latest, 0, limit)
 		rest = "The top of the screen was cut: raise max_bytes."
 	default:
-		e, err = v.backward(ctx, position{}, max(v.text.End-int64(r.Skip), 0), r.Lines, limit)
+		var top position
+		if v.text.Clipped {
+			top.line = -1
+		}
+		e, err = v.backward(ctx, top, max(v.text.End-int64(r.Skip), 0), r.Lines, limit)
 		e.missed = e.missed && !e.cut
 		rest = fmt.Sprintf("Cut to the last %d bytes: raise max_bytes, or read what comes before with skip=%d.", limit, r.Skip+e.lines)
 	}

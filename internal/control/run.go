@@ -139,6 +139,7 @@ func (v *view) deliver(ctx context.Context, run *store.Run, line string) error {
 	if executor := v.executor(); executor != nil {
 		execution := v.stash(run.Shell.Shell)
 		execution.Line, execution.Nonce = line, run.Nonce
+		v.typed = true
 		return executor.Execute(ctx, v.id, execution)
 	}
 	if run.Shell.Inline {

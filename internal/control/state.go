@@ -103,8 +103,12 @@ func (v *view) showsPrompt() bool { return v.atKnownPrompt() || promptEnd(v.text
 // promptIsBack reports whether a prompt like the one that the last command was typed at has followed it.
 func (v *view) promptIsBack() bool {
 	run := v.record.Run
-	return run != nil && !v.text.Alternate && v.text.End-1 > run.Line &&
-		(v.atKnownPrompt() || !run.Shell.Inline && run.PromptEnd != "" && run.PromptEnd == promptEnd(v.text.Last()))
+	if run == nil || v.text.Alternate || v.text.End-1 <= run.Line {
+		return false
+	}
+	// A likeness is enough only where the kernel can add that the shell's editor is reading.
+	end := promptEnd(v.text.Last())
+	return v.atKnownPrompt() || !run.Shell.Inline && end != "" && strings.Contains(run.PromptEnd+"$#%❯", end)
 }
 
 // findMarker returns the number of the line that holds, or follows, a command's start or end marker.

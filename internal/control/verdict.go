@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/shell"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -53,8 +54,13 @@ var (
 func (w *watch) hooked() bool { return w.run != nil && w.run.Nonce != "" }
 
 func (w *watch) settleTime() time.Duration {
-	if w.status.State == terminal.Idle && !w.hooked() {
+	switch {
+	case w.status.State != terminal.Idle:
+		return settleTime
+	case !w.hooked():
 		return promptSettleTime
+	case w.executor() != nil:
+		return echoLimit // the editor starts the command, and reports its end, in its own time
 	}
 	return settleTime
 }
@@ -178,14 +184,20 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 		return verdict{status: Done, over: true, atPrompt: w.run != nil && w.text.End-1 > w.run.Line}, nil
 	}
 
+	if _, err := w.outputStart(ctx, false); err != nil {
+		return verdict{}, err
+	}
 	switch same := w.run.Shell.Process == identity(w.status.Job); {
 	case !same && w.startedNestedShell():
 		return verdict{status: Input, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
-	case !same, w.run.MayExec && w.promptIsBack():
+	case !same, w.run.MayExec && (w.promptIsBack() || !question.MatchString(w.text.Last())):
 		return verdict{status: Done, over: true, atPrompt: true, note: "The shell that ran it has gone, so there is no exit code."}, w.forgetShell()
+	case !w.promptIsBack() && (w.run.Shell.Dialect == shell.Fish || question.MatchString(w.text.Last())):
+		return wantsInput, nil // a builtin is reading with the line editor
 	case !w.promptIsBack():
-		return wantsInput, nil
-	case w.mayType:
+		return noEvidence, nil
+	case w.mayType && (w.start == nil || w.run.Shell.Inline || !w.run.Shell.Dialect.MarksStart()):
+		// A hook that marked the start and not the end went with its shell, whose successor's $? is not the answer.
 		w.mayType = false
 		return w.askStatus(ctx)
 	}

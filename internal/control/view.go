@@ -283,6 +283,7 @@ func (v *view) send(ctx context.Context, in terminal.Input) error {
 	if err := v.backend.Send(context.WithoutCancel(ctx), v.id, in); err != nil {
 		return fmt.Errorf("typing in %s: %w", v.id, err)
 	}
+	v.typed = true
 	return nil
 }
 

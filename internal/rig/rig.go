@@ -124,6 +124,9 @@ func New(t T) *Sandbox {
 	if bash, err := exec.LookPath("bash"); err == nil {
 		s.Set("SHELL", bash)
 	}
+	if runtime.GOOS == "darwin" { // never reach the person's own iTerm2 unasked
+		s.Set("TERMPILOT_OSASCRIPT", s.Write(root+"/osascript", "#!/bin/sh\necho 'no iTerm2 (-10814)' >&2; exit 1\n"))
+	}
 	s.writeRCFiles()
 	t.Cleanup(s.tearDown)
 	return s

@@ -125,5 +125,19 @@ func onlySimpleCommands(file *syntax.File) bool {
 
 var execWord = regexp.MustCompile(`(^|[\s;&|(])exec\s`)
 
-// MayReplaceShell reports whether command might exec something in the shell's place.
-func MayReplaceShell(command string) bool { return execWord.MatchString(command) }
+// MayReplaceShell reports whether command plainly execs something in the shell's place.
+func MayReplaceShell(command string) bool {
+	if !execWord.MatchString(command) {
+		return false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return true
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && call.Args[0].Lit() == "exec" {
+			return true
+		}
+	}
+	return false
+}

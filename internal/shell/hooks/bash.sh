@@ -32,6 +32,11 @@ __tp_prompt() {
 
 __tp_first || :
 
+# If this is the shell's first command, any that is still armed was its predecessor's.
+if [ "${BASH_LINENO[0]-}" = 1 ] && [ -r "$__tp_file" ]; then
+	echo replaced >>"$__tp_file"
+fi
+
 # Take the set-up line out of the history, if it went in.
 __tp_entry=$(HISTTIMEFORMAT= builtin history 1)
 case $__tp_entry in *"${__tp_script##*/}"*)

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"termpilot/internal/control"
+	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+func TestCommandLine(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	expect := func(stdout, stderr string, status int, args ...string) {
+		t.Helper()
+		out, complaint, got := s.CLI(args...)
+		equal(t, fmt.Sprint(args, " (", complaint, ")"), fmt.Sprintln(got, out), fmt.Sprintln(status, stdout))
+		contains(t, complaint, stderr)
+	}
+	expect("hello\n", "", 0, "run", "echo hello")
+	expect("a  'b\\\n", "", 3, "run", "sh", "-c", `printf '%s\n' "$0"; exit 3`, `a  'b\`)
+	expect(seq(1, 100_000)+"\n", "", 0, "run", "seq 100000")
+	expect("", "had not ended", 124, "run", "--wait", "0.3", "sleep 600")
+	expect("", "no terminals", 0, "list")
+	expect("", "no such terminal", 125, "run", "--in", "pty-none", "true")
+	expect("", "--help", 2, "read")
+	expect("", "unknown command", 2, "lsit")
+	expect("", "unknown tool set", 2, "--tools", "none")
+
+	id := s.Exec(s.Binary, "open", "--name", "work", "--env", "A=b")
+	expect("b\n", "", 0, "run", "--in", id, "echo $A")
+	table := strings.Split(s.Exec(s.Binary, "list"), "\n")
+	equal(t, "columns line up", strings.Index(table[1], "idle"), strings.Index(table[0], "STATE"))
+	lacks(t, table[1], "\x1b")
+	contains(t, s.Exec(s.Binary, "__complete", "read", ""), id)
+	contains(t, s.Exec(s.Binary, "search", "^b$"), id)
+	expect("", "", 1, "search", "nowhere")
+
+	s.Exec(s.Binary, "send", "--enter", "--wait", "0.5", id, "sleep 600")
+	expect("", "termpilot stop", 1, "close", id)
+	expect("Stopped (method ctrl-c).\n", "", 0, "stop", id)
+	var r control.Reading
+	rig.Must(t, json.Unmarshal([]byte(s.Exec(s.Binary, "read", "--json", "work")), &r))
+	equal(t, "state", r.State, terminal.Idle)
+
+	follower := s.Command(s.Binary, "read", "--follow", "--since", r.Cursor, id)
+	var followed strings.Builder
+	follower.Stdout = &followed
+	rig.Must(t, follower.Start())
+	s.CLI("run", "--in", id, "printf one; sleep 0.3; echo ' two'; sleep 0.3; echo three; exit")
+	rig.Must(t, follower.Wait())
+	contains(t, followed.String(), "\none two\nthree\n")
+	expect("Closed "+id+".\n", "", 0, "close", id)
+}
+
+func TestDoctor(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	a := d.theirs()
+	before := a.read().Text
+	report := d.Exec(d.Binary, "doctor")
+	for _, step := range []string{"open", "type", "read", "interrupt", "close"} {
+		contains(t, strings.Join(strings.Fields(report), " "), "pty ok "+step)
+	}
+	equal(t, "terminals and text", fmt.Sprint(len(d.list()), a.read().Text), fmt.Sprint(1, before))
+
+	d.Set("TERMPILOT_OSASCRIPT", d.Write("denied", "#!/bin/sh\necho '1:2: execution error: nope (-1743)' >&2; exit 1"))
+	report, _, status := d.CLI("doctor", "--json")
+	equal(t, "status", status, 1)
+	contains(t, report, `"ok":false`, "Automation")
+	lacks(t, report, "hook saw", "termpilot works")
+}
+
+func TestAttach(t *testing.T) {
+	t.Parallel()
+	for _, backend := range []string{"pty", "tmux"} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, "tmux", "bash")
+			person := d.theirs()
+			d.backend = backend
+			a := d.open(args{})
+			d.Write("ask", `stty -echo; printf 'Password: '; read secret; stty echo; echo "${#secret}"`)
+			a.is(a.run("sh ask"), control.Password)
+			pending := d.BeginCall("wait_for", a.with())
+
+			hands := func(keys string) { d.Tmux("send-keys", "-t", person.pane, "-l", keys) }
+			hands("stty -g >before; " + d.Binary + " attach " + a.id + "; stty -g >after\r")
+			person.shows("Password:")
+			hands("secret\r")
+			a.gives(rig.Structured[control.Progress](t, pending.Result()), "Password: 6", 0)
+
+			d.Tmux("resize-window", "-t", person.pane, "-x", "90", "-y", "30")
+			rig.Eventually(t, func() string { return rig.Unless(a.run("stty size").Output == "30 90", "the size has not changed") })
+			person.shows("30 90")
+			hands("\x1d")
+			rig.Eventually(t, func() string { return rig.Unless(d.Read("after") != "", "it has not detached") })
+			equal(t, "the person's tty", d.Read("after"), d.Read("before"))
+			a.runs("echo alive", "alive", 0)
+		})
+	}
+}

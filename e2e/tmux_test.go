@@ -1,0 +1,79 @@
+package e2e
+
+import (
+	"fmt"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"termpilot/internal/control"
+	"termpilot/internal/rig"
+)
+
+func TestTheirTmuxIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	twin := d.Tmux("split-window", "-d", "-t", a.pane, "-P", "-F", "#{pane_id}", "cat")
+	d.Tmux("set-buffer", "theirs", ";", "set-option", "-w", "-t", a.pane, "synchronize-panes", "on", ";", "copy-mode", "-t", a.pane)
+	arrangement := func() string {
+		return d.Tmux("list-buffers", ";", "show-options", "-g", ";", "show-options", "-s", ";", "show-options", "-gw", ";",
+			"display-message", "-p", "-t", a.pane, "#{pane_active} #{window_active} #{pane_in_mode}")
+	}
+	before := arrangement()
+
+	a.runs("echo '#{pid}' one;", "#{pid} one", 0)
+	equal(t, "the synchronized pane", d.Tmux("capture-pane", "-p", "-E0", "-t", twin), "")
+	d.open(args{})
+	equal(t, "their panes", d.Tmux("list-panes", "-a", "-F", "x"), "x\nx\nx")
+	d.open(args{"near": a.id, "placement": "tab"})
+	equal(t, "their panes", d.Tmux("list-panes", "-a", "-F", "x"), "x\nx\nx\nx")
+	equal(t, "their options, buffers and focus", arrangement(), before)
+
+	d.Tmux("select-pane", "-d", "-t", a.pane)
+	a.refuses("true", "input off")
+}
+
+func TestTmuxWithBareEnvironment(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	d.Tmux("rename-window", "-t", "keep:", "né 好")
+	d.Set("LANG", "")
+	d.Set("PATH", "/nowhere")
+	d.Client = d.Serve()
+	d.Set("PATH", "/usr/bin:/bin:/opt/homebrew/bin")
+	equal(t, "name", d.list()[0].Name, "né 好")
+}
+
+func TestTmuxDiesAndRestarts(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	pending := d.BeginCall("run_command", a.with(args{"command": "sleep 600"}))
+	a.awaitJob("sleep 600")
+	pid, err := strconv.Atoi(d.Tmux("display-message", "-p", "#{pid}"))
+	rig.Must(t, err)
+	rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	contains(t, pending.Result().Text(), "not running")
+
+	d.Tmux("new-session", "-d", "cat")
+	b := d.theirs()
+	equal(t, "the pane's number is the same", b.pane, a.pane)
+	a.refuses("echo wrong", "no such terminal")
+	contains(t, d.Refused("close_terminal", a.with()), "no such terminal")
+	b.runs("echo right", "right", 0)
+}
+
+func TestTerminalThatShowsTmuxPointsToThePanes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "iterm", "zsh")
+	d.Tmux("new-session", "-d", "-s", "work", "-n", "private", "cat")
+	a := d.theirs()
+	a.press("TMUX= " + rig.Need(t, "tmux") + " attach -t work\r")
+	rig.Eventually(t, func() string { return rig.Unless(len(a.describe().Shows) == 1, "got %+v", a.describe()) })
+	pane := rig.Do[control.Listing](d.Client, "list_terminals", args{"backend": "tmux"}).Terminals[0]
+	equal(t, "shows", fmt.Sprint(a.describe().Shows), "["+pane.ID+"]")
+
+	d.Configure(`hide = ["private"]`)
+	equal(t, "terminals, when the pane is hidden", len(d.list()), 0)
+}

@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// The secrets are put together here, so that scanners find none in the source.
+func noise(n int) string { return strings.Repeat("Q7ZK4", n)[:n] }
+
+func TestRedact(t *testing.T) {
+	for _, c := range [][3]string{ // before, the secret, after
+		{"id=", "AKIA" + noise(16), ""},
+		{"aws_secret_access_key = ", noise(40), ""},
+		{"", "AIza" + noise(35), "&x"},
+		{"token ", "ghp" + "_" + noise(36), "."},
+		{"", "github_pat" + "_" + noise(82), ""},
+		{"", "glpat" + "-" + noise(20), ""},
+		{`"`, "sk-" + "ant-api03-" + noise(90), `"`},
+		{"", "sk-" + noise(48), ""},
+		{"", "sk_" + "live_" + noise(24), ""},
+		{"", "xoxb" + "-123-" + noise(24), ""},
+		{"", "npm" + "_" + noise(36), ""},
+		{"Bearer ", "eyJ" + noise(20) + ".eyJ" + noise(30) + "." + noise(43), ""},
+		{"postgres://me:", "p@ss:w0rd-long", "@db:5432/x"},
+		{`"-----BEGIN ` + `PRIVATE KEY-----`, `\n` + noise(64) + `\n`, `-----END`},
+		{"-----BEGIN RSA " + "PRIVATE KEY-----\nweb | ", noise(64), "\nnext, please."},
+		{"", noise(64), "\n-----END OPENSSH " + "PRIVATE KEY-----"},
+	} {
+		if got, n := Redact(c[0] + c[1] + c[2]); got != c[0]+label+c[2] || n != 1 {
+			t.Errorf("%q gives %q and a count of %d", c, got, n)
+		}
+	}
+	for _, plain := range []string{
+		"commit 3abba1c0e1f2a3b4c5d6e7f8091a2b3c4d5e6f70", "123e4567-e89b-12d3-a456-426614174000", noise(64) + "==",
+		"task-runner-with-a-very-long-name-indeed-yes", "https://example.com:8080/@scope/pkg", "ssh://git@example.com:22/x",
+		"-----BEGIN CERTIFICATE-----\n" + noise(64),
+	} {
+		if got, n := Redact(plain); got != plain || n != 0 {
+			t.Errorf("%q became %q", plain, got)
+		}
+	}
+}
+
+func TestSecretAcrossRows(t *testing.T) {
+	line := "export T=ghp" + "_" + noise(36)
+	if got := strings.Join(Mask([]string{line[:20], line[20:40], line[40:]}, 20), ""); strings.Contains(got, "Q7") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestHides(t *testing.T) {
+	for rule, want := range map[string]bool{
+		"prod*": true, "PROD-D?": true, "[op]rod-db": true, "/srv/app": true, "/srv/app/": true, "/srv/app/src/*": true, "*app*": true,
+		"prod": false, "/srv/ap": false, "": false, "[": false, "prod.db": false,
+	} {
+		if Hides(rule, []string{"prod-db"}, "/srv/app/src") != want {
+			t.Errorf("%q: want %v", rule, want)
+		}
+	}
+}
+
+func TestLogRotatesWithoutLosingLines(t *testing.T) {
+	log := Log{Path: t.TempDir() + "/audit.jsonl"}
+	const writers, each = 4, 700 // one rotation's worth
+	var wg sync.WaitGroup
+	for range writers {
+		wg.Go(func() {
+			for range each {
+				if err := log.Write(Entry{Input: strings.Repeat("x", 5000)}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	lines := 0
+	for _, path := range []string{log.Path + ".1", log.Path} {
+		data, err := os.ReadFile(path)
+		if err != nil || len(data) > maxLogBytes+writers*3000 {
+			t.Fatalf("%s has %d bytes, %v", path, len(data), err)
+		}
+		for line := range strings.Lines(string(data)) {
+			if json.Valid([]byte(line)) {
+				lines++
+			}
+		}
+	}
+	if lines != writers*each {
+		t.Errorf("%d whole lines, want %d", lines, writers*each)
+	}
+}

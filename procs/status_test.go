@@ -1,0 +1,139 @@
+package procs
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"termpilot/terminal"
+)
+
+// A mac is a process table as macOS shows it, with no word on what anything waits for.
+type mac struct {
+	table []Process
+	args  map[int][]string
+	modes map[uint64]Modes
+}
+
+var (
+	cooked = Modes{Canonical: true, Echo: true, MapsCR: true}
+	raw    = Modes{}
+)
+
+// newMac builds tty 1 from login and rows of "PID PARENT GROUP NAME [ARG...]".
+// Processes from 900 up are on tty 2, at whose prompt 900 sits.
+func newMac(foreground int, modes Modes, rows ...string) *mac {
+	m := &mac{args: map[int][]string{}, modes: map[uint64]Modes{1: modes, 2: raw}}
+	for _, row := range append([]string{"10 1 10 login"}, rows...) {
+		p, fields := Process{TTY: 1, Foreground: foreground}, strings.Fields(row)
+		_, _ = fmt.Sscan(row, &p.PID, &p.Parent, &p.Group)
+		p.Name, p.Started, p.Leader = strings.TrimPrefix(fields[3], "-"), int64(p.PID), p.PID == 10
+		if p.PID >= 900 {
+			p.TTY, p.Foreground = 2, 900
+		}
+		for _, arg := range fields[3:] {
+			m.args[p.PID] = append(m.args[p.PID], strings.ReplaceAll(arg, "_", " "))
+		}
+		p.Name, _, _ = strings.Cut(p.Name, "_")
+		m.table = append(m.table, p)
+	}
+	return m
+}
+
+func (m *mac) All() []Process                             { return m.table }
+func (m *mac) Args(pid int) []string                      { return m.args[pid] }
+func (m *mac) Mine(int) bool                              { return true }
+func (m *mac) Activity(Process) Activity                  { return Unseen }
+func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
+func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
+func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
+
+func (m *mac) Modes(device uint64) (Modes, bool) {
+	modes, ok := m.modes[device]
+	return modes, ok
+}
+
+func (m *mac) Process(pid int) (Process, bool) {
+	if i := slices.IndexFunc(m.table, func(p Process) bool { return p.PID == pid }); i >= 0 {
+		return m.table[i], true
+	}
+	return Process{}, false
+}
+
+const zsh = "20 10 20 -zsh"
+
+func TestMacOSProcessTrees(t *testing.T) {
+	unreadable := newMac(20, raw, zsh)
+	unreadable.modes = nil
+	for name, c := range map[string]struct {
+		mac  *mac
+		want string // state, job, background jobs
+	}{
+		"prompt under login":      {newMac(20, raw, zsh), "idle zsh 0"},
+		"login alone":             {newMac(10, cooked), "running login 0"},
+		"launcher":                {newMac(10, cooked, "20 10 10 ShellLauncher"), "running login 0"},
+		"reading rc files":        {newMac(20, cooked, zsh), "running zsh 0"},
+		"command":                 {newMac(30, cooked, zsh, "30 20 30 make"), "running make 0"},
+		"pipeline without leader": {newMac(30, cooked, zsh, "31 20 30 sort", "32 20 30 uniq"), "running sort 0"},
+		"script":                  {newMac(30, cooked, zsh, "30 20 30 bash build.sh"), "running bash 0"},
+		"script reading a key":    {newMac(30, raw, zsh, "30 20 30 bash -ec read"), "input bash 0"},
+		"nested shell":            {newMac(30, raw, zsh, "30 20 30 bash --rcfile rc -i"), "idle bash 0"},
+		"substitution":            {newMac(20, cooked, zsh, "30 20 20 sleep"), "running zsh 0"},
+		"read -n1":                {newMac(20, Modes{Echo: true, MapsCR: true}, "20 10 20 -bash"), "input bash 0"},
+		"read -sn1":               {newMac(20, Modes{MapsCR: true}, "20 10 20 -bash"), "input bash 0"},
+		"exec":                    {newMac(20, cooked, "20 10 20 sleep 20"), "running sleep 0"},
+		"background job":          {newMac(20, raw, zsh, "30 20 30 sleep", "31 20 30 cat"), "idle zsh 1"},
+		"REPL":                    {newMac(30, raw, zsh, "30 20 30 python3"), "input python3 0"},
+		"password":                {newMac(30, Modes{Canonical: true}, zsh, "30 20 30 sudo ls"), "password sudo 0 relay"},
+		"ssh":                     {newMac(30, raw, zsh, "30 20 30 ssh far"), "input ssh 0 relay"},
+		"sudo on an inner pty":    {newMac(30, raw, zsh, "30 20 30 sudo make"), "running sudo 0 relay"},
+		"wrapper":                 {newMac(20, raw, "20 10 20 zsh_(kiro-cli-term)", "900 20 900 zsh"), "idle zsh 0"},
+		"wrapper still starting":  {newMac(20, raw, "20 10 20 zsh_(figterm)"), "unknown zsh 0"},
+		"gitstatusd":              {newMac(20, raw, zsh, "30 1 30 zsh", "31 30 30 gitstatusd-darw"), "idle zsh 0"},
+		"zsh-async worker":        {newMac(30, cooked, zsh, "30 20 30 make", "900 20 900 zsh"), "running make 0"},
+		"process substitution":    {newMac(20, raw, "20 10 20 -bash", "30 20 20 tee"), "idle bash 0"},
+		"dash, prompt or loop":    {newMac(20, cooked, "20 10 20 dash"), "unknown dash 0"},
+		"modes unreadable":        {unreadable, "unknown zsh 0"},
+		"foreground just ended":   {newMac(30, cooked, zsh), "unknown  0"},
+	} {
+		s := Take(c.mac)
+		st := s.Inspect("/dev/ttys001", 0)
+		got := fmt.Sprintf("%s %s %d", st.State, st.Job.Program(), len(s.Background(st)))
+		if st.Relay {
+			got += " relay"
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+	if st := Take(newMac(20, raw, zsh)).Inspect("", 0); st.State != terminal.Unknown {
+		t.Errorf("with no tty: %+v", st)
+	}
+}
+
+func TestOnlyJobsAreSignalled(t *testing.T) {
+	m := newMac(50, cooked, zsh, "30 20 30 bash", "40 30 40 client", "50 30 50 make")
+	m.table = append(m.table, Process{PID: os.Getpid(), Parent: 40, Group: os.Getpid()})
+	for group, allowed := range map[int]bool{-1: false, 0: false, 1: false, 10: false, 20: false, 30: false, 40: false, 50: true} {
+		if err := Take(m).checkTarget(group); (err == nil) != allowed {
+			t.Errorf("group %d: %v", group, err)
+		}
+	}
+}
+
+func TestFormats(t *testing.T) {
+	if got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00")); !slices.Equal(got, []string{"-zsh", "a b"}) {
+		t.Errorf("procargs: %q", got)
+	}
+	if got := parseLsof("p12\nfcwd\nn/a b\np13\nfcwd\nn/\n"); len(got) != 2 || got[12] != "/a b" || got[13] != "/" {
+		t.Errorf("lsof: %v", got)
+	}
+	want := Process{PID: 7, Parent: 3, Group: 5, Foreground: 9, TTY: 34816, Name: "tmux: a) b", Started: 77, Leader: true}
+	if got, live := parseStat("7 (tmux: a) b) S 3 5 7 34816 9 0 0 0 0 0 0 0 0 0 20 0 1 0 77 0"); got != want || !live {
+		t.Errorf("stat: %+v", got)
+	}
+}
