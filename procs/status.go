@@ -12,6 +12,8 @@ type Status struct {
 	// Unsure is set when State is the likeliest reading of thin evidence: a
 	// Running program may be reading a line, and a Waiting or Password one may not be.
 	Unsure bool
+	// Changing is set when the foreground job has ended and its shell has yet to notice.
+	Changing bool
 	// Job leads the foreground group or, its leader gone, is its oldest member.
 	Job Process
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
@@ -42,7 +44,7 @@ func (s *Snapshot) Inspect(path string, pid int) Status {
 func (s *Snapshot) inspect(member Process, depth int) Status {
 	job, ok := s.foreground(member)
 	if !ok {
-		return Status{State: terminal.Unknown}
+		return Status{State: terminal.Unknown, Changing: member.TTY != 0 && member.Foreground > 0}
 	}
 	args := s.Args(job.PID)
 	if isWrapper(job, args) {

@@ -19,7 +19,7 @@ type Text struct {
 	First, End int64 // the terminal holds lines [First, End)
 	ScreenTop  int64 // the first line that is on the screen
 	Columns    int
-	Clipped bool // there was text before First, even if First is zero
+	Clipped    bool // there was text before First, even if First is zero
 
 	Alternate  bool // a full-screen program is showing
 	CursorKeys bool // the program wants arrow keys in application mode

@@ -22,6 +22,7 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/tmux"
+	"termpilot/internal/vscode"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )
@@ -113,11 +114,11 @@ func (a *app) root() *cobra.Command {
 	completeFlag(root, "access", config.AccessNames)
 	completeFlag(root, "backends", backendNames)
 	root.AddCommand(a.list(), a.read(), a.search(), a.open(), a.run(), a.send(), a.stop(), a.close(),
-		a.attach(), a.accessCommand(), a.hostCommand(), a.doctor())
+		a.attach(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
 	return root
 }
 
-var backendNames = []string{iterm.Name, "pty", tmux.Name}
+var backendNames = []string{iterm.Name, "pty", tmux.Name, vscode.Name}
 
 // prepare checks the flags that all commands share.
 func (a *app) prepare() (err error) {
@@ -143,7 +144,7 @@ func (a *app) host() *host.Client {
 
 // backends returns those that --backends allows, with mux as the one for tmux.
 func (a *app) backends(mux *tmux.Backend) []terminal.Backend {
-	return among(a.only, []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux})
+	return among(a.only, []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux, vscode.New(a.home.Run())})
 }
 
 // among keeps the backends with one of names, or all if there are no names.

@@ -54,7 +54,7 @@ type call struct {
 	settings config.Settings
 	caller   Caller
 	began    time.Time
-	typed bool
+	typed    bool
 	entry    *policy.Entry // still to be written to the audit log
 }
 

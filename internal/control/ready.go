@@ -127,6 +127,11 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShe
 		return err
 	}
 	if found.Draft {
+		// Some backends only queue what is sent. Leave with the line as it was, if that can be seen.
+		_ = v.lookUntil(ctx, echoLimit, v.peek, func() bool {
+			_, showing := sh.ReadProbe(before.Last(), v.tail(promptLines))
+			return !showing
+		})
 		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. %s", v.id, ask)
 	}
 	return v.update(func(r *store.Record) { r.Prompts = remember(r.Prompts, promptHash(found.Prompt)) })

@@ -167,10 +167,16 @@ func (v *view) update(change func(*store.Record)) error {
 func (v *view) inspect() { v.inspectIn(procs.Take(v.System)) }
 
 func (v *view) inspectIn(snapshot *procs.Snapshot) {
-	if info := v.text.Info; info.Exited {
+	info := v.text.Info
+	if info.Exited {
 		v.status = procs.Status{State: terminal.Exited}
-	} else {
-		v.status = snapshot.Inspect(info.TTY, cmp.Or(info.PID, v.status.Shell.PID))
+		return
+	}
+	pid := cmp.Or(info.PID, v.status.Shell.PID)
+	v.status = snapshot.Inspect(info.TTY, pid)
+	for pause := time.Millisecond; v.status.Changing && pause < settleTime; pause *= 2 {
+		time.Sleep(pause)
+		v.status = procs.Take(v.System).Inspect(info.TTY, pid)
 	}
 }
 

@@ -5,12 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
+	"termpilot/internal/clients"
 	"termpilot/internal/config"
 	"termpilot/internal/control"
+	"termpilot/iterm"
 	"termpilot/terminal"
 )
 
@@ -63,10 +69,40 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 		return fmt.Sprintf("access is %s (%s)", settings.Access, core.Home.ConfigFile()), err
 	}) {
 		for _, b := range core.Backends {
-			e.backend(ctx, b.Traits().Name, settings.Access)
+			e.backend(ctx, b, settings.Access)
 		}
 	}
+	for _, c := range clients.All {
+		e.step(c.Name, "entry", func() (string, error) { return checkClient(c) })
+	}
 	return e.report
+}
+
+// checkClient checks that each of a client's termpilot entries would start.
+func checkClient(c clients.Client) (string, error) {
+	entries, err := c.Entries()
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		command := entries[name].Command
+		if name != clients.DefaultName && filepath.Base(command) != "termpilot" {
+			continue
+		}
+		if _, err := exec.LookPath(command); err != nil || !filepath.IsAbs(command) {
+			return "", fmt.Errorf("%q runs %q, which is not the absolute path of a program; run `termpilot install %s --name %s`", name, command, c.Name, name)
+		}
+		names = append(names, name+" runs "+command)
+	}
+	if len(names) == 0 {
+		return "", skip{fmt.Errorf("no entry; to add one, run `termpilot install %s`", c.Name)}
+	}
+	detail := strings.Join(names, ", ")
+	if iterm.SystemRunner() != nil {
+		detail += ". " + c.Consent
+	}
+	return detail, nil
 }
 
 // step runs one check, and reports whether it passed.
@@ -85,9 +121,10 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 	return err == nil
 }
 
-func (e *exam) backend(ctx context.Context, name string, access config.Access) {
+func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
 	var id string
-	if !e.step(name, "list", func() (string, error) { return e.list(ctx, name, access) }) ||
+	name := b.Traits().Name
+	if !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }) ||
 		!e.step(name, "open", func() (string, error) {
 			if access < config.Own {
 				return "", skip{fmt.Errorf("the access mode is %s", access)}
@@ -107,11 +144,11 @@ func (e *exam) backend(ctx context.Context, name string, access config.Access) {
 	})
 }
 
-func (e *exam) list(ctx context.Context, name string, access config.Access) (string, error) {
+func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Access) (string, error) {
 	if access == config.Off {
 		return "", skip{errors.New("the access mode is off")}
 	}
-	listing, err := e.core.List(ctx, name)
+	listing, err := e.core.List(ctx, b.Traits().Name)
 	if err != nil {
 		return "", err
 	}
@@ -121,10 +158,8 @@ func (e *exam) list(ctx context.Context, name string, access config.Access) (str
 		return "", err
 	}
 	detail := fmt.Sprint(len(listing.Terminals), " terminals")
-	for _, t := range listing.Terminals {
-		if t.Capture != "" && !strings.Contains(detail, t.Capture) {
-			detail += ", capture level " + t.Capture
-		}
+	if more, ok := b.(terminal.Detailer); ok {
+		detail += "; " + more.Detail(ctx)
 	}
 	return detail, nil
 }

@@ -1,0 +1,59 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    container: golang:1.26-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: apt-get update -qq && apt-get install -qq -y bzip2
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory '*' && .ci/run
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: brew install tmux fish
+      # The old bash is the system's own, 3.2. The editor is tested on Linux.
+      - run: go test -skip 'TestEditor$' ./...
+        env:
+          TERMPILOT_TEST_OLD_BASH: /bin/bash
+
+  iterm:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    env:
+      TERMPILOT_OSASCRIPT: /usr/bin/osascript
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - name: Install iTerm2, with its first-run questions answered
+        run: |
+          brew install --cask iterm2
+          xattr -dr com.apple.quarantine /Applications/iTerm.app
+          defaults write com.googlecode.iterm2 SUEnableAutomaticChecks -bool false
+          open -a iTerm
+      - name: Compile every script with osacompile
+        run: go test -v -run TestScriptsCompile ./iterm
+      - name: Run the conformance suite against the app
+        run: go test -v -run TestConformanceITerm ./e2e
+      - run: go run . doctor --backends iterm

@@ -1,0 +1,62 @@
+# See docs/contributing.md for the environment that a release needs.
+version: 2
+project_name: termpilot
+
+before:
+  hooks:
+    - sh -c 'mkdir -p completions && for shell in bash zsh fish; do go run . completion $shell >completions/termpilot.$shell; done'
+
+builds:
+  - env: [CGO_ENABLED=0]
+    goos: [darwin, linux]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+universal_binaries:
+  - replace: true
+
+notarize:
+  macos:
+    - enabled: '{{ isEnvSet "MACOS_SIGN_P12" }}'
+      sign:
+        certificate: "{{ .Env.MACOS_SIGN_P12 }}"
+        password: "{{ .Env.MACOS_SIGN_PASSWORD }}"
+        entitlements: packaging/entitlements.plist
+      notarize:
+        issuer_id: "{{ .Env.MACOS_NOTARY_ISSUER_ID }}"
+        key_id: "{{ .Env.MACOS_NOTARY_KEY_ID }}"
+        key: "{{ .Env.MACOS_NOTARY_KEY }}"
+        wait: true
+        timeout: 20m
+
+archives:
+  - formats: [tar.gz]
+    files: [README.md, LICENSE, docs/*, completions/*]
+
+checksum:
+  name_template: checksums.txt
+
+homebrew_casks:
+  - description: MCP server that lets an AI agent use your real terminals
+    homepage: https://github.com/{{ .Env.GITHUB_REPOSITORY }}
+    url:
+      template: https://github.com/{{ .Env.GITHUB_REPOSITORY }}/releases/download/{{ .Tag }}/{{ .ArtifactName }}
+    repository:
+      owner: "{{ .Env.HOMEBREW_TAP_OWNER }}"
+      name: "{{ .Env.HOMEBREW_TAP_NAME }}"
+      token: "{{ .Env.HOMEBREW_TAP_TOKEN }}"
+    skip_upload: auto
+    completions:
+      bash: completions/termpilot.bash
+      zsh: completions/termpilot.zsh
+      fish: completions/termpilot.fish
+    caveats: Run `termpilot install claude-code`, or name another client, then `termpilot doctor`.
+    # Gatekeeper stops a quarantined binary that is not signed. The inner braces are Homebrew's.
+    custom_block: |
+      {{ if not (isEnvSet "MACOS_SIGN_P12") }}postflight_steps do
+        on_macos do
+          run "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "{{ "{{staged_path}}" }}/termpilot"]
+        end
+      end{{ end }}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"termpilot/internal/control"
+	"termpilot/internal/rig"
+	backend "termpilot/iterm"
+)
+
+const sendAndCapture = "tmux `send-keys` and `capture-pane`"
+
+func commands(d *desk) {
+	for _, shell := range []string{"bash", "zsh"} {
+		builtIn, pane := d.open("pty", shell), d.open("tmux", shell)
+		work := []func(){d.sendAndCapture, func() { d.run(builtIn, "echo hi", "hi") }, func() { d.run(pane, "echo hi", "hi") }}
+		measure(5, work...)
+		t := measure(200, work...)
+		d.against("`echo hi` on `pty` in "+shell+", median", t[1].median(), 0.5, t[0].median(), sendAndCapture)
+		d.against("The same, 95th percentile", t[1].p95(), 1, t[0].median(), "the same")
+		d.against("The same on `tmux`, median", t[2].median(), 2, t[0].median(), "the same")
+		if shell == "bash" {
+			late := measure(9, func() { d.run(builtIn, "sleep 1", "") })[0].median() - 1000
+			d.against("Lateness after `sleep 1` on `pty`", late, 1, t[0].median(), "the same")
+		}
+	}
+}
+
+func start(d *desk) {
+	var (
+		server *rig.Client
+		tools  []byte
+	)
+	t := measure(30, d.sendAndCapture, func() {
+		server = d.Serve()
+		tools = server.Request("tools/list", rig.Args{}).Result
+	}, func() { server.Close() })
+	d.against("Start until `tools/list` is answered", t[1].median(), 5, t[0].median(), sendAndCapture)
+	d.client.Request("tools/list", rig.Args{})
+	d.row("Memory of an idle server", d.megabytes("VmRSS", d.client.Cmd.Process.Pid), 25, "MB", "")
+
+	var list struct {
+		Tools []struct {
+			Name        string          `json:"name"`
+			Description string          `json:"description"`
+			InputSchema json.RawMessage `json:"inputSchema"`
+		}
+	}
+	rig.Must(d.bench, json.Unmarshal(tools, &list))
+	seen, err := json.Marshal(list.Tools)
+	rig.Must(d.bench, err)
+	d.row("`tools/list`", float64(len(tools))/1000, 14, "kB", "")
+	d.row("Its names, descriptions and input schemas", float64(len(seen))/1000, 7, "kB", "")
+}
+
+func reads(d *desk) {
+	d.Tmux("send-keys", "-t", "baseline", "seq 1000", "Enter")
+	work := []func(){func() { d.Tmux("capture-pane", "-p", "-S", "-450", "-t", "baseline") }}
+	for _, lines := range []string{"1000", "100000"} {
+		id := d.open("pty", "bash")
+		d.run(id, "seq "+lines, lines)
+		work = append(work, func() { rig.Do[control.Reading](d.client, "read_terminal", rig.Args{"terminal": id, "lines": 500}) })
+	}
+	t := measure(200, work...)
+	d.against("Last 500 lines of 1,000", t[1].median(), 1, t[0].median(), "tmux `capture-pane`")
+	d.against("Last 500 lines of 100,000", t[2].median(), 1, t[0].median(), "the same")
+}
+
+func lists(d *desk) {
+	list := func(want int) func() {
+		return func() {
+			if got := len(rig.Do[control.Listing](d.client, "list_terminals", rig.Args{"backend": "pty"}).Terminals); got != want {
+				d.Fatalf("%d terminals were listed, not %d", got, want)
+			}
+		}
+	}
+	for range 20 {
+		d.open("pty", "bash")
+	}
+	for range 19 {
+		d.Tmux("new-window", "-d", "cat")
+	}
+	t := measure(200, func() { d.Tmux("list-panes", "-a") }, list(20))
+	d.against("List 20 `pty` terminals", t[1].median(), 1.5, t[0].median(), "tmux `list-panes`")
+
+	const idle = 20 * time.Second
+	pids := d.processes()
+	time.Sleep(time.Second) // for the garbage of the lists to be collected
+	before := d.cpuSeconds(pids)
+	time.Sleep(idle)
+	d.row("CPU of server and host, idle for 20 s with 20 terminals", 1000*(d.cpuSeconds(pids)-before), 20, "ms", "one clock tick each")
+
+	for range 180 {
+		d.open("pty", "bash")
+	}
+	d.against("List 200", measure(50, list(200))[0].median(), 10, t[1].median(), "our time for 20")
+}
+
+func floods(d *desk) {
+	id := d.open("pty", "bash")
+	t := measure(3, func() { d.drain("seq", "1", "1000000") }, func() { d.run(id, "seq 1 1000000", "\n1000000") })
+	d.against("`seq 1 1000000` on `pty`", t[1].median(), 1.2, t[0].median(), "draining a bare PTY")
+	d.row("Peak memory of server and host over three", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
+	d.run(id, "seq 1 10000000", "\n10000000")
+	d.row("The same after ten times the flood", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
+}
+
+func iterm(d *desk) {
+	if os.Getenv("TERMPILOT_OSASCRIPT") == "" || rig.Simulator(d.bench) == "" {
+		fmt.Fprintln(os.Stderr, "bench: iTerm2 is left out, since TERMPILOT_OSASCRIPT does not name its simulator")
+		return
+	}
+	d.UseITerm(rig.Need(d.bench, "zsh"))
+	id := backend.ID(d.Sim("start"))
+	d.client = d.Serve("--backends", "iterm")
+	count := func(work string, most float64, do func()) rig.SimStats {
+		cost := d.SimCost(do)
+		d.row("iTerm2: "+work, float64(cost.Calls), most, "processes", "")
+		return cost
+	}
+	d.run(id, "true", "")
+	count("a quick command", 3, func() { d.run(id, "echo hi", "hi") })
+	count("a quiet command of 30 s", 5, func() { d.run(id, "sleep 30", "") })
+	for range 19 {
+		d.Sim("new-tab")
+	}
+	count("search 20 sessions", 3, func() { rig.Do[control.Matches](d.client, "search_terminals", rig.Args{"pattern": "hi"}) })
+	for range 80 {
+		d.Sim("new-tab")
+	}
+	cost := count("list 100 sessions", 1, func() { rig.Do[control.Listing](d.client, "list_terminals", rig.Args{}) })
+	d.row("The same", float64(cost.AppleEvents), 8, "events", "")
+}

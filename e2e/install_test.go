@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"termpilot/internal/rig"
+)
+
+func TestInstallKeepsTheRestOfTheFile(t *testing.T) {
+	t.Parallel()
+	const (
+		entry     = "\"termpilot\": {\n\t\t\t\"command\": \"BIN\",\n\t\t\t\"args\": [\"--access\", \"read\"]\n\t\t}"
+		tomlEntry = "[mcp_servers.termpilot]\ncommand = \"BIN\"\nargs = [\"--access\", \"read\"]\n"
+		other     = "{\n\t// mine\n\t\"theme\": 1.50,\n\t\"mcpServers\": {\n\t\t\"other\": {\"url\": \"x\"}"
+		otherTOML = "# mine\nmodel = 'm'\n\n[mcp_servers.other]\nargs = [\n  \"a\", # first\n]\n"
+	)
+	crlf := strings.NewReplacer("\n", "\r\n").Replace
+	spaces := strings.NewReplacer("\t", "  ").Replace
+	for _, c := range []struct{ client, before, installed, removed string }{
+		{"cursor", "", spaces("{\n\t\"mcpServers\": {\n\t\t" + entry + "\n\t}\n}\n"), "{\n  \"mcpServers\": {\n  }\n}\n"},
+		{"cursor", other + "\n\t}\n}\n", other + ",\n\t\t" + entry + "\n\t}\n}\n", ""},
+		{"claude-desktop", "\uFEFF" + crlf(other+", // why\n\t},\n}"), "\uFEFF" + crlf(other+", // why\n\t\t"+entry+"\n\t},\n}"), "\uFEFF" + crlf(other+" // why\n\t},\n}")},
+		{
+			"cursor", `{"mcpServers": {"termpilot": {"command": "old", "env": {"A": "b"}, "args": []}}}`,
+			`{"mcpServers": {"termpilot": {"command": "BIN", "env": {"A": "b"}, "args": ["--access", "read"]}}}`, `{"mcpServers": {}}`,
+		},
+		{"codex", crlf(otherTOML), crlf(otherTOML + "\n" + tomlEntry), ""},
+		{
+			"codex", "[mcp_servers.termpilot]\ncommand = 'old'\ntool_timeout_sec = 9\n# next\n[t]\n",
+			"[mcp_servers.termpilot]\ncommand = \"BIN\"\ntool_timeout_sec = 9\nargs = [\"--access\", \"read\"]\n# next\n[t]\n", "# next\n[t]\n",
+		},
+	} {
+		s := rig.New(t)
+		s.Set("TERMPILOT_HOME", "")
+		desktop := map[bool]string{true: "Library/Application Support", false: ".config"}[runtime.GOOS == "darwin"] + "/Claude/claude_desktop_config.json"
+		link := s.Home + "/" + map[string]string{"cursor": ".cursor/mcp.json", "codex": ".codex/config.toml", "claude-desktop": desktop}[c.client]
+		target := s.Write("dotfiles/config", c.before)
+		rig.Must(t, os.Chmod(target, 0o640))
+		rig.Must(t, os.MkdirAll(filepath.Dir(link), 0o700))
+		rig.Must(t, os.Symlink(target, link))
+		binary, err := filepath.EvalSymlinks(s.Binary)
+		rig.Must(t, err)
+		read := func() string { return strings.NewReplacer(s.Binary, "BIN", binary, "BIN").Replace(s.Read(target)) }
+
+		contains(t, s.Exec(s.Binary, "install", c.client, "--print"), s.Binary)
+		equal(t, "after --print", read(), c.before)
+		for range 2 {
+			s.Exec(s.Binary, "install", c.client, "--access", "read")
+			equal(t, "installed", read(), c.installed)
+			equal(t, "the backup", s.Read(link+".termpilot-backup"), c.before)
+		}
+		contains(t, strings.Join(strings.Fields(s.Exec(s.Binary, "doctor", "--backends", "vscode")), " "), c.client+" ok entry")
+		s.Exec(s.Binary, "uninstall", c.client)
+		if c.removed == "" {
+			c.removed = c.before
+		}
+		equal(t, "removed", read(), c.removed)
+		info, err := os.Stat(target)
+		rig.Must(t, err)
+		equal(t, "mode", info.Mode().Perm(), 0o640)
+	}
+}
+
+func TestInstallLeavesABrokenFile(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	for client, file := range map[string][2]string{"cursor": {".cursor/mcp.json", "{\n\"a\": 1\n\"b\": 2}"}, "codex": {".codex/config.toml", "a = 1\n\nb = = 2"}} {
+		s.Write(file[0], file[1])
+		_, complaint, status := s.CLI("install", client)
+		contains(t, complaint, file[0]+", line 3")
+		equal(t, "status", status, 1)
+		equal(t, "the file", s.Read(file[0]), file[1])
+	}
+	s.Write(".codex/config.toml", "")
+	s.Write(".cursor/mcp.json", `{"mcpServers": {"mine": {"command": "/gone/termpilot"}}}`)
+	report, _, status := s.CLI("doctor", "--backends", "vscode")
+	contains(t, report, "termpilot install cursor --name mine")
+	equal(t, "doctor's status", status, 1)
+}
+
+func TestInstallForClaudeCode(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	s.Write("bin/claude", "#!/bin/sh\necho \"$@\" >>\"$HOME/calls\"")
+	s.Set("PATH", s.Home+"/bin")
+	s.Set("TERMPILOT_HOME", "")
+
+	// As Homebrew lays it out.
+	versioned, stable := s.Write("brew/Caskroom/termpilot/1.0/termpilot", s.Read(s.Binary)), s.Write("brew/bin/termpilot", "")
+	rig.Must(t, os.Remove(stable))
+	rig.Must(t, os.Symlink(versioned, stable))
+	rig.Eventually(t, func() string { // a fork elsewhere in this process may still hold the new file open
+		return rig.Unless(s.Command(stable, "--version").Run() == nil, "the copy does not run")
+	})
+	s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs")
+	s.Write(".claude.json", `{"mcpServers": {"terms": {"command": "`+stable+`", "args": ["--tools", "iterm-logs"]}}}`)
+	contains(t, s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs"), "already")
+	s.Exec(stable, "uninstall", "claude-code", "--name", "terms")
+	equal(t, "calls", s.Read("calls"), "mcp add --scope user terms -- "+stable+" --tools iterm-logs\nmcp remove --scope user terms\n")
+
+	temporary := s.Write("go-build123/b001/exe/termpilot", "")
+	rig.Must(t, os.Rename(versioned, temporary))
+	out, err := s.Command(temporary, "install", "cursor").CombinedOutput()
+	equal(t, "refused", err != nil, true)
+	contains(t, string(out), "go run")
+}

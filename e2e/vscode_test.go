@@ -1,0 +1,208 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"termpilot/internal/control"
+	"termpilot/internal/home"
+	"termpilot/internal/rig"
+	"termpilot/internal/rpc"
+	"termpilot/internal/vscode"
+	"termpilot/procs"
+	"termpilot/terminal"
+	"termpilot/terminal/terminaltest"
+)
+
+// An editor is code-server with our extension, and a browser at which a person sits.
+type editor struct {
+	*desk
+	url     string
+	browser *browser
+}
+
+func newEditor(t *testing.T, full bool) *editor {
+	codeServer := rig.Need(t, "code-server")
+	d := newDesk(t, "vscode", "bash")
+	d.Write(".local/share/code-server/User/settings.json", fmt.Sprintf(`{
+		"termpilot.fullCapture": %v, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "git.enabled": false,
+		"telemetry.telemetryLevel": "off", "update.mode": "none", "extensions.autoUpdate": false, "extensions.autoCheckUpdates": false,
+		"terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
+	if !full { // at this level, the editor counts what a hook prints as the command's output
+		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
+	}
+	d.Set("EXTENSIONS_GALLERY", "{}")
+	// conda-forge's launcher would keep extensions inside the installation.
+	launcher := d.Write("code-server", "#!/bin/sh\nexec "+codeServer+" --user-data-dir "+d.Home+"/.local/share/code-server --extensions-dir "+d.Home+"/extensions \"$@\"\n")
+	d.Exec(d.Binary, "install", "vscode-extension", "--editor", launcher)
+
+	// Anyone who reaches the editor has a shell, so it wants a password.
+	password := rand.Text()
+	server := d.Command(launcher, "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy")
+	server.Env = append(server.Env, "PASSWORD="+password)
+	e := &editor{desk: d, url: startLogged(d, server, `listening on (http://127\.0\.0\.1:\d+)`)}
+	e.browser = startBrowser(d)
+	e.browser.logIn(e.url, password)
+	e.awaitWindows(1)
+	t.Cleanup(func() {
+		d.Exec(d.Binary, "uninstall", "vscode-extension", "--editor", launcher)
+		lacks(t, d.Exec(launcher, "--list-extensions"), "termpilot")
+	})
+	return e
+}
+
+// startFamily starts a program, and with the test ends it and all that descend from it.
+func startFamily(d *desk, cmd *exec.Cmd) {
+	rig.Must(d.T, cmd.Start())
+	d.Cleanup(func() {
+		snapshot := procs.Take(procs.Native{})
+		var family []int
+		for _, p := range snapshot.All() {
+			if slices.ContainsFunc(snapshot.Lineage(p.PID), func(p procs.Process) bool { return p.PID == cmd.Process.Pid }) {
+				family = append(family, p.PID)
+			}
+		}
+		for _, pid := range family {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		_ = cmd.Wait()
+	})
+}
+
+// startLogged starts a program, and returns what pattern captures from its output once that appears.
+func startLogged(d *desk, cmd *exec.Cmd, pattern string) (captured string) {
+	log, err := os.CreateTemp(d.Root, "log")
+	rig.Must(d.T, err)
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	startFamily(d, cmd)
+	rig.Eventually(d.T, func() string {
+		if m := regexp.MustCompile(pattern).FindStringSubmatch(d.Read(log.Name())); m != nil {
+			captured = m[1]
+		}
+		return rig.Unless(captured != "", "%s has not started:\n%s", cmd.Path, d.Read(log.Name()))
+	})
+	return captured
+}
+
+func (e *editor) awaitWindows(n int) {
+	rig.Eventually(e.T, func() string {
+		detail := vscode.New(home.At(e.State).Run()).Detail(e.Context())
+		return rig.Unless(strings.Contains(detail, fmt.Sprintf("in %d windows", n)), "%s", detail)
+	})
+}
+
+// personOpens has the person open a terminal, in which their keys then go.
+func (e *editor) personOpens() *term {
+	before := len(e.list())
+	e.browser.press("`", "Backquote", 192, ctrlKey|shiftKey)
+	rig.Eventually(e.T, func() string { return rig.Unless(len(e.list()) > before, "no terminal has opened") })
+	a := &term{desk: e.desk, id: e.list()[before].ID}
+	rig.Eventually(e.T, func() string { return rig.Unless(a.describe().State == terminal.Idle, "it is %s", a.describe().State) })
+	return a
+}
+
+func TestEditor(t *testing.T) {
+	for _, level := range []string{terminal.CaptureFull, terminal.CaptureCommands} {
+		t.Run(level, func(t *testing.T) {
+			e := newEditor(t, level == terminal.CaptureFull)
+			a := e.personOpens()
+			equal(t, "capture", a.describe().Capture, level)
+			e.Write("dev", "sleep 0.3; printf '\\033[31mError: EADDR''INUSE\\033[0m\\n'; exec sleep 600")
+			e.browser.typeText("sh ~/dev\r")
+			a.shows("\nError: EADDRINUSE")
+			r := a.read()
+			lacks(t, r.Text, "\x1b", "633")
+			equal(t, "the advice on full capture", r.Missed && strings.Contains(r.Note, "--enable-proposed-api"), level == terminal.CaptureCommands)
+			equal(t, "found in", rig.Do[control.Matches](e.Client, "search_terminals", args{"pattern": "^Error"}).Matches[0].Terminal, a.id)
+			a.refuses("echo no", "sleep 600")
+			equal(t, "stopped", a.stop().Stopped, true)
+
+			for range 5 {
+				a.runs("printf quick", "quick", 0)
+			}
+			a.runs("echo a\n(exit 4) # two lines", "a", 4)
+			a.runs("true", "", 0)
+			a.is(a.run("read -p 'Name? ' name; echo hello $name"), control.Input)
+			a.gives(a.send(args{"text": "you", "enter": true}), "hello you", 0)
+
+			// A half-typed line is refused or kept, and the person still has the keyboard.
+			named := e.open(args{"name": "named", "command": "sleep 0.3; echo up; sleep 600"})
+			named.is(named.wait(args{"until": "^up"}), control.Matched)
+			e.browser.typeText("sleep 0.3; echo dra")
+			e.browser.await(`/echo\sdra/.test(document.querySelector(".terminal-wrapper.active").textContent)`)
+			if level == terminal.CaptureFull {
+				a.shows("echo dra")
+			}
+			if r := e.Call("run_command", a.with(args{"command": "echo mine"})); r.IsError {
+				contains(t, r.Text(), "half-typed")
+			} else {
+				a.gives(rig.Structured[control.Progress](t, r), "mine", 0)
+			}
+			e.browser.typeText("ft\r")
+			a.shows("\ndraft")
+			contains(t, e.Serve("--tools", "terminal-hook").Call("get_terminal_output", args{"terminal_name": "named"}).Text(), `\nup`)
+			contains(t, e.Exec(e.Binary, "doctor", "--backends", "vscode"), "capture level "+level)
+
+			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run())) })
+
+			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")
+			e.browser.call("Page.reload", args{})
+			rig.Eventually(t, func() string {
+				now, _ := filepath.Glob(e.State + "/run/vscode-*")
+				return rig.Unless(len(now) == 1 && now[0] != sockets[0] && len(e.list()) == 2, "after the reload: %v, %v", now, e.list())
+			})
+			equal(t, "the job, under the same id", named.describe().Job, "sleep 600")
+			a.runs("echo reloaded", "reloaded", 0)
+
+			e.browser.openPage(e.url + "/?folder=" + e.Home + "/.config")
+			e.awaitWindows(2)
+			second := e.personOpens()
+			equal(t, "its window", second.describe().WindowIndex, 2)
+			equal(t, "closed", len(rig.Do[control.Closed](e.Client, "close_terminal", named.with(args{"force": true})).Closed), 1)
+		})
+	}
+}
+
+func TestBrokenEditorWindows(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	a := d.theirs()
+	listen := func(pid int) *net.UnixListener {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: fmt.Sprintf("%s/run/vscode-%d.sock", d.State, pid)})
+		rig.Must(t, err)
+		t.Cleanup(func() { _ = listener.Close() })
+		return listener
+	}
+	dead := listen(99_999_991)
+	dead.SetUnlinkOnClose(false)
+	rig.Must(t, dead.Close())
+	listen(99_999_992) // frozen: it never accepts
+	for pid, handler := range map[int]http.Handler{
+		99_999_993: rpc.Versioned("0", nil),
+		99_999_994: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"Terminals":[{"ID":"vscode-good"},{"ID":"../bad"}]}`)
+		}),
+	} {
+		server, listener := &http.Server{Handler: handler, ReadHeaderTimeout: time.Second}, listen(pid)
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+	}
+
+	listing := rig.Do[control.Listing](d.Client, "list_terminals", args{})
+	equal(t, "terminals", fmt.Sprint(len(listing.Terminals), listing.Terminals[0].ID, listing.Terminals[1].ID), fmt.Sprint(2, a.id, "vscode-good"))
+	contains(t, listing.Backends[3].Reason, "frozen", "another release")
+	_, err := os.Stat(dead.Addr().String())
+	equal(t, "the dead socket is gone", os.IsNotExist(err), true)
+}

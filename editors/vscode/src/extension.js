@@ -1,0 +1,23 @@
+"use strict";
+
+// The extension only captures and acts. Rendering, guards and redaction are termpilot's.
+
+const { serve } = require("./server");
+const { Terminals } = require("./terminals");
+
+/** @param {import("vscode").ExtensionContext} context */
+function activate(context) {
+  const terminals = new Terminals(context.subscriptions);
+  context.subscriptions.push(
+    serve({
+      list: () => terminals.list(),
+      read: (request) => terminals.read(request),
+      send: (request) => terminals.send(request),
+      execute: (request) => terminals.execute(request),
+      open: (request) => terminals.open(request),
+      close: (request) => terminals.close(request),
+    }),
+  );
+}
+
+module.exports = { activate };

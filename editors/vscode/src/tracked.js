@@ -1,0 +1,121 @@
+"use strict";
+
+const { execFile } = require("node:child_process");
+const { createHash, randomUUID } = require("node:crypto");
+const { setTimeout: delay } = require("node:timers/promises");
+const { Ring } = require("./ring");
+
+/** @typedef {import("vscode").Terminal} Terminal */
+/** @typedef {import("vscode").TerminalShellExecution} Execution */
+
+/** How long a command's output may trail the news of its end, in milliseconds. */
+const DRAIN_LIMIT = 1000;
+const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some]\r\n";
+
+/**
+ * A command that is being captured by itself.
+ * @typedef {object} Command
+ * @property {Execution} execution
+ * @property {Promise<boolean>} drained whether any output came, once it all has
+ * @property {string} [nonce] set if termpilot ran it
+ * @property {string} [after] keys to press when it ends
+ */
+
+/**
+ * Names a shell by its process and when that started, which a window reload leaves the same.
+ * @param {number | undefined} pid
+ * @returns {Promise<string>}
+ */
+function identify(pid) {
+  return new Promise((resolve) => {
+    const options = { env: { LC_ALL: "C", TZ: "UTC" }, timeout: 2000 };
+    execFile("/bin/ps", ["-o", "lstart=", "-p", String(pid)], options, (error, started) => {
+      const identity = error ? randomUUID() : `${pid} ${started}`;
+      resolve("vscode-" + createHash("sha256").update(identity).digest("hex").slice(0, 12));
+    });
+  });
+}
+
+/** One of the editor's terminals, and what has been captured of it. */
+class Tracked {
+  /** Empty until the terminal has a process. */
+  id = "";
+  pid = 0;
+  ring = new Ring();
+  lastActivity = Date.now();
+  /** @type {Command | undefined} */
+  #command;
+
+  /** @param {Terminal} terminal */
+  constructor(terminal) {
+    this.terminal = terminal;
+    terminal.processId.then(async (pid) => {
+      this.pid = Math.max(pid ?? 0, 0);
+      this.id = await identify(pid);
+    });
+  }
+
+  /** @param {string} data */
+  write(data) {
+    this.ring.write(data);
+    this.lastActivity = Date.now();
+  }
+
+  /**
+   * Captures a command that the person started.
+   * @param {Execution} execution
+   */
+  started(execution) {
+    if (this.#command?.execution === execution) return;
+    this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
+    this.#command = { execution, drained: this.#drain(execution) };
+  }
+
+  /**
+   * Runs a line, and brackets its output with termpilot's markers.
+   * @param {{Line: string, Nonce: string, Before: string, After: string}} request
+   */
+  async execute({ Line, Nonce, Before, After }) {
+    const integration = this.terminal.shellIntegration;
+    if (!integration) {
+      throw new Error("this terminal has no shell integration, so nothing was typed; use bash, zsh or fish, or turn on full capture");
+    }
+    // The editor answers a half-typed line with Ctrl-C, so put any such line aside first.
+    const stashing = Before !== "" && this.terminal.state.isInteractedWith;
+    if (stashing) {
+      this.terminal.sendText(Before, false);
+      await delay(200);
+    }
+    if (this.#command) {
+      throw new Error("the terminal is busy with another command; nothing was run");
+    }
+    const execution = integration.executeCommand(Line);
+    this.write(`\r\x1b[K$ ${Line}\r\n[termpilot ${Nonce}]\r\n`);
+    this.#command = { execution, drained: this.#drain(execution), nonce: Nonce, after: stashing ? After : undefined };
+  }
+
+  /** @param {import("vscode").TerminalShellExecutionEndEvent} event */
+  async ended({ execution, exitCode }) {
+    const command = this.#command;
+    if (command?.execution !== execution) return;
+    this.#command = undefined;
+    if (!(await Promise.race([command.drained, delay(DRAIN_LIMIT, true)]))) this.write(LOST);
+    this.write(command.nonce ? `\r\n[termpilot ${command.nonce} exit ${exitCode ?? "?"}]\r\n` : "\r\n");
+    if (command.after && !this.terminal.exitStatus) this.terminal.sendText(command.after, false);
+  }
+
+  /**
+   * Call this without awaiting anything first: output before the read is lost.
+   * @param {Execution} execution
+   */
+  async #drain(execution) {
+    let any = false;
+    for await (const data of execution.read()) {
+      any = true;
+      this.write(data);
+    }
+    return any;
+  }
+}
+
+module.exports = { Tracked };

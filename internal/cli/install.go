@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/clients"
+	"termpilot/internal/mcpserver"
+)
+
+const extensionTarget = "vscode-extension"
+
+// entryName is what every client accepts, and what needs no quoting in any of their files.
+var entryName = regexp.MustCompile(`^\w[\w-]{0,63}$`)
+
+func targets() (names []string) {
+	for _, c := range clients.All {
+		names = append(names, c.Name)
+	}
+	return append(names, extensionTarget)
+}
+
+func (a *app) install() *cobra.Command {
+	var tools string
+	cmd := a.setUpCommand("install", "Add termpilot to a client, or its extension to an editor", clients.InstallExtension,
+		func(c clients.Client, name string) (clients.Change, error) {
+			entry, err := a.entry(tools)
+			if err != nil {
+				return clients.Change{}, err
+			}
+			return c.Install(name, entry)
+		})
+	cmd.Flags().StringVar(&tools, "tools", "", "the tools for it to serve: "+strings.Join(mcpserver.SetNames(), ", "))
+	completeFlag(cmd, "tools", mcpserver.SetNames())
+	return cmd
+}
+
+func (a *app) uninstall() *cobra.Command {
+	return a.setUpCommand("uninstall", "Take termpilot out of a client, or its extension out of an editor",
+		clients.UninstallExtension, clients.Client.Uninstall)
+}
+
+// entry returns how a client is to start this binary, with the flags that it was given.
+func (a *app) entry(tools string) (e clients.Entry, err error) {
+	if tools != "" {
+		set, err := mcpserver.FindSet(tools)
+		if err != nil {
+			return e, exitError{exitUsage, err}
+		}
+		e.Args = append(e.Args, "--tools", set.Name)
+	}
+	if a.access != "" {
+		e.Args = append(e.Args, "--access", a.ceiling.String())
+	}
+	if len(a.only) > 0 {
+		e.Args = append(e.Args, "--backends", strings.Join(a.only, ","))
+	}
+	if os.Getenv("TERMPILOT_HOME") != "" { // or the server would not see these settings and terminals
+		e.Env = map[string]string{"TERMPILOT_HOME": a.home.State}
+	}
+	if e.Command, err = os.Executable(); err == nil {
+		e.Command, err = clients.StablePath(e.Command)
+	}
+	return e, err
+}
+
+func (a *app) setUpCommand(verb, short string,
+	forEditor func(editor string) (clients.Change, error), forClient func(c clients.Client, name string) (clients.Change, error),
+) *cobra.Command {
+	var (
+		name, editor string
+		dry          bool
+	)
+	cmd := &cobra.Command{
+		Use: verb + " " + strings.Join(targets(), "|"), Short: short, Args: cobra.ExactArgs(1), ValidArgs: targets(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var change clients.Change
+			switch i := slices.Index(targets(), strings.ToLower(args[0])); {
+			case i < 0:
+				return exitError{exitUsage, fmt.Errorf("unknown client %q; the clients are %s", args[0], strings.Join(targets(), ", "))}
+			case !entryName.MatchString(name):
+				return exitError{exitUsage, fmt.Errorf("--name takes up to 64 letters, digits, _ and -, not %q", name)}
+			case i == len(clients.All):
+				change, err = forEditor(editor)
+			default:
+				change, err = forClient(clients.All[i], name)
+			}
+			if err != nil {
+				return err
+			}
+			if dry {
+				return a.print(map[string]any{"changed": false, "message": change.Preview}, change.Preview, "")
+			}
+			if change.Apply != nil {
+				if err := change.Apply(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			return a.print(map[string]any{"changed": change.Apply != nil, "message": change.Summary}, change.Summary, "")
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", clients.DefaultName, "the entry's name")
+	cmd.Flags().StringVar(&editor, "editor", "", "for the extension: only this editor's command (default all of "+strings.Join(clients.Editors, ", ")+")")
+	cmd.Flags().BoolVar(&dry, "print", false, "show what would be done, and change nothing")
+	return cmd
+}

@@ -1,0 +1,205 @@
+// Package clients adds termpilot to MCP clients' configurations, and its
+// extension to editors. It changes its own entry and nothing else.
+package clients
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"termpilot/internal/home"
+)
+
+// DefaultName is the name of termpilot's entry, unless the person chooses another.
+const DefaultName = "termpilot"
+
+const (
+	backupSuffix  = ".termpilot-backup"
+	byteOrderMark = "\uFEFF"
+)
+
+// An Entry is how a client starts a server.
+type Entry struct {
+	Command string            `json:"command" toml:"command"`
+	Args    []string          `json:"args" toml:"args"`
+	Env     map[string]string `json:"env,omitempty" toml:"env"`
+}
+
+// covers reports whether e already has all that want would set.
+func (e Entry) covers(want Entry) bool {
+	for name, value := range want.Env {
+		if e.Env[name] != value {
+			return false
+		}
+	}
+	return e.Command == want.Command && slices.Equal(e.Args, want.Args)
+}
+
+// A format reads and edits one kind of configuration. Its errors name the line.
+type format interface {
+	entries(text []byte) (map[string]Entry, error)
+	// set gives an entry a command, arguments and variables, and keeps its other keys.
+	set(text []byte, name string, e Entry) ([]byte, error)
+	remove(text []byte, name string) ([]byte, error)
+}
+
+// A Client is an MCP client.
+type Client struct {
+	Name string
+	// Consent explains whom macOS asks before this client's server may control iTerm2.
+	Consent string
+
+	path   func() string
+	format format
+	// program, if set, is what edits the file, which the client rewrites all the time.
+	program string
+}
+
+const inAutomation = "System Settings > Privacy & Security > Automation"
+
+// All lists the clients.
+var All = []Client{
+	{
+		Name: "claude-code", format: jsonFormat{}, program: "claude",
+		path: func() string {
+			return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home.Expand("~")), ".claude.json")
+		},
+		Consent: "For iTerm2, allow the terminal app that runs Claude Code in " + inAutomation +
+			"; inside Claude Desktop, macOS may refuse without asking.",
+	},
+	{
+		Name: "claude-desktop", format: jsonFormat{},
+		path: func() string {
+			dir, _ := os.UserConfigDir() // without HOME, termpilot has not got this far
+			return filepath.Join(dir, "Claude", "claude_desktop_config.json")
+		},
+		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, and may ask again after an upgrade; see " + inAutomation + ".",
+	},
+	{
+		Name: "cursor", format: jsonFormat{},
+		path:    func() string { return home.Expand("~/.cursor/mcp.json") },
+		Consent: "For iTerm2, allow Cursor in " + inAutomation + ".",
+	},
+	{
+		Name: "codex", format: tomlFormat{},
+		path: func() string {
+			return filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), home.Expand("~/.codex")), "config.toml")
+		},
+		Consent: "For iTerm2, allow the app that runs Codex in " + inAutomation + ".",
+	},
+}
+
+// A file is a client's configuration as it was read.
+type file struct {
+	path    string
+	saved   []byte // nil if there is no file
+	text    []byte // without any byte-order mark
+	entries map[string]Entry
+}
+
+func (c Client) read() (f file, err error) {
+	f.path = c.path()
+	if f.saved, err = os.ReadFile(f.path); errors.Is(err, fs.ErrNotExist) {
+		if target, err := os.Readlink(f.path); err == nil {
+			return f, fmt.Errorf("%s links to %s, which does not exist", f.path, target)
+		}
+	} else if err != nil {
+		return f, err
+	}
+	f.text = bytes.TrimPrefix(f.saved, []byte(byteOrderMark))
+	if bytes.IndexByte(f.text, 0) >= 0 {
+		return f, fmt.Errorf("%s, line 1: it is not UTF-8; save it as that. It was left as it is", f.path)
+	}
+	if f.entries, err = c.format.entries(f.text); err != nil {
+		return f, fmt.Errorf("%s, %w. It was left as it is", f.path, err)
+	}
+	return f, nil
+}
+
+// Entries returns the client's servers by name.
+func (c Client) Entries() (map[string]Entry, error) {
+	f, err := c.read()
+	return f.entries, err
+}
+
+// A Change is what installing or uninstalling would do.
+type Change struct {
+	Summary string
+	// Preview shows it, without anything else from the file, which may hold secrets.
+	Preview string
+	// Apply makes it. It is nil if there is nothing to do.
+	Apply func(context.Context) error
+}
+
+// Install plans for the client to have an entry.
+func (c Client) Install(name string, e Entry) (Change, error) {
+	f, err := c.read()
+	if err != nil {
+		return Change{}, err
+	}
+	old, exists := f.entries[name]
+	if c.program != "" {
+		return c.installByProgram(name, e, old, exists), nil
+	}
+	alone, _ := c.format.set(nil, name, e) // an empty file takes any entry
+	change := Change{Summary: fmt.Sprintf("%s is already in %s.", name, f.path), Preview: fmt.Sprintf("In %s:\n%s", f.path, bytes.TrimSpace(alone))}
+	if old.covers(e) {
+		return change, nil
+	}
+	edited, err := c.format.set(f.text, name, e)
+	change.Summary = fmt.Sprintf("Added %s to %s. Restart the client to use it.", name, f.path)
+	change.Apply, err = c.saver(f, edited, err, func(after map[string]Entry) bool { return after[name].covers(e) })
+	return change, err
+}
+
+// Uninstall plans for the client to lack an entry.
+func (c Client) Uninstall(name string) (Change, error) {
+	f, err := c.read()
+	if err != nil {
+		return Change{}, err
+	}
+	_, exists := f.entries[name]
+	if c.program != "" {
+		return c.uninstallByProgram(name, exists), nil
+	}
+	if !exists {
+		nothing := fmt.Sprintf("%s is not in %s.", name, f.path)
+		return Change{Summary: nothing, Preview: nothing}, nil
+	}
+	edited, err := c.format.remove(f.text, name)
+	change := Change{Summary: fmt.Sprintf("Removed %s from %s.", name, f.path), Preview: fmt.Sprintf("Would remove %s from %s.", name, f.path)}
+	change.Apply, err = c.saver(f, edited, err, func(after map[string]Entry) bool {
+		_, still := after[name]
+		return !still && len(after) == len(f.entries)-1
+	})
+	return change, err
+}
+
+// saver returns a function that saves an edit, having checked that it reads back as meant.
+func (c Client) saver(f file, edited []byte, err error, meant func(map[string]Entry) bool) (func(context.Context) error, error) {
+	if after, unreadable := c.format.entries(edited); err != nil || unreadable != nil || !meant(after) {
+		return nil, fmt.Errorf("%s writes its servers in a form that termpilot does not edit, and was left as it is; --print shows the entry", f.path)
+	}
+	mark := f.saved[:len(f.saved)-len(f.text)]
+	return func(context.Context) error {
+		if f.saved != nil {
+			if err := home.Replace(f.path+backupSuffix, f.saved); err != nil {
+				return err
+			}
+		}
+		return home.Replace(f.path, slices.Concat(mark, edited))
+	}, nil
+}
+
+func newline(text []byte) string {
+	if bytes.Contains(text, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}

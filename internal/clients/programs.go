@@ -1,0 +1,137 @@
+package clients
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	extension "termpilot/editors/vscode"
+	"termpilot/internal/shell"
+)
+
+// The installs that go through another program's command line.
+
+const programLimit = 2 * time.Minute
+
+func run(ctx context.Context, command ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, programLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.WaitDelay = time.Second
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("`%s` failed: %w\n%.1000s", shell.Join(command), err, strings.TrimSpace(string(out)))
+	}
+	return nil
+}
+
+func (c Client) removal(name string) []string {
+	return []string{c.program, "mcp", "remove", "--scope", "user", name}
+}
+
+func (c Client) installByProgram(name string, e, old Entry, exists bool) Change {
+	add := []string{c.program, "mcp", "add", "--scope", "user", name}
+	env := map[string]string{}
+	maps.Copy(env, old.Env)
+	maps.Copy(env, e.Env)
+	for _, variable := range slices.Sorted(maps.Keys(env)) {
+		add = append(add, "--env", variable+"="+env[variable])
+	}
+	add = slices.Concat(add, []string{"--", e.Command}, e.Args)
+	if old.covers(e) {
+		return Change{Summary: fmt.Sprintf("%s is already in %s.", name, c.Name), Preview: shell.Join(add)}
+	}
+	return Change{Summary: fmt.Sprintf("Added %s to %s, for all your projects.", name, c.Name), Preview: shell.Join(add), Apply: func(ctx context.Context) error {
+		if exists { // it refuses to replace an entry
+			if err := run(ctx, c.removal(name)...); err != nil {
+				return err
+			}
+		}
+		return run(ctx, add...)
+	}}
+}
+
+func (c Client) uninstallByProgram(name string, exists bool) Change {
+	return Change{Summary: fmt.Sprintf("%s is no longer in %s.", name, c.Name), Preview: shell.Join(c.removal(name)), Apply: func(ctx context.Context) error {
+		if err := run(ctx, c.removal(name)...); exists {
+			return err
+		}
+		return nil // removing what is not there is an error to it, but not to us
+	}}
+}
+
+// Editors are the commands of the editors that take the extension.
+var Editors = []string{"code", "cursor", "code-server"}
+
+// findEditors returns the editor named, or with "" all that are installed.
+func findEditors(named string) (paths []string, err error) {
+	names := Editors
+	if named != "" {
+		names = []string{named}
+	}
+	for _, name := range names {
+		// On macOS, an editor's command is not on PATH until the person puts it there.
+		for _, dir := range []string{"", "/Applications/Visual Studio Code.app/Contents/Resources/app/bin/", "/Applications/Cursor.app/Contents/Resources/app/bin/"} {
+			if path, err := exec.LookPath(dir + name); err == nil {
+				paths = append(paths, path)
+				break
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("found no %s; name your editor's command with --editor", strings.Join(names, ", "))
+	}
+	return paths, nil
+}
+
+// InstallExtension plans for editors to have the extension.
+func InstallExtension(editor string) (Change, error) {
+	editors, err := findEditors(editor)
+	where := strings.Join(editors, ", ")
+	return Change{
+		Summary: "Installed the extension with " + where + ". For full capture, start the editor with --enable-proposed-api " + extension.ID + ".",
+		Preview: "Would install " + extension.ID + " with " + where + ".",
+		Apply: func(ctx context.Context) error {
+			dir, err := os.MkdirTemp("", "termpilot")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(dir)
+			vsix, err := os.Create(filepath.Join(dir, "termpilot.vsix"))
+			if err != nil {
+				return err
+			}
+			if err = errors.Join(extension.Pack(vsix), vsix.Close()); err != nil {
+				return err
+			}
+			for _, path := range editors {
+				err = errors.Join(err, run(ctx, path, "--install-extension", vsix.Name(), "--force"))
+			}
+			return err
+		},
+	}, err
+}
+
+// UninstallExtension plans for editors to lack the extension.
+func UninstallExtension(editor string) (Change, error) {
+	editors, err := findEditors(editor)
+	where := strings.Join(editors, ", ")
+	return Change{
+		Summary: "The extension is no longer in " + where + ".",
+		Preview: "Would uninstall " + extension.ID + " with " + where + ".",
+		Apply: func(ctx context.Context) (err error) {
+			for _, path := range editors {
+				if failed := run(ctx, path, "--uninstall-extension", extension.ID); failed != nil && !strings.Contains(failed.Error(), "not installed") {
+					err = errors.Join(err, failed)
+				}
+			}
+			return err
+		},
+	}, err
+}

@@ -1,0 +1,111 @@
+package vscode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"termpilot/internal/home"
+	"termpilot/internal/rpc"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+const (
+	protocol  = "1"
+	listLimit = 2 * time.Second
+	callLimit = 10 * time.Second
+)
+
+var (
+	validID     = regexp.MustCompile(`^` + Name + `-[a-z0-9]{1,40}$`)
+	errNoWindow = fmt.Errorf("no editor window is connected: none is open, or the extension is %w (termpilot install vscode-extension)",
+		terminal.ErrNotInstalled)
+)
+
+// A window is one editor window's extension host.
+type window struct {
+	pid    int
+	socket string
+	client *rpc.Client
+}
+
+func (w *window) call(ctx context.Context, limit time.Duration, method string, in, out any) error {
+	switch err := w.client.Call(ctx, limit, method, in, out); {
+	case errors.Is(err, rpc.ErrDown):
+		return fmt.Errorf("%w: its editor window is %w", terminal.ErrGone, terminal.ErrNotRunning)
+	case errors.Is(err, rpc.ErrBroken):
+		return fmt.Errorf("an editor window (process %d) is frozen or reloading, and the call may yet take effect", w.pid)
+	case errors.Is(err, rpc.ErrVersion):
+		return fmt.Errorf("an editor window's extension cannot be used: %w. Run `termpilot install vscode-extension`, and reload it", err)
+	default:
+		return err
+	}
+}
+
+// A listing is a window's account of itself.
+type listing struct {
+	*window
+	Started       int64
+	Focused, Full bool
+	Terminals     []description
+}
+
+// survey asks all windows at once, and returns those that answered, oldest first.
+func (b *Backend) survey(ctx context.Context) ([]listing, error) {
+	windows := b.discover()
+	listings, errs := make([]listing, len(windows)), make([]error, len(windows))
+	var wg sync.WaitGroup
+	for i, w := range windows {
+		wg.Go(func() {
+			if err := w.call(ctx, listLimit, "list", struct{}{}, &listings[i]); err == nil {
+				listings[i].window = w
+			} else if !errors.Is(err, terminal.ErrGone) {
+				errs[i] = err
+			} else if _, alive := (procs.Native{}).Process(w.pid); !alive {
+				_ = os.Remove(w.socket) // another process may have cleared it first
+			}
+		})
+	}
+	wg.Wait()
+	listings = slices.DeleteFunc(listings, func(l listing) bool { return l.window == nil })
+	slices.SortFunc(listings, func(a, b listing) int { return cmp.Compare(a.Started, b.Started) })
+	if len(listings) == 0 {
+		return nil, cmp.Or(errors.Join(errs...), errNoWindow)
+	}
+	return listings, errors.Join(errs...)
+}
+
+// discover returns a window for each socket.
+func (b *Backend) discover() (found []*window) {
+	entries, _ := os.ReadDir(b.dir) // no directory, no windows
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	known := b.windows
+	b.windows = map[string]*window{}
+	for _, entry := range entries {
+		socket := filepath.Join(b.dir, entry.Name())
+		w := &window{socket: socket}
+		if _, err := fmt.Sscanf(entry.Name(), "vscode-%d.sock", &w.pid); err != nil {
+			continue
+		}
+		if known[socket] != nil {
+			w = known[socket]
+			delete(known, socket)
+		} else {
+			w.client = rpc.NewClient(socket, protocol, func() error { return home.CheckPrivate(b.dir) })
+		}
+		b.windows[socket], found = w, append(found, w)
+	}
+	for _, w := range known {
+		w.client.Close()
+	}
+	return found
+}
