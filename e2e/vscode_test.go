@@ -38,7 +38,7 @@ func newEditor(t *testing.T, full bool) *editor {
 	d.Write(".local/share/code-server/User/settings.json", fmt.Sprintf(`{
 		"termpilot.fullCapture": %v, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "git.enabled": false,
 		"telemetry.telemetryLevel": "off", "update.mode": "none", "extensions.autoUpdate": false, "extensions.autoCheckUpdates": false,
-		"terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
+		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
 	}

@@ -3,13 +3,14 @@ package terminal
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // A Waker can tell when a terminal changes, so that it need not be polled.
 type Waker interface {
-	// Wake blocks until the terminal's [Text.Revision] differs from revision,
-	// the terminal is gone, or ctx ends. Any number of callers may wait.
-	Wake(ctx context.Context, id string, revision uint64) error
+	// ReadChanged is Read, once the terminal's [Text.Revision] differs from
+	// revision or limit has passed. Any number of callers may wait.
+	ReadChanged(ctx context.Context, id string, span Span, revision uint64, limit time.Duration) (Text, error)
 }
 
 // A BatchReader reads several terminals for the price of one.

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ const (
 	exitCannotRun   = 125
 	exitInterrupted = 130
 )
+
+// serverGCPercent is high because a server's live heap is tiny: by default it would collect every few calls.
+const serverGCPercent = 250
 
 // An exitError ends the program with a status, and a message unless err is nil.
 type exitError struct {
@@ -174,6 +178,7 @@ func (a *app) serve(ctx context.Context, tools string) error {
 	if len(backends) == 0 {
 		return exitError{exitUsage, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backends[0])}
 	}
+	debug.SetGCPercent(serverGCPercent)
 	if isTTY(os.Stdin) {
 		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
 	}

@@ -17,6 +17,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sys/unix"
+
 	"termpilot/internal/config"
 	"termpilot/internal/home"
 	"termpilot/internal/policy"
@@ -126,6 +128,11 @@ func compile(name, pattern string) (*regexp.Regexp, error) {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
+	if d < time.Millisecond { // the runtime's timers would round it up to that
+		pause := unix.NsecToTimeval(max(d, 0).Nanoseconds())
+		_, _ = unix.Select(0, nil, nil, nil, &pause) // a signal only cuts it shorter
+		return ctx.Err()
+	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -77,9 +78,7 @@ func (c *Controller) List(ctx context.Context, backend string) (Listing, error) 
 		views, statuses := k.survey(ctx, backends)
 		k.findDirs(ctx, views...)
 		listing := Listing{Terminals: make([]Terminal, len(views)), Backends: statuses}
-		for i, v := range views {
-			listing.Terminals[i] = v.describe(ctx)
-		}
+		inParallel(len(views), func(i int) { listing.Terminals[i] = views[i].describe(ctx) })
 		return listing, nil
 	})
 }
@@ -118,20 +117,39 @@ func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*v
 	var views []*view
 	snapshot := procs.Take(k.System)
 	for i, b := range backends {
-		for _, info := range infos[i] {
-			v := k.newView(b, info.ID)
-			v.text.Info = info
+		found, errs := make([]*view, len(infos[i])), make([]error, len(infos[i]))
+		inParallel(len(found), func(j int) {
+			v := k.newView(b, infos[i][j].ID)
+			v.text.Info = infos[i][j]
 			v.inspectIn(snapshot)
-			var err error
-			if v.record, err = k.store.Load(v.id); err != nil {
-				statuses[i].Reason = err.Error() // it may have been hidden, so leave it out
-				continue
+			if v.record, errs[j] = k.store.Load(v.id); errs[j] == nil { // otherwise it may have been hidden
+				found[j] = v
 			}
-			views = append(views, v)
+		})
+		if err := cmp.Or(errs...); err != nil {
+			statuses[i].Reason = err.Error()
 		}
+		views = append(views, slices.DeleteFunc(found, func(v *view) bool { return v == nil })...)
 	}
 	k.pruned.Do(func() { k.prune(views, statuses) })
 	return views, statuses
+}
+
+// inParallel calls work with each number below n, and shares long runs among the processors.
+func inParallel(n int, work func(i int)) {
+	const worthAWorker = 32
+	workers := min(1+n/worthAWorker, runtime.GOMAXPROCS(0))
+	share := func(first int) {
+		for i := first; i < n; i += workers {
+			work(i)
+		}
+	}
+	var wg sync.WaitGroup
+	for first := 1; first < workers; first++ {
+		wg.Go(func() { share(first) })
+	}
+	share(0)
+	wg.Wait()
 }
 
 func (k *call) prune(live []*view, statuses []BackendStatus) {

@@ -265,7 +265,7 @@ func (v *view) awaitStart(ctx context.Context) error {
 	})
 	if err = orTimeUp(err); err == nil && v.executor() == nil {
 		if err = v.look(ctx); err == nil {
-			err = orTimeUp(v.lookUntil(ctx, reactionTime, v.look, func() bool { return v.text.End > 0 || v.text.Info.Exited }))
+			err = orTimeUp(v.lookUntil(ctx, reactionTime, func() bool { return v.text.End > 0 || v.text.Info.Exited }))
 		}
 	}
 	if err == nil && v.text.Info.Exited {

@@ -43,19 +43,26 @@ func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
 	if w.run.Over {
 		return w.progress(ctx, done)
 	}
+	marked := func() bool {
+		_, _, ok := findMarker(w.text, w.run.Nonce, true)
+		return ok || w.text.Info.Exited
+	}
+	prompted := func() bool {
+		end, _, ok := findMarker(w.text, w.run.Nonce, true)
+		return ok && (w.executor() != nil || w.text.End > end && w.showsPrompt()) || w.text.Info.Exited
+	}
 	var err error
-	if !w.behindRelay() {
+	if w.wakes() { // most prompts come at once, and waking for one is quicker than polling the tty
+		err = orTimeUp(w.lookUntil(ctx, 10*time.Millisecond, prompted))
+	}
+	if err == nil && !w.behindRelay() {
 		err = w.awaitPrompt(ctx, promptLimit)
 	}
-	var end int64
 	if err == nil {
-		err = w.lookUntil(ctx, markerLimit, w.look, func() (marked bool) {
-			end, _, marked = findMarker(w.text, w.run.Nonce, true)
-			return marked || w.text.Info.Exited
-		})
+		err = w.lookUntil(ctx, markerLimit, marked)
 	}
-	if err == nil && w.executor() == nil {
-		err = w.lookUntil(ctx, settleTime, w.look, func() bool { return w.text.End > end && w.showsPrompt() || w.text.Info.Exited })
+	if err == nil {
+		err = w.lookUntil(ctx, settleTime, prompted)
 	}
 	if err = orTimeUp(err); err != nil {
 		return Progress{}, err

@@ -110,7 +110,7 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShe
 	var found shell.Finding
 	seen := false
 	ctx = context.WithoutCancel(ctx) // the sentinel must come off again
-	err := v.lookUntil(ctx, echoLimit, v.peek, func() bool {
+	err := v.peekUntil(ctx, echoLimit, func() bool {
 		fresh := v.tail(int(max(v.text.End-before.End, 0)) + promptLines)
 		found, seen = sh.ReadProbe(before.Last(), fresh)
 		return seen && !slices.Equal(v.text.Lines, before.Lines)
@@ -128,7 +128,7 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShe
 	}
 	if found.Draft {
 		// Some backends only queue what is sent. Leave with the line as it was, if that can be seen.
-		_ = v.lookUntil(ctx, echoLimit, v.peek, func() bool {
+		_ = v.peekUntil(ctx, echoLimit, func() bool {
 			_, showing := sh.ReadProbe(before.Last(), v.tail(promptLines))
 			return !showing
 		})

@@ -35,7 +35,7 @@ func (v *view) setUp(ctx context.Context, sh store.Shell, setup shell.Setup) (st
 		return sh, err
 	}
 	// The command's place is reckoned from the new prompt, so let that appear.
-	err = v.lookUntil(ctx, reactionTime, v.look, func() bool { return v.text.End > before && v.showsPrompt() })
+	err = v.lookUntil(ctx, reactionTime, func() bool { return v.text.End > before && v.showsPrompt() })
 	if err = orTimeUp(err); err != nil {
 		return sh, err
 	}
@@ -94,7 +94,7 @@ func (v *view) askDialect(ctx context.Context) (dialect shell.Dialect, err error
 	if err := v.submit(ctx, shell.Shell{}, shell.Ask(nonce)); err != nil {
 		return "", err
 	}
-	err = v.lookUntil(ctx, setupLimit, v.look, func() bool {
+	err = v.lookUntil(ctx, setupLimit, func() bool {
 		return slices.ContainsFunc(v.tail(2*promptLines), func(line string) (ok bool) {
 			dialect, ok = shell.ParseReply(line, nonce)
 			return ok

@@ -181,12 +181,13 @@ func (v *view) inspectIn(snapshot *procs.Snapshot) {
 }
 
 // look reads the terminal afresh.
-func (v *view) look(ctx context.Context) error { return v.read(ctx, true) }
+func (v *view) look(ctx context.Context) error { return v.read(ctx, true, 0) }
 
 // peek is a look at a passing state, which must not become the basis of line numbers.
-func (v *view) peek(ctx context.Context) error { return v.read(ctx, false) }
+func (v *view) peek(ctx context.Context) error { return v.read(ctx, false, 0) }
 
-func (v *view) read(ctx context.Context, keep bool) error {
+// read first waits up to patience for a change, if the backend can tell of one.
+func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err error) {
 	if !v.traits.Numbered {
 		unlock, err := v.lockLedger(ctx)
 		if err != nil {
@@ -194,7 +195,12 @@ func (v *view) read(ctx context.Context, keep bool) error {
 		}
 		defer unlock()
 	}
-	text, err := v.backend.Read(ctx, v.id, glance)
+	var text terminal.Text
+	if waker, ok := v.backend.(terminal.Waker); ok {
+		text, err = waker.ReadChanged(ctx, v.id, glance, v.text.Revision, patience)
+	} else {
+		text, err = v.backend.Read(ctx, v.id, glance)
+	}
 	switch {
 	case errors.Is(err, terminal.ErrGone) && !terminal.Absent(err):
 		return errGone(v.id)
@@ -297,28 +303,34 @@ func (v *view) press(ctx context.Context, keys string) error {
 	return v.send(ctx, terminal.Input{Data: keys})
 }
 
-// awaitChange pauses until the terminal may have changed, for at most limit.
-func (v *view) awaitChange(ctx context.Context, limit time.Duration) {
-	if waker, ok := v.backend.(terminal.Waker); ok {
-		ctx, cancel := context.WithTimeout(ctx, limit)
-		defer cancel()
-		_ = waker.Wake(ctx, v.id, v.text.Revision) // the next look reports any trouble
-	}
+// wakes reports whether the backend tells of changes, so that it need not be polled.
+func (v *view) wakes() bool {
+	_, ok := v.backend.(terminal.Waker)
+	return ok
 }
 
 // lookUntil looks until the text satisfies done, or fails with errTimeUp after limit.
-func (v *view) lookUntil(ctx context.Context, limit time.Duration, look func(context.Context) error, done func() bool) error {
+func (v *view) lookUntil(ctx context.Context, limit time.Duration, done func() bool) error {
+	return v.readUntil(ctx, limit, true, done)
+}
+
+// peekUntil is to peek as lookUntil is to look.
+func (v *view) peekUntil(ctx context.Context, limit time.Duration, done func() bool) error {
+	return v.readUntil(ctx, limit, false, done)
+}
+
+func (v *view) readUntil(ctx context.Context, limit time.Duration, keep bool, done func() bool) error {
 	for start := time.Now(); !done(); {
 		waited := time.Since(start)
 		if waited >= limit {
 			return errTimeUp
 		}
-		if v.traits.Numbered {
-			v.awaitChange(ctx, limit-waited)
-		} else if err := sleep(ctx, waited/2); err != nil {
-			return err
+		if !v.wakes() {
+			if err := sleep(ctx, waited/2); err != nil {
+				return err
+			}
 		}
-		if err := look(ctx); err != nil {
+		if err := v.read(ctx, keep, limit-waited); err != nil {
 			return err
 		}
 	}

@@ -120,9 +120,11 @@ func (w *watch) loop(ctx context.Context) (Progress, error) {
 		if timeUp || now.Sub(w.inspected) >= w.inspectInterval() {
 			w.observe(now)
 		}
-		if timeUp || w.needsLook(now, first) {
-			if err := w.refresh(ctx); err != nil {
-				return Progress{}, err
+		if timeUp || w.wakes() || w.needsLook(now, first) {
+			if timeUp || !w.wakes() { // otherwise, pause has just looked
+				if err := w.refresh(ctx, 0); err != nil {
+					return Progress{}, err
+				}
 			}
 			if _, ok := w.ended(); ok && !w.outlivesCommand() {
 				continue
@@ -159,11 +161,8 @@ func (w *watch) observe(now time.Time) {
 	}
 }
 
-// needsLook reports whether reading the terminal could change the verdict.
+// needsLook reports whether polling the terminal could change the verdict.
 func (w *watch) needsLook(now time.Time, first bool) bool {
-	if w.traits.Numbered {
-		return !first || !w.mayType // a command that was just typed has not printed yet
-	}
 	least, most := 5*time.Millisecond, 100*time.Millisecond
 	if w.traits.Costly {
 		least, most = 100*time.Millisecond, time.Second
@@ -184,12 +183,12 @@ func (w *watch) needsLook(now time.Time, first bool) bool {
 	return rested && !output.Equal(w.seenOutput) && now.Sub(output) >= settleTime
 }
 
-func (w *watch) refresh(ctx context.Context) error {
+func (w *watch) refresh(ctx context.Context, patience time.Duration) error {
 	before := w.text
-	if !w.traits.Numbered {
+	if !w.wakes() {
 		w.seenOutput = w.System.LastOutput(w.status.Job.TTY)
 	}
-	if err := w.look(ctx); err != nil {
+	if err := w.read(ctx, true, patience); err != nil {
 		return err
 	}
 	w.looked, w.lookAgain = time.Now(), false
@@ -204,7 +203,7 @@ func (w *watch) refresh(ctx context.Context) error {
 
 func (w *watch) pause(ctx context.Context) error {
 	left, age := time.Until(w.deadline), time.Since(w.started)
-	if !w.traits.Numbered {
+	if !w.wakes() {
 		return sleep(ctx, min(backoff(age), left))
 	}
 	// A flood changes the text without cease; let some of it gather, unless the command ends.
@@ -214,8 +213,7 @@ func (w *watch) pause(ctx context.Context) error {
 			return ended, nil
 		})
 	}
-	w.awaitChange(ctx, min(w.inspectInterval(), left))
-	return ctx.Err()
+	return w.refresh(ctx, min(w.inspectInterval(), left))
 }
 
 // steady and quiet are how long the state, and the text, have been seen to stay the same.

@@ -3,7 +3,9 @@ package home
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -70,6 +72,9 @@ func (h Home) Run() string {
 
 // MakePrivate creates dir if need be, and checks that it is private.
 func MakePrivate(dir string) error {
+	if err := CheckPrivate(dir); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return Unwritable(err)
 	}

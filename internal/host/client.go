@@ -66,9 +66,8 @@ func (c *Client) List(ctx context.Context) (infos []terminal.Info, err error) {
 }
 
 // Read implements [terminal.Backend].
-func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (text terminal.Text, err error) {
-	err = c.rpc.Call(ctx, callLimit, "read", request{ID: id, Span: span}, &text)
-	return text, explain(err)
+func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (terminal.Text, error) {
+	return c.ReadChanged(ctx, id, span, 0, 0)
 }
 
 // Send implements [terminal.Backend].
@@ -81,18 +80,10 @@ func (c *Client) Close(ctx context.Context, id string) error {
 	return explain(c.rpc.Call(ctx, callLimit, "close", request{ID: id}, nil))
 }
 
-// Wake implements [terminal.Waker].
-func (c *Client) Wake(ctx context.Context, id string, revision uint64) error {
-	limit := maxWake
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < time.Second {
-		// Let the host end a short wait: cancelling it from here would cost the connection.
-		ctx, limit = context.WithoutCancel(ctx), time.Until(deadline)
-	}
-	err := c.rpc.Call(ctx, limit+callLimit, "wake", request{ID: id, Revision: revision, Limit: limit}, nil)
-	if ctx.Err() != nil {
-		return nil
-	}
-	return explain(err)
+// ReadChanged implements [terminal.Waker].
+func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (text terminal.Text, err error) {
+	err = c.rpc.Call(ctx, limit+callLimit, "read", request{ID: id, Span: span, Revision: revision, Limit: limit}, &text)
+	return text, explain(err)
 }
 
 // Open implements [terminal.Backend]. The terminal gets this process's environment.

@@ -144,14 +144,9 @@ func (s *server) routes() http.Handler {
 	for method, handler := range map[string]http.Handler{
 		"start": rpc.Handle(s.start),
 		"list":  rpc.Handle(func(context.Context, none) ([]terminal.Info, error) { return set.List(), nil }),
-		"read":  rpc.Handle(func(_ context.Context, r request) (terminal.Text, error) { return set.Read(r.ID, r.Span) }),
+		"read":  rpc.Handle(s.read),
 		"send": rpc.Handle(func(_ context.Context, r request) (none, error) {
 			return none{}, set.Send(r.ID, terminal.Input{Data: string(r.Data), Paste: r.Paste})
-		}),
-		"wake": rpc.Handle(func(ctx context.Context, r request) (none, error) {
-			ctx, cancel := context.WithTimeout(ctx, min(r.Limit, maxWake))
-			defer cancel()
-			return none{}, set.Wake(ctx, r.ID, r.Revision)
 		}),
 		"resize": rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Resize(r.ID, r.Columns, r.Rows) }),
 		"close":  rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Close(r.ID) }),
@@ -172,6 +167,15 @@ func (s *server) start(_ context.Context, launch pty.Launch) (terminal.Info, err
 	}
 	s.lastUsed = time.Now()
 	return s.terminals.Start(launch)
+}
+
+func (s *server) read(ctx context.Context, r request) (terminal.Text, error) {
+	if r.Limit > 0 {
+		ctx, cancel := context.WithTimeout(ctx, min(r.Limit, maxWake))
+		defer cancel()
+		s.terminals.Await(ctx, r.ID, r.Revision)
+	}
+	return s.terminals.Read(r.ID, r.Span)
 }
 
 type flushing struct{ w http.ResponseWriter }

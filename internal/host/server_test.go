@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -22,8 +23,10 @@ func FuzzMessages(f *testing.F) {
 	f.Add(`{"ID":"id","Columns":2,"Rows":999999}`)
 	f.Add(`[`)
 	f.Fuzz(func(t *testing.T, body string) {
+		ended, cancel := context.WithCancel(t.Context()) // so that no read waits
+		cancel()
 		for _, method := range []string{"/read", "/resize", "/list"} {
-			r := httptest.NewRequest(http.MethodPost, method, strings.NewReader(strings.Replace(body, `"id"`, `"`+info.ID+`"`, 1)))
+			r := httptest.NewRequestWithContext(ended, http.MethodPost, method, strings.NewReader(strings.Replace(body, `"id"`, `"`+info.ID+`"`, 1)))
 			r.Header.Set("Termpilot-Protocol", protocol)
 			w := httptest.NewRecorder()
 			if routes.ServeHTTP(w, r); w.Code != http.StatusOK && w.Code != http.StatusNotFound && w.Body.Len() == 0 {

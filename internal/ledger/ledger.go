@@ -8,7 +8,7 @@ package ledger
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
+	"hash/fnv"
 	"strings"
 )
 
@@ -34,7 +34,11 @@ type header struct {
 	LeadSize int32
 }
 
-func hash(line string) uint32 { return crc32.ChecksumIEEE([]byte(line)) }
+func hash(line string) uint32 {
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(line))
+	return h.Sum32()
+}
 
 // Record remembers lines, whose first has the number first, and of which the first firm cannot change.
 func Record(lines []string, first int64, firm int) Ledger {

@@ -118,17 +118,14 @@ func (set *Set) Send(id string, in terminal.Input) error {
 	return s.send(in)
 }
 
-// Wake blocks until a terminal's revision differs from revision, or ctx ends.
-func (set *Set) Wake(ctx context.Context, id string, revision uint64) error {
-	s, err := set.session(id)
-	if err != nil {
-		return err
+// Await blocks until a terminal's revision differs from revision, it is gone, or ctx ends.
+func (set *Set) Await(ctx context.Context, id string, revision uint64) {
+	if s, err := set.session(id); err == nil {
+		select {
+		case <-s.changeSince(revision):
+		case <-ctx.Done():
+		}
 	}
-	select {
-	case <-s.changeSince(revision):
-	case <-ctx.Done():
-	}
-	return nil
 }
 
 // Close hangs up a terminal, and waits for its shell to end.

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"termpilot/internal/rig"
 	"termpilot/procs"
@@ -202,12 +201,10 @@ func (s *suite) abilities() {
 		}
 	}
 	if waker, ok := s.b.(terminal.Waker); ok {
-		ctx, cancel := context.WithTimeout(s.Context(), rig.Patience)
-		defer cancel()
 		revision := s.read(id).Revision
-		time.AfterFunc(0, func() { _ = s.b.Send(ctx, id, terminal.Input{Data: "x"}) }) // if it fails, so does the wait
-		if err := waker.Wake(ctx, id, revision); err != nil || ctx.Err() != nil || s.read(id).Revision == revision {
-			s.Errorf("Wake did not return for a change: %v, %v", err, ctx.Err())
+		go func() { _ = s.b.Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait
+		if text, err := waker.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience); err != nil || text.Revision == revision {
+			s.Errorf("ReadChanged did not see a change: %v", err)
 		}
 	}
 }
