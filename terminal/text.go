@@ -24,7 +24,7 @@ type Text struct {
 	Alternate  bool // a full-screen program is showing
 	CursorKeys bool // the program wants arrow keys in application mode
 
-	Marks    []Mark // the latest few, oldest first
+	Marks    []Mark // those among Lines, and the latest few; oldest first
 	Revision uint64 // changes whenever the terminal does; see [Waker]
 }
 

@@ -114,11 +114,17 @@ func (v *view) promptIsBack() bool {
 // findMarker returns the number of the line that holds, or follows, a command's start or end marker.
 func findMarker(text terminal.Text, nonce string, end bool) (line int64, m shell.Marker, ok bool) {
 	for _, mark := range text.Marks {
+		if !strings.HasPrefix(mark.Label, nonce) {
+			continue
+		}
 		if m, ok := shell.ParseLabel(mark.Label); ok && m.Nonce == nonce && m.End == end {
 			return mark.Line, m, true
 		}
 	}
 	for i, l := range text.Lines {
+		if !strings.HasSuffix(l, "]") || !strings.Contains(l, nonce) {
+			continue
+		}
 		if m, ok := shell.ParseMarker(l); ok && m.Nonce == nonce && m.End == end {
 			if line = text.Start + int64(i); !end {
 				return line + 1, m, true

@@ -21,8 +21,8 @@ import (
 // lockLimit is the longest wait for another call to finish reading or typing.
 const lockLimit = 15 * time.Second
 
-// glance is what every look fetches: enough for a prompt, and for most commands' output.
-var glance = terminal.Span{To: terminal.Latest, Lines: 64, Bytes: 16 << 10, Tail: true}
+// glance is what every look fetches: enough for a prompt, and for a short command's output.
+var glance = terminal.Span{To: terminal.Latest, Lines: 24, Bytes: 16 << 10, Tail: true}
 
 // A view is one call's knowledge of one terminal. It hides the difference
 // between backends that number their lines and those that give a whole dump.
@@ -227,7 +227,7 @@ func (v *view) number(text terminal.Text, keep bool) error {
 		match.First = old.Start() // only a prompt was redrawn, or the main screen is out of sight
 	}
 	firm := int(text.ScreenTop)
-	for i := firm; i < len(text.Lines); i++ {
+	for i := len(text.Lines) - 1; i >= firm; i-- {
 		if _, ok := shell.ParseMarker(text.Lines[i]); ok {
 			firm = i + 1
 		}
@@ -239,7 +239,10 @@ func (v *view) number(text terminal.Text, keep bool) error {
 	if !keep || text.Alternate {
 		return nil
 	}
-	return v.store.SaveLedger(v.id, ledger.Record(text.Lines, match.First, firm))
+	if now := ledger.Record(text.Lines, match.First, firm); !now.Equal(old) {
+		return v.store.SaveLedger(v.id, now)
+	}
+	return nil
 }
 
 // raw returns lines as they are, from the last look if it has them all.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"termpilot/internal/store"
 	"termpilot/terminal"
 )
+
+// quickTime is how long the quickest commands take.
+const quickTime = 5 * time.Millisecond
 
 // A watch follows a terminal until there is something to tell: this file has
 // its rhythm, verdict.go its decisions, and progress.go its result.
@@ -77,9 +81,8 @@ func (w *watch) ended() (exitCode *int, ok bool) {
 	case w.reportFile == nil:
 		return nil, false
 	}
-	var buf [8 << 10]byte
-	n, _ := w.reportFile.ReadAt(buf[:], 0) // a short read is the usual
-	report, ok := shell.ParseReport(string(buf[:n]), w.run.Nonce)
+	text, _ := io.ReadAll(io.NewSectionReader(w.reportFile, 0, 64<<10)) // what cannot be read is no report
+	report, ok := shell.ParseReport(string(text), w.run.Nonce)
 	if !ok {
 		return nil, false
 	}
@@ -206,13 +209,19 @@ func (w *watch) pause(ctx context.Context) error {
 	if !w.wakes() {
 		return sleep(ctx, min(backoff(age), left))
 	}
-	// A flood changes the text without cease; let some of it gather, unless the command ends.
-	if flooding := w.quiet() == 0 && age > 20*time.Millisecond; flooding {
-		_ = poll(ctx, min(age/4, 20*time.Millisecond, left), func() (bool, error) { // time's being up is the usual way out
-			_, ended := w.ended()
-			return ended, nil
-		})
+	// Each look is a trip to the backend, so let output gather where it comes in
+	// many pieces: from a quick command, and in a flood. The command's end cuts that short.
+	var gather time.Duration
+	switch {
+	case age < quickTime && w.reportFile != nil:
+		gather = quickTime - age
+	case age > 4*quickTime && w.quiet() == 0:
+		gather = min(age/4, 4*quickTime)
 	}
+	_ = poll(ctx, min(gather, left), func() (bool, error) { // time's being up is a usual way out
+		_, ended := w.ended()
+		return ended, nil
+	})
 	return w.refresh(ctx, min(w.inspectInterval(), left))
 }
 

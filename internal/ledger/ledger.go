@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/fnv"
+	"slices"
 	"strings"
 )
 
@@ -58,6 +59,9 @@ func (l Ledger) Start() int64 { return l.First }
 
 // End returns the number after that of the last remembered line.
 func (l Ledger) End() int64 { return l.First + l.Count }
+
+// Equal reports whether two ledgers remember the same.
+func (l Ledger) Equal(m Ledger) bool { return l.header == m.header && slices.Equal(l.hashes, m.hashes) }
 
 // A Match is the result of [Ledger.Align].
 type Match struct {

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxMarks   = 32
-	maxReplies = 1024 // bytes of answers held for a program that does not collect them
+	maxMarks    = 32
+	latestMarks = 4    // are given out whichever lines are read
+	maxReplies  = 1024 // bytes of answers held for a program that does not collect them
 )
 
 // A Screen is a grid of characters and the history that has scrolled off it.
@@ -128,7 +129,6 @@ func (s *Screen) Text(span terminal.Span) terminal.Text {
 		Columns:    s.columns,
 		Alternate:  s.primary != nil,
 		CursorKeys: s.modes.cursorKeys,
-		Marks:      slices.Clone(s.marks),
 	}
 	if len(live) == 0 {
 		text.End = max(h.written, h.first)
@@ -140,6 +140,11 @@ func (s *Screen) Text(span terminal.Span) terminal.Text {
 		}
 		return live[n-h.end]
 	})
+	for i, m := range s.marks {
+		if i >= len(s.marks)-latestMarks || text.Start <= m.Line && m.Line <= text.Start+int64(len(text.Lines)) {
+			text.Marks = append(text.Marks, m)
+		}
+	}
 	return text
 }
 

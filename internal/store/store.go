@@ -3,6 +3,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -76,7 +77,9 @@ func (s Store) Update(id string, change func(*Record)) (r Record, err error) {
 			return nil, err
 		}
 		change(&r)
-		return json.Marshal(r)
+		encoded, err := json.Marshal(r)
+		// Padding is much quicker than making the file shorter.
+		return append(encoded, bytes.Repeat([]byte(" "), max(len(data)-len(encoded), 0))...), err
 	})
 	return r, home.Unwritable(err)
 }

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"termpilot/terminal"
@@ -32,10 +33,19 @@ func usersSocket() string {
 	return filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), fmt.Sprint("tmux-", os.Getuid()), "default")
 }
 
+// lastFound spares each call a walk along PATH.
+var lastFound atomic.Pointer[string]
+
 // findTmux looks beyond PATH, which is bare under a GUI client.
 func findTmux() (string, error) {
+	if path := lastFound.Load(); path != nil {
+		if _, err := os.Stat(*path); err == nil {
+			return *path, nil
+		}
+	}
 	for _, dir := range []string{"", "/opt/homebrew/bin/", "/usr/local/bin/", "/opt/local/bin/", "/home/linuxbrew/.linuxbrew/bin/", "/usr/bin/"} {
 		if path, err := exec.LookPath(dir + "tmux"); err == nil {
+			lastFound.Store(&path)
 			return path, nil
 		}
 	}
