@@ -2,6 +2,9 @@ version: "2"
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [terminalis]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -252,5 +252,5 @@ func TestWithoutTerminal(t *testing.T) {
 	p = rig.Do[control.Progress](d.Client, "run_command", args{"command": "seq 5000"})
 	kept := term{desk: d, id: p.Terminal}
 	equal(t, "the line after the head", kept.read(args{"since": p.OmittedCursor, "lines": 1}).Text,
-		fmt.Sprint(1+strings.Count(p.Output[:strings.Index(p.Output, "[")], "\n")))
+		fmt.Sprint(headLines(p)+1))
 }

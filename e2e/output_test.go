@@ -19,6 +19,12 @@ func seq(from, to int) string {
 	return strings.Join(lines, "\n")
 }
 
+// headLines counts the lines of an output before its cut.
+func headLines(p control.Progress) int {
+	head, _, _ := strings.Cut(p.Output, control.Gap(p.OmittedLines))
+	return strings.Count(head, "\n")
+}
+
 func TestOutputIsExact(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
@@ -61,7 +67,7 @@ func TestLongOutput(t *testing.T) {
 
 		p := a.run("seq 900", args{"max_bytes": 500})
 		equal(d.T, "missed", p.Missed, false)
-		from := 1 + strings.Count(p.Output[:strings.Index(p.Output, "[")], "\n")
+		from := headLines(p) + 1
 		equal(d.T, "the cut part", a.read(args{"since": p.OmittedCursor, "lines": p.OmittedLines}).Text, seq(from, from+int(p.OmittedLines)-1))
 		found := rig.Do[control.Matches](d.Client, "search_terminals", a.with(args{"pattern": "^450$", "context": 1, "max_matches": 1}))
 		equal(d.T, "the match", found.Matches[0].Text, seq(449, 451))

@@ -19,7 +19,7 @@ type BatchReader interface {
 	ReadBatch(ctx context.Context, ids []string) ([]Text, error)
 }
 
-// A Multiplexer's terminals are shown by clients that run in other terminals.
+// A Multiplexer has clients that show its terminals inside other ones.
 type Multiplexer interface {
 	// Clients maps the tty of each client to the ids of the terminals that keys
 	// typed there can reach.
