@@ -49,7 +49,7 @@ func TestWithoutKernelEvidence(t *testing.T) {
 			a.gives(run("stty -echo; echo quiet; sleep 1; stty echo", rig.Patience), "quiet", 0)
 			a.is(run("read -s -p 'Password: ' secret", rig.Patience), control.Password)
 			a.is(a.send(args{"enter": true}), control.Done)
-			a.is(run("read -n1 key", rig.Patience), control.Input)
+			a.is(run("read -n1 key", rig.Patience), control.Waiting)
 		})
 	}
 }

@@ -164,7 +164,7 @@ func TestNestedShell(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		for _, shell := range []string{"bash", "fish", "dash"} {
-			a.is(a.run(rig.Need(d.T, shell)), control.Input)
+			a.is(a.run(rig.Need(d.T, shell)), control.Waiting)
 			a.runs("sh -c 'echo in; exit 3'", "in", 3)
 			equal(d.T, "job", a.describe().Job, shell)
 			equal(d.T, "exit code", exitCode(a.run("exit 5")), 5)

@@ -173,6 +173,7 @@ func TestOwnershipSurvivesRestart(t *testing.T) {
 		a.runs("echo mine", "mine", 0)
 		if b := d.theirs(); !b.describe().Owned {
 			b.refuses("echo theirs", `mode is "own"`)
+			contains(d.T, d.Refused("open_terminal", args{"near": b.id, "placement": "split_right"}), `mode is "own"`)
 			lacks(d.T, b.read().Text, "theirs", "termpilot")
 		}
 	})

@@ -76,4 +76,5 @@ func TestTerminalThatShowsTmuxPointsToThePanes(t *testing.T) {
 
 	d.Configure(`hide = ["private"]`)
 	equal(t, "terminals, when the pane is hidden", len(d.list()), 0)
+	contains(t, d.Serve("--backends", "iterm").Refused("read_terminal", a.with()), "no such terminal")
 }

@@ -134,7 +134,7 @@ func TestEditor(t *testing.T) {
 			}
 			a.runs("echo a\n(exit 4) # two lines", "a", 4)
 			a.runs("true", "", 0)
-			a.is(a.run("read -p 'Name? ' name; echo hello $name"), control.Input)
+			a.is(a.run("read -p 'Name? ' name; echo hello $name"), control.Waiting)
 			a.gives(a.send(args{"text": "you", "enter": true}), "hello you", 0)
 
 			// A half-typed line is refused or kept, and the person still has the keyboard.

@@ -62,7 +62,7 @@ func TestQuestions(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		ask := d.either(`printf 'Go on? '; read reply; echo "got $reply"`, `read -P 'Go on? ' reply; echo "got $reply"`)
-		equal(d.T, "the question", a.is(a.run(ask), control.Input).Output, "Go on?")
+		equal(d.T, "the question", a.is(a.run(ask), control.Waiting).Output, "Go on?")
 		a.refuses("pwd", "nothing was typed")
 		a.gives(a.send(args{"text": "y", "enter": true}), "got y", 0)
 	})
@@ -73,15 +73,15 @@ func TestPagersAndREPLs(t *testing.T) {
 		less, python := rig.Need(d.T, "less"), rig.Need(d.T, "python3")
 		a := d.theirs()
 		d.Write("big.txt", seq(1, 500))
-		contains(d.T, a.is(a.run(less+" big.txt"), control.Input).Output, "1\n2\n3")
+		contains(d.T, a.is(a.run(less+" big.txt"), control.Waiting).Output, "1\n2\n3")
 		a.refuses("pwd", "less")
 		a.send(args{"keys": []string{"Down", "Down"}})
 		equal(d.T, "the top of the screen", a.read(args{"screen": true}).Text[:4], "3\n4\n")
 		a.gives(a.send(args{"text": "q"}), "", 0)
 
-		a.is(a.run(python+" -q"), control.Input)
+		a.is(a.run(python+" -q"), control.Waiting)
 		a.refuses("6*7", "send_input")
-		equal(d.T, "the answer", a.is(a.send(args{"text": "6*7", "enter": true}), control.Input).Output, "42\n>>>")
+		equal(d.T, "the answer", a.is(a.send(args{"text": "6*7", "enter": true}), control.Waiting).Output, "42\n>>>")
 		equal(d.T, "exit code", exitCode(a.send(args{"keys": "C-d"})), 0)
 	})
 }
@@ -133,7 +133,7 @@ func TestKeysArriveAsSent(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		d.Write("recorder.py", recorder)
-		a.is(a.run(rig.Need(d.T, "python3")+" recorder.py"), control.Input)
+		a.is(a.run(rig.Need(d.T, "python3")+" recorder.py"), control.Waiting)
 		for _, c := range []struct {
 			input args
 			want  string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ const Name = "iterm"
 // The number of fields that the scripts give for each session.
 const (
 	listFields = 6
-	readFields = listFields + 4
+	readFields = listFields + 5
 )
 
 // Backend is the person's iTerm2.
@@ -56,6 +57,9 @@ func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
 	return infos, err
 }
 
+// jobSuffix is what iTerm2 adds to the name that the person gave a session.
+var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)
+
 func parseInfo(row []string) terminal.Info {
 	return terminal.Info{
 		ID:          ID(row[0]),
@@ -65,6 +69,7 @@ func parseInfo(row []string) terminal.Info {
 		TabIndex:    number(row[3]),
 		TTY:         row[4],
 		Name:        row[5],
+		Aliases:     []string{jobSuffix.ReplaceAllString(row[5], "")},
 	}
 }
 
@@ -95,8 +100,9 @@ func (b *Backend) ReadBatch(ctx context.Context, ids []string) ([]terminal.Text,
 	rows, err := b.call(ctx, scripts.Read, readFields, sessions...)
 	texts := make([]terminal.Text, len(rows))
 	for i, row := range rows {
-		columns, height, alternate, dump := number(row[6]), number(row[7]), row[8] == "1", row[9]
+		columns, height, alternate, dump := number(row[6]), number(row[7]), row[8] == "1", row[10]
 		texts[i] = terminal.Snapshot(parseInfo(row), dump, columns, height)
+		texts[i].Info.MirrorsPID = number(row[9])
 		// iTerm2 does not tell the cursor keys' mode; full-screen programs set it.
 		texts[i].Alternate, texts[i].CursorKeys = alternate, alternate
 	}

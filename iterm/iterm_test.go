@@ -28,7 +28,7 @@ func replying(fields ...string) Runner {
 }
 
 func TestRead(t *testing.T) {
-	b := New(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "old \n0123456789wrapped \n$  \n \n"))
+	b := New(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "old \n0123456789wrapped \n$  \n \n"))
 	text, err := b.Read(t.Context(), "iterm-ab-12", terminal.Span{})
 	info := text.Info
 	if err != nil || info.ID != "iterm-ab-12" || info.Name != "odd\x1f\nname" || info.WindowIndex != 2 || info.TabIndex != 3 ||
@@ -137,8 +137,8 @@ func TestScriptsCompile(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0|text \n|\n")
-	f.Add("A|7|1|1|||-5|99999999999|1|\xff|")
+	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||text \n|\n")
+	f.Add("A|7|1|1|||-5|99999999999|1|x|\xff|")
 	f.Fuzz(func(t *testing.T, reply string) {
 		texts, _ := New(func(_ context.Context, _ string, args []string) (string, error) {
 			return strings.ReplaceAll(reply, "|", args[0]), nil

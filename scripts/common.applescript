@@ -8,12 +8,16 @@ end requireRunning
 
 -- Returns the window ids, and the session ids nested by window and tab.
 on fetchLayout(theSeconds)
-	with timeout of theSeconds seconds
-		tell application id "com.googlecode.iterm2"
-			set theWindowIds to id of every window
-			set theSessionIds to id of every session of every tab of every window
-		end tell
-	end timeout
+	try
+		with timeout of theSeconds seconds
+			tell application id "com.googlecode.iterm2"
+				set theWindowIds to id of every window
+				set theSessionIds to id of every session of every tab of every window
+			end tell
+		end timeout
+	on error theMessage number theNumber
+		my passOn(theMessage, theNumber)
+	end try
 	if (count of theWindowIds) is not (count of theSessionIds) then error "moved" number 9003
 	return {theWindowIds, theSessionIds}
 end fetchLayout

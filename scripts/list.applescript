@@ -4,13 +4,17 @@ on run argv
 	set theSeconds to (item 2 of argv) as integer
 	my requireRunning()
 	set theLayout to my fetchLayout(theSeconds)
-	with timeout of theSeconds seconds
-		tell application id "com.googlecode.iterm2"
-			set theDevices to tty of every session of every tab of every window
-			set theNames to name of every session of every tab of every window
-			set theSessionIds to id of every session of every tab of every window
-		end tell
-	end timeout
+	try
+		with timeout of theSeconds seconds
+			tell application id "com.googlecode.iterm2"
+				set theDevices to tty of every session of every tab of every window
+				set theNames to name of every session of every tab of every window
+				set theSessionIds to id of every session of every tab of every window
+			end tell
+		end timeout
+	on error theMessage number theNumber
+		my passOn(theMessage, theNumber)
+	end try
 	if theSessionIds is not (item 2 of theLayout) then error "moved" number 9003
 
 	set theFields to {}

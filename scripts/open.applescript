@@ -22,7 +22,9 @@ on run argv
 			if theNew is missing value then error "not created" number 9006
 			tell application id "com.googlecode.iterm2"
 				set theId to id of theNew
-				if theName is not "" then set name of theNew to theName
+				try -- termpilot remembers the name too, so the session is not lost for want of it
+					if theName is not "" then set name of theNew to theName
+				end try
 			end tell
 		end timeout
 	on error theMessage number theNumber

@@ -1,5 +1,6 @@
 -- Reads sessions. Arguments: their ids; one that has gone is left out.
--- Reply, for each: the fields of list, then columns, rows, alternate screen (1 or 0), contents.
+-- Reply, for each: the fields of list, then columns, rows, alternate screen (1 or 0),
+-- the process of the tmux pane if the session is one, contents.
 on run argv
 	set theSeconds to (item 2 of argv) as integer
 	my requireRunning()
@@ -30,6 +31,8 @@ on readSession(thePlace, theSeconds)
 		my passOn(theMessage, theNumber)
 	end try
 	set theAlternate to my sessionVariable(thePlace, "showingAlternateScreen", theSeconds)
+	set thePid to ""
+	if my textOf(theDevice) is "" then set thePid to my sessionVariable(thePlace, "pid", theSeconds)
 	set theListed to {theId, theWindowId as text, (item 2 of thePlace) as text, theT as text, my textOf(theDevice), my textOf(theName)}
-	return theListed & {theWidth as text, theHeight as text, theAlternate, my textOf(theDump)}
+	return theListed & {theWidth as text, theHeight as text, theAlternate, thePid, my textOf(theDump)}
 end readSession

@@ -21,6 +21,9 @@ type BatchReader interface {
 
 // A Multiplexer has clients that show its terminals inside other ones.
 type Multiplexer interface {
+	Backend
+	// ClientProgram returns the name that its clients have in the process table.
+	ClientProgram() string
 	// Clients maps the tty of each client to the ids of the terminals that keys
 	// typed there can reach.
 	Clients(ctx context.Context) (map[string][]string, error)

@@ -84,6 +84,9 @@ type Info struct {
 	TTY     string
 	PID     int // of any long-lived process on TTY
 
+	// MirrorsPID is the process of the [Multiplexer]'s pane that it stands for. A list may leave it out.
+	MirrorsPID int
+
 	Window, Tab           string // equal for terminals that share one
 	WindowIndex, TabIndex int    // from 1
 

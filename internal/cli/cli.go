@@ -159,7 +159,7 @@ func among(names []string, backends []terminal.Backend) []terminal.Backend {
 }
 
 func (a *app) coreOn(backends []terminal.Backend) *control.Controller {
-	return control.New(control.Options{Home: a.home, Backends: backends, Ceiling: a.ceiling})
+	return control.New(control.Options{Home: a.home, Backends: backends, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling})
 }
 
 func (a *app) core() *control.Controller { return a.coreOn(a.backends(tmux.New(a.home.Run()))) }

@@ -24,7 +24,7 @@ func (c *Controller) Attach(ctx context.Context, id string, columns, rows int) (
 	if err := v.peek(ctx); err != nil {
 		return nil, err
 	}
-	if k.isSelf(ctx, v) {
+	if v.isSelf(ctx) {
 		return nil, errors.New("that is the terminal you are in")
 	}
 	k.log(policy.Entry{Action: "attach", Terminal: v.id}, nil)

@@ -35,7 +35,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		}
 		var busy []string
 		for _, v := range views {
-			if err := k.mayAct(ctx, v); err != nil {
+			if err := v.mayAct(ctx); err != nil {
 				return Closed{}, fmt.Errorf("nothing was closed: %w", err)
 			}
 			if r.Force {
@@ -66,7 +66,7 @@ func (k *call) closeScope(ctx context.Context, r CloseRequest) ([]*view, error) 
 	if !slices.Contains([]string{"terminal", "tab", "window"}, scope) {
 		return nil, refuse("scope must be terminal, tab or window; nothing was closed")
 	}
-	target, err := k.findToAct(ctx, r.Terminal)
+	target, err := k.findToEnd(ctx, r.Terminal)
 	if err != nil {
 		return nil, err
 	}

@@ -39,8 +39,10 @@ const (
 type Options struct {
 	Home     home.Home
 	Backends []terminal.Backend // in the order that they are listed
-	Ceiling  config.Access      // the most access that the settings can give
-	System   procs.System       // nil for the real one
+	// Multiplexer lets the guards see through its clients, whether or not it is among Backends.
+	Multiplexer terminal.Multiplexer
+	Ceiling     config.Access // the most access that the settings can give
+	System      procs.System  // nil for the real one
 }
 
 // A Controller is safe for concurrent use, and shares terminals safely with

@@ -2,8 +2,10 @@ package control
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"termpilot/internal/policy"
 	"termpilot/terminal"
 )
 
@@ -16,6 +18,35 @@ type excerpt struct {
 	partial bool   // it starts partway through a line
 	first   int64  // the line that it starts on
 	next    string // the cursor at its end
+}
+
+// lines returns lines with their secrets masked. All text that leaves the package comes from here.
+func (v *view) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	text, err := v.raw(ctx, span)
+	if err != nil || !v.settings.Redact || len(text.Lines) == 0 {
+		return text, err
+	}
+	// A secret can start above the lines asked for, or be known only by what follows them.
+	end := text.Start + int64(len(text.Lines))
+	before, err := v.context(ctx, terminal.Span{To: text.Start, Tail: true}, text.Lines[0])
+	if err != nil {
+		return text, err
+	}
+	after, err := v.context(ctx, terminal.Span{From: end, To: terminal.Latest}, text.Last())
+	masked := policy.Mask(slices.Concat(before, text.Lines, after), text.Columns)
+	text.Lines = masked[len(before) : len(masked)-len(after)]
+	return text, err
+}
+
+// context returns the neighbours of edge that masking needs, which are usually just one.
+func (v *view) context(ctx context.Context, span terminal.Span, edge string) ([]string, error) {
+	span.Lines, span.Bytes = 1, 32<<10
+	text, err := v.raw(ctx, span)
+	if err == nil && (policy.NeedsContext(edge, text.Columns) || policy.NeedsContext(text.Last(), text.Columns)) {
+		span.Lines = policy.KeyLines
+		text, err = v.raw(ctx, span)
+	}
+	return text.Lines, err
 }
 
 // stretch returns the masked lines from a position to a line, and the part of

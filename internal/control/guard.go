@@ -11,7 +11,6 @@ import (
 
 	"termpilot/internal/config"
 	"termpilot/internal/policy"
-	"termpilot/internal/store"
 	"termpilot/terminal"
 )
 
@@ -54,7 +53,7 @@ type call struct {
 	settings config.Settings
 	caller   Caller
 	began    time.Time
-	typed    bool
+	typedIn  string        // the terminal, once anything has been
 	entry    *policy.Entry // still to be written to the audit log
 }
 
@@ -73,12 +72,14 @@ func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, wor
 	if err == nil {
 		ctx, stop := k.supervise(ctx, need)
 		if result, err = work(ctx, k); err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			err = context.Cause(ctx)
+			if err = context.Cause(ctx); k.typedIn != "" {
+				err = fmt.Errorf("%s: %w", k.typedIn, err)
+			}
 		}
 		stop()
 	}
 	k.settle(err)
-	return result, k.explain(ctx, err, entry != nil && !k.typed)
+	return result, k.explain(ctx, err, entry != nil && k.typedIn == "")
 }
 
 func (k *call) admit(ctx context.Context, need config.Access) (err error) {
@@ -214,36 +215,4 @@ func (k *call) deadline(seconds float64) (at time.Time, note string, err error) 
 		seconds, note = limit, fmt.Sprintf("The wait was clamped to %g s (max_wait_seconds).", limit)
 	}
 	return k.began.Add(time.Duration(seconds * float64(time.Second))), note, nil
-}
-
-// hidden reports whether a hide rule matches the terminal, or ever has. v.dir must be known.
-func (k *call) hidden(v *view) (bool, error) {
-	for _, rule := range k.settings.Hide {
-		if slices.Contains(v.record.HiddenBy, rule) {
-			return true, nil
-		}
-		if policy.Hides(rule, append(v.names(), v.id), v.dir) {
-			return true, v.update(func(r *store.Record) { r.HiddenBy = append(r.HiddenBy, rule) })
-		}
-	}
-	return false, nil
-}
-
-// mayAct fails unless the terminal may be typed into, signalled or closed.
-func (k *call) mayAct(ctx context.Context, v *view) error {
-	if k.isSelf(ctx, v) {
-		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed; use another, or open_terminal", v.id)
-	}
-	if k.settings.Access == config.Own && !v.record.Owned {
-		return refuse("refused: termpilot's access mode is %q, and %s was not opened through it; use open_terminal", config.Own, v.id)
-	}
-	return nil
-}
-
-// isSelf reports whether we descend from a process in the terminal, or in a pane that it shows.
-func (k *call) isSelf(ctx context.Context, v *view) bool {
-	holdsUs := func(v *view) bool {
-		return k.ownTTYs()[k.System.Device(v.text.Info.TTY)] || k.ownTTYs()[v.status.Job.TTY]
-	}
-	return holdsUs(v) || slices.ContainsFunc(k.shownBy(ctx, v), holdsUs)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -89,8 +88,7 @@ func (k *call) survey(ctx context.Context, backends []terminal.Backend) ([]*view
 	if len(k.settings.Hide) > 0 {
 		k.findDirs(ctx, views...)
 		views = slices.DeleteFunc(views, func(v *view) bool {
-			hidden, _ := k.hidden(v) // if it cannot be recorded, it is hidden for now
-			return hidden || v.showsHidden(ctx)
+			return v.checkVisible(ctx) != nil
 		})
 	}
 	return views, statuses
@@ -173,38 +171,9 @@ func (k *call) findDirs(ctx context.Context, views ...*view) {
 	}
 }
 
-// shownBy returns the panes that a terminal reaches through the tmux client running in it.
-func (k *call) shownBy(ctx context.Context, v *view) []*view {
-	if v.status.Job.Program() != "tmux" {
-		return nil
-	}
-	var shown []*view
-	for _, b := range k.Backends {
-		if mux, ok := b.(terminal.Multiplexer); ok {
-			clients, _ := mux.Clients(ctx) // the client may be of a server that we do not know
-			panes, _ := k.surveyAll(ctx, []terminal.Backend{b})
-			shown = append(shown, slices.DeleteFunc(panes, func(p *view) bool { return !slices.Contains(clients[v.text.Info.TTY], p.id) })...)
-		}
-	}
-	return shown
-}
-
-// showsHidden reports whether the terminal is a window onto a hidden pane.
-func (v *view) showsHidden(ctx context.Context) bool {
-	panes := v.shownBy(ctx, v)
-	v.findDirs(ctx, panes...)
-	return slices.ContainsFunc(panes, func(p *view) bool {
-		hidden, _ := v.hidden(p)
-		return hidden
-	})
-}
-
-// jobSuffix is what iTerm2 adds to a session's name.
-var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)
-
 // names returns the terminal's names, the one to show first.
 func (v *view) names() []string {
-	names := []string{v.record.Name, v.text.Info.Name, jobSuffix.ReplaceAllString(v.text.Info.Name, "")}
+	names := []string{v.record.Name, v.text.Info.Name}
 	return slices.DeleteFunc(append(names, v.text.Info.Aliases...), func(name string) bool { return name == "" })
 }
 
@@ -212,7 +181,7 @@ func (v *view) describe(ctx context.Context) Terminal {
 	info := v.text.Info
 	t := Terminal{
 		ID: v.id, Backend: v.traits.Name, State: v.state(), TTY: info.TTY, PID: v.status.Shell.PID,
-		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Owned: v.record.Owned, Self: v.isSelf(ctx, v),
+		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Owned: v.record.Owned, Self: v.isSelf(ctx),
 		LastExitCode: v.lastExitCode(), Capture: info.Capture, Names: v.names(), Tab: info.Tab, Active: info.LastActivity,
 	}
 	mask := func(text string) string {
@@ -234,8 +203,9 @@ func (v *view) describe(ctx context.Context) Terminal {
 	if !t.Active.IsZero() {
 		t.LastActivity = t.Active.UTC().Format(time.RFC3339)
 	}
-	for _, pane := range v.shownBy(ctx, v) {
-		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows tmux; use the panes in shows."
+	panes, _ := v.shown(ctx) // they are only a pointer
+	for _, pane := range panes {
+		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows "+pane.traits.Name+"; use the panes in shows."
 	}
 	return t
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -166,6 +165,9 @@ func (k *call) specify(ctx context.Context, r OpenRequest, traits terminal.Trait
 		if err == nil {
 			err = near.load(ctx)
 		}
+		if err == nil && relative {
+			err = near.checkOwned()
+		}
 		if err != nil {
 			return spec, err
 		}
@@ -174,8 +176,8 @@ func (k *call) specify(ctx context.Context, r OpenRequest, traits terminal.Trait
 		}
 	}
 	if r.Shell != "" {
-		if spec.Shell, err = findShell(r.Shell); err != nil {
-			return spec, err
+		if spec.Shell, err = terminal.FindProgram(home.Expand(r.Shell)); err != nil {
+			return spec, refuse("there is no shell %q; nothing was opened", r.Shell)
 		}
 	}
 	spec.Env = slices.Clone(noPagers)
@@ -204,16 +206,6 @@ func (r OpenRequest) checkText() error {
 		}
 	}
 	return cmp.Or(checkText("an argument", all), checkText("command", r.Command))
-}
-
-// findShell looks beyond PATH, which is bare under a GUI client.
-func findShell(name string) (string, error) {
-	for _, dir := range []string{"", "/opt/homebrew/bin/", "/usr/local/bin/", "/bin/", "/usr/bin/"} {
-		if path, err := exec.LookPath(dir + home.Expand(name)); err == nil {
-			return filepath.Abs(path)
-		}
-	}
-	return "", refuse("there is no shell %q; nothing was opened", name)
 }
 
 // findDir returns a directory as an absolute path. The default is our own,

@@ -39,32 +39,40 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		if err != nil {
 			return Progress{}, err
 		}
-		scratch := r.Terminal == ""
-		if !scratch && r.Cwd != "" {
+		defer w.close()
+		switch {
+		case r.Terminal == "":
+			return k.runInScratch(ctx, w, r, entry)
+		case r.Cwd != "":
 			return Progress{}, refuse("cwd is only for a new terminal; nothing was typed. Start the command with cd instead")
 		}
-		if scratch {
-			v, err := k.open(ctx, OpenRequest{Backend: scratchBackend, Cwd: r.Cwd})
-			k.logOpen(v, err)
-			if err != nil {
-				return Progress{}, err
-			}
-			r.Terminal, entry.Terminal = v.id, v.id
-		}
-
-		defer w.close()
-		err = k.enter(ctx, w, r, entry)
-		k.settle(err)
-		var p Progress
-		if err == nil {
-			p, err = w.wait(ctx)
-		}
-		ended := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !r.Keep
-		if scratch && w.view != nil && (w.run == nil || ended) {
-			p.Closed = k.discard(ctx, w.view)
-		}
-		return p, err
+		return k.run(ctx, w, r, entry)
 	})
+}
+
+func (k *call) run(ctx context.Context, w *watch, r RunRequest, entry *policy.Entry) (Progress, error) {
+	err := k.enter(ctx, w, r, entry)
+	if k.settle(err); err != nil {
+		return Progress{}, err
+	}
+	return w.wait(ctx)
+}
+
+// runInScratch runs a command in a new terminal, and closes that unless there is more to be had from it.
+func (k *call) runInScratch(ctx context.Context, w *watch, r RunRequest, entry *policy.Entry) (Progress, error) {
+	v, err := k.open(ctx, OpenRequest{Backend: scratchBackend, Cwd: r.Cwd})
+	if k.logOpen(v, err); err != nil {
+		return Progress{}, err
+	}
+	r.Terminal, entry.Terminal = v.id, v.id
+	p, err := k.run(ctx, w, r, entry)
+	switch {
+	case w.run == nil:
+		k.discard(ctx, v)
+	case (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !r.Keep:
+		p.Closed = k.discard(ctx, w.view)
+	}
+	return p, err
 }
 
 func checkCommand(command string) error {
@@ -139,7 +147,7 @@ func (v *view) deliver(ctx context.Context, run *store.Run, line string) error {
 	if executor := v.executor(); executor != nil {
 		execution := v.stash(run.Shell.Shell)
 		execution.Line, execution.Nonce = line, run.Nonce
-		v.typed = true
+		v.typedIn = v.id
 		return executor.Execute(ctx, v.id, execution)
 	}
 	if run.Shell.Inline {

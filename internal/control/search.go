@@ -103,7 +103,8 @@ func (k *call) lookEverywhere(ctx context.Context) (views []*view, note string) 
 		if err = cmp.Or(err, statuses[i].Err); err != nil && !terminal.Absent(err) {
 			note = notes(note, "Not all of "+statuses[i].Name+" was searched: "+err.Error()+".")
 		}
-		views = append(views, read...)
+		// Only a read tells which pane, perhaps a hidden one, a terminal mirrors.
+		views = append(views, slices.DeleteFunc(read, func(v *view) bool { return v.text.Info.MirrorsPID != 0 && v.checkVisible(ctx) != nil })...)
 	}
 	return views, note
 }
@@ -125,7 +126,7 @@ func lookAtAll(ctx context.Context, b terminal.Backend, views []*view) (read []*
 	slices.SortFunc(views, func(a, b *view) int { return strings.Compare(a.id, b.id) }) // so that two searches cannot deadlock
 	ids := make([]string, len(views))
 	for i, v := range views {
-		unlock, err := v.lockLedger(ctx)
+		unlock, err := v.store.LockLedger(ctx, v.id)
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,7 @@ type Stopped struct {
 }
 
 // Stop ends a terminal's foreground job, checks that it has, and keeps the
-// shell. It takes no lock, so nothing that is typing or waiting can hold it up.
+// shell. It does not wait for the right to type, so no other call can hold it up.
 func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 	entry := &policy.Entry{Action: "stop", Terminal: r.Terminal}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Stopped, error) {
@@ -70,7 +70,7 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 		if err != nil {
 			return Stopped{}, err
 		}
-		v, err := k.findToAct(ctx, r.Terminal)
+		v, err := k.findToEnd(ctx, r.Terminal)
 		if err != nil {
 			return Stopped{}, err
 		}

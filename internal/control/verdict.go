@@ -18,7 +18,7 @@ const (
 	Done     Status = "done"
 	Matched  Status = "matched"
 	Running  Status = "running"
-	Input    Status = "input"
+	Waiting  Status = "input"
 	Password Status = "password"
 	Exited   Status = "exited"
 	Unknown  Status = "unknown"
@@ -45,7 +45,7 @@ type verdict struct {
 var (
 	stillRunning = verdict{status: Running, note: "Still running: call wait_for with since set to this cursor, or stop_process."}
 	mayBeAsking  = verdict{status: Running, note: "Its last line reads as a question. If it is one, answer with send_input; if not, call wait_for."}
-	wantsInput   = verdict{status: Input, note: "It is waiting for keys: use send_input."}
+	wantsInput   = verdict{status: Waiting, note: "It is waiting for keys: use send_input."}
 	wantsSecret  = verdict{status: Password, note: "It wants a secret. Do not ask for it or type it: let the person type it " +
 		"in that terminal (for pty and tmux, through `termpilot attach`), and call wait_for."}
 	noEvidence = verdict{status: Unknown, note: "There is no evidence of what the terminal is doing; read it, or call wait_for with until."}
@@ -189,7 +189,7 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 	}
 	switch same := w.run.Shell.Process == identity(w.status.Job); {
 	case !same && w.startedNestedShell():
-		return verdict{status: Input, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
+		return verdict{status: Waiting, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
 	case !same, w.run.MayExec && (w.promptIsBack() || !question.MatchString(w.text.Last())):
 		return verdict{status: Done, over: true, atPrompt: true, note: "The shell that ran it has gone, so there is no exit code."}, w.forgetShell()
 	case !w.promptIsBack() && (w.run.Shell.Dialect == shell.Fish || question.MatchString(w.text.Last())):

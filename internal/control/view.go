@@ -5,21 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"termpilot/internal/ledger"
-	"termpilot/internal/policy"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
-
-// lockLimit is the longest wait for another call to finish reading or typing.
-const lockLimit = 15 * time.Second
 
 // glance is what every look fetches: enough for a prompt, and for a short command's output.
 var glance = terminal.Span{To: terminal.Latest, Lines: 24, Bytes: 16 << 10, Tail: true}
@@ -41,118 +34,6 @@ type view struct {
 
 func (k *call) newView(b terminal.Backend, id string) *view {
 	return &view{call: k, id: id, backend: b, traits: b.Traits()}
-}
-
-var idPattern = regexp.MustCompile(`^[a-z]+-[a-z0-9-]{1,80}$`)
-
-func errGone(ref string) error {
-	return fmt.Errorf("%w: %.100q is unknown or has been closed", terminal.ErrGone, ref)
-}
-
-// byID returns a view, with nothing in it yet, of the terminal that id would name.
-func (k *call) byID(id string) (*view, error) {
-	id = strings.ToLower(strings.TrimSpace(id))
-	if b, err := k.backend(terminal.BackendOf(id)); err == nil && idPattern.MatchString(id) {
-		return k.newView(b, id), nil
-	}
-	return nil, fmt.Errorf("%w: %.100q is not an id, and only reading tools take a name", terminal.ErrGone, id)
-}
-
-// find returns a loaded view of the terminal with an id or, failing that, an exact and unique name.
-func (k *call) find(ctx context.Context, ref string) (*view, error) {
-	if v, err := k.byID(ref); err == nil {
-		if err := v.load(ctx); !errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {
-			return v, err
-		}
-	}
-	views, _ := k.survey(ctx, k.Backends)
-	views = slices.DeleteFunc(views, func(v *view) bool { return !slices.Contains(v.names(), ref) })
-	switch len(views) {
-	case 0:
-		return nil, errGone(ref)
-	case 1:
-		return views[0], views[0].load(ctx)
-	}
-	ids := make([]string, len(views))
-	for i, v := range views {
-		ids[i] = v.id
-	}
-	return nil, refuse("%d terminals are named %q; use one of their ids: %s", len(ids), ref, strings.Join(ids, ", "))
-}
-
-// findToAct returns a loaded view of a terminal that may be acted on.
-func (k *call) findToAct(ctx context.Context, id string) (*view, error) {
-	v, err := k.byID(id)
-	if err != nil {
-		return nil, err
-	}
-	if err := v.load(ctx); err != nil {
-		return nil, err
-	}
-	return v, k.mayAct(ctx, v)
-}
-
-// findToType is findToAct with the sole right to type there, until unlock.
-func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(), err error) {
-	if v, err = k.byID(id); err != nil {
-		return nil, nil, err
-	}
-	if unlock, err = v.lockTyping(ctx); err != nil {
-		return nil, nil, err
-	}
-	if v, err = k.findToAct(ctx, id); err == nil {
-		err = v.takesInput()
-	}
-	if err != nil {
-		unlock()
-	}
-	return v, unlock, err
-}
-
-func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockLimit)
-	defer cancel()
-	if unlock, err = v.store.LockTyping(ctx, v.id); err != nil {
-		return nil, refuse("nothing was typed in %s: %w", v.id, err)
-	}
-	return unlock, nil
-}
-
-func (v *view) takesInput() error {
-	switch info := v.text.Info; {
-	case info.Exited:
-		return refuse("the shell in %s has ended; nothing was typed. Its text can still be read; use open_terminal for a new one", v.id)
-	case info.NoInput != "":
-		return refuse("%s takes no input: %s; nothing was typed", v.id, info.NoInput)
-	}
-	return nil
-}
-
-// load fills the view. A hidden terminal fails exactly as one that never existed.
-func (v *view) load(ctx context.Context) (err error) {
-	if v.record, err = v.store.Load(v.id); err != nil {
-		return err
-	}
-	if err = v.look(ctx); err != nil {
-		if errors.Is(err, terminal.ErrGone) && !v.record.Owned && v.record.HiddenBy == nil {
-			v.store.Forget(v.id) // asking for it has left lock files
-		}
-		return err
-	}
-	v.inspect()
-	return v.checkVisible(ctx)
-}
-
-func (v *view) checkVisible(ctx context.Context) error {
-	if len(v.settings.Hide) == 0 {
-		return nil
-	}
-	v.findDirs(ctx, v)
-	hidden, err := v.hidden(v)
-	if err == nil && (hidden || v.showsHidden(ctx)) {
-		return errGone(v.id)
-	}
-	return err
 }
 
 func (v *view) update(change func(*store.Record)) error {
@@ -189,7 +70,7 @@ func (v *view) peek(ctx context.Context) error { return v.read(ctx, false, 0) }
 // read first waits up to patience for a change, if the backend can tell of one.
 func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err error) {
 	if !v.traits.Numbered {
-		unlock, err := v.lockLedger(ctx)
+		unlock, err := v.store.LockLedger(ctx, v.id)
 		if err != nil {
 			return err
 		}
@@ -211,12 +92,6 @@ func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err
 		return nil
 	}
 	return v.number(text, keep)
-}
-
-func (v *view) lockLedger(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockLimit)
-	defer cancel()
-	return v.store.LockLedger(ctx, v.id)
 }
 
 // number takes in a whole dump, under the terminal's ledger lock.
@@ -258,35 +133,6 @@ func (v *view) raw(ctx context.Context, span terminal.Span) (terminal.Text, erro
 	return v.backend.Read(ctx, v.id, span)
 }
 
-// lines returns lines with their secrets masked. All text that leaves the package comes from here.
-func (v *view) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-	text, err := v.raw(ctx, span)
-	if err != nil || !v.settings.Redact || len(text.Lines) == 0 {
-		return text, err
-	}
-	// A secret can start above the lines asked for, or be known only by what follows them.
-	end := text.Start + int64(len(text.Lines))
-	before, err := v.context(ctx, terminal.Span{To: text.Start, Tail: true}, text.Lines[0])
-	if err != nil {
-		return text, err
-	}
-	after, err := v.context(ctx, terminal.Span{From: end, To: terminal.Latest}, text.Last())
-	masked := policy.Mask(slices.Concat(before, text.Lines, after), text.Columns)
-	text.Lines = masked[len(before) : len(masked)-len(after)]
-	return text, err
-}
-
-// context returns the neighbours of edge that masking needs, which are usually just one.
-func (v *view) context(ctx context.Context, span terminal.Span, edge string) ([]string, error) {
-	span.Lines, span.Bytes = 1, 32<<10
-	text, err := v.raw(ctx, span)
-	if err == nil && (policy.NeedsContext(edge, text.Columns) || policy.NeedsContext(text.Last(), text.Columns)) {
-		span.Lines = policy.KeyLines
-		text, err = v.raw(ctx, span)
-	}
-	return text.Lines, err
-}
-
 // tail returns the last n lines of the last look, unmasked.
 func (v *view) tail(n int) []string { return v.text.Lines[max(len(v.text.Lines)-n, 0):] }
 
@@ -298,7 +144,7 @@ func (v *view) send(ctx context.Context, in terminal.Input) error {
 	if err := v.backend.Send(context.WithoutCancel(ctx), v.id, in); err != nil {
 		return fmt.Errorf("typing in %s: %w", v.id, err)
 	}
-	v.typed = true
+	v.typedIn = v.id
 	return nil
 }
 

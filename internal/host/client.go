@@ -163,7 +163,7 @@ func (c *Client) Attach(ctx context.Context, id string, columns, rows int) (term
 	l := &link{client: c, id: id}
 	_ = l.Resize(columns, rows) // an exited terminal has no size to change, and can still be shown
 	var err error
-	if l.ReadCloser, err = c.rpc.Stream(ctx, "view", request{ID: id}); err != nil {
+	if l.ReadCloser, err = c.rpc.Stream(ctx, "attach", request{ID: id}); err != nil {
 		return nil, explain(err)
 	}
 	return l, nil

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"termpilot/internal/home"
 	"termpilot/internal/pty"
 	"termpilot/internal/rpc"
@@ -73,8 +71,10 @@ func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
 	if err := home.MakePrivate(dir); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(dir, lockName))
-	if held, err := lock.TryLock(); !held {
+	lock, err := home.OpenLocked(ctx, filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0)
+	if errors.Is(err, home.ErrLocked) {
+		return nil
+	} else if err != nil {
 		return home.Unwritable(err)
 	}
 	defer lock.Close()
@@ -150,8 +150,8 @@ func (s *server) routes() http.Handler {
 		}),
 		"resize": rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Resize(r.ID, r.Columns, r.Rows) }),
 		"close":  rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Close(r.ID) }),
-		"view": rpc.HandleStream(func(ctx context.Context, r request, w http.ResponseWriter) error {
-			return set.View(ctx, r.ID, flushing{w})
+		"attach": rpc.HandleStream(func(ctx context.Context, r request, w http.ResponseWriter) error {
+			return set.Attach(ctx, r.ID, flushing{w})
 		}),
 	} {
 		mux.Handle("POST /"+method, rpc.Versioned(protocol, handler))

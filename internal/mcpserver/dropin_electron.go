@@ -38,7 +38,7 @@ func (r sessionResult) text() string {
 		state = fmt.Sprint("exit code ", *r.ExitCode)
 	} else if r.Status != control.Running {
 		state = string(r.Status)
-		if r.Status == control.Input || r.Status == control.Password {
+		if r.Status == control.Waiting || r.Status == control.Password {
 			state = "still running, and waiting for " + state
 		}
 	}

@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"termpilot/internal/control"
+	"termpilot/internal/tmux"
 )
 
 var terminally = Set{
 	Name:     "terminally",
-	Backends: []string{"tmux"},
+	Backends: []string{tmux.Name},
 	OwnTmux:  true,
 	tools: func(c *control.Controller) []tool {
 		return []tool{createTab(c), executeCommand(c), listTabs(c), readOutput(c), closeTab(c)}
 	},
 }
 
-// windowID returns tmux's own id for a terminal's window, which ends its tab's key.
-func windowID(t control.Terminal) string { return t.Tab[max(strings.LastIndexByte(t.Tab, '@'), 0):] }
+func windowID(t control.Terminal) string { return tmux.WindowID(t.Tab) }
 
 // inWindow returns the id of the terminal in a window. If there is none it
 // returns window itself, for the core to refuse and to log as it does any other.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -8,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"termpilot/internal/home"
 )
 
 const (
 	maxLogBytes   = 4 << 20 // then the log becomes NAME.1, replacing the one before
 	maxFieldBytes = 2000
+	lockLimit     = 3 * time.Second
 )
 
 // An Entry is one line of the audit log.
@@ -54,13 +54,13 @@ func (l Log) append(line []byte) error {
 	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
 		return home.Unwritable(err)
 	}
-	f, err := lockedfile.OpenFile(l.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	f, err := home.OpenLocked(context.Background(), l.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, lockLimit)
 	if err != nil {
 		return home.Unwritable(err)
 	}
 	if len(line) > 0 {
 		if _, err = f.Write(line); err == nil {
-			err = l.rotate(f.File)
+			err = l.rotate(f)
 		}
 	}
 	return home.Unwritable(errors.Join(err, f.Close()))

@@ -45,10 +45,16 @@ func TestRedact(t *testing.T) {
 	}
 }
 
-func TestSecretAcrossRows(t *testing.T) {
+func TestSecretsBesideFullRows(t *testing.T) {
 	line := "export T=ghp" + "_" + noise(36)
-	if got := strings.Join(Mask([]string{line[:20], line[20:40], line[40:]}, 20), ""); strings.Contains(got, "Q7") {
-		t.Errorf("got %q", got)
+	for _, rows := range [][]string{
+		{line[:20], line[20:40], line[40:]},
+		{strings.Repeat("x", 20), "sk-" + noise(40)},
+		{"AKIA" + noise(16), "next"},
+	} {
+		if got := strings.Join(Mask(rows, 20), "|"); strings.Contains(got, "Q7") {
+			t.Errorf("got %q", got)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package policy
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"termpilot/terminal"
@@ -71,37 +72,46 @@ const (
 // columns is also read as running on into the next, since editors and
 // multiplexers wrap text without saying so.
 func Mask(lines []string, columns int) []string {
-	var joined []byte
-	for _, line := range lines {
-		if joined = append(joined, line...); !fillsRow(line, columns) {
-			joined = append(joined, '\n')
+	masked := slices.Clone(lines)
+	maskFormats(masked, lines, 0)
+	if slices.ContainsFunc(lines, func(line string) bool { return fillsRow(line, columns) }) {
+		maskFormats(masked, lines, columns)
+	}
+	if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "PRIVATE KEY") }) {
+		maskKeys(masked)
+	}
+	return masked
+}
+
+// maskFormats overwrites in masked the secrets that it finds in lines, with full rows of columns joined.
+func maskFormats(masked, lines []string, columns int) {
+	var b strings.Builder
+	starts := make([]int, len(lines))
+	for i, line := range lines {
+		starts[i] = b.Len()
+		if b.WriteString(line); !fillsRow(line, columns) {
+			b.WriteByte('\n')
 		}
 	}
-	text, found := string(joined), false
+	text := b.String()
+	edited := map[int][]byte{}
 	for _, f := range formats {
 		if !slices.ContainsFunc(f.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
 			continue
 		}
 		for _, m := range f.pattern.FindAllStringSubmatchIndex(text, -1) {
-			clear(joined[m[len(m)-2]:m[len(m)-1]])
-			found = true
+			from, to := m[len(m)-2], m[len(m)-1]
+			for i := sort.SearchInts(starts, from+1) - 1; i < len(lines) && starts[i] < to; i++ {
+				if edited[i] == nil {
+					edited[i] = []byte(masked[i])
+				}
+				clear(edited[i][max(from-starts[i], 0):min(to-starts[i], len(lines[i]))])
+			}
 		}
 	}
-	hasKey := strings.Contains(text, "PRIVATE KEY")
-	if !found && !hasKey {
-		return lines
+	for i, line := range edited {
+		masked[i] = string(line)
 	}
-	masked := make([]string, len(lines))
-	for i, line := range lines {
-		masked[i], joined = string(joined[:len(line)]), joined[len(line):]
-		if !fillsRow(line, columns) {
-			joined = joined[1:]
-		}
-	}
-	if hasKey {
-		maskKeys(masked)
-	}
-	return masked
 }
 
 func fillsRow(line string, columns int) bool {

@@ -43,7 +43,7 @@ type session struct {
 	screen   *screen.Screen
 	revision uint64
 	changed  chan struct{} // closed at the next revision; nil while nobody waits
-	viewers  map[chan []byte]bool
+	feeds    map[chan []byte]bool
 }
 
 func start(id string, launch Launch) (*session, error) {
@@ -99,7 +99,7 @@ func (s *session) run() {
 	defer s.mu.Unlock()
 	// The tty and the pid may now be given to others.
 	s.info.Exited, s.info.ExitCode, s.info.TTY, s.info.PID = true, new(exitCode(s.cmd.ProcessState)), "", 0
-	s.dropViewers()
+	s.dropFeeds()
 	s.touch()
 }
 
@@ -114,8 +114,8 @@ func (s *session) pump(answers chan<- []byte) {
 		s.mu.Lock()
 		_, _ = s.screen.Write(buf[:n])
 		answer := s.screen.Replies()
-		if len(s.viewers) > 0 {
-			answer = nil // the viewer's own terminal answers
+		if len(s.feeds) > 0 {
+			answer = nil // the attached person's own terminal answers
 		}
 		s.broadcast(buf[:n])
 		s.touch()

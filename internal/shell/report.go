@@ -11,7 +11,8 @@ import (
 // A Report is a hook's word on a command.
 //
 // The report file has up to three lines: termpilot's nonce, then the hook's
-// "STATUS DIRECTORY", then "later" once the person has run something else.
+// "STATUS DIRECTORY", then "later" once the person has run something else. A
+// bash that has taken the place of the command's shell writes "replaced" instead of a status.
 type Report struct {
 	ExitCode int
 	Dir      string

@@ -8,14 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
-	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"termpilot/internal/home"
 	"termpilot/internal/ledger"
@@ -33,8 +31,12 @@ const (
 // It may only be out of sight: buried in iTerm2, or on another tmux server.
 const keepUnlisted = 7 * 24 * time.Hour
 
-// ErrLocked means that another call held a terminal for the whole of a wait.
-var ErrLocked = errors.New("another call is using this terminal")
+const (
+	// recordLimit is the longest wait for a record, which is held only while it is rewritten.
+	recordLimit = 3 * time.Second
+	// lockLimit is the longest wait for another call to finish reading or typing.
+	lockLimit = 15 * time.Second
+)
 
 // A Store is a directory of records. Its callers have checked that ids are safe as file names.
 type Store struct{ dir string }
@@ -49,61 +51,84 @@ func (s Store) ReportPath(id string) string { return s.path(id, reportFile) }
 
 // Load returns a terminal's record, which is empty if there is none.
 func (s Store) Load(id string) (Record, error) {
-	data, err := lockedfile.Read(s.path(id, recordFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	f, err := home.OpenLocked(context.Background(), s.path(id, recordFile), os.O_RDONLY, recordLimit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Record{Version: recordVersion}, nil
+	}
+	if err != nil {
 		return Record{}, fmt.Errorf("cannot read termpilot's state: %w", err)
 	}
-	return s.decode(id, data)
+	defer f.Close()
+	r, _, err := decode(f)
+	return r, err
 }
 
-func (s Store) decode(id string, data []byte) (Record, error) {
-	r := Record{Version: recordVersion}
-	if len(data) == 0 {
-		return r, nil
+func decode(f *os.File) (r Record, size int, err error) {
+	r.Version = recordVersion
+	data, err := io.ReadAll(f)
+	if err == nil && len(bytes.TrimSpace(data)) > 0 {
+		err = json.Unmarshal(data, &r)
 	}
-	if err := json.Unmarshal(data, &r); err != nil {
-		return r, fmt.Errorf("%s is damaged; delete it: %w", s.path(id, recordFile), err)
+	switch {
+	case err != nil:
+		return r, 0, fmt.Errorf("%s is damaged; delete it: %w", f.Name(), err)
+	case r.Version > recordVersion:
+		return r, 0, fmt.Errorf("%s was written by a later termpilot; restart this one", f.Name())
 	}
-	return r, nil
+	return r, len(data), nil
 }
 
 // Update changes a terminal's record atomically, and returns the result.
-func (s Store) Update(id string, change func(*Record)) (r Record, err error) {
-	if err := home.MakePrivate(s.dir); err != nil {
+func (s Store) Update(id string, change func(*Record)) (Record, error) {
+	f, err := s.open(context.Background(), id, recordFile, recordLimit)
+	if err != nil {
+		return Record{}, err
+	}
+	defer f.Close()
+	r, size, err := decode(f)
+	if err != nil {
 		return r, err
 	}
-	err = lockedfile.Transform(s.path(id, recordFile), func(data []byte) ([]byte, error) {
-		if r, err = s.decode(id, data); err != nil {
-			return nil, err
-		}
-		change(&r)
-		encoded, err := json.Marshal(r)
-		// Padding is much quicker than making the file shorter.
-		return append(encoded, bytes.Repeat([]byte(" "), max(len(data)-len(encoded), 0))...), err
-	})
+	change(&r)
+	data, err := json.Marshal(r)
+	if err != nil {
+		return r, err
+	}
+	// The file is padded rather than cut, which is slow. It grows before it
+	// changes, so that a full disk leaves the old record whole.
+	padding := bytes.Repeat([]byte(" "), max(len(data)-size, size-len(data)))
+	if len(data) > size {
+		_, err = f.WriteAt(padding, int64(size))
+		padding = nil
+	}
+	if err == nil {
+		_, err = f.WriteAt(append(data, padding...), 0)
+	}
 	return r, home.Unwritable(err)
 }
 
-func (s Store) lock(ctx context.Context, id, kind string) (unlock func(), err error) {
+func (s Store) open(ctx context.Context, id, kind string, limit time.Duration) (*os.File, error) {
 	if err := home.MakePrivate(s.dir); err != nil {
 		return nil, err
 	}
-	lock := flock.New(s.path(id, kind))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		if ctx.Err() != nil {
-			return nil, ErrLocked
-		}
-		return nil, home.Unwritable(err)
+	f, err := home.OpenLocked(ctx, s.path(id, kind), os.O_RDWR|os.O_CREATE, limit)
+	if errors.Is(err, home.ErrLocked) {
+		return nil, errors.Join(ctx.Err(), errors.New("the terminal is busy with another call; try again"))
 	}
-	return func() { _ = lock.Close() }, nil // closing cannot fail to release it
+	return f, home.Unwritable(err)
 }
 
-// LockTyping waits until ctx ends for the sole right to type into a terminal.
+func (s Store) lock(ctx context.Context, id, kind string) (unlock func(), err error) {
+	f, err := s.open(ctx, id, kind, lockLimit)
+	return func() { _ = f.Close() }, err // closing cannot fail to release it
+}
+
+// LockTyping waits for the sole right to type into a terminal.
 func (s Store) LockTyping(ctx context.Context, id string) (unlock func(), err error) {
 	return s.lock(ctx, id, typingFile)
 }
 
-// LockLedger waits until ctx ends for the sole use of a terminal's ledger. Hold
+// LockLedger waits for the sole use of a terminal's ledger. Hold
 // it while reading the terminal, so that the ledger sees texts in their order.
 func (s Store) LockLedger(ctx context.Context, id string) (unlock func(), err error) {
 	return s.lock(ctx, id, ledgerFile)

@@ -36,20 +36,18 @@ func usersSocket() string {
 // lastFound spares each call a walk along PATH.
 var lastFound atomic.Pointer[string]
 
-// findTmux looks beyond PATH, which is bare under a GUI client.
 func findTmux() (string, error) {
 	if path := lastFound.Load(); path != nil {
 		if _, err := os.Stat(*path); err == nil {
 			return *path, nil
 		}
 	}
-	for _, dir := range []string{"", "/opt/homebrew/bin/", "/usr/local/bin/", "/opt/local/bin/", "/home/linuxbrew/.linuxbrew/bin/", "/usr/bin/"} {
-		if path, err := exec.LookPath(dir + "tmux"); err == nil {
-			lastFound.Store(&path)
-			return path, nil
-		}
+	path, err := terminal.FindProgram("tmux")
+	if err != nil {
+		return "", fmt.Errorf("tmux is %w", terminal.ErrNotInstalled)
 	}
-	return "", fmt.Errorf("tmux is %w", terminal.ErrNotInstalled)
+	lastFound.Store(&path)
+	return path, nil
 }
 
 var errNoServer = fmt.Errorf("a tmux server is %w; open_terminal starts a private one", terminal.ErrNotRunning)

@@ -167,12 +167,18 @@ func (b *Backend) Close(ctx context.Context, id string) error {
 	return err
 }
 
+// WindowID returns tmux's own id, such as @1, for the window with a [terminal.Info.Tab].
+func WindowID(tab string) string { return tab[max(strings.LastIndexByte(tab, '@'), 0):] }
+
+// ClientProgram implements [terminal.Multiplexer].
+func (*Backend) ClientProgram() string { return "tmux" }
+
 // Clients implements [terminal.Multiplexer].
 func (b *Backend) Clients(ctx context.Context) (map[string][]string, error) {
 	clients := map[string][]string{}
 	for _, s := range b.servers {
 		out, err := s.run(ctx, invocation{}, command{"list-clients", "-F", "#{client_tty} #{session_id}"})
-		if terminal.Absent(err) {
+		if terminal.Absent(err) || errors.Is(err, terminal.ErrGone) {
 			continue
 		}
 		panes, failed := s.panes(ctx)

@@ -82,7 +82,7 @@ class Tracked {
     }
     // The editor answers a half-typed line with Ctrl-C, so put any such line aside first.
     const stashing = Before !== "" && this.terminal.state.isInteractedWith;
-    if (stashing) {
+    if (stashing && !this.#command) {
       this.terminal.sendText(Before, false);
       await delay(200);
     }

@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// viewerBacklog is how many reads a viewer may fall behind before it is redrawn instead.
-	viewerBacklog = 256
-	maxSide       = 1000
+	// feedBacklog is how many reads an attached person may fall behind before it is redrawn instead.
+	feedBacklog = 256
+	maxSide     = 1000
 )
 
-// View writes a terminal's screen to w and then its output as it comes, until
+// Attach writes a terminal's screen to w and then its output as it comes, until
 // the shell or ctx ends. A slow w skips output; it never holds up the terminal.
-func (set *Set) View(ctx context.Context, id string, w io.Writer) error {
+func (set *Set) Attach(ctx context.Context, id string, w io.Writer) error {
 	s, err := set.session(id)
 	if err != nil {
 		return err
@@ -56,46 +56,46 @@ func (set *Set) Resize(id string, columns, rows int) error {
 func (s *session) subscribe() (feed chan []byte, live bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	feed = make(chan []byte, viewerBacklog)
+	feed = make(chan []byte, feedBacklog)
 	feed <- s.screen.Redraw()
 	if s.info.Exited {
 		close(feed)
 		return feed, false
 	}
-	if s.viewers == nil {
-		s.viewers = map[chan []byte]bool{}
+	if s.feeds == nil {
+		s.feeds = map[chan []byte]bool{}
 	}
-	s.viewers[feed] = true
+	s.feeds[feed] = true
 	return feed, true
 }
 
 func (s *session) unsubscribe(feed chan []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dropViewer(feed)
+	s.dropFeed(feed)
 }
 
 // The caller of each of the rest holds s.mu.
 
 func (s *session) broadcast(output []byte) {
-	for feed := range s.viewers {
+	for feed := range s.feeds {
 		select {
 		case feed <- slices.Clone(output):
 		default:
-			s.dropViewer(feed)
+			s.dropFeed(feed)
 		}
 	}
 }
 
-func (s *session) dropViewer(feed chan []byte) {
-	if s.viewers[feed] {
-		delete(s.viewers, feed)
+func (s *session) dropFeed(feed chan []byte) {
+	if s.feeds[feed] {
+		delete(s.feeds, feed)
 		close(feed)
 	}
 }
 
-func (s *session) dropViewers() {
-	for feed := range s.viewers {
-		s.dropViewer(feed)
+func (s *session) dropFeeds() {
+	for feed := range s.feeds {
+		s.dropFeed(feed)
 	}
 }
