@@ -160,6 +160,43 @@ func TestHookInFrontOfOursCannotFalsifyTheCode(t *testing.T) {
 	})
 }
 
+func TestStrictShellOptions(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "old-bash", "zsh", "dash"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, "pty", shell)
+			a := d.theirs()
+			a.send(args{"text": "set -Ceu", "enter": true})
+			a.runs("test -f nope && echo y", "", 1)
+			a.runs("set -x", "", 0)
+			lacks(t, a.run("echo traced").Output, "__tp", "nonce")
+		})
+	}
+}
+
+func TestPromptChangesBeyondRecognition(t *testing.T) {
+	t.Parallel()
+	dash := newDesk(t, "pty", "dash").theirs()
+	equal(t, "exit code", exitCode(dash.run(`PS1="x "; false`)), 1)
+	dash.runs("echo a", "a", 0)
+
+	bash := newDesk(t, "pty", "bash").theirs()
+	bash.is(bash.run(`PROMPT_COMMAND=; PS1="x "`), control.Unknown)
+	bash.refuses("echo a", "assume_shell")
+	bash.stop()
+	equal(t, "exit code", exitCode(bash.run("(exit 3)")), 3)
+}
+
+func TestClearDoesNotBringBackOldText(t *testing.T) {
+	onEach(t, mainShells, func(d *desk) {
+		a := d.theirs()
+		cursor := a.run("echo OLD; seq 100").Cursor
+		a.runs(`printf '\033[H\033[2J'; echo new`, "new", 0)
+		lacks(d.T, a.read(args{"since": cursor}).Text, "OLD")
+	})
+}
+
 func TestNestedShell(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
@@ -205,7 +242,7 @@ func TestHalfTypedLineIsKept(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		for round := range 2 { // before the shell is set up, and after
-			a.press(fmt.Sprintf("echo draft%d", round))
+			a.press(fmt.Sprintf("%secho draft%d", strings.Repeat(" ", 8*round), round))
 			a.shows(fmt.Sprint("draft", round))
 			a.refuses("date", "half-typed")
 			a.press("-end\r")

@@ -35,6 +35,9 @@ func TestWaiting(t *testing.T) {
 		contains(d.T, a.is(a.wait(args{"until": "READY"}), control.Matched).Output, "READY")
 
 		a.await(terminal.Idle)
+		a.is(a.run("(sleep 1; echo LA''TE) &"), control.Done)
+		contains(d.T, a.is(a.wait(args{"until": "LATE"}), control.Matched).Output, "LATE")
+		a.send(args{"enter": true})
 		a.is(a.run("echo listening; seq 200; sleep 600", args{"until": "^listening$"}), control.Matched)
 	})
 }

@@ -48,7 +48,7 @@ func afterEcho(text terminal.Text, typed store.Typed) (position, bool) {
 		if n < from {
 			continue
 		}
-		if endsWithEcho(seen+squeeze(line), e) || endsWithEcho(seen+squeeze(shell.Left(line)), e) {
+		if endsWithEcho(seen+squeeze(line), e) || endsWithEcho(seen+squeeze(shell.Left(line, text.Columns)), e) {
 			return position{line: n + 1}, true
 		}
 		width := 0

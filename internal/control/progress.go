@@ -143,7 +143,7 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 	if v.atPrompt {
 		to--
 	}
-	if w.hooked() && (v.status != Matched || !w.outlivesCommand()) {
+	if w.hooked() && (v.status != Matched || !w.outlived) {
 		if end, _, ok := findMarker(w.text, w.run.Nonce, true); ok {
 			to = end
 		}
@@ -178,9 +178,10 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 
 // fillOutput gives p the text between two places, or its head and a longer tail.
 func (w *watch) fillOutput(ctx context.Context, p *Progress, from position, to int64) error {
+	from, wiped := w.pastClearing(from)
 	tail, err := w.backward(ctx, from, to, 0, w.limit)
 	masked := tail.text
-	p.Missed = tail.missed || w.lost && !w.hooked()
+	p.Missed = wiped || tail.missed || w.lost && !w.hooked()
 	if err == nil && tail.cut {
 		const gapBytes = 40
 		var head excerpt

@@ -94,8 +94,9 @@ func (v *view) reading(ctx context.Context, r ReadRequest, limit int) (Reading, 
 		if from, err = v.resolve(ctx, r.Since); err != nil {
 			return Reading{}, err
 		}
+		from, wiped := v.pastClearing(from)
 		e, err = v.forward(ctx, from, terminal.Latest, r.Lines, limit)
-		e.missed = e.missed || v.lost
+		e.missed = e.missed || wiped || v.lost
 		rest = "There is more: read again with since set to this cursor."
 	case r.Screen:
 		e, err = v.backward(ctx, position{line: v.text.ScreenTop}, terminal.Latest, 0, limit)

@@ -69,6 +69,9 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 	switch {
 	case state == terminal.Password:
 		return sh, refuse("%s is waiting for a secret (%s); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
+	case v.inFlight() && !assumeShell && st.State == terminal.Idle:
+		return sh, refuse("%s may be busy with an earlier command, whose end was not reported; nothing was typed. "+
+			"Call wait_for; or read it, and if it shows the shell's prompt, pass assume_shell", v.id)
 	case v.inFlight() && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running):
 		return sh, refuse("%s is busy with an earlier command (in %s); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
 	case st.InShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
@@ -112,13 +115,13 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShe
 	ctx = context.WithoutCancel(ctx) // the sentinel must come off again
 	err := v.peekUntil(ctx, echoLimit, func() bool {
 		fresh := v.tail(int(max(v.text.End-before.End, 0)) + promptLines)
-		found, seen = sh.ReadProbe(before.Last(), fresh)
+		found, seen = sh.ReadProbe(before.Last(), fresh, before.Columns)
 		return seen && !slices.Equal(v.text.Lines, before.Lines)
 	})
 	if err == nil && found.Draft { // or the editor is halfway through drawing; look once more
 		if err = sleep(ctx, promptSettleTime); err == nil {
 			err = v.peek(ctx)
-			found, _ = sh.ReadProbe(before.Last(), v.tail(promptLines))
+			found, _ = sh.ReadProbe(before.Last(), v.tail(promptLines), before.Columns)
 		}
 	}
 	if undone := v.press(ctx, found.Undo); errors.Is(err, errTimeUp) {
@@ -129,7 +132,7 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShe
 	if found.Draft {
 		// Some backends only queue what is sent. Leave with the line as it was, if that can be seen.
 		_ = v.peekUntil(ctx, echoLimit, func() bool {
-			_, showing := sh.ReadProbe(before.Last(), v.tail(promptLines))
+			_, showing := sh.ReadProbe(before.Last(), v.tail(promptLines), before.Columns)
 			return !showing
 		})
 		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. %s", v.id, ask)

@@ -99,7 +99,7 @@ func (k *call) enter(ctx context.Context, w *watch, r RunRequest, entry *policy.
 	}
 
 	command := strings.TrimRight(r.Command, "\n")
-	run := &store.Run{Shell: sh, Nonce: shell.NewNonce(), PromptEnd: promptEnd(v.text.Last()), MayExec: shell.MayReplaceShell(command)}
+	run := &store.Run{Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(), MayExec: shell.MayReplaceShell(command)}
 	line, script, err := v.commandLine(run, command)
 	if err != nil {
 		return err
@@ -145,8 +145,7 @@ func (v *view) arm(run *store.Run) error {
 
 func (v *view) deliver(ctx context.Context, run *store.Run, line string) error {
 	if executor := v.executor(); executor != nil {
-		execution := v.stash(run.Shell.Shell)
-		execution.Line, execution.Nonce = line, run.Nonce
+		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
 		v.typedIn = v.id
 		return executor.Execute(ctx, v.id, execution)
 	}

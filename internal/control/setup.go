@@ -12,7 +12,6 @@ import (
 	"termpilot/internal/home"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
-	"termpilot/terminal"
 )
 
 // setupLimit is how long a shell may take over its set-up line.
@@ -58,7 +57,8 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 	}
 	defer os.Remove(setup.Path)
 	defer os.Remove(setup.Answer)
-	if err := os.WriteFile(setup.Path, []byte(sh.SetupScript(setup)), 0o600); err != nil {
+	// Under noclobber, zsh appends only to a file that exists.
+	if err := errors.Join(os.WriteFile(setup.Answer, nil, 0o600), os.WriteFile(setup.Path, []byte(sh.SetupScript(setup)), 0o600)); err != nil {
 		return false, home.Unwritable(err)
 	}
 	// The leading space keeps it out of the history, in shells that allow.
@@ -68,7 +68,7 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 
 	var answer shell.Answer
 	err = poll(context.WithoutCancel(ctx), setupLimit, func() (ok bool, _ error) {
-		text, _ := os.ReadFile(setup.Answer) // it is not there until the script ends
+		text, _ := os.ReadFile(setup.Answer) // it is empty until the script ends
 		answer, ok = shell.ParseAnswer(string(text))
 		return ok, nil
 	})
@@ -137,13 +137,4 @@ func (w *watch) askStatus(ctx context.Context) (verdict, error) {
 	}
 	w.endLine, w.steadySince, w.quietSince = promptLine, time.Now(), time.Now()
 	return verdict{}, err
-}
-
-// stash is what keeps a half-typed line safe where the prompt cannot be seen.
-func (v *view) stash(sh shell.Shell) terminal.Execution {
-	if v.record.Owned {
-		return terminal.Execution{}
-	}
-	before, after := sh.Stash()
-	return terminal.Execution{Before: before, After: after}
 }

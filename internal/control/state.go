@@ -89,16 +89,16 @@ func (v *view) atKnownPrompt() bool {
 	return v.text.Last() != "" && slices.Contains(v.record.Prompts, promptHash(v.text.Last()))
 }
 
-// promptEnd returns the symbol that ends a prompt line, if one does.
-func promptEnd(line string) string {
-	if r, size := utf8.DecodeLastRuneInString(shell.Left(line)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
+// promptEnd returns the symbol that ends the last line, if one does.
+func (v *view) promptEnd() string {
+	if r, size := utf8.DecodeLastRuneInString(shell.Left(v.text.Last(), v.text.Columns)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
 		return string(r)
 	}
 	return ""
 }
 
 // showsPrompt reports whether the last line looks like a prompt. It only ends a wait early, and decides nothing.
-func (v *view) showsPrompt() bool { return v.atKnownPrompt() || promptEnd(v.text.Last()) != "" }
+func (v *view) showsPrompt() bool { return v.atKnownPrompt() || v.promptEnd() != "" }
 
 // promptIsBack reports whether a prompt like the one that the last command was typed at has followed it.
 func (v *view) promptIsBack() bool {
@@ -106,8 +106,11 @@ func (v *view) promptIsBack() bool {
 	if run == nil || v.text.Alternate || v.text.End-1 <= run.Line {
 		return false
 	}
+	if v.status.State == terminal.Idle && v.status.Modes.Canonical {
+		return true // the kernel tells a plain sh's prompt from its read builtin
+	}
 	// A likeness is enough only where the kernel can add that the shell's editor is reading.
-	end := promptEnd(v.text.Last())
+	end := v.promptEnd()
 	return v.atKnownPrompt() || !run.Shell.Inline && end != "" && strings.Contains(run.PromptEnd+"$#%❯", end)
 }
 

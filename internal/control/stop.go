@@ -9,6 +9,7 @@ import (
 
 	"termpilot/internal/keys"
 	"termpilot/internal/policy"
+	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -105,6 +106,7 @@ func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation)
 		return err
 	}
 
+	unaccounted := s.status.State == terminal.Idle
 	s.survivors()
 	if tty := s.status.Job.TTY; tty != 0 {
 		_ = procs.FlushInput(tty) // at worst, Ctrl-C waits its turn
@@ -125,7 +127,9 @@ func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation)
 	if err == nil && !s.out.Stopped && upTo >= Kill {
 		err = s.signal(ctx, syscall.SIGKILL, "sigkill", killLimit)
 	}
-	s.report(upTo)
+	if s.report(upTo); err == nil && s.out.Stopped && unaccounted && s.inFlight() {
+		err = s.update(func(r *store.Record) { r.Run = nil }) // its hook has gone, so nothing else would end it
+	}
 	return err
 }
 

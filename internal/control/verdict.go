@@ -91,7 +91,25 @@ func (w *watch) outlivesCommand() bool {
 		return false
 	}
 	w.inspect()
-	return len(procs.Take(w.System).Background(w.status)) > 0
+	jobs := len(procs.Take(w.System).Background(w.status)) > 0
+	w.outlived = w.outlived || jobs
+	return jobs
+}
+
+// matchesAfterEnd reports whether until is in what a background job printed before it too ended.
+func (w *watch) matchesAfterEnd(ctx context.Context) (bool, error) {
+	if w.until == nil || !w.outlived && !w.run.Over {
+		return false, nil
+	}
+	if err := w.refresh(ctx, 0); err != nil {
+		return false, err
+	}
+	end, _, marked := findMarker(w.text, w.run.Nonce, true)
+	if !marked {
+		return false, nil
+	}
+	w.scanned, w.outlived = position{line: end}, true
+	return w.matches(ctx)
 }
 
 func (w *watch) judge(ctx context.Context, timeUp bool) (verdict, error) {
@@ -239,6 +257,7 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 	if from.before(w.scanned) {
 		from = w.scanned
 	}
+	from, _ = w.pastClearing(from)
 	for err == nil && from.line < w.text.End {
 		var page terminal.Text
 		if page, _, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {

@@ -25,11 +25,12 @@ type view struct {
 	backend terminal.Backend
 	traits  terminal.Traits
 
-	text   terminal.Text // unmasked; as of the last look
-	lost   bool          // a look could not tell how far the text had moved
-	status procs.Status  // as of the last inspection
-	dir    string
-	record store.Record
+	text     terminal.Text // unmasked; as of the last look
+	lost     bool          // a look could not tell how far the text had moved
+	clearing ledger.Clearing
+	status   procs.Status // as of the last inspection
+	dir      string
+	record   store.Record
 }
 
 func (k *call) newView(b terminal.Backend, id string) *view {
@@ -110,14 +111,23 @@ func (v *view) number(text terminal.Text, keep bool) error {
 	text.Start, text.First = match.First, match.First
 	text.End += match.First
 	text.ScreenTop += match.First
-	v.text, v.lost = text, v.lost || match.Ambiguous
+	v.text, v.lost, v.clearing = text, v.lost || match.Ambiguous, match.Clearing
 	if !keep || text.Alternate {
 		return nil
 	}
-	if now := ledger.Record(text.Lines, match.First, firm); !now.Equal(old) {
+	if now := ledger.Record(text.Lines, match, int(text.ScreenTop-match.First), firm); !now.Equal(old) {
 		return v.store.SaveLedger(v.id, now)
 	}
 	return nil
+}
+
+// pastClearing moves a position on a screen that has since been wiped to what
+// was written next. Left as it is, it would take in all the scrollback.
+func (v *view) pastClearing(p position) (_ position, moved bool) {
+	if c := v.clearing; c.From <= p.line && p.line < v.text.First && c.To > v.text.First {
+		return position{line: c.To}, true
+	}
+	return p, false
 }
 
 // raw returns lines as they are, from the last look if it has them all.

@@ -40,6 +40,7 @@ type watch struct {
 
 	started, looked, inspected time.Time
 	steadySince, quietSince    time.Time // of the state, and of the text
+	outlived                   bool      // it has gone on past the command's end
 	lookAgain                  bool      // the last look needs confirming
 	seenOutput                 time.Time
 }
@@ -116,6 +117,9 @@ func (w *watch) loop(ctx context.Context) (Progress, error) {
 	told := w.started
 	for first := true; ; first = false {
 		if code, ok := w.ended(); ok && !w.outlivesCommand() {
+			if matched, err := w.matchesAfterEnd(ctx); matched || err != nil {
+				return w.progressUnless(ctx, verdict{status: Matched}, err)
+			}
 			return w.finish(ctx, code)
 		}
 		now := time.Now()
@@ -132,12 +136,8 @@ func (w *watch) loop(ctx context.Context) (Progress, error) {
 			if _, ok := w.ended(); ok && !w.outlivesCommand() {
 				continue
 			}
-			v, err := w.judge(ctx, timeUp)
-			if err != nil {
-				return Progress{}, err
-			}
-			if v.status != "" {
-				return w.progress(ctx, v)
+			if v, err := w.judge(ctx, timeUp); v.status != "" || err != nil {
+				return w.progressUnless(ctx, v, err)
 			}
 		}
 		if w.caller.Progress != nil && now.Sub(told) >= time.Second {
@@ -148,6 +148,13 @@ func (w *watch) loop(ctx context.Context) (Progress, error) {
 			return Progress{}, err
 		}
 	}
+}
+
+func (w *watch) progressUnless(ctx context.Context, v verdict, err error) (Progress, error) {
+	if err != nil {
+		return Progress{}, err
+	}
+	return w.progress(ctx, v)
 }
 
 // inspectInterval spares quick commands the process table, and long ones most of its cost.

@@ -28,10 +28,12 @@ type Ledger struct {
 
 type header struct {
 	Version  int32
-	First    int64  // the number of the text's first line
-	Count    int64  // its length
-	Firm     int64  // how many of its lines can no longer change
-	Lead     uint32 // the hash of its last line's first word, which survives typing
+	First    int64    // the number of the text's first line
+	Count    int64    // its length
+	Scrolled int64    // how many of its lines are above the screen
+	Clearing Clearing // the latest
+	Firm     int64    // how many of its lines can no longer change
+	Lead     uint32   // the hash of its last line's first word, which survives typing
 	LeadSize int32
 }
 
@@ -41,9 +43,18 @@ func hash(line string) uint32 {
 	return h.Sum32()
 }
 
-// Record remembers lines, whose first has the number first, and of which the first firm cannot change.
-func Record(lines []string, first int64, firm int) Ledger {
-	l := Ledger{header: header{Version: version, First: first, Count: int64(len(lines)), Firm: int64(firm)}}
+// A Clearing is a screen's text being wiped, and not scrolled away. All lines get new numbers then.
+type Clearing struct {
+	From int64 // the old number of the screen's first line
+	To   int64 // the new number of the first line written since
+}
+
+// Record remembers lines as match numbered them. Of these, the first scrolled
+// are above the screen, and the first firm are never redrawn.
+func Record(lines []string, match Match, scrolled, firm int) Ledger {
+	l := Ledger{header: header{
+		Version: version, First: match.First, Count: int64(len(lines)), Scrolled: int64(scrolled), Firm: int64(firm), Clearing: match.Clearing,
+	}}
 	for _, line := range lines[max(len(lines)-window, 0):] {
 		l.hashes = append(l.hashes, hash(line))
 	}
@@ -70,6 +81,7 @@ type Match struct {
 	Found bool
 	// Ambiguous is set if the text repeats itself so that more may have dropped.
 	Ambiguous bool
+	Clearing  Clearing // the latest, now or before
 }
 
 // Align numbers a newer text of the same terminal.
@@ -81,6 +93,38 @@ func (l Ledger) Align(lines []string) Match {
 	for i, line := range lines {
 		hashes[i] = hash(line)
 	}
+	match, score := l.align(lines, hashes)
+	match.Clearing = l.Clearing
+	if cleared, better := l.clearing(lines, hashes); better > score && match.First != l.First {
+		return cleared
+	}
+	return match
+}
+
+// clearing looks for the old scrollback, with other text where the screen was.
+func (l Ledger) clearing(lines []string, hashes []uint32) (_ Match, score float64) {
+	onScreen := int(l.Count - l.Scrolled)
+	if l.Scrolled <= 0 || onScreen < 1 || onScreen >= len(l.hashes) {
+		return Match{}, 0
+	}
+	above := l
+	above.Count, above.Firm, above.hashes = l.Scrolled+1, l.Scrolled, l.hashes[:len(l.hashes)-onScreen+1]
+	match, score := above.align(lines, hashes)
+	dropped, skipped := int(match.First-l.First), int(l.Count)-len(l.hashes)
+	top := int(l.Scrolled) // in the old text; a few more lines may have scrolled off before the wipe
+	for match.Found && top < int(l.Count) && top-dropped < len(hashes) && hashes[top-dropped] == l.hashes[top-skipped] {
+		top++
+	}
+	// If all is the same up to the last firm line, the same output has come again and pushed the old out.
+	if !match.Found || l.Firm > l.Scrolled && top >= int(l.Firm)-1 {
+		return Match{}, 0
+	}
+	first := l.End() + 1
+	return Match{First: first, Clearing: Clearing{From: l.First + l.Scrolled, To: first + int64(top-dropped)}}, score
+}
+
+// align returns the best fit, and a score from 0 to 1 for it.
+func (l Ledger) align(lines []string, hashes []uint32) (Match, float64) {
 	best, bestScore := Match{First: l.End() + 1}, 0.0
 	for dropped := range int(l.Count) {
 		same, changed := l.compare(hashes, dropped)
@@ -98,7 +142,7 @@ func (l Ledger) Align(lines []string) Match {
 			break
 		}
 	}
-	return best
+	return best, bestScore
 }
 
 // compare counts the old lines, bar the last, that are the same and that have

@@ -17,7 +17,7 @@ func TestNumbersSurviveScrolling(t *testing.T) {
 		if match.First != int64(first) || !match.Found {
 			t.Fatalf("got %+v, want first line %d", match, first)
 		}
-		l = Record(all[first:], match.First, max(len(all)-first-screen, 0))
+		l = Record(all[first:], match, max(len(all)-first-screen, 0), max(len(all)-first-screen, 0))
 
 		all = append(all, fmt.Sprint("run ", len(all)))
 		all = append(all, slices.Repeat([]string{"tick", "tock", ""}[:1+random.IntN(3)], random.IntN(100))...)
@@ -27,19 +27,19 @@ func TestNumbersSurviveScrolling(t *testing.T) {
 
 func TestWhatCannotBeKnownIsSaid(t *testing.T) {
 	same := slices.Repeat([]string{"y"}, 1000)
-	if match := Record(same, 50, 976).Align(same); !match.Ambiguous {
+	if match := Record(same, Match{First: 50}, 976, 976).Align(same); !match.Ambiguous {
 		t.Errorf("a text of one repeated line gave %+v", match)
 	}
-	if match := Record([]string{"a", "b", "c"}, 50, 0).Align([]string{"x", "y", "z"}); match.Found || match.First <= 53 {
+	if match := Record([]string{"a", "b", "c"}, Match{First: 50}, 0, 0).Align([]string{"x", "y", "z"}); match.Found || match.First <= 53 {
 		t.Errorf("an unrelated text gave %+v", match)
 	}
-	if match := Record([]string{"a", "1%", "2%", "end"}, 50, 0).Align([]string{"a", "9%", "8%", "end"}); match.First != 50 {
+	if match := Record([]string{"a", "1%", "2%", "end"}, Match{First: 50}, 0, 0).Align([]string{"a", "9%", "8%", "end"}); match.First != 50 {
 		t.Errorf("a redraw gave %+v", match)
 	}
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	f.Add(Record([]string{"a", "b"}, 5, 1).Marshal())
+	f.Add(Record([]string{"a", "b"}, Match{First: 5}, 1, 1).Marshal())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if l := Unmarshal(data); l.Count < 1<<16 && l.First < 1<<60 && l.Align([]string{"a", "b", "c"}).First < l.Start() {
 			t.Errorf("numbers went backwards from %+v", l.header)

@@ -28,6 +28,7 @@ func TestRedact(t *testing.T) {
 		{"postgres://me:", "p@ss:w0rd-long", "@db:5432/x"},
 		{`"-----BEGIN ` + `PRIVATE KEY-----`, `\n` + noise(64) + `\n`, `-----END`},
 		{"-----BEGIN RSA " + "PRIVATE KEY-----\nweb | ", noise(64), "\nnext, please."},
+		{"-----BEGIN " + "PRIVATE KEY-----^M$\n", noise(64), "^M$"},
 		{"", noise(64), "\n-----END OPENSSH " + "PRIVATE KEY-----"},
 	} {
 		if got, n := Redact(c[0] + c[1] + c[2]); got != c[0]+label+c[2] || n != 1 {

@@ -54,10 +54,10 @@ var formats = []format{
 }
 
 var (
-	keyBegin = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----["']?$`)
+	keyBegin = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----[^A-Za-z0-9]*(?:(?:M|r|n)[^A-Za-z0-9]*)*$`)
 	keyEnd   = regexp.MustCompile(`-----END [A-Z0-9 ]*PRIVATE KEY`)
-	// A key's line may carry a log's prefix, a diff's sign or a string's quotes.
-	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\n)?["', +\\]*$`)
+	// A key's line may carry a log's prefix, a diff's sign, a string's quotes or cat -A's line end.
+	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[rn]|\^M|["', +$\\])*$`)
 	keyHeader = regexp.MustCompile(`^$|^(?:Proc-Type|DEK-Info|Version|Comment): `)
 )
 

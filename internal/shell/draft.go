@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"termpilot/internal/keys"
+	"termpilot/terminal"
 )
 
 // No screen shows where a prompt ends and a half-typed line, a draft, begins.
@@ -50,7 +51,7 @@ type Finding struct {
 
 // ReadProbe compares a terminal's last line before a probe with its last few
 // lines after. seen is false until the sentinel shows.
-func (s Shell) ReadProbe(before string, after []string) (f Finding, seen bool) {
+func (s Shell) ReadProbe(before string, after []string, columns int) (f Finding, seen bool) {
 	_, forward := s.steps()
 	f.Undo = strings.Repeat(keys.Backspace, len(sentinel))
 	for i, line := range slices.Backward(after) {
@@ -60,11 +61,11 @@ func (s Shell) ReadProbe(before string, after []string) (f Finding, seen bool) {
 		}
 		prompt, rest := line[:at], line[at+len(sentinel):]
 		if !s.canStep() {
-			draft, cut := strings.CutPrefix(Left(before), prompt)
+			draft, cut := strings.CutPrefix(Left(before, columns), prompt)
 			if f.Draft = cut && draft != ""; f.Draft {
 				f.Undo += draft
 			}
-		} else if f.Draft = Left("."+rest) != "." || i < len(after)-1; f.Draft {
+		} else if f.Draft = len(Left(line, columns)) > at+len(sentinel) || i < len(after)-1; f.Draft {
 			f.Undo += forward
 		}
 		f.Prompt = prompt + rest
@@ -73,10 +74,13 @@ func (s Shell) ReadProbe(before string, after []string) (f Finding, seen bool) {
 	return f, false
 }
 
-// Left returns a prompt line without any right-hand prompt.
-func Left(line string) string {
-	line, _, _ = strings.Cut(line, "      ")
-	return strings.TrimRight(line, " ")
+// Left returns a prompt line without any right-hand prompt, which is what follows a gap and reaches the margin.
+func Left(line string, columns int) string {
+	const slack = 4
+	if gap := strings.LastIndex(line, "   "); gap >= 0 && terminal.Width(line) >= columns-slack && terminal.Width(line) <= columns {
+		return strings.TrimRight(line[:gap], " ")
+	}
+	return line
 }
 
 var (
@@ -106,10 +110,10 @@ func Continues(lines []string) bool {
 	return false
 }
 
-// Stash returns the keys that move any draft to the kill ring, and those that
-// bring it back, for when the prompt cannot be seen. A space goes with it, so
-// that an empty line does not bring back some older kill.
-func (s Shell) Stash() (stash, restore string) {
-	const ctrlE, yank = "\x05", "\x19"
-	return ctrlE + " " + killLine, yank + keys.Backspace
-}
+// Where the prompt cannot be seen, these keys move any draft to the kill ring,
+// and bring it back. A space goes with it, so that an empty line does not bring
+// back some older kill.
+const (
+	StashDraft   = "\x05 " + killLine      // Ctrl-E first
+	RestoreDraft = "\x19" + keys.Backspace // Ctrl-Y first
+)

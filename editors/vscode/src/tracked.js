@@ -10,12 +10,15 @@ const { Ring } = require("./ring");
 
 /** How long a command's output may trail the news of its end, in milliseconds. */
 const DRAIN_LIMIT = 1000;
+/** How long the news of its end may trail the end itself. */
+const END_LIMIT = 2000;
 const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some]\r\n";
 
 /**
  * A command that is being captured by itself.
  * @typedef {object} Command
  * @property {Execution} execution
+ * @property {number} began
  * @property {Promise<boolean>} drained whether any output came, once it all has
  * @property {string} [nonce] set if termpilot ran it
  * @property {string} [after] keys to press when it ends
@@ -68,7 +71,7 @@ class Tracked {
   started(execution) {
     if (this.#command?.execution === execution) return;
     this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
-    this.#command = { execution, drained: this.#drain(execution) };
+    this.#command = { execution, began: Date.now(), drained: this.#drain(execution) };
   }
 
   /**
@@ -76,22 +79,43 @@ class Tracked {
    * @param {{Line: string, Nonce: string, Before: string, After: string}} request
    */
   async execute({ Line, Nonce, Before, After }) {
-    const integration = this.terminal.shellIntegration;
-    if (!integration) {
-      throw new Error("this terminal has no shell integration, so nothing was typed; use bash, zsh or fish, or turn on full capture");
-    }
+    await this.#outwaitLastCommand();
+    const { terminal } = this;
+    // After a reload, shell integration shows itself only at the next prompt, and who has typed is forgotten.
+    const needsPrompt = !terminal.shellIntegration;
     // The editor answers a half-typed line with Ctrl-C, so put any such line aside first.
-    const stashing = Before !== "" && this.terminal.state.isInteractedWith;
+    const stashing = needsPrompt || terminal.state.isInteractedWith;
     if (stashing && !this.#command) {
-      this.terminal.sendText(Before, false);
+      terminal.sendText(Before, needsPrompt);
+      const deadline = Date.now() + END_LIMIT;
+      while (!terminal.shellIntegration && Date.now() < deadline) await delay(20);
       await delay(200);
+    }
+    const integration = terminal.shellIntegration;
+    if (!integration) {
+      terminal.sendText(After, false);
+      throw new Error("this terminal has no shell integration, so nothing was run; use bash, zsh or fish, or turn on full capture");
     }
     if (this.#command) {
       throw new Error("the terminal is busy with another command; nothing was run");
     }
     const execution = integration.executeCommand(Line);
     this.write(`\r\x1b[K$ ${Line}\r\n[termpilot ${Nonce}]\r\n`);
-    this.#command = { execution, drained: this.#drain(execution), nonce: Nonce, after: stashing ? After : undefined };
+    this.#command = { execution, began: Date.now(), drained: this.#drain(execution), nonce: Nonce, after: stashing ? After : undefined };
+  }
+
+  /**
+   * termpilot has just seen the shell at its prompt, so a command from before that
+   * is over, though the editor may say so late or never. A newer one is left to stand.
+   */
+  async #outwaitLastCommand() {
+    const command = this.#command;
+    if (!command) return;
+    const asked = Date.now();
+    while (this.#command === command && Date.now() < asked + END_LIMIT) await delay(20);
+    if (this.#command === command && command.began < asked - END_LIMIT) this.#command = undefined;
+    await Promise.race([command.drained, delay(DRAIN_LIMIT)]);
+    await delay(0); // for its end to be written first
   }
 
   /** @param {import("vscode").TerminalShellExecutionEndEvent} event */

@@ -3,7 +3,8 @@
 # start marker, and the output is taken to start after the command's echo.
 
 # If PROMPT_COMMAND is exported, this does nothing in a child shell, and keeps $?.
-__tp_call='eval "${__tp_hook-(exit $?)}"'
+# The && hides a failure from set -e, and the redirection hides us from set -x.
+__tp_call='{ eval "${__tp_hook-(exit $?)}" && :; } 2>/dev/null'
 __tp_hook=__tp_prompt
 
 __tp_first() {
@@ -21,7 +22,7 @@ __tp_prompt() {
 			read -r nonce
 			if ! read -r line; then
 				printf '%s %s\n' "$code" "${PWD//$'\n'/?}" >>"$__tp_file"
-				printf "$__tp_end" "$nonce" "$code" >&2
+				printf "$__tp_end" "$nonce" "$code" >/dev/tty
 			elif ! read -r line; then
 				echo later >>"$__tp_file"
 			fi

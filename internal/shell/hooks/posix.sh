@@ -10,7 +10,7 @@ __tp_prompt() {
 			read -r nonce
 			if ! read -r line; then
 				printf '%s %s\n' "$code" "$PWD" >>"$__tp_file"
-				printf "$__tp_end" "$nonce" "$code" >&2
+				printf "$__tp_end" "$nonce" "$code" >/dev/tty
 			elif ! read -r line; then
 				echo later >>"$__tp_file"
 			fi
@@ -21,5 +21,5 @@ __tp_prompt() {
 
 case ${PS1-} in
 *__tp_hook*) ;;
-*) PS1='$(${__tp_hook-})'${PS1-} ;;
+*) PS1='$({ ${__tp_hook-} && :; } 2>/dev/null)'${PS1-} ;;
 esac
