@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"termpilot/internal/control"
@@ -106,6 +107,22 @@ func floods(d *desk) {
 	d.row("Peak memory of server and host over three", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
 	d.run(id, "seq 1 10000000", "\n10000000")
 	d.row("The same after ten times the flood", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
+}
+
+func stops(d *desk) {
+	id := d.open("pty", "bash")
+	for _, c := range [][2]string{{"`yes`", "yes"}, {"an endless line", `tr '\0' x </dev/zero`}, {"a program that reads none of 100 kB of input", "sleep 600"}} {
+		d.client.Call("run_command", rig.Args{"terminal": id, "command": c[1], "wait_seconds": 1})
+		if c[1] == "sleep 600" {
+			d.client.Call("send_input", rig.Args{"terminal": id, "text": strings.Repeat("# unread\n", 11_000)})
+		}
+		t := measure(1, func() {
+			if !rig.Do[control.Stopped](d.client, "stop_process", rig.Args{"terminal": id}).Stopped {
+				d.Fatalf("%s was not stopped", c[1])
+			}
+		})
+		d.row("Stopping "+c[0], t[0].median(), 1000, "ms", "")
+	}
 }
 
 func iterm(d *desk) {

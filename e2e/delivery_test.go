@@ -83,7 +83,7 @@ func TestGeneratedBytesArrive(t *testing.T) {
 			equal(d.T, "the bytes of a command", d.Read("out"), text)
 		}
 
-		a.is(a.run("cat >typed"), control.Waiting)
+		a.start("cat >typed")
 		text := "-n it's \"q\" \\ \t C-c\n" + generate(random, 200) + "\n"
 		a.send(args{"text": text, "wait_seconds": 0})
 		a.is(a.send(args{"keys": []string{"C-d"}}), control.Done)
@@ -94,7 +94,7 @@ func TestGeneratedBytesArrive(t *testing.T) {
 func TestLineThatTheTTYWouldCutIsRefused(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
-		a.is(a.run("cat >typed"), control.Waiting)
+		a.start("cat >typed")
 		contains(d.T, d.Refused("send_input", a.with(args{"text": strings.Repeat("x", 1024), "enter": true})), "nothing was typed")
 		a.is(a.send(args{"keys": "C-d"}), control.Done)
 		equal(d.T, "what arrived", d.Read("typed"), "")

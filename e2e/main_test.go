@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -33,6 +34,9 @@ var backends = []string{"pty", "tmux", "iterm"}
 
 // findShell returns a shell's path. "old-bash" is the one that TERMPILOT_TEST_OLD_BASH names.
 func findShell(t *testing.T, name string) string {
+	if name == "dash" && runtime.GOOS != "linux" {
+		t.Skip("only Linux shows when dash is at its prompt")
+	}
 	if name != "old-bash" {
 		return rig.Need(t, name)
 	}

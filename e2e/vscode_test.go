@@ -134,6 +134,8 @@ func TestEditor(t *testing.T) {
 			}
 			a.runs("echo a\n(exit 4) # two lines", "a", 4)
 			a.runs("true", "", 0)
+			flood := a.is(a.run("seq 200000"), control.Done)
+			equal(t, "a flood's end, and that its start is missed", strings.HasSuffix(flood.Output, "\n200000") && flood.Missed, true)
 			a.is(a.run("read -p 'Name? ' name; echo hello $name"), control.Waiting)
 			a.gives(a.send(args{"text": "you", "enter": true}), "hello you", 0)
 

@@ -22,12 +22,12 @@ func TestWaiting(t *testing.T) {
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		const untilGo = "until [ -e go ]; do sleep 0.05; done; rm go"
-		d.Write("job", "echo start; "+untilGo+"; printf 'scanning: '; sleep 1; echo ok")
+		d.Write("job", "echo start; "+untilGo+"; printf 'scanning ... '; sleep 1; echo ok")
 		a.is(a.run("sh job", args{"until": "start"}), control.Matched)
 		p := a.is(a.wait(args{"wait_seconds": 0.3}), control.Running)
 		equal(d.T, "output so far", p.Output, "start")
 		d.Write("go", "")
-		a.gives(a.wait(args{"since": p.Cursor}), "scanning: ok", 0)
+		a.gives(a.wait(args{"since": p.Cursor}), "scanning ... ok", 0)
 
 		a.send(args{"text": untilGo + "; echo READY", "enter": true, "wait_seconds": 0})
 		a.is(a.wait(args{"until": "READY", "wait_seconds": 0.5}), control.Running)
@@ -68,6 +68,7 @@ func TestQuestions(t *testing.T) {
 		equal(d.T, "the question", a.is(a.run(ask), control.Waiting).Output, "Go on?")
 		a.refuses("pwd", "nothing was typed")
 		a.gives(a.send(args{"text": "y", "enter": true}), "got y", 0)
+		a.runs("printf 'Only a heading: '; sleep 1; echo ok", "Only a heading: ok", 0)
 	})
 }
 

@@ -32,7 +32,7 @@ func (n Native) Activity(p Process) Activity {
 func (n Native) threadActivity(p Process, dir string) Activity {
 	call := strings.Fields(readSmall(dir + "/syscall"))
 	if len(call) == 0 {
-		return fromWaitChannel(readSmall(dir + "/wchan"))
+		return fromWaitChannel(dir)
 	}
 	if len(call) < 4 {
 		return Working
@@ -74,14 +74,23 @@ func isPoll(number uint64) bool {
 }
 
 // fromWaitChannel judges by the kernel function that a thread sleeps in, which
-// is all that Yama's ptrace restriction leaves visible. It does not name the file.
-func fromWaitChannel(function string) Activity {
-	switch {
+// is all that Yama's ptrace restriction leaves visible.
+func fromWaitChannel(dir string) Activity {
+	switch function := readSmall(dir + "/wchan"); {
 	case function == "", function == "0":
 		return Unseen
-	case function == "wait_woken", strings.Contains(function, "tty_read"),
-		strings.Contains(function, "poll"), strings.Contains(function, "select"):
+	case strings.Contains(function, "tty_read"), function == "wait_woken" && !hasSocket(dir): // reading a socket sleeps there too
+		return Blocked
+	case function == "wait_woken", strings.Contains(function, "poll"), strings.Contains(function, "select"):
 		return Polling
 	}
 	return Working
+}
+
+func hasSocket(dir string) bool {
+	descriptors, _ := os.ReadDir(dir + "/fd") // whoever may read wchan may read this
+	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+		target, _ := os.Readlink(dir + "/fd/" + fd.Name())
+		return strings.HasPrefix(target, "socket:")
+	})
 }

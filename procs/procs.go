@@ -40,9 +40,10 @@ type Activity int
 const (
 	Working     Activity = iota // computing, or waiting for something other than the tty
 	Unseen                      // the system does not tell
-	Polling                     // waiting on a set of files, or on one that we cannot name
-	Reading                     // blocked reading the tty
-	ReadingByte                 // the same, a byte at a time, as a shell's read builtin does
+	Polling                     // waiting on a set of files
+	Blocked                     // reading the tty, in a way that cannot be seen
+	Reading                     // reading it a line at a time
+	ReadingByte                 // reading it a byte at a time, as a shell's read builtin does
 )
 
 // A System answers questions about live processes. Zombies do not count as such.

@@ -118,7 +118,7 @@ func editsLine(shell Process, m Modes) bool {
 // activity returns the activity in job's group that is closest to reading keys.
 func (s *Snapshot) activity(job Process) Activity {
 	most := s.Activity(job)
-	if most < Reading {
+	if most < Blocked {
 		for _, p := range s.Members(job.Group) {
 			if p.PID != job.PID {
 				most = max(most, s.Activity(p))
@@ -131,8 +131,10 @@ func (s *Snapshot) activity(job Process) Activity {
 // plainShellState judges a shell whose prompt leaves no trace in the tty's modes.
 func (s *Snapshot) plainShellState(shell Process) (state terminal.State, unsure bool) {
 	switch s.Activity(shell) {
-	case Reading, Polling:
+	case Reading:
 		return terminal.Idle, false
+	case Blocked, Polling:
+		return terminal.Idle, true // or in its read builtin
 	case Unseen:
 		if len(s.Members(shell.Group)) <= 1 {
 			return terminal.Unknown, false
@@ -149,10 +151,10 @@ func jobState(job Process, m Modes, a Activity) (state terminal.State, unsure bo
 		// sudo makes the tty raw for any command that it runs on a pty of its own.
 		return terminal.Running, true
 	case !m.Canonical:
-		return terminal.Waiting, a < Reading
+		return terminal.Waiting, a < Blocked
 	case !m.Echo:
-		return terminal.Password, a < Reading
-	case a >= Reading:
+		return terminal.Password, a < Blocked
+	case a >= Blocked:
 		return terminal.Waiting, false
 	}
 	return terminal.Running, true

@@ -20,9 +20,9 @@ func (v *view) checkVisible(ctx context.Context) error {
 		return nil
 	}
 	panes, err := v.shown(ctx)
-	all := append(panes, v)
-	v.findDirs(ctx, all...)
-	if err != nil || slices.ContainsFunc(all, (*view).hidden) {
+	panes = append(panes, v)
+	v.findDirs(ctx, panes...)
+	if err != nil || slices.ContainsFunc(panes, (*view).hidden) {
 		return errGone(v.id)
 	}
 	return nil

@@ -106,7 +106,7 @@ func (v *view) promptIsBack() bool {
 	if run == nil || v.text.Alternate || v.text.End-1 <= run.Line {
 		return false
 	}
-	if v.status.State == terminal.Idle && v.status.Modes.Canonical {
+	if v.status.State == terminal.Idle && v.status.Modes.Canonical && !v.status.Unsure {
 		return true // the kernel tells a plain sh's prompt from its read builtin
 	}
 	// A likeness is enough only where the kernel can add that the shell's editor is reading.

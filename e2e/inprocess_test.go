@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"context"
+	"runtime"
 	"testing"
 	"time"
 
 	"termpilot/internal/config"
 	"termpilot/internal/control"
 	"termpilot/internal/home"
+	"termpilot/internal/host"
 	"termpilot/internal/rig"
 	"termpilot/internal/tmux"
 	"termpilot/procs"
@@ -17,6 +20,32 @@ import (
 type blind struct{ procs.Native }
 
 func (blind) Activity(procs.Process) procs.Activity { return procs.Unseen }
+
+// The soak cannot count another process's goroutines, so this runs a core and a host in this one.
+func TestCallsLeaveNoGoroutines(t *testing.T) {
+	s := rig.New(t)
+	adopt(t, s)
+	before := runtime.NumGoroutine()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	dir := home.At(s.State).Run()
+	go func() { _ = host.Serve(ctx, dir, "test", time.Hour) }() // if it fails, so do the calls
+	client := host.NewClient(dir, []string{"true"})
+	core := control.New(control.Options{Home: home.At(s.State), Backends: []terminal.Backend{client}, Ceiling: config.Full})
+	for range 50 {
+		p, err := core.Run(ctx, control.RunRequest{Command: "true", WaitSeconds: 30})
+		rig.Must(t, err)
+		equal(t, "closed", p.Closed, true)
+	}
+	settlesTo := func(most int) {
+		rig.Eventually(t, func() string {
+			return rig.Unless(runtime.NumGoroutine() <= most, "%d goroutines, from %d", runtime.NumGoroutine(), before)
+		})
+	}
+	settlesTo(before + 10) // the host's own, and an idle connection's
+	stop()
+	settlesTo(before)
+}
 
 func TestWithoutKernelEvidence(t *testing.T) {
 	for _, backend := range []string{"pty", "tmux"} {

@@ -1,0 +1,23 @@
+package procs
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"termpilot/internal/rig"
+)
+
+func TestWaitChannel(t *testing.T) {
+	for command, want := range map[string]Activity{"read line": Blocked, "exec sleep 600": Working} {
+		cmd := exec.Command("/bin/sh", "-c", command)
+		master, err := pty.Start(cmd)
+		rig.Must(t, err)
+		t.Cleanup(func() { _, _, _ = master.Close(), cmd.Process.Kill(), cmd.Wait() })
+		rig.Eventually(t, func() string {
+			got := fromWaitChannel(procDir(cmd.Process.Pid))
+			return rig.Unless(got == want, "%s: got activity %d, want %d", command, got, want)
+		})
+	}
+}
