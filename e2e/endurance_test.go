@@ -71,7 +71,7 @@ func TestSoak(t *testing.T) {
 
 // holdings describes the processes' children and descriptors, and the files in
 // the state and temporary directories. Sockets are left out: each server keeps
-// a bounded pool of connections to the host for a while.
+// a bounded pool of connections to the host.
 func holdings(d *desk, pids []int) string {
 	var all []string
 	for _, pid := range pids {

@@ -6,17 +6,11 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"strings"
-	"syscall"
-	"time"
 
 	"termpilot/terminal"
 )
@@ -34,92 +28,6 @@ var (
 	// ErrBroken means that the server died or hung, perhaps after acting.
 	ErrBroken = errors.New("it stopped answering")
 )
-
-// A Client calls one socket. It is safe for concurrent use.
-type Client struct {
-	version   string
-	transport *http.Transport
-}
-
-// NewClient returns a client for a socket. check, which may be nil, is asked before each connection.
-func NewClient(socket, version string, check func() error) *Client {
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		if check != nil {
-			if err := check(); err != nil {
-				return nil, dialError{err}
-			}
-		}
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-		if err != nil {
-			return nil, dialError{err}
-		}
-		return conn, nil
-	}
-	return &Client{version, &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second, DisableCompression: true}}
-}
-
-type dialError struct{ error }
-
-// Close drops the client's idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
-
-// Call sends in and decodes the reply into out, taking no longer than limit.
-func (c *Client) Call(ctx context.Context, limit time.Duration, method string, in, out any) error {
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	body, err := c.Stream(limited, method, in)
-	if err == nil {
-		defer body.Close()
-		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(body, maxBodyBytes)); err == nil && out != nil {
-			err = json.Unmarshal(data, out)
-		}
-		if err != nil {
-			err = fmt.Errorf("%w: %w", ErrBroken, err)
-		}
-	}
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
-}
-
-// Stream sends in and returns the reply as it comes.
-func (c *Client) Stream(ctx context.Context, method string, in any) (io.ReadCloser, error) {
-	data, err := json.Marshal(in)
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://termpilot/"+method, bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set(versionHeader, c.version)
-	resp, err := c.transport.RoundTrip(req)
-	if dial, ok := errors.AsType[dialError](err); ok {
-		if errors.Is(dial.error, syscall.ENOENT) || errors.Is(dial.error, syscall.ECONNREFUSED) {
-			return nil, ErrDown
-		}
-		return nil, dial.error
-	}
-	if err != nil {
-		return nil, ErrBroken
-	}
-	if resp.StatusCode == http.StatusOK {
-		return resp.Body, nil
-	}
-	defer resp.Body.Close()
-	switch resp.StatusCode {
-	case http.StatusUpgradeRequired:
-		return nil, fmt.Errorf("%w (protocol %.10q, not %s)", ErrVersion, resp.Header.Get(versionHeader), c.version)
-	case http.StatusNotFound:
-		return nil, terminal.ErrGone
-	case http.StatusServiceUnavailable:
-		return nil, ErrDown
-	}
-	message, _ := io.ReadAll(io.LimitReader(resp.Body, 2000)) // what arrived is all there is to say
-	return nil, errors.New(strings.TrimSpace(string(message)))
-}
 
 // Versioned refuses the calls of any other protocol version.
 func Versioned(version string, next http.Handler) http.Handler {

@@ -15,7 +15,7 @@ import (
 var paneFields = []string{
 	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
-	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "version",
+	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag",
 	"host", "session_name", "window_name", "pane_title",
 }
 
@@ -77,10 +77,15 @@ func (b *Backend) parseID(id string) (address, error) {
 
 func (a address) target() string { return "%" + strconv.Itoa(a.pane) }
 
-// ifAlive returns a command that runs then only on this very pane, and otherwise
-// runs cleanUp and prints "gone". Neither may hold anything of the user's.
-func (a address) ifAlive(then, cleanUp string) command {
-	same := fmt.Sprintf("#{==:#{pid}.#{start_time}.#{pane_id},%d.%d.%s}", a.pid, a.start, a.target())
+// ifThere returns a command that runs then only on this very pane, and with live
+// only while its shell lives. Otherwise it runs cleanUp and prints "gone".
+// Neither may hold anything of the user's.
+func (a address) ifThere(then, cleanUp string, live bool) command {
+	have, want := "#{pid}.#{start_time}.#{pane_id}", fmt.Sprintf("%d.%d.%s", a.pid, a.start, a.target())
+	if live {
+		have, want = have+".#{pane_dead}", want+".0"
+	}
+	same := "#{==:" + have + "," + want + "}"
 	return command{"if-shell", "-F", "-t", a.target(), same, then, cleanUp + "display-message -p gone"}
 }
 

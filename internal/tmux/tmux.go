@@ -150,11 +150,9 @@ func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error 
 	if in.Paste {
 		paste += " -p"
 	}
-	drop := "delete-buffer -b " + buffer
 	// From 3.7, tmux spells out control characters unless given -S, which it refuses before that.
 	paste = fmt.Sprintf("if-shell -F '#{m/r:^(next-)?(3\\.([7-9]|[1-9][0-9])|[4-9]\\.),#{version}}' '%s -S' '%s'", paste, paste)
-	paste = fmt.Sprintf(`if-shell -F -t %s '#{pane_dead}' {%s} {%s}`, a.target(), drop, paste)
-	_, err = a.on(ctx, invocation{stdin: in.Data}, command{"load-buffer", "-b", buffer, "-"}, a.ifAlive(paste, drop+" ; "))
+	_, err = a.on(ctx, invocation{stdin: in.Data}, command{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, "delete-buffer -b "+buffer+" ; ", true))
 	return err
 }
 
@@ -162,7 +160,7 @@ func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error 
 func (b *Backend) Close(ctx context.Context, id string) error {
 	a, err := b.parseID(id)
 	if err == nil {
-		_, err = a.on(ctx, invocation{}, a.ifAlive("kill-pane -t "+a.target(), ""))
+		_, err = a.on(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
 	}
 	return err
 }
