@@ -42,6 +42,15 @@ func TestWaiting(t *testing.T) {
 	})
 }
 
+func TestUntilEndsWithAFailedCommand(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "pty", "bash").theirs()
+	a.run("sleep 600 &") // nothing to do with the next
+	p := a.run("echo crashed 2>&1 && false", args{"until": "ready", "wait_seconds": 300})
+	a.gives(p, "crashed", 1)
+	equal(t, "it waited out its time", p.DurationMS >= 50_000, false)
+}
+
 func TestOpenWithCommand(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.open(args{"command": "echo up; sleep 600"})

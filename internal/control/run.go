@@ -99,7 +99,10 @@ func (k *call) enter(ctx context.Context, w *watch, r RunRequest, entry *policy.
 	}
 
 	command := strings.TrimRight(r.Command, "\n")
-	run := &store.Run{Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(), MayExec: shell.MayReplaceShell(command)}
+	run := &store.Run{
+		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(),
+		MayExec: shell.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
+	}
 	line, script, err := v.commandLine(run, command)
 	if err != nil {
 		return err

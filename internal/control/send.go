@@ -89,7 +89,7 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 	sent := v.typing(when(submits && state != terminal.Password && (v.status.Modes.Echo || !v.status.Modes.Canonical), r.Text))
 	run := v.record.Run
 	if state == terminal.Idle && submits {
-		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(v.status.Job)}}
+		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(v.status.Job)}, Backgrounds: shell.MayBackground(r.Text)}
 	} else if _, ended := v.report(); run != nil && (run.Over || ended || state == terminal.Idle) {
 		run = nil
 	}

@@ -19,7 +19,7 @@ import (
 const quickTime = 5 * time.Millisecond
 
 // A watch follows a terminal until there is something to tell: this file has
-// its rhythm, verdict.go its decisions, and progress.go its result.
+// its rhythm, verdict.go and until.go its decisions, and progress.go its result.
 type watch struct {
 	*view
 	deadline time.Time

@@ -123,6 +123,11 @@ func onlySimpleCommands(file *syntax.File) bool {
 	return true
 }
 
+var loneAmpersand = regexp.MustCompile(`(^|[^&<>|])&($|[^&>])`)
+
+// MayBackground reports whether command might start a job in the background.
+func MayBackground(command string) bool { return loneAmpersand.MatchString(command) }
+
 var execWord = regexp.MustCompile(`(^|[\s;&|(])exec\s`)
 
 // MayReplaceShell reports whether command plainly execs something in the shell's place.

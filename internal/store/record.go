@@ -67,6 +67,8 @@ type Run struct {
 	PromptEnd string `json:"prompt_end,omitempty"`
 	// MayExec is set if it might replace the shell.
 	MayExec bool `json:"may_exec,omitempty"`
+	// Backgrounds is set if it might leave a job in the background.
+	Backgrounds bool `json:"backgrounds,omitempty"`
 	// Over is set once a caller has been told that it ended.
 	Over bool `json:"over,omitempty"`
 	// AskedSecret is where the text ended when a caller was last told of a password prompt.

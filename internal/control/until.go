@@ -1,0 +1,91 @@
+package control
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// matches reports whether until has appeared in the output.
+func (w *watch) matches(ctx context.Context) (bool, error) {
+	if w.until == nil {
+		return false, nil
+	}
+	from, err := w.outputStart(ctx, false)
+	if w.sent != nil && err == nil {
+		var after position
+		if after, err = w.after(ctx, *w.sent); from.before(after) {
+			from = after
+		}
+	}
+	if from.before(w.scanned) {
+		from = w.scanned
+	}
+	from, _ = w.pastClearing(from)
+	for err == nil && from.line < w.text.End {
+		var page terminal.Text
+		if page, _, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
+			break
+		}
+		if w.until.MatchString(strings.Join(w.searchable(page), "\n")) {
+			return true, nil
+		}
+		from = position{line: page.Start + int64(len(page.Lines))}
+		w.scanned = position{line: min(from.line, w.text.ScreenTop) - 1} // the screen may yet be redrawn
+	}
+	return false, err
+}
+
+// searchable returns a page's lines without those that are ours rather than the program's.
+func (w *watch) searchable(page terminal.Text) []string {
+	lines := page.Lines
+	if w.sent != nil && len(w.sent.Echoes) > 1 {
+		lines = withoutEchoes(lines, w.sent.Echoes[1:])
+	}
+	if !w.hooked() {
+		return lines
+	}
+	if end, _, ok := findMarker(page, w.run.Nonce, true); ok {
+		// Only a background job's lines can follow: skip the marker's and the prompt's.
+		i := int(min(max(end-page.Start, 0), int64(len(lines))))
+		kept := append([]string(nil), lines[:i]...)
+		for _, line := range lines[i:] {
+			if !strings.Contains(line, w.run.Nonce) {
+				kept = append(kept, line)
+			}
+		}
+		return kept
+	}
+	return lines
+}
+
+// outlivesCommand reports whether until is still worth waiting for after the
+// command's end, because it left a job in the background.
+func (w *watch) outlivesCommand() bool {
+	if w.until == nil || w.sending || w.run == nil || !w.run.Backgrounds || !time.Now().Before(w.deadline) {
+		return false
+	}
+	w.inspect()
+	jobs := len(procs.Take(w.System).Background(w.status)) > 0
+	w.outlived = w.outlived || jobs
+	return jobs
+}
+
+// matchesAfterEnd reports whether until is in what a background job printed before it too ended.
+func (w *watch) matchesAfterEnd(ctx context.Context) (bool, error) {
+	if w.until == nil || !w.outlived && !w.run.Over {
+		return false, nil
+	}
+	if err := w.refresh(ctx, 0); err != nil {
+		return false, err
+	}
+	end, _, marked := findMarker(w.text, w.run.Nonce, true)
+	if !marked {
+		return false, nil
+	}
+	w.scanned, w.outlived = position{line: end}, true
+	return w.matches(ctx)
+}
