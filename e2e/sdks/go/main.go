@@ -40,7 +40,6 @@ func main() {
 	cmd.Env = []string{"HOME=" + os.Args[2], "PATH=/usr/bin:/bin"}
 	client := mcp.NewClient(&mcp.Implementation{Name: "go-sdk", Version: "1"}, nil)
 	session := must(client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil))
-	defer session.Close()
 
 	uncalled := map[string]*jsonschema.Resolved{}
 	for _, tool := range must(session.ListTools(ctx, nil)).Tools {
@@ -64,6 +63,7 @@ func main() {
 			id = decode[struct{ ID string }]([]byte(got)).ID
 		}
 	}
+	must(0, session.Close())
 	if len(uncalled) > 0 {
 		log.Fatalf("%d tools were not called", len(uncalled))
 	}
