@@ -129,11 +129,16 @@ func TestWaitingCallsNeverStarveAStop(t *testing.T) {
 		waits = append(waits, d.BeginCall("wait_for", a.with(args{"wait_seconds": 50})))
 	}
 	equal(t, "stopped", a.stop().Stopped, true)
-	// Had the stop queued behind the first calls, they would have timed out as running.
-	equal(t, "exit code", exitCode(rig.Structured[control.Progress](t, waits[0].Result())), 130)
-	for _, w := range waits[1:] {
-		w.Reply()
+	// Had the stop queued behind the waits, those would have timed out, and none seen it.
+	interrupted := 0
+	for _, w := range waits {
+		if p := rig.Structured[control.Progress](t, w.Result()); exitCode(p) == 130 {
+			interrupted++
+		} else {
+			contains(t, p.Note, "Too many calls are waiting")
+		}
 	}
+	equal(t, "some waits saw the stop", interrupted > 0, true)
 }
 
 func TestNothingRunning(t *testing.T) {

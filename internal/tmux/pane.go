@@ -42,6 +42,11 @@ func (p pane) number(field string) int {
 	return n
 }
 
+// unreaped reports whether the pane is dead, with no word yet of how.
+func (p pane) unreaped() bool {
+	return p["pane_dead"] == "1" && p["pane_dead_status"]+p["pane_dead_signal"] == ""
+}
+
 // An address is a pane of one life of one server, since a new server numbers its panes afresh.
 type address struct {
 	server     server

@@ -128,7 +128,15 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	p, dump, err := a.describe(ctx, command{"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()})
+	capture := command{"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}
+	p, dump, err := a.describe(ctx, capture)
+	// tmux calls a pane dead before it has reaped the shell, and can miss the
+	// signal to do so. The end of any other child of its makes it look again.
+	for tries := 0; err == nil && a.server.ours && p.unreaped() && tries < 5; tries++ {
+		if _, err = a.on(ctx, invocation{}, command{"run-shell", "sleep 0.02"}); err == nil {
+			p, dump, err = a.describe(ctx, capture)
+		}
+	}
 	if err != nil {
 		return terminal.Text{}, err
 	}
