@@ -66,13 +66,15 @@ func TTYOf(pid int) (path string, columns, rows int) {
 // FlushInput discards what has been typed on a tty and not yet read. Ctrl-C
 // does the same, but cannot get past a queue that is already full. A terminal
 // may hold more behind the kernel's queue, so it goes on while that refills.
-func FlushInput(device uint64) error {
+// It reports whether there was any.
+func FlushInput(device uint64) (found bool) {
 	const refillTime, mostRounds = 2 * time.Millisecond, 250
-	return withTTY(device, func(fd int) error {
+	_ = withTTY(device, func(fd int) error { // at worst, Ctrl-C waits its turn
 		for range mostRounds {
 			if pending, err := unix.IoctlGetInt(fd, countInput); pending == 0 || err != nil {
 				return err
 			}
+			found = true
 			if err := flushInput(fd); err != nil {
 				return err
 			}
@@ -80,4 +82,5 @@ func FlushInput(device uint64) error {
 		}
 		return nil
 	})
+	return found
 }

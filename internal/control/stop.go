@@ -108,11 +108,8 @@ func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation)
 
 	unaccounted := s.status.State == terminal.Idle
 	s.survivors()
-	if tty := s.status.Job.TTY; tty != 0 {
-		_ = procs.FlushInput(tty) // at worst, Ctrl-C waits its turn
-	}
 	s.out.Method = "ctrl-c"
-	if err := s.press(ctx, keys.CtrlC); err != nil {
+	if err := s.interrupt(ctx); err != nil {
 		return err
 	}
 	if s.status.Job.PID == 0 {
@@ -131,6 +128,23 @@ func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation)
 		err = s.update(func(r *store.Record) { r.Run = nil }) // its hook has gone, so nothing else would end it
 	}
 	return err
+}
+
+// interrupt presses Ctrl-C. Where unread input was still arriving, more may have
+// got in front of it, and then it clears the way and presses again.
+func (s *stopper) interrupt(ctx context.Context) error {
+	const mostPresses = 8
+	tty := s.status.Job.TTY
+	backedUp := tty != 0 && procs.FlushInput(tty)
+	for presses := 1; ; presses++ {
+		err := s.press(ctx, keys.CtrlC)
+		if err == nil && backedUp {
+			err = s.await(ctx, settleTime)
+		}
+		if err != nil || !backedUp || s.out.Stopped || presses == mostPresses || !procs.FlushInput(tty) {
+			return err
+		}
+	}
 }
 
 // survivors returns what is left of the job, and of any that its loop has started since.
