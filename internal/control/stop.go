@@ -138,10 +138,6 @@ func (s *stopper) interrupt(ctx context.Context) error {
 	backedUp := tty != 0 && procs.FlushInput(tty)
 	for presses := 1; ; presses++ {
 		err := s.press(ctx, keys.CtrlC)
-		if err != nil && s.traits.Numbered && presses < mostPresses && procs.FlushInput(tty) {
-			backedUp = true // our own PTY was full, and took nothing
-			continue
-		}
 		if err == nil && backedUp {
 			err = s.await(ctx, settleTime)
 		}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"termpilot/internal/screen"
@@ -20,10 +19,6 @@ const (
 	historyBytes  = 16 << 20
 	readBytes     = 16 << 10
 
-	// Input goes in small pieces, so that a Ctrl-C can cut in between two of them.
-	writeBytes = 512
-	// stallLimit is how long a program may leave its input queue full.
-	stallLimit = 2 * time.Second
 	// drainLimit is the wait for a dead shell's last output, when a job still holds its tty.
 	drainLimit = 200 * time.Millisecond
 	// hangUpLimit is a shell's time to save its history and go.
@@ -32,11 +27,11 @@ const (
 
 // A session is one shell, its PTY and its screen.
 type session struct {
-	opened     time.Time
-	cmd        *exec.Cmd
-	master     *os.File
-	ended      chan struct{} // closed once the shell is reaped and its goroutines are done
-	interrupts atomic.Uint64
+	opened   time.Time
+	cmd      *exec.Cmd
+	master   *os.File
+	keyboard *keyboard
+	ended    chan struct{} // closed once the shell is reaped and its goroutines are done
 
 	mu       sync.Mutex
 	info     terminal.Info
@@ -60,12 +55,13 @@ func start(id string, launch Launch) (*session, error) {
 		return nil, fmt.Errorf("cannot start %s: %w", launch.Command[0], err)
 	}
 	s := &session{
-		opened: time.Now(),
-		cmd:    cmd,
-		master: master,
-		ended:  make(chan struct{}),
-		info:   terminal.Info{ID: id, Name: launch.Name, TTY: tty, PID: cmd.Process.Pid, LastActivity: time.Now()},
-		screen: screen.New(columns, rows, historyBytes),
+		opened:   time.Now(),
+		cmd:      cmd,
+		master:   master,
+		keyboard: &keyboard{master: master, tty: tty},
+		ended:    make(chan struct{}),
+		info:     terminal.Info{ID: id, Name: launch.Name, TTY: tty, PID: cmd.Process.Pid, LastActivity: time.Now()},
+		screen:   screen.New(columns, rows, historyBytes),
 	}
 	go s.run()
 	return s, nil
@@ -83,7 +79,7 @@ func (s *session) run() {
 	})
 	wg.Go(func() {
 		for answer := range answers {
-			_ = s.write(answer) // a program that reads no input is owed no answer
+			_ = s.keyboard.write(answer) // a program that reads no input is owed no answer
 		}
 	})
 
@@ -179,30 +175,7 @@ func (s *session) send(in terminal.Input) error {
 		in.Data = terminal.Bracket(in.Data)
 	}
 	s.mu.Unlock()
-	if in.Data == "\x03" {
-		s.interrupts.Add(1)
-	}
-	return s.write([]byte(in.Data))
-}
-
-// write gives up at a Ctrl-C, lest the rest of a stopped program's input reach the shell.
-func (s *session) write(data []byte) error {
-	interrupts := s.interrupts.Load()
-	for sent := 0; sent < len(data); {
-		if s.interrupts.Load() != interrupts {
-			return fmt.Errorf("interrupted after %d of %d bytes were typed", sent, len(data))
-		}
-		_ = s.master.SetWriteDeadline(time.Now().Add(stallLimit)) // if it is closed, Write says so
-		n, err := s.master.Write(data[sent:min(sent+writeBytes, len(data))])
-		sent += n
-		switch {
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stop_process discards them", sent, len(data))
-		case err != nil:
-			return fmt.Errorf("the shell has ended: %d of %d bytes were typed", sent, len(data))
-		}
-	}
-	return nil
+	return s.keyboard.write([]byte(in.Data))
 }
 
 // hangUp ends the session as closing a window would, and by force if that fails.

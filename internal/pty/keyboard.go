@@ -1,0 +1,60 @@
+package pty
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"termpilot/internal/keys"
+	"termpilot/procs"
+)
+
+const (
+	// stallLimit is how long a program may leave its input queue full.
+	stallLimit = 2 * time.Second
+	// writeTurn is how long a write may block before it looks for a Ctrl-C.
+	writeTurn = 10 * time.Millisecond
+)
+
+// A keyboard types into a PTY, one write at a time.
+type keyboard struct {
+	master *os.File
+	tty    string
+
+	mu         sync.Mutex   // held for a whole write
+	interrupts atomic.Int32 // the Ctrl-Cs that are waiting for mu, or hold it
+}
+
+// write gives way to a Ctrl-C. It then takes back what is still unread, which
+// would hold that key up, and reach the shell once the program has stopped.
+func (k *keyboard) write(data []byte) error {
+	isInterrupt := string(data) == keys.CtrlC
+	if isInterrupt {
+		k.interrupts.Add(1)
+		defer k.interrupts.Add(-1)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+
+	for sent, moved := 0, time.Now(); ; {
+		_ = k.master.SetWriteDeadline(time.Now().Add(writeTurn)) // if it is closed, Write says so
+		n, err := k.master.Write(data[sent:])
+		if sent += n; n > 0 {
+			moved = time.Now()
+		}
+		switch {
+		case err == nil:
+			return nil
+		case !errors.Is(err, os.ErrDeadlineExceeded):
+			return fmt.Errorf("the shell has ended: %d of %d bytes were typed", sent, len(data))
+		case !isInterrupt && k.interrupts.Load() > 0:
+			procs.FlushInput(procs.Native{}.Device(k.tty))
+			return fmt.Errorf("interrupted by Ctrl-C: the program read at most %d of %d bytes, and the rest was discarded", sent, len(data))
+		case time.Since(moved) >= stallLimit:
+			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stop_process discards them", sent, len(data))
+		}
+	}
+}
