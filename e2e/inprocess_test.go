@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"runtime"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,6 +47,38 @@ func TestCallsLeaveNoGoroutines(t *testing.T) {
 	settlesTo(before + 10) // the host's own, and an idle connection's
 	stop()
 	settlesTo(before)
+}
+
+// late is a backend whose first look is overtaken by what happens meanwhile.
+type late struct {
+	terminal.Backend
+	meanwhile func()
+}
+
+func (l late) Read(ctx context.Context, id string, span terminal.Span) (terminal.Text, error) {
+	defer l.meanwhile()
+	return l.Backend.Read(ctx, id, span)
+}
+
+func TestEarlierCommandEndsDuringTheLook(t *testing.T) {
+	d := newDesk(t, "pty", "bash")
+	adopt(t, d.Sandbox)
+	const count = "echo $((++n))"
+	a := d.theirs()
+	a.runs(count, "1", 0)
+	shell := a.describe().PID
+	rig.Must(t, syscall.Kill(shell, syscall.SIGSTOP))
+	a.is(a.run(count, args{"wait_seconds": 0}), control.Running)
+
+	b := late{d.direct(), sync.OnceFunc(func() {
+		rig.Must(t, syscall.Kill(shell, syscall.SIGCONT))
+		a.shows("\n2\n")
+		a.await(terminal.Idle)
+	})}
+	core := control.New(control.Options{Home: home.At(d.State), Backends: []terminal.Backend{b}, Ceiling: config.Full})
+	p, err := core.Run(t.Context(), control.RunRequest{Terminal: a.id, Command: count, WaitSeconds: rig.Patience.Seconds()})
+	rig.Must(t, err)
+	a.gives(p, "3", 0)
 }
 
 func TestWithoutKernelEvidence(t *testing.T) {

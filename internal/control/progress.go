@@ -10,13 +10,6 @@ import (
 	"termpilot/terminal"
 )
 
-const (
-	// promptLimit is how long a finished command's result waits for the next prompt.
-	promptLimit = 2 * time.Second
-	// markerLimit is how long it waits for the end marker to reach the screen.
-	markerLimit = time.Second
-)
-
 // Progress is how far a command has got.
 type Progress struct {
 	Terminal      string `json:"terminal"`
@@ -39,43 +32,12 @@ type Progress struct {
 // finish returns the result of a command that has reported its end. It lets the
 // prompt come back first, so that the next call finds the terminal idle.
 func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
-	done := verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true}
-	if w.run.Over {
-		return w.progress(ctx, done)
+	if !w.run.Over {
+		if err := w.awaitEnd(ctx, w.run.Nonce, w.behindRelay()); err != nil {
+			return Progress{}, err
+		}
 	}
-	marked := func() bool {
-		_, _, ok := findMarker(w.text, w.run.Nonce, true)
-		return ok || w.text.Info.Exited
-	}
-	prompted := func() bool {
-		end, _, ok := findMarker(w.text, w.run.Nonce, true)
-		return ok && (w.executor() != nil || w.text.End > end && w.showsPrompt()) || w.text.Info.Exited
-	}
-	var err error
-	if w.wakes() { // most prompts come at once, and waking for one is quicker than polling the tty
-		err = orTimeUp(w.lookUntil(ctx, 10*time.Millisecond, prompted))
-	}
-	if err == nil && !w.behindRelay() {
-		err = w.awaitPrompt(ctx, promptLimit)
-	}
-	if err == nil {
-		err = w.lookUntil(ctx, markerLimit, marked)
-	}
-	if err == nil {
-		err = w.lookUntil(ctx, settleTime, prompted)
-	}
-	if err = orTimeUp(err); err != nil {
-		return Progress{}, err
-	}
-	return w.progress(ctx, done)
-}
-
-// awaitPrompt waits for a shell that is busy with its own hooks, and no longer than limit.
-func (v *view) awaitPrompt(ctx context.Context, limit time.Duration) error {
-	return orTimeUp(poll(ctx, limit, func() (bool, error) {
-		v.inspect()
-		return v.status.State != terminal.Running || !v.status.InShell, nil
-	}))
+	return w.progress(ctx, verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true})
 }
 
 // after returns the position that follows input, past its echo if that shows.

@@ -26,6 +26,11 @@ func (v *view) ready(ctx context.Context, assumeShell bool) (store.Shell, error)
 		return store.Shell{}, err
 	}
 	sh, err := v.foregroundShell(assumeShell)
+	if err == nil && v.endedUnseen() {
+		if err = v.awaitEnd(ctx, v.record.Run.Nonce, false); err == nil {
+			sh, err = v.foregroundShell(assumeShell)
+		}
+	}
 	if err != nil {
 		return sh, err
 	}
@@ -60,6 +65,17 @@ func (v *view) catchUp(ctx context.Context) error {
 		return err
 	}
 	return v.look(ctx)
+}
+
+// endedUnseen reports whether the shell's last command has ended with no caller
+// told yet. Our look at the terminal may then be older than that end.
+func (v *view) endedUnseen() bool {
+	run := v.record.Run
+	if run == nil || run.Over {
+		return false
+	}
+	report, ended := v.report()
+	return ended && !report.Stale
 }
 
 // foregroundShell says what would read a command, or why none may be typed.

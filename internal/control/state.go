@@ -2,13 +2,9 @@ package control
 
 import (
 	"fmt"
-	"hash/crc32"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"termpilot/internal/shell"
 	"termpilot/procs"
@@ -19,7 +15,6 @@ import (
 var (
 	secretPrompt = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b[^:?]*(:.*)?[:?]$`)
 	question     = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
-	digits       = regexp.MustCompile(`\d+`)
 )
 
 // state combines the kernel's view with what we know of the last command and of the text.
@@ -77,41 +72,6 @@ func (v *view) lastExitCode() *int {
 		return v.record.Run.ExitCode
 	}
 	return nil
-}
-
-// promptHash identifies a prompt line, whatever its clock or counter says.
-func promptHash(line string) uint32 {
-	return crc32.ChecksumIEEE([]byte(digits.ReplaceAllString(strings.Join(strings.Fields(line), " "), "0")))
-}
-
-// atKnownPrompt reports whether the last line is one that was proved to be an empty prompt.
-func (v *view) atKnownPrompt() bool {
-	return v.text.Last() != "" && slices.Contains(v.record.Prompts, promptHash(v.text.Last()))
-}
-
-// promptEnd returns the symbol that ends the last line, if one does.
-func (v *view) promptEnd() string {
-	if r, size := utf8.DecodeLastRuneInString(shell.Left(v.text.Last(), v.text.Columns)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
-		return string(r)
-	}
-	return ""
-}
-
-// showsPrompt reports whether the last line looks like a prompt. It only ends a wait early, and decides nothing.
-func (v *view) showsPrompt() bool { return v.atKnownPrompt() || v.promptEnd() != "" }
-
-// promptIsBack reports whether a prompt like the one that the last command was typed at has followed it.
-func (v *view) promptIsBack() bool {
-	run := v.record.Run
-	if run == nil || v.text.Alternate || v.text.End-1 <= run.Line {
-		return false
-	}
-	if v.status.State == terminal.Idle && v.status.Modes.Canonical && !v.status.Unsure {
-		return true // the kernel tells a plain sh's prompt from its read builtin
-	}
-	// A likeness is enough only where the kernel can add that the shell's editor is reading.
-	end := v.promptEnd()
-	return v.atKnownPrompt() || !run.Shell.Inline && end != "" && strings.Contains(run.PromptEnd+"$#%❯", end)
 }
 
 // findMarker returns the number of the line that holds, or follows, a command's start or end marker.
