@@ -69,40 +69,6 @@ func (k *call) findToEnd(ctx context.Context, id string) (*view, error) {
 	return v, v.mayAct(ctx)
 }
 
-// findToType returns a loaded view of a terminal, and the sole right to type there until unlock.
-func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(), err error) {
-	if v, err = k.byID(id); err != nil {
-		return nil, nil, err
-	}
-	if unlock, err = v.lockTyping(ctx); err != nil {
-		return nil, nil, err
-	}
-	if err = v.load(ctx); err == nil {
-		err = cmp.Or(v.mayAct(ctx), v.takesInput())
-	}
-	if err != nil {
-		unlock()
-	}
-	return v, unlock, err
-}
-
-func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
-	if unlock, err = v.store.LockTyping(ctx, v.id); err != nil {
-		return nil, refuse("nothing was typed in %s: %w", v.id, err)
-	}
-	return unlock, nil
-}
-
-func (v *view) takesInput() error {
-	switch info := v.text.Info; {
-	case info.Exited:
-		return refuse("the shell in %s has ended; nothing was typed. Its text can still be read; use open_terminal for a new one", v.id)
-	case info.NoInput != "":
-		return refuse("%s takes no input: %s; nothing was typed", v.id, info.NoInput)
-	}
-	return nil
-}
-
 // load fills the view. A hidden terminal fails exactly as one that never existed.
 func (v *view) load(ctx context.Context) (err error) {
 	if v.record, err = v.store.Load(v.id); err != nil {

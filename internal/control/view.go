@@ -31,6 +31,9 @@ type view struct {
 	status   procs.Status // as of the last inspection
 	dir      string
 	record   store.Record
+
+	willType bool            // the next look comes before typing
+	typist   terminal.Typist // left by that look, until it is used or dismissed
 }
 
 func (k *call) newView(b terminal.Backend, id string) *view {
@@ -69,7 +72,7 @@ func (v *view) look(ctx context.Context) error { return v.read(ctx, true, 0) }
 func (v *view) peek(ctx context.Context) error { return v.read(ctx, false, 0) }
 
 // read first waits up to patience for a change, if the backend can tell of one.
-func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err error) {
+func (v *view) read(ctx context.Context, keep bool, patience time.Duration) error {
 	if !v.traits.Numbered {
 		unlock, err := v.store.LockLedger(ctx, v.id)
 		if err != nil {
@@ -77,13 +80,7 @@ func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err
 		}
 		defer unlock()
 	}
-	var text terminal.Text
-	if waker, ok := v.backend.(terminal.Waker); ok {
-		text, err = waker.ReadChanged(ctx, v.id, glance, v.text.Revision, patience)
-	} else {
-		text, err = v.backend.Read(ctx, v.id, glance)
-	}
-	switch {
+	switch text, err := v.fetch(ctx, patience); {
 	case errors.Is(err, terminal.ErrGone) && !terminal.Absent(err):
 		return errGone(v.id)
 	case err != nil:
@@ -91,8 +88,22 @@ func (v *view) read(ctx context.Context, keep bool, patience time.Duration) (err
 	case v.traits.Numbered:
 		v.text = text
 		return nil
+	default:
+		return v.number(text, keep)
 	}
-	return v.number(text, keep)
+}
+
+// fetch gets a glance at the terminal, in the best way that its backend has.
+func (v *view) fetch(ctx context.Context, patience time.Duration) (text terminal.Text, err error) {
+	if primer, ok := v.backend.(terminal.Primer); ok && v.willType {
+		v.willType = false
+		text, v.typist, err = primer.Prime(ctx, v.id)
+		return text, err
+	}
+	if waker, ok := v.backend.(terminal.Waker); ok {
+		return waker.ReadChanged(ctx, v.id, glance, v.text.Revision, patience)
+	}
+	return v.backend.Read(ctx, v.id, glance)
 }
 
 // number takes in a whole dump, under the terminal's ledger lock.
@@ -145,22 +156,6 @@ func (v *view) raw(ctx context.Context, span terminal.Span) (terminal.Text, erro
 
 // tail returns the last n lines of the last look, unmasked.
 func (v *view) tail(n int) []string { return v.text.Lines[max(len(v.text.Lines)-n, 0):] }
-
-// send types data, and says what that means for the caller if it fails.
-func (v *view) send(ctx context.Context, in terminal.Input) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := v.backend.Send(context.WithoutCancel(ctx), v.id, in); err != nil {
-		return fmt.Errorf("typing in %s: %w", v.id, err)
-	}
-	v.typedIn = v.id
-	return nil
-}
-
-func (v *view) press(ctx context.Context, keys string) error {
-	return v.send(ctx, terminal.Input{Data: keys})
-}
 
 // wakes reports whether the backend tells of changes, so that it need not be polled.
 func (v *view) wakes() bool {

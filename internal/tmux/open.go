@@ -77,7 +77,7 @@ func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (server, com
 	if err != nil {
 		return server{}, nil, err
 	}
-	p, _, err := near.describe(ctx)
+	p, _, err := near.parse(near.on(ctx, invocation{}, near.description()))
 	return near.server, map[terminal.Placement]command{
 		terminal.Window:     newSession,
 		terminal.Tab:        {"new-window", "-t", p["session_id"] + ":"},

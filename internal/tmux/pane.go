@@ -21,13 +21,15 @@ var paneFields = []string{
 
 var paneFormat = "#{" + strings.Join(paneFields, "}\t#{") + "}"
 
+var errGarbled = errors.New("tmux's reply was garbled; termpilot needs tmux 3.2 or later")
+
 // A pane is one line of paneFormat, by field.
 type pane map[string]string
 
 func parsePane(line string) (pane, error) {
 	values := strings.SplitN(strings.ToValidUTF8(line, "\uFFFD"), "\t", len(paneFields))
 	if len(values) != len(paneFields) {
-		return nil, errors.New("tmux's reply was garbled; termpilot needs tmux 3.2 or later")
+		return nil, errGarbled
 	}
 	p := make(pane, len(values))
 	for i, field := range paneFields {
@@ -120,4 +122,11 @@ func (p pane) info(s server) terminal.Info {
 		}
 	}
 	return info
+}
+
+// text returns the pane's text, from what capture-pane printed.
+func (p pane) text(s server, dump string) terminal.Text {
+	text := terminal.Snapshot(p.info(s), dump, p.number("pane_width"), p.number("pane_height"))
+	text.Alternate, text.CursorKeys = p["alternate_on"] == "1", p["keypad_cursor_flag"] == "1"
+	return text
 }

@@ -1,10 +1,8 @@
 package tmux
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,8 +13,6 @@ import (
 
 	"termpilot/terminal"
 )
-
-const commandLimit = 5 * time.Second
 
 // A server is one tmux server, which may or may not be running.
 type server struct {
@@ -80,45 +76,4 @@ func (s server) prepare(ctx context.Context, commands ...command) (*exec.Cmd, er
 	cmd := exec.CommandContext(ctx, tmux, args...)
 	cmd.Env, cmd.WaitDelay = terminal.Environ(nil), time.Second
 	return cmd, nil
-}
-
-// An invocation is what a client gets besides its commands.
-type invocation struct {
-	stdin  string
-	dir    string
-	starts bool // it may start the server
-}
-
-func (s server) run(ctx context.Context, with invocation, commands ...command) (string, error) {
-	limited, cancel := context.WithTimeout(ctx, commandLimit)
-	defer cancel()
-	cmd, err := s.prepare(limited, commands...)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(s.socket); err != nil && !with.starts {
-		return "", errNoServer
-	}
-	var stdout, stderr bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr = with.dir, &stdout, &stderr
-	if with.stdin != "" {
-		cmd.Stdin = strings.NewReader(with.stdin)
-	}
-	err = cmd.Run()
-	switch message := strings.TrimSpace(stderr.String()); {
-	case err == nil:
-		return stdout.String(), nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case limited.Err() != nil:
-		return "", errors.New("the tmux server is not responding; the call may still take effect")
-	case strings.HasPrefix(message, "can't find"), strings.HasPrefix(message, "no current target"):
-		return "", terminal.ErrGone
-	case strings.HasPrefix(message, "no server running"), strings.HasPrefix(message, "error connecting"):
-		return "", errNoServer
-	case strings.HasPrefix(message, "server exited"), strings.HasPrefix(message, "lost server"):
-		return "", fmt.Errorf("the tmux server is %w: it ended during the call", terminal.ErrNotRunning)
-	default:
-		return "", fmt.Errorf("tmux %s: %w: %.300s", commands[0][0], err, message)
-	}
 }

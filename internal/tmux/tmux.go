@@ -98,7 +98,11 @@ func place(infos []terminal.Info, info terminal.Info) []terminal.Info {
 
 // on runs commands against one pane's server.
 func (a address) on(ctx context.Context, with invocation, commands ...command) (string, error) {
-	out, err := a.server.run(ctx, with, commands...)
+	return orGone(a.server.run(ctx, with, commands...))
+}
+
+// orGone takes the result of commands about one pane, and says if that is no more.
+func orGone(out string, err error) (string, error) {
 	switch {
 	case terminal.Absent(err):
 		return "", fmt.Errorf("%w: %w", terminal.ErrGone, err)
@@ -108,9 +112,18 @@ func (a address) on(ctx context.Context, with invocation, commands ...command) (
 	return out, err
 }
 
-// describe returns the pane, and the output of more commands after it.
-func (a address) describe(ctx context.Context, more ...command) (pane, string, error) {
-	out, err := a.on(ctx, invocation{}, append([]command{{"display-message", "-p", "-t", a.target(), paneFormat}}, more...)...)
+// description returns the command that prints the pane's line.
+func (a address) description() command {
+	return command{"display-message", "-p", "-t", a.target(), paneFormat}
+}
+
+// reading returns the commands that print the pane's line and then its text.
+func (a address) reading() []command {
+	return []command{a.description(), {"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}}
+}
+
+// parse takes the result of commands that start with the pane's description, and returns the rest apart.
+func (a address) parse(out string, err error) (_ pane, rest string, _ error) {
 	if err != nil {
 		return nil, "", err
 	}
@@ -128,40 +141,36 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	capture := command{"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}
-	p, dump, err := a.describe(ctx, capture)
+	p, dump, err := a.parse(a.on(ctx, invocation{}, a.reading()...))
 	// tmux calls a pane dead before it has reaped the shell, and can miss the
 	// signal to do so. The end of any other child of its makes it look again.
 	for tries := 0; err == nil && a.server.ours && p.unreaped() && tries < 5; tries++ {
-		if _, err = a.on(ctx, invocation{}, command{"run-shell", "sleep 0.02"}); err == nil {
-			p, dump, err = a.describe(ctx, capture)
-		}
+		p, dump, err = a.parse(a.on(ctx, invocation{}, append([]command{{"run-shell", "sleep 0.02"}}, a.reading()...)...))
 	}
-	if err != nil {
-		return terminal.Text{}, err
-	}
-	text := terminal.Snapshot(p.info(a.server), dump, p.number("pane_width"), p.number("pane_height"))
-	text.Alternate, text.CursorKeys = p["alternate_on"] == "1", p["keypad_cursor_flag"] == "1"
-	return text, nil
+	return p.text(a.server, dump), err
 }
 
-// Send implements [terminal.Backend]. It pastes from a buffer of its own, which
-// is gone again within the same command: send-keys would go to copy mode if that
-// were on, and to every pane if they were synchronized.
+// Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
 	a, err := b.parseID(id)
-	if err != nil || in.Data == "" {
-		return err
+	if err == nil && in.Data != "" {
+		_, err = a.on(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
 	}
+	return err
+}
+
+// typing returns the commands that type the client's input. They paste it from a
+// buffer of their own, which is then gone again: send-keys would go to copy mode
+// if that were on, and to every pane if they were synchronized.
+func (a address) typing(bracket bool) []command {
 	buffer := "termpilot-" + rand.Text()
 	paste := "paste-buffer -d -r -b " + buffer + " -t " + a.target()
-	if in.Paste {
+	if bracket {
 		paste += " -p"
 	}
 	// From 3.7, tmux spells out control characters unless given -S, which it refuses before that.
 	paste = fmt.Sprintf("if-shell -F '#{m/r:^(next-)?(3\\.([7-9]|[1-9][0-9])|[4-9]\\.),#{version}}' '%s -S' '%s'", paste, paste)
-	_, err = a.on(ctx, invocation{stdin: in.Data}, command{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, "delete-buffer -b "+buffer+" ; ", true))
-	return err
+	return []command{{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, "delete-buffer -b "+buffer+" ; ", true)}
 }
 
 // Close implements [terminal.Backend].
