@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +20,8 @@ const DefaultName = "termpilot"
 const (
 	backupSuffix  = ".termpilot-backup"
 	byteOrderMark = "\uFEFF"
+	// maxFileBytes allows for Claude Code, which keeps history in the same file.
+	maxFileBytes = 256 << 20
 )
 
 // An Entry is how a client starts a server.
@@ -105,11 +105,7 @@ type file struct {
 
 func (c Client) read() (f file, err error) {
 	f.path = c.path()
-	if f.saved, err = os.ReadFile(f.path); errors.Is(err, fs.ErrNotExist) {
-		if target, err := os.Readlink(f.path); err == nil {
-			return f, fmt.Errorf("%s links to %s, which does not exist", f.path, target)
-		}
-	} else if err != nil {
+	if f.saved, err = home.ReadOptional(f.path, maxFileBytes); err != nil {
 		return f, err
 	}
 	f.text = bytes.TrimPrefix(f.saved, []byte(byteOrderMark))
@@ -195,11 +191,4 @@ func (c Client) saver(f file, edited []byte, err error, meant func(map[string]En
 		}
 		return home.Replace(f.path, slices.Concat(mark, edited))
 	}, nil
-}
-
-func newline(text []byte) string {
-	if bytes.Contains(text, []byte("\r\n")) {
-		return "\r\n"
-	}
-	return "\n"
 }

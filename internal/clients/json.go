@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"termpilot/internal/home"
 )
 
 const jsonServers = "mcpServers"
@@ -22,12 +24,8 @@ type jsonFormat struct{}
 func parseJSON(text []byte) (hujson.Value, *hujson.Object, error) {
 	root, err := hujson.Parse(slices.Clone(text))
 	if err != nil {
-		gap := ""
-		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-			gap = newline(text)
-		}
 		var stillBad error
-		if root, stillBad = hujson.Parse([]byte(string(text) + gap + "{}" + newline(text))); stillBad != nil ||
+		if root, stillBad = hujson.Parse(append(home.EndLine(text), "{}"+home.Newline(text)...)); stillBad != nil ||
 			root.StartOffset < len(text) {
 			return root, nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 		}
@@ -118,7 +116,7 @@ func (l layout) enter(object *hujson.Object, depth int, name string) (*hujson.Ob
 
 func (jsonFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 	root, entry, err := parseJSON(text)
-	l := layout{newline(text), cmp.Or(string(firstIndent.Find(text)), "  ")}
+	l := layout{home.Newline(text), cmp.Or(string(firstIndent.Find(text)), "  ")}
 	for depth, key := range []string{jsonServers, name} {
 		if err == nil {
 			entry, err = l.enter(entry, depth, key)
@@ -157,7 +155,7 @@ func (jsonFormat) remove(text []byte, name string) ([]byte, error) {
 		// A comment above the entry may belong to the one before, so it stays.
 		if comments := bytes.TrimRight(servers.Members[i].Name.BeforeExtra, " \t\r\n"); len(comments) > 0 {
 			if !bytes.Contains(*next, []byte("\n")) {
-				comments = append(slices.Clone(comments), newline(text)...)
+				comments = append(slices.Clone(comments), home.Newline(text)...)
 			}
 			*next = slices.Concat(comments, *next)
 		}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"termpilot/internal/home"
 )
 
 const tomlServers = "mcp_servers"
@@ -84,10 +86,7 @@ func statements(text []byte) (all []statement) {
 
 // putTOML sets a key of a table, adding the table at the end if there is none.
 func putTOML(text []byte, table []string, key string, value any) []byte {
-	nl := newline(text)
-	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		text = slices.Concat(text, []byte(nl))
-	}
+	text, nl := home.EndLine(text), home.Newline(text)
 	line := []byte(key + " = " + strings.ReplaceAll(tomlValue(value), `","`, `", "`) + nl)
 	at := -1
 	for _, s := range statements(text) {
@@ -117,7 +116,7 @@ func (tomlFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 }
 
 func (tomlFormat) remove(text []byte, name string) ([]byte, error) {
-	blankLine := []byte(newline(text) + newline(text))
+	blankLine := []byte(home.Newline(text) + home.Newline(text))
 	for _, s := range slices.Backward(statements(text)) {
 		if len(s.path) >= 2 && s.path[0] == tomlServers && s.path[1] == name {
 			if s.header && bytes.HasSuffix(text[:s.from], blankLine) {

@@ -5,15 +5,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"termpilot/internal/home"
 )
 
 const (
@@ -65,21 +64,11 @@ func Load(path string) (Settings, error) {
 
 // readFile returns the file as UTF-8, without any byte-order mark.
 func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if target, err := os.Readlink(path); err == nil {
-			return nil, fmt.Errorf("%s links to %s, which does not exist", path, target)
-		}
-		return nil, nil
-	}
-	if err != nil {
+	saved, err := home.ReadOptional(path, maxFileBytes)
+	if err != nil || saved == nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over 1 MiB", path)
-	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
 	return text, err
 }
 

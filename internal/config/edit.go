@@ -44,14 +44,7 @@ func SetAccess(path string, access Access) error {
 	if _, value, ok := findKey(text, "access"); ok && value.Length > 0 {
 		edited = slices.Concat(text[:value.Offset], quoted, text[value.Offset+value.Length:])
 	} else {
-		newline := "\n"
-		if bytes.Contains(text, []byte("\r\n")) {
-			newline = "\r\n"
-		}
-		if edited = slices.Clone(text); len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-			edited = append(edited, newline...)
-		}
-		edited = fmt.Appendf(edited, "access = %s%s", quoted, newline)
+		edited = fmt.Appendf(home.EndLine(text), "access = %s%s", quoted, home.Newline(text))
 	}
 	if _, err := parse(path, edited); err != nil {
 		return fmt.Errorf("%w. The file was left as it is", err)

@@ -1,4 +1,4 @@
-// Package home says where termpilot keeps its files.
+// Package home says where termpilot keeps its files, and locks and replaces files safely.
 package home
 
 import (
