@@ -9,7 +9,7 @@ import (
 //go:embed hooks
 var hooks embed.FS
 
-var hookFiles = map[Dialect]string{Bash: "hooks/bash.sh", Zsh: "hooks/zsh.sh", Fish: "hooks/fish.fish", POSIX: "hooks/posix.sh"}
+var hookFiles = map[Dialect][]string{Bash: {"report.sh", "bash.sh"}, POSIX: {"report.sh", "posix.sh"}, Zsh: {"zsh.sh"}, Fish: {"fish.fish"}}
 
 // Setup describes the script that gives a shell its hook.
 type Setup struct {
@@ -55,8 +55,10 @@ func (s Shell) SetupScript(setup Setup) string {
 	for _, v := range [][2]string{{"script", setup.Path}, {"file", setup.Report}, {"start", start}, {"end", end}, {"letter", "é"}} {
 		fmt.Fprintf(&b, assign, "__tp_"+v[0], d.Quote(v[1]))
 	}
-	hook, _ := hooks.ReadFile(hookFiles[d]) // embedded for every dialect
-	b.Write(hook)
+	for _, name := range hookFiles[d] {
+		hook, _ := hooks.ReadFile("hooks/" + name) // it is embedded
+		b.Write(hook)
+	}
 	for _, entry := range setup.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		fmt.Fprintf(&b, export, name, d.Quote(value))

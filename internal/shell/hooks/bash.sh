@@ -15,19 +15,9 @@ __tp_first() {
 }
 
 __tp_prompt() {
-	local code=$? nonce line
+	local code=$? __tp_nonce __tp_line
 	# Whatever has got in front of us may have changed $?, so then say nothing.
-	if __tp_first && [ -r "$__tp_file" ]; then
-		{
-			read -r nonce
-			if ! read -r line; then
-				printf '%s %s\n' "$code" "${PWD//$'\n'/?}" >>"$__tp_file"
-				printf "$__tp_end" "$nonce" "$code" >/dev/tty
-			elif ! read -r line; then
-				echo later >>"$__tp_file"
-			fi
-		} <"$__tp_file"
-	fi
+	__tp_first && __tp_report "$code" "${PWD//$'\n'/?}"
 	return "$code"
 }
 

@@ -5,17 +5,7 @@ __tp_hook=__tp_prompt
 
 __tp_prompt() {
 	code=$?
-	if [ -r "$__tp_file" ]; then
-		{
-			read -r nonce
-			if ! read -r line; then
-				printf '%s %s\n' "$code" "$PWD" >>"$__tp_file"
-				printf "$__tp_end" "$nonce" "$code" >/dev/tty
-			elif ! read -r line; then
-				echo later >>"$__tp_file"
-			fi
-		} <"$__tp_file"
-	fi
+	__tp_report "$code" "$PWD"
 	return "$code"
 }
 
