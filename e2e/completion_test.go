@@ -160,6 +160,43 @@ func TestHookInFrontOfOursCannotFalsifyTheCode(t *testing.T) {
 	})
 }
 
+func TestPS0IsNotOutput(t *testing.T) {
+	onEach(t, []string{"bash", "old-bash"}, func(d *desk) {
+		d.Write(".bashrc", d.Read(".bashrc")+`PS0='started at \t\n'`+"\n")
+		a := d.theirs()
+		a.runs("echo a; false", "a", 1)
+		equal(d.T, "output", a.run("echo b; sleep 600", args{"until": "b"}).Output, "b")
+		a.shows("started at")
+	})
+}
+
+// bash-preexec, which iTerm2's integration for bash includes, moves itself to the front of PROMPT_COMMAND.
+func TestBesideBashPreexec(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	d.Write(".bashrc", `PS1='$ '
+ends_with() { return $1; }
+theirs() { echo "hook saw $?"; }
+precmd_functions=(theirs)
+PROMPT_COMMAND=__bp_precmd_invoke_cmd
+__bp_precmd_invoke_cmd() {
+	local code=$? hook
+	[[ $PROMPT_COMMAND = __bp_* ]] || PROMPT_COMMAND="$FUNCNAME; ${PROMPT_COMMAND/$FUNCNAME/:}"
+	for hook in "${precmd_functions[@]}"; do ends_with $code; $hook; done
+}`)
+	a := d.theirs()
+	for code := range 3 {
+		a.runs(fmt.Sprintf("echo a; (exit %d)", code), "a", code)
+	}
+	equal(t, "last_exit_code", *a.describe().LastExitCode, 2)
+	text := a.read().Text
+	contains(t, text, "hook saw 2")
+	equal(t, "set-up lines", strings.Count(text, d.State), 1)
+
+	equal(t, "exit code", exitCode(a.run(`PROMPT_COMMAND="true; $PROMPT_COMMAND"; (exit 4)`)), 4)
+	a.runs("echo b; (exit 5)", "b", 5)
+}
+
 func TestStrictShellOptions(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"bash", "old-bash", "zsh", "dash"} {

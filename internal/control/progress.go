@@ -82,7 +82,7 @@ func (w *watch) commandStart(ctx context.Context, over bool) (position, error) {
 	switch {
 	case marks && !over && run.Line >= w.text.First && (run.Shell.Inline || w.steady() < settleTime):
 		return position{line: w.text.End}, err // the marker is still to come
-	case echoed && !marks:
+	case echoed && !marks && at.line < w.text.End: // until something follows, a marker yet may
 		w.start = &at
 		return at, err
 	case echoed:

@@ -49,7 +49,7 @@ func Detect(program string, editing bool) Dialect {
 	return ""
 }
 
-// MarksStart reports whether the dialect's hook marks the start of the output as well as its end.
+// MarksStart reports whether the dialect's hook always marks the start of the output as well as its end.
 func (d Dialect) MarksStart() bool { return d == Zsh || d == Fish }
 
 // A Shell is one running shell, as far as typing into it goes.
