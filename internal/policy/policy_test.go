@@ -25,6 +25,12 @@ func TestRedact(t *testing.T) {
 		{"", "xoxb" + "-123-" + noise(24), ""},
 		{"", "npm" + "_" + noise(36), ""},
 		{"Bearer ", "eyJ" + noise(20) + ".eyJ" + noise(30) + "." + noise(43), ""},
+		{`"key:\n`, "sk-" + "ant-api03-" + noise(90), `"`},
+		{"key%3D", "npm" + "_" + noise(36), ""},
+		{"https://me@example.com:", noise(12), "@example.com/r.git"},
+		{"redis://:", "1234567890", "@db:6379"},
+		{"postgres://me:", noise(6) + "/" + noise(6), "@db/x"},
+		{"| -----BEGIN " + "PRIVATE KEY----- |\n| ", noise(64), " |"},
 		{"postgres://me:", "p@ss:w0rd-long", "@db:5432/x"},
 		{`"-----BEGIN ` + `PRIVATE KEY-----`, `\n` + noise(64) + `\n`, `-----END`},
 		{"-----BEGIN RSA " + "PRIVATE KEY-----\nweb | ", noise(64), "\nnext, please."},
@@ -38,6 +44,9 @@ func TestRedact(t *testing.T) {
 	for _, plain := range []string{
 		"commit 3abba1c0e1f2a3b4c5d6e7f8091a2b3c4d5e6f70", "123e4567-e89b-12d3-a456-426614174000", noise(64) + "==",
 		"task-runner-with-a-very-long-name-indeed-yes", "https://example.com:8080/@scope/pkg", "ssh://git@example.com:22/x",
+		`{"url":"http://localhost:3000","user":"bob@example.com"}`, `{'url':'http://localhost','user':'bob@example.com'}`,
+		"http://localhost:8080?email=bob@example.com", "docker://alpine:3.19@sha256:abc", "postgres://db:5432/x?user=bob@example.com",
+		"git+ssh://git@example.com:owner/repo.git@v1", "http://[::1]:80?a@b",
 		"-----BEGIN CERTIFICATE-----\n" + noise(64),
 	} {
 		if got, n := Redact(plain); got != plain || n != 0 {

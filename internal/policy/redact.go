@@ -23,31 +23,44 @@ const (
 type format struct {
 	hints   []string
 	pattern *regexp.Regexp
+	alike   *regexp.Regexp // if set, finds the matches that only look like one
 }
 
 func newFormat(hints, pattern string) format {
-	return format{strings.Split(hints, " "), regexp.MustCompile(pattern)}
+	return format{hints: strings.Split(hints, " "), pattern: regexp.MustCompile(pattern)}
 }
+
+// newURLFormat leaves alone a port with some address further on, and an image's tag and digest.
+func newURLFormat(pattern string) format {
+	f := newFormat("://", pattern+`@(?:sha256:)?`)
+	f.alike = regexp.MustCompile(`://[^:]*:\d+[/?#',;|)\]\\]|@sha256:$`)
+	return f
+}
+
+// wordStart also allows for an escape in front, as JSON and URLs have them.
+const wordStart = `(?:\b|\\[nrt]|%[[:xdigit:]]{2})`
 
 var formats = []format{
 	newFormat("AKIA ASIA ABIA ACCA", `(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b`),
 	newFormat("aws_se AWS_SE SecretAccessKey SessionToken",
 		`(?i)(?:secret_?access_?key|session_?token)["']? *[=: ] *["']?([A-Za-z0-9/+=]{40,})`),
-	newFormat("AIza ya29. GOCSPX-", `AIza[\w-]{35}|\bya29\.[\w.-]{30,}|GOCSPX-[\w-]{24,}`),
+	newFormat("AIza ya29. GOCSPX-", `AIza[\w-]{35}|ya29\.[\w.-]{30,}|GOCSPX-[\w-]{24,}`),
 	newFormat("AccountKey= SharedAccessKey=", `(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{40,}=*)`),
 	newFormat("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}`),
 	newFormat("glpat- gldt- glrt- glptt-", `gl(?:pat|dt|rt|ptt)-[\w.-]{19,}[\w-]`),
-	newFormat("sk-", `\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})`),
+	newFormat("sk-", wordStart+`(sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,}))`),
 	newFormat("k_live_ k_test_ whsec_", `(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}`),
 	newFormat("xox xapp-", `(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}`),
 	newFormat("hooks.slack.com", `hooks\.slack\.com/services/([\w/]{20,})`),
-	newFormat("npm_ hf_ gsk_ xai-", `\b(?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{34,}`),
-	newFormat("pypi-AgE dckr_pat_ hvs.", `(?:pypi-AgE|dckr_pat_|\bhvs\.)[\w-]{24,}`),
+	newFormat("npm_ hf_ gsk_ xai-", wordStart+`((?:npm_|hf_|gsk_|xai-)[A-Za-z0-9]{34,})`),
+	newFormat("pypi-AgE dckr_pat_ hvs.", wordStart+`((?:pypi-AgE|dckr_pat_|hvs\.)[\w-]{24,})`),
 	newFormat("dop_v1_ shpat_", `(?:dop_v1|shpat)_[a-f0-9]{32,}`),
-	newFormat("SG.", `\bSG\.[\w-]{20,}\.[\w-]{40,}`),
+	newFormat("SG.", wordStart+`(SG\.[\w-]{20,}\.[\w-]{40,})`),
 	newFormat("AGE-SECRET-KEY-", `AGE-SECRET-KEY-1[A-Z0-9]{50,}`),
 	newFormat("eyJ", `eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`),
-	newFormat("://", `://[^\s:/@]*:([^\s/]+)@`),
+	newURLFormat(`://[^\s:/"',?<>\[]*:([^\s/"]+)`),
+	// A generated password may hold a slash. In other schemes, that would start a path.
+	newURLFormat(`(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s/@"]*/[^\s@"]*)`),
 	newFormat("uthorization", `(?i)authorization["']?: *["']?(?:bearer|basic|token) +([\w.~+/=-]{16,})`),
 	// A key on one line, as JSON and environment variables hold it.
 	newFormat("PRIVATE KEY", `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\\+[nr]|[ A-Za-z0-9+/=]){32,})`),
@@ -56,8 +69,8 @@ var formats = []format{
 var (
 	keyBegin = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----[^A-Za-z0-9]*(?:(?:M|r|n)[^A-Za-z0-9]*)*$`)
 	keyEnd   = regexp.MustCompile(`-----END [A-Z0-9 ]*PRIVATE KEY`)
-	// A key's line may carry a log's prefix, a diff's sign, a string's quotes or cat -A's line end.
-	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[rn]|\^M|["', +$\\])*$`)
+	// A key's line may carry a log's prefix, a diff's sign, a string's quotes, a table's edge or cat -A's line end.
+	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[rn]|\^M|["', +$|│\\])*$`)
 	keyHeader = regexp.MustCompile(`^$|^(?:Proc-Type|DEK-Info|Version|Comment): `)
 )
 
@@ -100,6 +113,9 @@ func maskFormats(masked, lines []string, columns int) {
 			continue
 		}
 		for _, m := range f.pattern.FindAllStringSubmatchIndex(text, -1) {
+			if f.alike != nil && f.alike.MatchString(text[m[0]:m[1]]) {
+				continue
+			}
 			from, to := m[len(m)-2], m[len(m)-1]
 			for i := sort.SearchInts(starts, from+1) - 1; i < len(lines) && starts[i] < to; i++ {
 				if edited[i] == nil {
