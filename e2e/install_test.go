@@ -30,8 +30,8 @@ func TestInstallKeepsTheRestOfTheFile(t *testing.T) {
 		},
 		{"codex", crlf(otherTOML), crlf(otherTOML + "\n" + tomlEntry), ""},
 		{
-			"codex", "[mcp_servers.termpilot]\ncommand = 'old'\ntool_timeout_sec = 9\n# next\n[t]\n",
-			"[mcp_servers.termpilot]\ncommand = \"BIN\"\ntool_timeout_sec = 9\nargs = [\"--access\", \"read\"]\n# next\n[t]\n", "# next\n[t]\n",
+			"codex", "[mcp_servers.termpilot]\ncommand = 'old' # why\ntool_timeout_sec = 9\n# next\n[t]\n",
+			"[mcp_servers.termpilot]\ncommand = \"BIN\" # why\ntool_timeout_sec = 9\nargs = [\"--access\", \"read\"]\n# next\n[t]\n", "# next\n[t]\n",
 		},
 	} {
 		s := rig.New(t)
@@ -75,7 +75,9 @@ func TestInstallLeavesABrokenFile(t *testing.T) {
 		equal(t, "status", status, 1)
 		equal(t, "the file", s.Read(file[0]), file[1])
 	}
-	s.Write(".codex/config.toml", "")
+	s.Write(".codex/config.toml", "mcp_servers = { a = { command = 'x' } }")
+	_, complaint, _ := s.CLI("install", "codex")
+	contains(t, complaint+s.Exec(s.Binary, "install", "codex", "--print"), "left as it is", "[mcp_servers.termpilot]")
 	s.Write(".cursor/mcp.json", `{"mcpServers": {"mine": {"command": "/gone/termpilot"}}}`)
 	report, _, status := s.CLI("doctor", "--backends", "vscode")
 	contains(t, report, "termpilot install cursor --name mine")
@@ -101,6 +103,14 @@ func TestInstallForClaudeCode(t *testing.T) {
 	contains(t, s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs"), "already")
 	s.Exec(stable, "uninstall", "claude-code", "--name", "terms")
 	equal(t, "calls", s.Read("calls"), "mcp add --scope user terms -- "+stable+" --tools iterm-logs\nmcp remove --scope user terms\n")
+
+	const old = `{"mcpServers": {"termpilot": {"command": "old", "env": {"KEY": "hunter2"}}}}`
+	s.Write(".claude.json", old)
+	s.Write("bin/claude", "#!/bin/sh\ntest $2 != add")
+	_, complaint, _ := s.CLI("install", "claude-code")
+	contains(t, complaint, "had been removed", ".claude.json.termpilot-backup")
+	lacks(t, complaint+s.Exec(s.Binary, "install", "claude-code", "--print"), "hunter2")
+	equal(t, "the backup", s.Read(".claude.json.termpilot-backup"), old)
 
 	temporary := s.Write("go-build123/b001/exe/termpilot", "")
 	rig.Must(t, os.Rename(versioned, temporary))

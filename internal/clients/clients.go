@@ -139,19 +139,18 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	old, exists := f.entries[name]
 	if c.program != "" {
-		return c.installByProgram(name, e, old, exists), nil
+		return c.installByProgram(f, name, e), nil
 	}
 	alone, _ := c.format.set(nil, name, e) // an empty file takes any entry
 	change := Change{Summary: fmt.Sprintf("%s is already in %s.", name, f.path), Preview: fmt.Sprintf("In %s:\n%s", f.path, bytes.TrimSpace(alone))}
-	if old.covers(e) {
+	if f.entries[name].covers(e) {
 		return change, nil
 	}
 	edited, err := c.format.set(f.text, name, e)
 	change.Summary = fmt.Sprintf("Added %s to %s. Restart the client to use it.", name, f.path)
-	change.Apply, err = c.saver(f, edited, err, func(after map[string]Entry) bool { return after[name].covers(e) })
-	return change, err
+	change.Apply = c.saver(f, edited, err, func(after map[string]Entry) bool { return after[name].covers(e) })
+	return change, nil
 }
 
 // Uninstall plans for the client to lack an entry.
@@ -170,25 +169,30 @@ func (c Client) Uninstall(name string) (Change, error) {
 	}
 	edited, err := c.format.remove(f.text, name)
 	change := Change{Summary: fmt.Sprintf("Removed %s from %s.", name, f.path), Preview: fmt.Sprintf("Would remove %s from %s.", name, f.path)}
-	change.Apply, err = c.saver(f, edited, err, func(after map[string]Entry) bool {
+	change.Apply = c.saver(f, edited, err, func(after map[string]Entry) bool {
 		_, still := after[name]
 		return !still && len(after) == len(f.entries)-1
 	})
-	return change, err
+	return change, nil
 }
 
 // saver returns a function that saves an edit, having checked that it reads back as meant.
-func (c Client) saver(f file, edited []byte, err error, meant func(map[string]Entry) bool) (func(context.Context) error, error) {
-	if after, unreadable := c.format.entries(edited); err != nil || unreadable != nil || !meant(after) {
-		return nil, fmt.Errorf("%s writes its servers in a form that termpilot does not edit, and was left as it is; --print shows the entry", f.path)
-	}
-	mark := f.saved[:len(f.saved)-len(f.text)]
+func (c Client) saver(f file, edited []byte, failed error, meant func(map[string]Entry) bool) func(context.Context) error {
 	return func(context.Context) error {
-		if f.saved != nil {
-			if err := home.Replace(f.path+backupSuffix, f.saved); err != nil {
-				return err
-			}
+		if after, unreadable := c.format.entries(edited); failed != nil || unreadable != nil || !meant(after) {
+			return fmt.Errorf("%s writes its servers in a form that termpilot does not edit, and was left as it is; --print shows the entry", f.path)
 		}
+		if err := f.backUp(); err != nil {
+			return err
+		}
+		mark := f.saved[:len(f.saved)-len(f.text)]
 		return home.Replace(f.path, slices.Concat(mark, edited))
-	}, nil
+	}
+}
+
+func (f file) backUp() error {
+	if f.saved == nil {
+		return nil
+	}
+	return home.Replace(f.path+backupSuffix, f.saved)
 }

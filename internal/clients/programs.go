@@ -20,13 +20,14 @@ import (
 
 const programLimit = 2 * time.Minute
 
+// run names a command by its first words alone, since the rest may hold secrets.
 func run(ctx context.Context, command ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, programLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.WaitDelay = time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("`%s` failed: %w\n%.1000s", shell.Join(command), err, strings.TrimSpace(string(out)))
+		return fmt.Errorf("`%s` failed: %w\n%.1000s", shell.Join(command[:min(len(command), 3)]), err, strings.TrimSpace(string(out)))
 	}
 	return nil
 }
@@ -35,26 +36,42 @@ func (c Client) removal(name string) []string {
 	return []string{c.program, "mcp", "remove", "--scope", "user", name}
 }
 
-func (c Client) installByProgram(name string, e, old Entry, exists bool) Change {
+func (c Client) addition(name string, e Entry) []string {
 	add := []string{c.program, "mcp", "add", "--scope", "user", name}
+	for _, variable := range slices.Sorted(maps.Keys(e.Env)) {
+		add = append(add, "--env", variable+"="+e.Env[variable])
+	}
+	return slices.Concat(add, []string{"--", e.Command}, e.Args)
+}
+
+func (c Client) installByProgram(f file, name string, e Entry) Change {
+	old, exists := f.entries[name]
+	change := Change{Summary: fmt.Sprintf("%s is already in %s.", name, c.Name), Preview: shell.Join(c.addition(name, e))}
+	if old.covers(e) {
+		return change
+	}
 	env := map[string]string{}
 	maps.Copy(env, old.Env)
 	maps.Copy(env, e.Env)
-	for _, variable := range slices.Sorted(maps.Keys(env)) {
-		add = append(add, "--env", variable+"="+env[variable])
-	}
-	add = slices.Concat(add, []string{"--", e.Command}, e.Args)
-	if old.covers(e) {
-		return Change{Summary: fmt.Sprintf("%s is already in %s.", name, c.Name), Preview: shell.Join(add)}
-	}
-	return Change{Summary: fmt.Sprintf("Added %s to %s, for all your projects.", name, c.Name), Preview: shell.Join(add), Apply: func(ctx context.Context) error {
-		if exists { // it refuses to replace an entry
-			if err := run(ctx, c.removal(name)...); err != nil {
-				return err
-			}
+	e.Env = env
+	change.Summary = fmt.Sprintf("Added %s to %s, for all your projects.", name, c.Name)
+	change.Apply = func(ctx context.Context) error {
+		if !exists {
+			return run(ctx, c.addition(name, e)...)
 		}
-		return run(ctx, add...)
-	}}
+		// It refuses to replace an entry.
+		if err := f.backUp(); err != nil {
+			return err
+		}
+		if err := run(ctx, c.removal(name)...); err != nil {
+			return err
+		}
+		if err := run(ctx, c.addition(name, e)...); err != nil {
+			return fmt.Errorf("%w\nThe old entry had been removed; %s has it", err, f.path+backupSuffix)
+		}
+		return nil
+	}
+	return change
 }
 
 func (c Client) uninstallByProgram(name string, exists bool) Change {

@@ -49,6 +49,7 @@ func tomlValue(v any) string {
 type statement struct {
 	path     []string // the table's, or the table's and then the key's
 	header   bool
+	comment  string // that ends its last line
 	from, to int
 }
 
@@ -67,6 +68,9 @@ func statements(text []byte) (all []statement) {
 			} else {
 				s.path = slices.Concat(table, s.path)
 			}
+		}
+		if next := e.Next(); next != nil && next.Kind == unstable.Comment {
+			s.comment = " " + strings.TrimRight(string(next.Data), "\r")
 		}
 		s.from = bytes.LastIndexByte(text[:offset], '\n') + 1
 		all = append(all, s)
@@ -87,12 +91,12 @@ func statements(text []byte) (all []statement) {
 // putTOML sets a key of a table, adding the table at the end if there is none.
 func putTOML(text []byte, table []string, key string, value any) []byte {
 	text, nl := home.EndLine(text), home.Newline(text)
-	line := []byte(key + " = " + strings.ReplaceAll(tomlValue(value), `","`, `", "`) + nl)
-	at := -1
+	setting := key + " = " + strings.ReplaceAll(tomlValue(value), `","`, `", "`)
+	line, at := []byte(setting+nl), -1
 	for _, s := range statements(text) {
 		switch {
 		case !s.header && slices.Equal(s.path, slices.Concat(table, []string{key})):
-			return slices.Concat(text[:s.from], line, text[s.to:])
+			return slices.Concat(text[:s.from], []byte(setting+s.comment+nl), text[s.to:])
 		case s.header && slices.Equal(s.path, table), !s.header && at == s.from && len(s.path) == len(table)+1:
 			at = s.to
 		}
