@@ -206,7 +206,10 @@ func TestHide(t *testing.T) {
 		missing := strings.TrimRight(byDir.id, "0123456789") + "99"
 		equal(t, tool, strings.Replace(d.Refused(tool, byDir.with()), byDir.id, missing, 1), d.Refused(tool, args{"terminal": missing}))
 	}
-	contains(t, d.Refused("run_command", a.with(args{"command": "cd ~/vault; echo classified"})), "no such terminal")
+	contains(t, d.Refused("run_command", a.with(args{"command": "cd ~/vault; echo classified"})), "no such terminal", "had been typed")
+	d.open(args{}).refuses("cd ~/vault; sleep 600", "no such terminal")
+	d.Refused("run_command", args{"command": "cd ~/vault"})
+	equal(t, "built-in terminals left", hostStatus(d).Terminals, 0)
 
 	d.Configure("")
 	contains(t, d.Call("list_terminals", args{}).Text(), byName.id, byDir.id)

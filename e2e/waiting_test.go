@@ -131,6 +131,20 @@ func TestPassword(t *testing.T) {
 	})
 }
 
+func TestPasswordReadByTheLineEditor(t *testing.T) {
+	t.Parallel()
+	for shell, ask := range map[string]string{"fish": "read -s -P 'Password: ' x", "bash": "read -e -s -p 'Password: ' x"} {
+		d := newDesk(t, "pty", shell)
+		a := d.theirs()
+		a.is(a.run(ask), control.Password)
+		a.is(a.send(args{"text": "hunter2", "enter": true}), control.Done)
+		a.is(a.send(args{"text": ask, "enter": true}), control.Password)
+		a.send(args{"text": "hunter", "wait_seconds": 0})
+		a.is(a.send(args{"text": "hunter3", "enter": true}), control.Done)
+		lacks(t, d.Read(d.State+"/audit.jsonl"), "hunter")
+	}
+}
+
 // recorder reads keys raw, with bracketed paste on, and prints each burst that it gets with the gap before it.
 const recorder = `import os, sys, time, tty
 tty.setcbreak(0)

@@ -79,7 +79,7 @@ func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, wor
 		stop()
 	}
 	k.settle(err)
-	return result, k.explain(ctx, err, entry != nil && k.typedIn == "")
+	return result, k.explain(ctx, err, entry != nil)
 }
 
 func (k *call) admit(ctx context.Context, need config.Access) (err error) {
@@ -87,7 +87,7 @@ func (k *call) admit(ctx context.Context, need config.Access) (err error) {
 		return err
 	}
 	if err := allows(k.settings.Access, need); err != nil {
-		return err
+		return fmt.Errorf("%w%s", err, when(k.entry != nil, "; nothing was typed or changed"))
 	}
 	if k.entry != nil {
 		if err := k.audit.Check(); err != nil {
@@ -160,13 +160,13 @@ func (k *call) log(entry policy.Entry, err error) {
 }
 
 // explain adds the live ids to an error about a missing terminal, and masks any secret in it.
-func (k *call) explain(ctx context.Context, err error, untouched bool) error {
+func (k *call) explain(ctx context.Context, err error, acts bool) error {
 	if err == nil {
 		return nil
 	}
 	message := err.Error()
 	if errors.Is(err, terminal.ErrGone) {
-		message += ". " + when(untouched, "Nothing was typed. ") + k.suggest(ctx)
+		message += ". " + notes(when(acts && k.typedIn == "", "Nothing was typed."), when(k.typedIn != "", "The input had been typed."), k.suggest(ctx))
 	}
 	message, _ = k.redact(message)
 	return explained{message, err}

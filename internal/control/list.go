@@ -205,7 +205,7 @@ func (v *view) describe(ctx context.Context) Terminal {
 	}
 	panes, _ := v.shown(ctx) // they are only a pointer
 	for _, pane := range panes {
-		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows "+pane.traits.Name+"; use the panes in shows."
+		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows "+pane.traits.Name+"; use the terminals in shows."
 	}
 	return t
 }

@@ -14,7 +14,7 @@ import (
 // The guards on single terminals. Those on whole calls are in guard.go.
 
 // checkVisible fails for a hidden terminal exactly as for one that never existed.
-// A terminal that shows a hidden pane is hidden, and so is one that might.
+// A terminal that shows a hidden one is hidden, and so is one that might.
 func (v *view) checkVisible(ctx context.Context) error {
 	if len(v.settings.Hide) == 0 {
 		return nil
@@ -70,9 +70,27 @@ func (v *view) isSelf(ctx context.Context) bool {
 	})
 }
 
-// shown returns the multiplexer's panes that the terminal reaches: through a
-// client running in it, or by mirroring one.
+// shown returns the other terminals that this one shows, and passes keys on to.
 func (v *view) shown(ctx context.Context) ([]*view, error) {
+	if v.status.Job.Program() == "termpilot" {
+		return v.attached(ctx), nil
+	}
+	return v.panes(ctx)
+}
+
+// attached returns the terminal that `termpilot attach` is showing, if that is the job.
+func (v *view) attached(ctx context.Context) []*view {
+	args := v.System.Args(v.status.Job.PID)
+	if !slices.Contains(args, "attach") {
+		return nil
+	}
+	all, _ := v.surveyAll(ctx, v.Backends)
+	return slices.DeleteFunc(all, func(other *view) bool { return !slices.Contains(args, other.id) })
+}
+
+// panes returns the multiplexer's panes that the terminal reaches: through a
+// client running in it, or by mirroring one.
+func (v *view) panes(ctx context.Context) ([]*view, error) {
 	mux, mirrored := v.Multiplexer, v.text.Info.MirrorsPID
 	if mux == nil || mirrored == 0 && v.status.Job.Program() != mux.ClientProgram() {
 		return nil, nil

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -66,8 +67,8 @@ func (k *call) runInScratch(ctx context.Context, w *watch, r RunRequest, entry *
 	}
 	r.Terminal, entry.Terminal = v.id, v.id
 	p, err := k.run(ctx, w, r, entry)
-	switch {
-	case w.run == nil:
+	switch _, ended := w.ended(); {
+	case w.run == nil, ended && errors.Is(err, terminal.ErrGone): // it became hidden, so nobody else could
 		k.discard(ctx, v)
 	case (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !r.Keep:
 		p.Closed = k.discard(ctx, w.view)

@@ -83,7 +83,7 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 	// Any program may be taking a secret, so only what goes to a shell's prompt is logged.
 	state, submits := v.state(), strings.ContainsAny(all, "\r\n")
 	entry.Detail = fmt.Sprintf("%d bytes", len(all))
-	if state == terminal.Idle {
+	if state == terminal.Idle && (v.atKnownPrompt() || !secretWord.MatchString(v.text.Last())) {
 		entry.Input = all
 	}
 	sent := v.typing(when(submits && state != terminal.Password && (v.status.Modes.Echo || !v.status.Modes.Canonical), r.Text))

@@ -13,7 +13,8 @@ import (
 
 // Text is consulted only where the kernel's evidence runs out, and never decides an exit code.
 var (
-	secretPrompt = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b[^:?]*(:.*)?[:?]$`)
+	secretWord   = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b`)
+	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*(:.*)?[:?]$`)
 	question     = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
 )
 
@@ -23,6 +24,8 @@ func (v *view) state() terminal.State {
 	switch {
 	case st.State == terminal.Waiting && secretPrompt.MatchString(last):
 		return terminal.Password
+	case st.State == terminal.Idle && !st.Modes.Canonical && secretPrompt.MatchString(last) && !v.atKnownPrompt():
+		return terminal.Password // a builtin is reading it with the line editor
 	case st.State == terminal.Password && st.Unsure && v.text.Lines != nil && !question.MatchString(last) && !secretPrompt.MatchString(last):
 		return terminal.Running // echo is off, but nothing was asked
 	case st.State == terminal.Idle && v.inFlight():

@@ -116,7 +116,7 @@ func (w *watch) judgeState(ctx context.Context) (verdict, error) {
 		return verdict{status: Exited, exitCode: w.text.Info.ExitCode, over: true, note: "The shell has ended."}, nil
 	case st.State == terminal.Running && !st.Unsure, !w.reacted():
 		return verdict{}, nil
-	case st.State == terminal.Idle, w.behindRelay() && w.promptIsBack():
+	case st.State == terminal.Idle && w.state() != terminal.Password, w.behindRelay() && w.promptIsBack():
 		return w.judgePrompt(ctx)
 	case st.State == terminal.Unknown && st.Job.PID == 0 && w.run != nil && w.run.Shell.Process != identity(st.Job):
 		if w.settled() {

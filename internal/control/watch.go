@@ -114,7 +114,7 @@ func (w *watch) vanished(ctx context.Context) bool {
 }
 
 func (w *watch) loop(ctx context.Context) (Progress, error) {
-	told := w.started
+	ticked := w.started
 	for first := true; ; first = false {
 		if code, ok := w.ended(); ok && !w.outlivesCommand() {
 			if matched, err := w.matchesAfterEnd(ctx); matched || err != nil {
@@ -140,14 +140,25 @@ func (w *watch) loop(ctx context.Context) (Progress, error) {
 				return w.progressUnless(ctx, v, err)
 			}
 		}
-		if w.caller.Progress != nil && now.Sub(told) >= time.Second {
-			told = now
-			w.caller.Progress(now.Sub(w.began), fmt.Sprintf("%s: %s", w.id, w.status.State))
+		if now.Sub(ticked) >= time.Second {
+			if err := w.tick(ctx); err != nil {
+				return Progress{}, err
+			}
+			ticked = now
 		}
 		if err := w.pause(ctx); err != nil {
 			return Progress{}, err
 		}
 	}
+}
+
+// tick notices a shell that has moved to a hidden directory, and tells the caller how things stand.
+func (w *watch) tick(ctx context.Context) error {
+	err := w.checkVisible(ctx)
+	if w.dir = ""; err == nil && w.caller.Progress != nil {
+		w.caller.Progress(time.Since(w.began), fmt.Sprintf("%s: %s", w.id, w.status.State))
+	}
+	return err
 }
 
 func (w *watch) progressUnless(ctx context.Context, v verdict, err error) (Progress, error) {

@@ -59,6 +59,7 @@ func (l Log) append(line []byte) error {
 		return home.Unwritable(err)
 	}
 	if len(line) > 0 {
+		_ = f.Chmod(0o600) // in case it was made by hand; not every file system has modes
 		if _, err = f.Write(line); err == nil {
 			err = l.rotate(f)
 		}
