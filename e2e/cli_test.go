@@ -22,7 +22,7 @@ func TestCommandLine(t *testing.T) {
 	}
 	expect("hello\n", "", 0, "run", "echo hello")
 	expect("a  'b\\\n", "", 3, "run", "sh", "-c", `printf '%s\n' "$0"; exit 3`, `a  'b\`)
-	expect(seq(1, 100_000)+"\n", "", 0, "run", "seq 100000")
+	expect(seq(1, 200_000)+"\n", "", 0, "run", "seq 200000")
 	expect("", "had not ended", 124, "run", "--wait", "0.3", "sleep 600")
 	expect("", "no terminals", 0, "list")
 	expect("", "no such terminal", 125, "run", "--in", "pty-none", "true")
@@ -90,12 +90,16 @@ func TestAttach(t *testing.T) {
 			hands := func(keys string) { d.Tmux("send-keys", "-t", person.pane, "-l", keys) }
 			hands("stty -g >before; " + d.Binary + " attach " + a.id + "; stty -g >after\r")
 			person.shows("Password:")
+			equal(t, "shows", fmt.Sprint(person.describe().Shows), "["+a.id+"]")
 			hands("secret\r")
 			a.gives(rig.Structured[control.Progress](t, pending.Result()), "Password: 6", 0)
 
 			d.Tmux("resize-window", "-t", person.pane, "-x", "90", "-y", "30")
 			rig.Eventually(t, func() string { return rig.Unless(a.run("stty size").Output == "30 90", "the size has not changed") })
 			person.shows("30 90")
+			d.Configure(`hide = ["` + a.id + `"]`)
+			contains(t, d.Refused("read_terminal", person.with()), "no such terminal")
+			d.Configure("")
 			hands("\x1d")
 			rig.Eventually(t, func() string { return rig.Unless(d.Read("after") != "", "it has not detached") })
 			equal(t, "the person's tty", d.Read("after"), d.Read("before"))

@@ -25,9 +25,15 @@ func TestTerminallyTools(t *testing.T) {
 	contains(t, d.Refused("execute_command", in("echo so far; sleep 600", 2000)), "timed out", "so far")
 	equal(t, "read", d.Call("read_output", args{"window_id": "@0", "history_limit": 1}).Text(), `{"content":"so far"}`)
 
-	d.Call("create_tab", args{})
+	equal(t, "a refusal", d.Refused("execute_command", in("true", 2000)),
+		`that tab is busy running "sleep 600"; nothing was typed. list_tabs lists the tabs, read_output shows one, and close_tab ends it.`)
+
 	equal(t, "close", d.Call("close_tab", args{"window_id": "@0"}).Text(), `{"success":true}`)
-	contains(t, d.Refused("read_output", args{"window_id": "@0"}), "no such terminal")
+	equal(t, "tabs at last", d.Call("list_tabs", args{}).Text(), `{"tabs":[]}`)
+	equal(t, "the next tab", d.Call("create_tab", args{}).Text(), `{"window_id":"@1"}`)
+	gone := d.Refused("read_output", args{"window_id": "@0"})
+	contains(t, gone, "no such terminal", "list_tabs")
+	lacks(t, gone, "list_terminals", "tmux-")
 	d.Kill()
 	awaitEnd(t, server)
 }
@@ -40,6 +46,8 @@ func TestElectronTerminalTools(t *testing.T) {
 	equal(t, "sessionId", rig.Structured[struct{ SessionID string }](t, started).SessionID, id)
 	contains(t, started.Text(), `"structuredContent":`+"\n", id)
 	contains(t, d.Call("terminal_execute", args{"sessionId": id, "command": "pwd"}).Text(), "/usr\n")
+	d.Call("terminal_execute", args{"sessionId": id, "command": "seq -f %070g 6000; pwd"})
+	contains(t, d.Call("terminal_get_output", args{"sessionId": id}).Text()[:100], "earlier text cut")
 	contains(t, d.Call("terminal_execute", args{"sessionId": id, "command": "echo slow; sleep 600"}).Text(), "slow\n", "still running")
 	contains(t, d.Call("terminal_get_output", args{"sessionId": id}).Text(), "\n/usr\n", "\nslow")
 	contains(t, d.Call("terminal_get_sessions", args{}).Text(), `[{"id":"`+id)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"termpilot/internal/control"
@@ -101,7 +100,7 @@ func TestITermLogsTools(t *testing.T) {
 	equal(t, "logs", d.Call("get_iterm_tab_logs", args{"session_id": busy, "max_lines": 2}).Text(), "2\n3")
 	contains(t, d.Call("get_iterm_tab_logs", args{"session_id": busy, "max_lines": -1}).Text(), "seq 3")
 
-	contains(t, d.Refused("close_iterm_window", args{"session_id": quiet}), strings.ToLower(busy), "server", "sleep 600")
+	contains(t, d.Refused("close_iterm_window", args{"session_id": quiet}), busy, "server", "sleep 600")
 	equal(t, "stop", d.Call("stop_iterm_process", args{"session_id": busy}).Text(), `{"stopped":true,"method":"ctrl-c","remaining":[]}`)
 	equal(t, "close failed", d.Call("close_iterm_window", args{"session_id": quiet}).IsError, false)
 	equal(t, "tabs left", len(tabs()), 2)

@@ -22,6 +22,7 @@ import (
 	"termpilot/internal/home"
 	"termpilot/internal/host"
 	"termpilot/internal/mcpserver"
+	"termpilot/internal/pty"
 	"termpilot/internal/tmux"
 	"termpilot/internal/vscode"
 	"termpilot/iterm"
@@ -122,7 +123,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-var backendNames = []string{iterm.Name, "pty", tmux.Name, vscode.Name}
+var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name}
 
 // prepare checks the flags that all commands share.
 func (a *app) prepare() (err error) {
@@ -146,43 +147,47 @@ func (a *app) host() *host.Client {
 	return host.NewClient(a.home.Run(), []string{self, "host", "serve", a.home.Run()})
 }
 
-// backends returns those that --backends allows, with mux as the one for tmux.
-func (a *app) backends(mux *tmux.Backend) []terminal.Backend {
-	return among(a.only, []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux, vscode.New(a.home.Run())})
-}
-
-// among keeps the backends with one of names, or all if there are no names.
-func among(names []string, backends []terminal.Backend) []terminal.Backend {
-	return slices.DeleteFunc(backends, func(b terminal.Backend) bool {
-		return len(names) > 0 && !slices.Contains(names, b.Traits().Name)
+// coreWith returns a core on the backends that --backends allows, with mux as the one for tmux.
+func (a *app) coreWith(mux *tmux.Backend) *control.Controller {
+	backends := []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux, vscode.New(a.home.Run())}
+	backends = slices.DeleteFunc(backends, func(b terminal.Backend) bool {
+		return len(a.only) > 0 && !slices.Contains(a.only, b.Traits().Name)
 	})
-}
-
-func (a *app) coreOn(backends []terminal.Backend) *control.Controller {
 	return control.New(control.Options{Home: a.home, Backends: backends, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling})
 }
 
-func (a *app) core() *control.Controller { return a.coreOn(a.backends(tmux.New(a.home.Run()))) }
+func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }
+
+// findSet returns the tool set with a name, if --backends leaves it something to work on.
+func (a *app) findSet(name string) (mcpserver.Set, error) {
+	set, err := mcpserver.FindSet(name)
+	if err != nil {
+		return set, exitError{exitUsage, err}
+	}
+	if len(a.only) > 0 && set.Backend != "" && !slices.Contains(a.only, set.Backend) {
+		return set, exitError{exitUsage, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backend)}
+	}
+	return set, nil
+}
 
 func (a *app) serve(ctx context.Context, tools string) error {
-	set, err := mcpserver.FindSet(tools)
+	set, err := a.findSet(tools)
 	if err != nil {
-		return exitError{exitUsage, err}
+		return err
+	}
+	if set.Backend != "" {
+		a.only = []string{set.Backend}
 	}
 	mux := tmux.New(a.home.Run())
 	if set.OwnTmux {
 		mux = tmux.NewTemporary(a.home.Run())
 		defer mux.Shutdown()
 	}
-	backends := among(set.Backends, a.backends(mux))
-	if len(backends) == 0 {
-		return exitError{exitUsage, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backends[0])}
-	}
 	debug.SetGCPercent(serverGCPercent)
 	if isTTY(os.Stdin) {
 		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
 	}
-	return mcpserver.Serve(ctx, a.coreOn(backends), set, a.version, os.Stdin, os.Stdout)
+	return mcpserver.Serve(ctx, a.coreWith(mux), set, a.version, os.Stdin, os.Stdout)
 }
 
 // print writes a result as JSON if that was asked for, and otherwise as text and a note.

@@ -48,9 +48,9 @@ func (a *app) uninstall() *cobra.Command {
 // entry returns how a client is to start this binary, with the flags that it was given.
 func (a *app) entry(tools string) (e clients.Entry, err error) {
 	if tools != "" {
-		set, err := mcpserver.FindSet(tools)
+		set, err := a.findSet(tools)
 		if err != nil {
-			return e, exitError{exitUsage, err}
+			return e, err
 		}
 		e.Args = append(e.Args, "--tools", set.Name)
 	}

@@ -41,6 +41,9 @@ func (a *app) run() *cobra.Command {
 			case p.Closed:
 				p.Note = fmt.Sprintf("the command had not ended (%s), and its terminal was closed; for one that needs input, use open and run --in", p.Status)
 			}
+			if p.Closed && p.OmittedCursor != "" {
+				p.OmittedCursor, p.Note = "", "some of the output was cut; to keep all of it, redirect it to a file"
+			}
 			return exitError{status, a.print(p, p.Output, p.Note)}
 		},
 	}
@@ -49,7 +52,7 @@ func (a *app) run() *cobra.Command {
 	f.StringVar(&r.Terminal, "in", "", "the terminal to run it in, instead of a new one")
 	f.StringVar(&r.Cwd, "cwd", "", "the new terminal's directory")
 	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
-	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds")
+	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds; 0 is never")
 	f.BoolVar(&r.AssumeShell, "assume-shell", false, "what is reading, behind ssh or docker exec, is a shell's prompt")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
 	return cmd
@@ -89,7 +92,8 @@ func restoreMiddle(ctx context.Context, core *control.Controller, p *control.Pro
 	all.WriteString(head)
 	for cursor, left := p.OmittedCursor, int(p.OmittedLines); ok && left > 0; {
 		r, err := core.Read(ctx, control.ReadRequest{Terminal: p.Terminal, Since: cursor, Lines: left, MaxBytes: control.MaxBytes})
-		if err != nil || r.Missed || r.Continues || r.Lines == 0 || len(r.Text) >= control.MaxBytes-4 {
+		splitsLine := len(r.Text)-strings.LastIndexByte(r.Text, '\n') > control.MaxBytes-8
+		if err != nil || r.Missed || r.Continues || r.Lines == 0 || splitsLine {
 			return err
 		}
 		all.WriteString("\n" + r.Text)

@@ -91,7 +91,8 @@ func parse(path string, text []byte) (Settings, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return fail(line, strings.TrimPrefix(bad.Error(), "toml: ")+
+		cause, _, _ := strings.Cut(strings.TrimPrefix(bad.Error(), "toml: "), " into struct field")
+		return fail(line, cause+
 			`; settings look like access = "read", hide = ["prod*"], redact = true and max_wait_seconds = 50`)
 	}
 	if err != nil {

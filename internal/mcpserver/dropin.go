@@ -1,8 +1,11 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"regexp"
+	"strings"
 
 	"termpilot/internal/control"
 	"termpilot/terminal"
@@ -15,12 +18,42 @@ type noArguments struct{}
 
 func asIs(text string) string { return text }
 
-// listAs lists terminals in another shape. A set that has just one backend has no
-// field for the reason that it failed, so that is an error, unless nothing is running.
+// A wording puts the core's errors in a set's own terms.
+type wording struct {
+	advice string // stands in for any that names the default tools
+	id     func(ours string) string
+}
+
+var (
+	defaultAdvice = regexp.MustCompile(`[.;] [^.;]*\b(list_terminals|live ids|(read|open|close)_terminal|run_command|send_input|wait_for|stop_process|assume_shell)\b[^.;]*`)
+	foreignID     = regexp.MustCompile(`\b(iterm|tmux)-[a-z0-9-]+`)
+)
+
+// rewrite changes only a message's first line, since a terminal's text may follow.
+func (w *wording) rewrite(message string) string {
+	if w == nil {
+		return message
+	}
+	line, _, _ := strings.Cut(message, "\n")
+	ours := line
+	if defaultAdvice.MatchString(line) {
+		ours = strings.TrimSuffix(defaultAdvice.ReplaceAllString(line, ""), ".") + ". " + w.advice
+	}
+	if w.id != nil {
+		ours = foreignID.ReplaceAllStringFunc(ours, w.id)
+	}
+	return ours + message[len(line):]
+}
+
+// listAs lists terminals in another shape. That has no field for the reason that
+// a backend failed, so it is an error where it may be why the list is empty.
 func listAs[T any](ctx context.Context, c *control.Controller, convert func(control.Terminal) T) ([]T, error) {
 	listing, err := c.List(ctx, "")
-	if len(listing.Backends) == 1 && !errors.Is(listing.Backends[0].Err, terminal.ErrNotRunning) {
-		err = listing.Backends[0].Err
+	for _, b := range listing.Backends {
+		needed := len(listing.Backends) == 1 && errors.Is(b.Err, terminal.ErrNotInstalled)
+		if len(listing.Terminals) == 0 && (needed || !terminal.Absent(b.Err)) {
+			err = cmp.Or(err, b.Err)
+		}
 	}
 	converted := make([]T, len(listing.Terminals))
 	for i, t := range listing.Terminals {
@@ -29,7 +62,12 @@ func listAs[T any](ctx context.Context, c *control.Controller, convert func(cont
 	return converted, err
 }
 
-// lastLines reads a terminal's last n lines, or all if n is not positive.
-func lastLines(ctx context.Context, c *control.Controller, ref string, n int) (control.Reading, error) {
-	return c.Read(ctx, control.ReadRequest{Terminal: ref, Lines: max(n, 0), MaxBytes: control.MaxBytes})
+// lastLines reads a terminal's last n lines, or all if n is not positive. Any cut is stated in the text.
+func lastLines(ctx context.Context, c *control.Controller, ref string, n int) (string, error) {
+	const cut = "[… earlier text cut, at the limit of 256 KiB …]\n"
+	r, err := c.Read(ctx, control.ReadRequest{Terminal: ref, Lines: max(n, 0), MaxBytes: control.MaxBytes - len(cut)})
+	if r.Truncated {
+		return cut + r.Text, err
+	}
+	return r.Text, err
 }

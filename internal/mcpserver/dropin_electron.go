@@ -9,13 +9,15 @@ import (
 	"slices"
 
 	"termpilot/internal/control"
+	"termpilot/internal/pty"
 	"termpilot/terminal"
 )
 
 var electronTerminal = Set{
-	Name:     "electron-terminal",
-	Backends: []string{"pty"},
-	wrap:     func(w io.Writer) io.Writer { return sessionIDHoister{w} },
+	Name:    "electron-terminal",
+	Backend: pty.Name,
+	wording: &wording{advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it."},
+	wrap:    func(w io.Writer) io.Writer { return sessionIDHoister{w} },
 	tools: func(c *control.Controller) []tool {
 		return []tool{terminalStart(c), terminalExecute(c), terminalGetOutput(c), terminalStop(c), terminalGetSessions(c)}
 	},
@@ -87,8 +89,7 @@ func terminalGetOutput(c *control.Controller) tool {
 		name:        "terminal_get_output",
 		description: "Read all of a session's output so far.",
 		run: func(ctx context.Context, in sessionArgument) (string, error) {
-			r, err := lastLines(ctx, c, in.SessionID, 0)
-			return r.Text, err
+			return lastLines(ctx, c, in.SessionID, 0)
 		},
 		text: asIs,
 	}.tool()

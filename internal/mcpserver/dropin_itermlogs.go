@@ -8,8 +8,9 @@ import (
 )
 
 var itermLogs = Set{
-	Name:     "iterm-logs",
-	Backends: []string{iterm.Name},
+	Name:    "iterm-logs",
+	Backend: iterm.Name,
+	wording: &wording{advice: "list_iterm_tabs lists the sessions, and stop_iterm_process stops a busy one.", id: iterm.SessionID},
 	tools: func(c *control.Controller) []tool {
 		return []tool{listITermTabs(c), getITermTabLogs(c), sendITermCommand(c), openITermWindow(c), stopITermProcess(c), closeITermWindow(c)}
 	},
@@ -46,8 +47,7 @@ func getITermTabLogs(c *control.Controller) tool {
 		description: "Read the last lines of an iTerm2 session.",
 		defaults:    in{MaxLines: 500},
 		run: func(ctx context.Context, in in) (string, error) {
-			r, err := lastLines(ctx, c, iterm.ID(in.SessionID), in.MaxLines)
-			return r.Text, err
+			return lastLines(ctx, c, iterm.ID(in.SessionID), in.MaxLines)
 		},
 		text: asIs,
 	}.tool()

@@ -11,9 +11,13 @@ import (
 )
 
 var terminally = Set{
-	Name:     "terminally",
-	Backends: []string{tmux.Name},
-	OwnTmux:  true,
+	Name:    "terminally",
+	Backend: tmux.Name,
+	wording: &wording{
+		advice: "list_tabs lists the tabs, read_output shows one, and close_tab ends it.",
+		id:     func(string) string { return "that tab" },
+	},
+	OwnTmux: true,
 	tools: func(c *control.Controller) []tool {
 		return []tool{createTab(c), executeCommand(c), listTabs(c), readOutput(c), closeTab(c)}
 	},
@@ -22,7 +26,7 @@ var terminally = Set{
 func windowID(t control.Terminal) string { return tmux.WindowID(t.Tab) }
 
 // inWindow returns the id of the terminal in a window. If there is none it
-// returns window itself, for the core to refuse and to log as it does any other.
+// returns one of no terminal, for the core to refuse and to log as it does any other.
 func inWindow(ctx context.Context, c *control.Controller, window string) string {
 	listing, _ := c.List(ctx, "")
 	for _, t := range listing.Terminals {
@@ -30,7 +34,7 @@ func inWindow(ctx context.Context, c *control.Controller, window string) string 
 			return t.ID
 		}
 	}
-	return window
+	return tmux.Name + "-none"
 }
 
 func createTab(c *control.Controller) tool {
@@ -124,8 +128,8 @@ func readOutput(c *control.Controller) tool {
 		name:        "read_output",
 		description: "Read a tab's text.",
 		run: func(ctx context.Context, in in) (out, error) {
-			r, err := lastLines(ctx, c, inWindow(ctx, c, in.WindowID), in.HistoryLimit)
-			return out{r.Text}, err
+			text, err := lastLines(ctx, c, inWindow(ctx, c, in.WindowID), in.HistoryLimit)
+			return out{text}, err
 		},
 	}.tool()
 }

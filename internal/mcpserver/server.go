@@ -30,14 +30,15 @@ const (
 // A Set is a family of tools, of which a server offers one.
 type Set struct {
 	Name string
-	// Backends are the only ones that it works on; nil is all.
-	Backends []string
+	// Backend, if set, is the only one that it works on.
+	Backend string
 	// OwnTmux is set if its tmux server is to be private to this process.
 	OwnTmux bool
 
 	instructions string
 	tools        func(*control.Controller) []tool
 	resources    bool
+	wording      *wording // nil for the core's own
 	wrap         func(io.Writer) io.Writer
 }
 
@@ -82,7 +83,11 @@ func Serve(ctx context.Context, core *control.Controller, set Set, version strin
 	s.mcp = server.NewMCPServer("termpilot", version, options...)
 	for _, t := range s.tools {
 		s.mcp.AddTool(t.Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments), nil
+			result, err := t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
+			if err != nil {
+				return mcp.NewToolResultError(set.wording.rewrite(err.Error())), nil
+			}
+			return result, nil
 		})
 	}
 	if set.resources {

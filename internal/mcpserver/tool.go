@@ -15,7 +15,7 @@ import (
 // A tool is an MCP tool and the way to call it.
 type tool struct {
 	mcp.Tool
-	call func(ctx context.Context, arguments json.RawMessage) *mcp.CallToolResult
+	call func(ctx context.Context, arguments json.RawMessage) (*mcp.CallToolResult, error)
 }
 
 // An effect is what a tool can do, as its annotations tell a client.
@@ -60,23 +60,23 @@ func (s spec[In, Out]) tool() tool {
 			OpenWorldHint:   new(s.effect == enters),
 		},
 	}}
-	t.call = func(ctx context.Context, arguments json.RawMessage) *mcp.CallToolResult {
+	t.call = func(ctx context.Context, arguments json.RawMessage) (*mcp.CallToolResult, error) {
 		in := s.defaults
 		if err := decode(arguments, input, &in); err != nil {
-			return mcp.NewToolResultError(fmt.Sprintf("%s: %v. Nothing was typed or changed", s.name, err))
+			return nil, fmt.Errorf("%s: %w. Nothing was typed or changed", s.name, err)
 		}
 		out, err := s.run(ctx, in)
 		if err != nil {
-			return mcp.NewToolResultError(err.Error())
+			return nil, err
 		}
 		var structured any = out
 		if bare {
 			structured = wrapped[Out]{out}
 		}
 		if s.text != nil {
-			return mcp.NewToolResultStructured(structured, s.text(out))
+			return mcp.NewToolResultStructured(structured, s.text(out)), nil
 		}
-		return mcp.NewToolResultStructured(structured, string(toJSON(out)))
+		return mcp.NewToolResultStructured(structured, string(toJSON(out))), nil
 	}
 	return t
 }

@@ -53,6 +53,9 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 		}
 		commands = slices.Concat(privateOptions, commands)
 	}
+	if b.keeper != nil { // its callers go by window ids, which a new server would use again
+		commands = append(commands, command{"set-option", "-s", "exit-empty", "off"})
+	}
 
 	// The pane starts in the client's directory. As an argument, that would be expanded as a format.
 	with := invocation{dir: spec.Dir, starts: s.ours}
