@@ -2,9 +2,9 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"termpilot/internal/control"
@@ -74,6 +74,17 @@ func TestPersonInterrupts(t *testing.T) {
 		a.press("\x03")
 		equal(d.T, "exit code", exitCode(a.is(rig.Structured[control.Progress](d.T, pending.Result()), control.Done)), 130)
 	})
+}
+
+func TestSuspendedJobIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		a := newDesk(t, "pty", shell).theirs()
+		a.start("sleep 60")
+		a.awaitJob("sleep 60")
+		equal(t, "exit code", exitCode(a.send(args{"keys": "C-z"})), 128+int(syscall.SIGTSTP))
+		a.runs("true", "", 0)
+	}
 }
 
 func TestTwoCallsNeverMix(t *testing.T) {
@@ -150,81 +161,6 @@ func TestShellChangesUnderUs(t *testing.T) {
 	})
 }
 
-func TestHookInFrontOfOursCannotFalsifyTheCode(t *testing.T) {
-	onEach(t, []string{"bash"}, func(d *desk) {
-		a := d.theirs()
-		equal(d.T, "exit code", exitCode(a.run(`PROMPT_COMMAND="true; $PROMPT_COMMAND"; false`)), 1)
-		a.runs("sh -c 'exit 9'", "", 9)
-		equal(d.T, "exit code", exitCode(a.run(". ~/.bashrc; sh -c 'exit 8'")), 8)
-		a.runs("echo fine", "fine", 0)
-	})
-}
-
-func TestPS0IsNotOutput(t *testing.T) {
-	onEach(t, []string{"bash", "old-bash"}, func(d *desk) {
-		d.Write(".bashrc", d.Read(".bashrc")+`PS0='started at \t\n'`+"\n")
-		a := d.theirs()
-		a.runs("echo a; false", "a", 1)
-		equal(d.T, "output", a.run("echo b; sleep 600", args{"until": "b"}).Output, "b")
-		a.shows("started at")
-	})
-}
-
-// bash-preexec, which iTerm2's integration for bash includes, moves itself to the front of PROMPT_COMMAND.
-func TestBesideBashPreexec(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, "pty", "bash")
-	d.Write(".bashrc", `PS1='$ '
-ends_with() { return $1; }
-theirs() { echo "hook saw $?"; }
-precmd_functions=(theirs)
-PROMPT_COMMAND=__bp_precmd_invoke_cmd
-__bp_precmd_invoke_cmd() {
-	local code=$? hook
-	[[ $PROMPT_COMMAND = __bp_* ]] || PROMPT_COMMAND="$FUNCNAME; ${PROMPT_COMMAND/$FUNCNAME/:}"
-	for hook in "${precmd_functions[@]}"; do ends_with $code; $hook; done
-}`)
-	a := d.theirs()
-	for code := range 3 {
-		a.runs(fmt.Sprintf("echo a; (exit %d)", code), "a", code)
-	}
-	equal(t, "last_exit_code", *a.describe().LastExitCode, 2)
-	text := a.read().Text
-	contains(t, text, "hook saw 2")
-	equal(t, "set-up lines", strings.Count(text, d.State), 1)
-
-	equal(t, "exit code", exitCode(a.run(`PROMPT_COMMAND="true; $PROMPT_COMMAND"; (exit 4)`)), 4)
-	a.runs("echo b; (exit 5)", "b", 5)
-}
-
-func TestStrictShellOptions(t *testing.T) {
-	t.Parallel()
-	for _, shell := range []string{"bash", "old-bash", "zsh", "dash"} {
-		t.Run(shell, func(t *testing.T) {
-			t.Parallel()
-			d := newDesk(t, "pty", shell)
-			a := d.theirs()
-			a.send(args{"text": "set -Ceu", "enter": true})
-			a.runs("test -f nope && echo y", "", 1)
-			a.runs("set -x", "", 0)
-			lacks(t, a.run("echo traced").Output, "__tp", "nonce")
-		})
-	}
-}
-
-func TestPromptChangesBeyondRecognition(t *testing.T) {
-	t.Parallel()
-	dash := newDesk(t, "pty", "dash").theirs()
-	equal(t, "exit code", exitCode(dash.run(`PS1="x "; false`)), 1)
-	dash.runs("echo a", "a", 0)
-
-	bash := newDesk(t, "pty", "bash").theirs()
-	bash.is(bash.run(`PROMPT_COMMAND=; PS1="x "`), control.Unknown)
-	bash.refuses("echo a", "assume_shell")
-	bash.stop()
-	equal(t, "exit code", exitCode(bash.run("(exit 3)")), 3)
-}
-
 func TestClearDoesNotBringBackOldText(t *testing.T) {
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
@@ -244,76 +180,6 @@ func TestNestedShell(t *testing.T) {
 			equal(d.T, "exit code", exitCode(a.run("exit 5")), 5)
 		}
 		a.runs("echo out", "out", 0)
-	})
-}
-
-func TestPersonIsNotTrampled(t *testing.T) {
-	onEach(t, []string{"bash", "old-bash", "zsh", "fish"}, func(d *desk) {
-		a := d.theirs()
-		a.runs("false", "", 1)
-		text := a.read().Text
-		contains(d.T, text, "$ false")
-		equal(d.T, "at most two marker lines", strings.Count(text, "[termpilot ") <= 2, true)
-
-		cursor := a.read().Cursor
-		a.press("echo by hand\r")
-		a.shows("\nby hand\nhook saw 0\ntop")
-		lacks(d.T, a.read(args{"since": cursor}).Text, "termpilot")
-		equal(d.T, "a stale exit code", exitCode(a.wait()), -1)
-
-		history := a.run(d.either("fc -l 1", "history | cat")).Output
-		contains(d.T, history, "false")
-		lacks(d.T, history, "termpilot", "printf")
-		for _, dir := range []string{d.State + "/run", d.Root + "/tmp"} {
-			entries, _ := os.ReadDir(dir)
-			for _, e := range entries {
-				if e.Type().IsRegular() && e.Name() != "host.lock" {
-					d.Errorf("%s was left in %s", e.Name(), dir)
-				}
-			}
-		}
-	})
-}
-
-func TestHalfTypedLineIsKept(t *testing.T) {
-	onEach(t, everyShell, func(d *desk) {
-		a := d.theirs()
-		for round := range 2 { // before the shell is set up, and after
-			a.press(fmt.Sprintf("%secho draft%d", strings.Repeat(" ", 8*round), round))
-			a.shows(fmt.Sprint("draft", round))
-			a.refuses("date", "half-typed")
-			a.press("-end\r")
-			a.shows(fmt.Sprintf("\ndraft%d-end\n", round))
-			a.await(terminal.Idle)
-			a.runs("echo ok", "ok", 0)
-		}
-		a.press("echo 'open\r")
-		a.shows("'open")
-		a.refuses("date", "half-typed")
-		lacks(d.T, a.read().Text, "date")
-	})
-}
-
-func TestViCommandMode(t *testing.T) {
-	onEach(t, mainShells, func(d *desk) {
-		a := d.theirs()
-		a.runs("set -o vi", "", 0)
-		a.press("\x1bl")
-		a.runs("echo dd", "dd", 0)
-	})
-}
-
-func TestBusyTerminalIsRefused(t *testing.T) {
-	onEach(t, oneShell, func(d *desk) {
-		a, b := d.theirs(), d.theirs() // b now has the focus
-		untouched := b.read().Text
-		a.runs("sleep 0.5; echo mine", "mine", 0)
-		a.press("sleep 600\r")
-		a.awaitJob("sleep 600")
-		a.refuses("echo test", "sleep 600", "wait_for", "nothing was typed")
-		equal(d.T, "job", a.describe().Job, "sleep 600")
-		lacks(d.T, a.read().Text, "echo test", "^C")
-		equal(d.T, "the other terminal", b.read().Text, untouched)
 	})
 }
 

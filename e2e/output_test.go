@@ -75,6 +75,15 @@ func TestLongOutput(t *testing.T) {
 	})
 }
 
+func TestAlternateScreenLeftOn(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "pty", "bash").theirs()
+	a.run(`printf '\033[?1049h'`)
+	p := a.run("seq 100")
+	equal(t, "missed", p.Missed, true)
+	contains(t, p.Output+p.Note, "99\n100", "alternate screen")
+}
+
 func TestRandomBytes(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()

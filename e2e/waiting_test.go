@@ -42,6 +42,21 @@ func TestWaiting(t *testing.T) {
 	})
 }
 
+func TestUntilOnTheCursorsOwnLine(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	a := d.theirs()
+	d.Write("job", `stty -echo; printf Build; read x; printf ' done'; read x; printf '\rREADY to serve'; sleep 600`)
+	p := a.run("sh job", args{"until": "Build"})
+	a.press("\r")
+	a.shows("Build done")
+	p = a.is(a.wait(args{"since": p.Cursor, "until": "Build done"}), control.Matched)
+	equal(t, "output", p.Output, " done")
+	a.press("\r")
+	a.shows("READY")
+	equal(t, "output", a.is(a.wait(args{"since": p.Cursor, "until": "READY"}), control.Matched).Output, "READY to serve")
+}
+
 func TestUntilEndsWithAFailedCommand(t *testing.T) {
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()

@@ -103,3 +103,8 @@ func Width(s string) int { return widths.StringWidth(s) }
 
 // RuneWidth returns the number of columns that r takes.
 func RuneWidth(r rune) int { return widths.RuneWidth(r) }
+
+// FillsRow reports whether a line ends at the margin, and so may run on in the next.
+func FillsRow(line string, columns int) bool {
+	return columns > 0 && len(line) >= columns && Width(line)%columns == 0
+}

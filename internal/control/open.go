@@ -270,7 +270,7 @@ func (v *view) awaitStart(ctx context.Context) error {
 func (v *view) moveIn(ctx context.Context, r OpenRequest, spec terminal.Spec) error {
 	sh, err := v.foregroundShell(false)
 	if err == nil {
-		err = v.requireEmptyPrompt(ctx, sh.Shell, false)
+		err = v.requireEmptyPrompt(ctx, sh, false)
 	}
 	if err == nil {
 		_, err = v.setUp(ctx, sh, shell.Setup{Dir: spec.Dir, Env: spec.Env})

@@ -58,11 +58,19 @@ func (w *watch) outputStart(ctx context.Context, over bool) (at position, err er
 		at = *w.start
 	case w.sending:
 		at, err = w.after(ctx, *w.sent)
+		if w.hooked() { // the input may have been for the shell, before it started the command
+			if line, _, ok := findMarker(w.text, w.run.Nonce, false); ok && at.line < line {
+				at = position{line: line}
+			}
+		}
 	case w.run != nil:
 		at, err = w.commandStart(ctx, over)
 	}
-	if w.since != nil && at.before(*w.since) {
-		at = *w.since
+	if w.since != "" && err == nil {
+		var since position // anew each time, since its line may have been redrawn
+		if since, err = w.resolve(ctx, w.since); at.before(since) {
+			at = since
+		}
 	}
 	return at, err
 }
@@ -133,6 +141,9 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 	}
 	cut := when(p.OmittedCursor != "", "The middle was cut: read it with read_terminal, since set to omitted_cursor, or use search_terminals.")
 	gaps := when(!w.hooked(), w.text.Info.Gaps)
+	if v.over && w.text.Alternate {
+		gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
+	}
 	p.Note = notes(v.note, cut, when(p.Missed, missedNote), gaps, w.note)
 	p.Missed = p.Missed || gaps != ""
 	return p, w.conclude(v)

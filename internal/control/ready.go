@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,7 +41,7 @@ func (v *view) ready(ctx context.Context, assumeShell bool) (store.Shell, error)
 		sh.Inline, sh.UTF8 = true, true
 		return sh, nil
 	}
-	if err := v.requireEmptyPrompt(ctx, sh.Shell, assumeShell); err != nil || known >= 0 {
+	if err := v.requireEmptyPrompt(ctx, sh, assumeShell); err != nil || known >= 0 {
 		return sh, err
 	}
 	return v.setUp(ctx, sh, shell.Setup{})
@@ -110,50 +109,6 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 		return sh, refuse("%s is busy: %q is waiting for input; nothing was typed. Use send_input or stop_process, or another terminal", v.id, v.job())
 	}
 	return sh, refuse("%s is busy running %q; nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
-}
-
-// requireEmptyPrompt refuses a prompt that holds the person's unfinished command, and leaves that as it was.
-func (v *view) requireEmptyPrompt(ctx context.Context, sh shell.Shell, assumeShell bool) error {
-	const ask = "Ask the person to finish or clear it, or use another terminal"
-	if shell.Continues(v.tail(glance.Lines)) && !assumeShell {
-		return refuse("%s is in the middle of a half-typed command of several lines; nothing was typed. %s", v.id, ask)
-	}
-	if v.atKnownPrompt() {
-		return nil
-	}
-
-	before := v.text
-	if err := v.press(ctx, sh.Probe()); err != nil {
-		return err
-	}
-	var found shell.Finding
-	seen := false
-	ctx = context.WithoutCancel(ctx) // the sentinel must come off again
-	err := v.peekUntil(ctx, echoLimit, func() bool {
-		fresh := v.tail(int(max(v.text.End-before.End, 0)) + promptLines)
-		found, seen = sh.ReadProbe(before.Last(), fresh, before.Columns)
-		return seen && !slices.Equal(v.text.Lines, before.Lines)
-	})
-	if err == nil && found.Draft { // or the editor is halfway through drawing; look once more
-		if err = sleep(ctx, promptSettleTime); err == nil {
-			err = v.peek(ctx)
-			found, _ = sh.ReadProbe(before.Last(), v.tail(promptLines), before.Columns)
-		}
-	}
-	if undone := v.press(ctx, found.Undo); errors.Is(err, errTimeUp) {
-		return refuse("%s does not echo what is typed, so it is not at a prompt that takes commands; nothing was run. Read it to see why", v.id)
-	} else if err = errors.Join(err, undone); err != nil {
-		return err
-	}
-	if found.Draft {
-		// Some backends only queue what is sent. Leave with the line as it was, if that can be seen.
-		_ = v.peekUntil(ctx, echoLimit, func() bool {
-			_, showing := sh.ReadProbe(before.Last(), v.tail(promptLines), before.Columns)
-			return !showing
-		})
-		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. %s", v.id, ask)
-	}
-	return v.update(func(r *store.Record) { r.Prompts = remember(r.Prompts, promptHash(found.Prompt)) })
 }
 
 // submit enters a line at an empty prompt.

@@ -182,15 +182,13 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 		if w.follow(w.lastRun()); w.run != nil {
 			w.sent = w.record.Sent
 		}
-		switch {
-		case r.Since != "":
-			since, err := w.resolve(ctx, r.Since)
-			if err != nil {
-				return Progress{}, err
-			}
-			w.since = &since
-		case w.run == nil:
-			w.since = &position{max(w.text.End-1, w.text.First), len(w.text.Last())}
+		if w.since = r.Since; r.Since != "" {
+			_, err = parseCursor(r.Since, w.id)
+		} else if w.run == nil {
+			w.since, err = w.endCursor(ctx)
+		}
+		if err != nil {
+			return Progress{}, err
 		}
 		return w.wait(ctx)
 	})

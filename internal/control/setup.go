@@ -28,7 +28,9 @@ func (v *view) setUp(ctx context.Context, sh store.Shell, setup shell.Setup) (st
 		sh.Dialect, err = v.askDialect(ctx)
 		sh.Editing = sh.Dialect != shell.POSIX
 	} else if err = shell.Disarm(v.store.ReportPath(v.id)); err == nil {
-		sh.UTF8, err = v.installHook(ctx, sh.Shell, setup)
+		var answer shell.Answer
+		answer, err = v.installHook(ctx, sh.Shell, setup)
+		sh.UTF8, sh.Pastes = answer.UTF8, answer.Pastes
 	}
 	if err != nil {
 		return sh, err
@@ -46,10 +48,10 @@ func (v *view) scratchFile() (string, error) {
 	return filepath.Join(v.Home.Run(), shell.NewNonce()), home.MakePrivate(v.Home.Run())
 }
 
-// installHook has the shell source its set-up script, and returns whether it reads UTF-8.
-func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setup) (utf8 bool, err error) {
+// installHook has the shell source its set-up script.
+func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setup) (answer shell.Answer, err error) {
 	if setup.Path, err = v.scratchFile(); err != nil {
-		return false, err
+		return answer, err
 	}
 	setup.Answer, setup.Report, setup.Invisible = setup.Path+".answer", v.store.ReportPath(v.id), v.traits.Numbered
 	if v.record.Owned { // again, since an rc file may have set its own
@@ -59,14 +61,13 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 	defer os.Remove(setup.Answer)
 	// Under noclobber, zsh appends only to a file that exists.
 	if err := errors.Join(os.WriteFile(setup.Answer, nil, 0o600), os.WriteFile(setup.Path, []byte(sh.SetupScript(setup)), 0o600)); err != nil {
-		return false, home.Unwritable(err)
+		return answer, home.Unwritable(err)
 	}
 	// The leading space keeps it out of the history, in shells that allow.
 	if err := v.submit(ctx, sh, " "+sh.Source(setup.Path)); err != nil {
-		return false, err
+		return answer, err
 	}
 
-	var answer shell.Answer
 	err = poll(context.WithoutCancel(ctx), setupLimit, func() (ok bool, _ error) {
 		text, _ := os.ReadFile(setup.Answer) // it is empty until the script ends
 		answer, ok = shell.ParseAnswer(string(text))
@@ -74,11 +75,11 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 	})
 	switch {
 	case err != nil:
-		return false, errNoAnswer(v.id)
+		return answer, errNoAnswer(v.id)
 	case !answer.Moved:
-		return false, fmt.Errorf("the shell could not change to %s", setup.Dir)
+		return answer, fmt.Errorf("the shell could not change to %s", setup.Dir)
 	}
-	return answer.UTF8, v.awaitPrompt(ctx, promptLimit)
+	return answer, v.awaitPrompt(ctx, promptLimit)
 }
 
 // pagerSettings returns those of noPagers that the terminal was not opened with values for.
@@ -127,7 +128,7 @@ func (w *watch) askStatus(ctx context.Context) (verdict, error) {
 		return verdict{}, err
 	}
 	latest := w.record.Run != nil && w.record.Run.Nonce == w.run.Nonce
-	if !latest || w.text.End-1 != promptLine || w.executor() != nil || w.requireEmptyPrompt(ctx, sh.Shell, true) != nil {
+	if !latest || w.text.End-1 != promptLine || w.executor() != nil || w.requireEmptyPrompt(ctx, sh, true) != nil {
 		return promptWithoutStatus, w.forgetShell()
 	}
 	if sh.Inline {

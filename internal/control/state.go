@@ -16,16 +16,22 @@ var (
 	secretWord   = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b`)
 	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*(:.*)?[:?]$`)
 	question     = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
+	// Only what no usual prompt ends in.
+	editorQuestion = regexp.MustCompile(`([?:]|^read>)$`)
+	editorBuiltin  = regexp.MustCompile(`[\pS#%;&] *(read|vared)( |$)`)
 )
 
 // state combines the kernel's view with what we know of the last command and of the text.
 func (v *view) state() terminal.State {
 	st, last := v.status, v.text.Last()
+	edits := st.State == terminal.Idle && !st.Modes.Canonical // at its prompt, or for a builtin that asks
 	switch {
 	case st.State == terminal.Waiting && secretPrompt.MatchString(last):
 		return terminal.Password
-	case st.State == terminal.Idle && !st.Modes.Canonical && secretPrompt.MatchString(last) && !v.atKnownPrompt():
-		return terminal.Password // a builtin is reading it with the line editor
+	case edits && secretPrompt.MatchString(last) && !v.atKnownPrompt():
+		return terminal.Password
+	case edits && v.builtinAsks():
+		return terminal.Waiting
 	case st.State == terminal.Password && st.Unsure && v.text.Lines != nil && !question.MatchString(last) && !secretPrompt.MatchString(last):
 		return terminal.Running // echo is off, but nothing was asked
 	case st.State == terminal.Idle && v.inFlight():
@@ -36,6 +42,12 @@ func (v *view) state() terminal.State {
 		}
 	}
 	return st.State
+}
+
+// builtinAsks reports whether the last line is a question from a builtin that was entered on the line above.
+func (v *view) builtinAsks() bool {
+	lines := v.tail(2)
+	return len(lines) == 2 && editorQuestion.MatchString(lines[1]) && editorBuiltin.MatchString(lines[0]) && !v.atKnownPrompt()
 }
 
 // identity names a process for good, and changes if it execs another program.

@@ -15,6 +15,7 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	from, err := w.outputStart(ctx, false)
+	start := from
 	if w.sent != nil && err == nil {
 		var after position
 		if after, err = w.after(ctx, *w.sent); from.before(after) {
@@ -26,17 +27,26 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 	}
 	from, _ = w.pastClearing(from)
 	for err == nil && from.line < w.text.End {
-		var page terminal.Text
-		if page, _, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
+		var (
+			page terminal.Text
+			told string // the start of the first line, which the caller has had
+		)
+		if page, told, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
 			break
 		}
-		if w.until.MatchString(strings.Join(w.searchable(page), "\n")) {
+		if w.until.MatchString(strings.Join(w.searchable(page), "\n")) ||
+			w.since != "" && from == start && w.completes(told, page.Lines[0]) {
 			return true, nil
 		}
 		from = position{line: page.Start + int64(len(page.Lines))}
 		w.scanned = position{line: min(from.line, w.text.ScreenTop) - 1} // the screen may yet be redrawn
 	}
 	return false, err
+}
+
+// completes reports whether until appears in a line only with the rest of it.
+func (w *watch) completes(start, rest string) bool {
+	return start != "" && !w.until.MatchString(start) && w.until.MatchString(start+rest)
 }
 
 // searchable returns a page's lines without those that are ours rather than the program's.

@@ -85,7 +85,8 @@ func (w *watch) reacted() bool {
 
 func (w *watch) judge(ctx context.Context, timeUp bool) (verdict, error) {
 	if matched, err := w.matches(ctx); matched || err != nil {
-		return verdict{status: Matched}, err
+		w.inspect()
+		return verdict{status: Matched, atPrompt: !w.hooked() && w.status.State == terminal.Idle && w.showsPrompt()}, err
 	}
 	v, err := w.judgeState(ctx)
 	if v.status != "" || !timeUp || err != nil {
@@ -110,13 +111,13 @@ func (w *watch) behindRelay() bool {
 }
 
 func (w *watch) judgeState(ctx context.Context) (verdict, error) {
-	st := w.status
+	st, state := w.status, w.state()
 	switch {
 	case st.State == terminal.Exited:
 		return verdict{status: Exited, exitCode: w.text.Info.ExitCode, over: true, note: "The shell has ended."}, nil
 	case st.State == terminal.Running && !st.Unsure, !w.reacted():
 		return verdict{}, nil
-	case st.State == terminal.Idle && w.state() != terminal.Password, w.behindRelay() && w.promptIsBack():
+	case st.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting, w.behindRelay() && w.promptIsBack():
 		return w.judgePrompt(ctx)
 	case st.State == terminal.Unknown && st.Job.PID == 0 && w.run != nil && w.run.Shell.Process != identity(st.Job):
 		if w.settled() {
@@ -128,7 +129,7 @@ func (w *watch) judgeState(ctx context.Context) (verdict, error) {
 	last := w.text.Last()
 	asks := question.MatchString(last) && w.pastEcho(ctx)
 	var v verdict
-	switch state := w.state(); {
+	switch {
 	case state == terminal.Password:
 		if !w.personIsTyping() {
 			v = wantsSecret

@@ -26,7 +26,7 @@ type watch struct {
 	limit    int
 	note     string
 	until    *regexp.Regexp
-	since    *position    // ignore all before this
+	since    string       // a cursor; ignore all before it
 	run      *store.Run   // the command being followed, if any
 	sent     *store.Typed // the input being followed, if any
 	sending  bool         // this call sent it, and wants only what came next

@@ -87,7 +87,7 @@ const (
 func Mask(lines []string, columns int) []string {
 	masked := slices.Clone(lines)
 	maskFormats(masked, lines, 0)
-	if slices.ContainsFunc(lines, func(line string) bool { return fillsRow(line, columns) }) {
+	if slices.ContainsFunc(lines, func(line string) bool { return terminal.FillsRow(line, columns) }) {
 		maskFormats(masked, lines, columns)
 	}
 	if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "PRIVATE KEY") }) {
@@ -102,7 +102,7 @@ func maskFormats(masked, lines []string, columns int) {
 	starts := make([]int, len(lines))
 	for i, line := range lines {
 		starts[i] = b.Len()
-		if b.WriteString(line); !fillsRow(line, columns) {
+		if b.WriteString(line); !terminal.FillsRow(line, columns) {
 			b.WriteByte('\n')
 		}
 	}
@@ -128,10 +128,6 @@ func maskFormats(masked, lines []string, columns int) {
 	for i, line := range edited {
 		masked[i] = string(line)
 	}
-}
-
-func fillsRow(line string, columns int) bool {
-	return columns > 0 && len(line) >= columns && terminal.Width(line)%columns == 0
 }
 
 // maskKeys works from both ends of each key, since either may be out of sight.
@@ -166,7 +162,7 @@ func maskKeyBody(lines []string, edge, step int) {
 
 // NeedsContext reports whether a secret in line might show only beside its neighbours.
 func NeedsContext(line string, columns int) bool {
-	if fillsRow(line, columns) {
+	if terminal.FillsRow(line, columns) {
 		return true
 	}
 	m := keyLine.FindStringSubmatch(line[max(len(line)-2*fullKeyLine, 0):])

@@ -64,23 +64,30 @@ func (s Shell) Source(path string) string {
 
 // Submit returns the writes that enter a line at an empty prompt. There must be a pause between them.
 func (s Shell) Submit(line string) []string {
-	if !s.Editing || s.Dialect == POSIX {
-		return []string{line + keys.Enter}
-	}
 	const leaveViCommandMode = "i" + keys.Backspace
-	switch s.Dialect {
-	case Zsh: // a paste passes by the widgets that pair quotes and expand abbreviations
+	switch {
+	case !s.Editing && s.Dialect != "": // keys typed before the prompt came do not show there
+		return []string{killLine + line + keys.Enter}
+	case !s.Editing, s.Dialect == POSIX:
+		return []string{line + keys.Enter}
+	case s.Dialect == Zsh: // a paste passes by the bindings that pair quotes and expand abbreviations
 		return []string{terminal.Bracket(line) + keys.Enter}
-	case Fish: // with Enter in the same write, fish leaves a suggestion on screen as if it had run
+	case s.Dialect == Fish: // with Enter in the same write, fish leaves a suggestion on screen as if it had run
 		return []string{leaveViCommandMode + terminal.Bracket(line), keys.Enter}
+	case s.Pastes:
+		line = terminal.Bracket(line)
 	}
-	return []string{leaveViCommandMode + line + keys.Enter} // bash 3.2 knows no paste
+	return []string{leaveViCommandMode + line + keys.Enter}
 }
+
+// bareURL finds an unquoted URL with shell syntax in or after it, which
+// oh-my-zsh's widgets escape even in a paste.
+var bareURL = regexp.MustCompile(`(^|[\s=(])\w+://[^\s'"]*[][*?^(|)~{}=;&<>]`)
 
 // verbatim reports whether the shell would run command, typed as it is, at once and unchanged.
 func (s Shell) verbatim(command string) bool {
 	if !s.canType(command) || strings.ContainsAny(command, "!#") || strings.Contains(command, "<<") ||
-		strings.HasPrefix(command, "^") || strings.HasSuffix(command, `\`) {
+		strings.HasPrefix(command, "^") || strings.HasSuffix(command, `\`) || s.Dialect == Zsh && bareURL.MatchString(command) {
 		return false
 	}
 	language := map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,106 +8,91 @@ import (
 	"termpilot/terminal"
 )
 
-// No screen shows where a prompt ends and a half-typed line, a draft, begins.
-// So we ask the editor: step back over any draft, type a sentinel, and see
-// whether text follows it. Commas do no harm even as vi commands.
 const (
-	sentinel = ",,,"
 	left     = "\x1b[D"
 	right    = "\x1b[C"
 	home     = "\x1b[H"
 	end      = "\x1b[F"
 	killLine = "\x15"
+	reprint  = "\x12"
+
+	// These do no harm even as vi commands, and start no completion or suggestion.
+	opener = ",,,"
+	closer = "%^%"
 )
 
-// canStep reports whether the shell is known to have keys that move its cursor.
-// Otherwise the draft is killed and, if there was one, typed again.
-func (s Shell) canStep() bool { return s.Editing && s.Dialect != "" && s.Dialect != POSIX }
-
-// steps returns the keys that get in front of a draft's end, and those that return.
-func (s Shell) steps() (back, forward string) {
-	switch {
-	case !s.canStep():
-		return killLine, ""
-	case s.Dialect == Bash:
-		return home, end // Left would ring the bell on an empty line
-	}
-	return left + left, right + right
+// A Probe finds out whether a prompt holds a half-typed line, a draft, since no
+// screen shows where the one ends and the other begins.
+//
+// It has a line editor step back, take an opener, step forward and take a
+// closer. The two touch only if there was nothing to step over. With no editor,
+// it has the tty show its pending line again, and puts the closer after that.
+type Probe struct {
+	shell  Shell
+	closer string
 }
 
-// Probe returns the keys that put the sentinel on the prompt line.
-func (s Shell) Probe() string {
-	back, _ := s.steps()
-	return back + sentinel
+// Probe returns a probe of a terminal whose last lines are given.
+func (s Shell) Probe(lines []string) Probe {
+	p := Probe{s, closer}
+	for slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, p.closer) }) && len(p.closer) < 64 {
+		p.closer += "^"
+	}
+	return p
+}
+
+// Keys returns what to type.
+func (p Probe) Keys() string {
+	const closeMenu = "," + keys.Backspace // or the steps would move in it
+	switch {
+	case !p.shell.Editing:
+		return reprint + p.closer
+	case p.shell.Dialect == Bash: // it rings the bell for a step that it cannot take
+		return home + opener + end + p.closer
+	}
+	return closeMenu + left + opener + right + p.closer
 }
 
 // A Finding is the outcome of a probe.
 type Finding struct {
-	Draft  bool
-	Prompt string // the prompt's last line, if there is no draft
-	Undo   string // the keys that put things back
+	Draft    bool
+	NoEditor bool   // the steps were taken for text, so it says nothing
+	Prompt   string // the prompt's last line, if there is no draft
+	Undo     string // the keys that put things back
 }
 
-// ReadProbe compares a terminal's last line before a probe with its last few
-// lines after. seen is false until the sentinel shows.
-func (s Shell) ReadProbe(before string, after []string, columns int) (f Finding, seen bool) {
-	_, forward := s.steps()
-	f.Undo = strings.Repeat(keys.Backspace, len(sentinel))
-	for i, line := range slices.Backward(after) {
-		at := strings.LastIndex(line, sentinel)
-		if at < 0 || line == before {
-			continue
-		}
-		prompt, rest := line[:at], line[at+len(sentinel):]
-		if !s.canStep() {
-			draft, cut := strings.CutPrefix(Left(before, columns), prompt)
-			if f.Draft = cut && draft != ""; f.Draft {
-				f.Undo += draft
-			}
-		} else if f.Draft = len(Left(line, columns)) > at+len(sentinel) || i < len(after)-1; f.Draft {
-			f.Undo += forward
-		}
-		f.Prompt = prompt + rest
-		return f, true
-	}
-	return f, false
-}
-
-// Left returns a prompt line without any right-hand prompt, which is what follows a gap and reaches the margin.
-func Left(line string, columns int) string {
-	const slack = 4
-	if gap := strings.LastIndex(line, "   "); gap >= 0 && terminal.Width(line) >= columns-slack && terminal.Width(line) <= columns {
-		return strings.TrimRight(line[:gap], " ")
-	}
-	return line
-}
-
-var (
-	// zsh names the construct that it is in the middle of.
-	namedContinuation = regexp.MustCompile(`^(([db]?quote|heredocd?|for|while|until|if|then|else|elif|case|select|repeat|function|` +
-		`pipe|errpipe|cmdand|cmdor|cmdsubst|mathsubst|subsh|cursh|array|brace|braceparam|cond|math) ?)+>( |$)`)
-	bareContinuation = regexp.MustCompile(`^>( |$)`)
-	quotedText       = regexp.MustCompile(`\\.|'[^']*'|"(\\.|[^"\\])*"`)
-	leftOpen         = regexp.MustCompile("['\"`]|<<|" + `(\\|\||&&|\(|\{)$|\b(do|then|in)$|[$#%] (for|while|until|if|case) `)
-)
-
-// Continues reports whether the last of lines is the prompt for the rest of a
-// command that the person began above it.
-func Continues(lines []string) bool {
-	if len(lines) < 2 {
-		return false
-	}
-	if namedContinuation.MatchString(lines[len(lines)-1]) {
-		return true
-	}
-	// A bare ">" is also some people's main prompt, so the line it continues must look unfinished.
-	for i, line := range slices.Backward(lines) {
-		if !bareContinuation.MatchString(line) {
-			return i < len(lines)-1 && leftOpen.MatchString(quotedText.ReplaceAllString(line, "x"))
+// Read looks for the probe in a terminal's last lines. seen is false until it shows.
+func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
+	var b strings.Builder
+	for _, line := range lines {
+		if b.WriteString(line); !terminal.FillsRow(line, columns) {
+			b.WriteByte('\n')
 		}
 	}
-	return false
+	before, after, seen := strings.Cut(b.String(), p.closer)
+	after, _, _ = strings.Cut(after, "\n")
+	f.Undo = erase(p.closer)
+
+	before, touches := strings.CutSuffix(before, opener)
+	switch {
+	case !p.shell.Editing:
+		before, empty := strings.CutSuffix(before, "\n")
+		f.Draft, f.Prompt = !empty || touches, strings.TrimSuffix(lastLine(before), "^R")
+	case touches || !seen:
+		f.Undo, f.Prompt = f.Undo+erase(opener), lastLine(before)+after
+	case strings.HasSuffix(before, opener+"^[[C"):
+		f.Undo, f.NoEditor = f.Undo+erase(left+opener+right), true
+	case p.shell.Dialect == Bash:
+		f.Undo, f.Draft = f.Undo+home+strings.Repeat(right, len(opener))+erase(opener)+end, true
+	default:
+		f.Undo, f.Draft = f.Undo+left+erase(opener)+right, true
+	}
+	return f, seen
 }
+
+func erase(typed string) string { return strings.Repeat(keys.Backspace, len(typed)) }
+
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
 
 // Where the prompt cannot be seen, these keys move any draft to the kill ring,
 // and bring it back. A space goes with it, so that an empty line does not bring

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+	"syscall"
 )
 
 //go:embed hooks
@@ -24,16 +25,17 @@ type Setup struct {
 // An Answer is what a set-up script found.
 type Answer struct {
 	Moved bool // the shell is in Setup.Dir
-	UTF8  bool
+	// UTF8 and Pastes are as in [Shell].
+	UTF8, Pastes bool
 }
 
 // ParseAnswer reads the answer file. ok is false until it is complete.
 func ParseAnswer(text string) (a Answer, ok bool) {
-	var cdStatus, length int
-	if _, err := fmt.Sscanf(text, "%d %d\n", &cdStatus, &length); err != nil || !strings.HasSuffix(text, "\n") {
+	var cdStatus, length, pastes int
+	if _, err := fmt.Sscanf(text, "%d %d %d\n", &cdStatus, &length, &pastes); err != nil || !strings.HasSuffix(text, "\n") {
 		return a, false
 	}
-	return Answer{Moved: cdStatus == 0, UTF8: length == 1}, true
+	return Answer{Moved: cdStatus == 0, UTF8: length == 1, Pastes: pastes == 1}, true
 }
 
 // SetupScript returns the script for setup. It leaves the shell's last exit
@@ -52,7 +54,10 @@ func (s Shell) SetupScript(setup Setup) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, assign, "__tp_status", status)
 	b.WriteString(s.remove(setup.Path))
-	for _, v := range [][2]string{{"script", setup.Path}, {"file", setup.Report}, {"start", start}, {"end", end}, {"letter", "é"}} {
+	for _, v := range [][2]string{
+		{"script", setup.Path}, {"file", setup.Report}, {"start", start}, {"end", end},
+		{"letter", "é"}, {"pastes", "0"}, {"suspended", fmt.Sprint(128 + int(syscall.SIGTSTP))},
+	} {
 		fmt.Fprintf(&b, assign, "__tp_"+v[0], d.Quote(v[1]))
 	}
 	for _, name := range hookFiles[d] {
@@ -67,6 +72,6 @@ func (s Shell) SetupScript(setup Setup) string {
 	if setup.Dir != "" {
 		move = "cd " + d.Quote(setup.Dir)
 	}
-	fmt.Fprintf(&b, "%s\necho %s %s >>%s\nreturn $__tp_status\n", move, status, length, d.Quote(setup.Answer))
+	fmt.Fprintf(&b, "%s\necho %s %s $__tp_pastes >>%s\nreturn $__tp_status\n", move, status, length, d.Quote(setup.Answer))
 	return b.String()
 }

@@ -59,6 +59,8 @@ type Shell struct {
 	Editing bool `json:"editing,omitempty"`
 	// UTF8 is set if that editor takes UTF-8. In the C locale it reads high bytes as Meta keys.
 	UTF8 bool `json:"utf8,omitempty"`
+	// Pastes is set for a bash that takes a bracketed paste, as those before 4.4 do not.
+	Pastes bool `json:"pastes,omitempty"`
 }
 
 // Quote returns text as one word, for a file that the shell reads.

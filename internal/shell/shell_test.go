@@ -20,7 +20,9 @@ func FuzzTypedLines(f *testing.F) {
 			return
 		}
 		command := strings.Repeat(piece, int(n))
-		for _, s := range []Shell{{Bash, true, true}, {Bash, true, false}, {Zsh, true, true}, {Fish, true, true}, {Fish, true, false}, {POSIX, false, false}} {
+		for _, s := range []Shell{
+			{Bash, true, true, true}, {Bash, true, false, false}, {Zsh, true, true, false}, {Fish, true, true, false}, {Fish, true, false, false}, {Dialect: POSIX},
+		} {
 			typed := s.Inline(command, NewNonce())
 			if line, fits := s.Line(command); fits {
 				if !s.canType(line) {
@@ -48,11 +50,12 @@ func TestLine(t *testing.T) {
 		{Bash, `echo "open`, `eval 'echo "open'`},
 		{Bash, `echo a\`, `eval 'echo a\'`},
 		{Zsh, "echo hi # note", "eval 'echo hi # note'"},
+		{Zsh, "curl 'http://x/?a=b' http://x/y | cat", ""},
 		{Bash, "a\n\tb!", `eval $'a\n\tb\041'`},
 		{Fish, "if true", "eval 'if true'"},
 		{Fish, "a\nb", `eval 'a'\n'b'`},
 	} {
-		if got, _ := (Shell{c.dialect, true, true}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
+		if got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
 			t.Errorf("%s: %q is typed as %q", c.dialect, c.command, got)
 		}
 	}
@@ -61,6 +64,8 @@ func TestLine(t *testing.T) {
 func TestContinues(t *testing.T) {
 	for screen, want := range map[string]bool{
 		"$ echo 'a|>": true, "$ cat <<E|> one|>": true, "$ for i in 1|>": true, "% echo \"a|dquote>": true, "x|for dquote> a": true,
+		"$ echo $(date|>": true, "~ ❯ cd /; if true; then echo x|> echo y|> fi; {|> a": true, "$ echo a \\|>": true,
+		"can't open file|>": false, "~/Bob's|>": false, "$ echo 'a|> b'|>": false,
 		"~/src on main|>": false, "> echo 'a'|a|>": false, "out|user@host>": false,
 	} {
 		if Continues(strings.Split(screen, "|")) != want {

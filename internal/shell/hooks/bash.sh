@@ -45,6 +45,8 @@ case ${PS0-} in
 *) ! shopt -q promptvars || PS0=$PS0'$({ ${__tp_mark-} && :; } 2>/dev/null)' ;;
 esac
 
+case $(bind -q bracketed-paste-begin 2>/dev/null) in *'[200~'*) __tp_pastes=1 ;; esac
+
 # If this is the shell's first command, any that is still armed was its predecessor's.
 if [ "${BASH_LINENO[0]-}" = 1 ] && [ -r "$__tp_file" ]; then
 	echo replaced >>"$__tp_file"
