@@ -60,7 +60,7 @@ func TestDoctor(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.theirs()
-	before := a.read().Text
+	before := a.atRest()
 	report := d.Exec(d.Binary, "doctor")
 	for _, step := range []string{"open", "type", "read", "interrupt", "close"} {
 		contains(t, strings.Join(strings.Fields(report), " "), "pty ok "+step)

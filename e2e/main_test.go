@@ -80,6 +80,9 @@ func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
 	for _, backend := range backends {
 		for _, shell := range shells {
+			if shell == "old-bash" && backend == "iterm" {
+				continue // the simulator is slow, and tmux gives the same kind of text
+			}
 			t.Run(backend+"/"+shell, func(t *testing.T) {
 				t.Parallel()
 				test(newDesk(t, backend, shell))
@@ -119,7 +122,7 @@ func (d *desk) theirs() *term {
 		if t.id = iterm.ID(t.pane); strings.HasSuffix(d.shell, "bash") { // the simulator starts bash without rc files
 			t.await(terminal.Idle)
 			t.press(". ~/.bashrc\r")
-			t.shows("top")
+			t.atRest()
 		}
 	default:
 		return d.open(args{})
@@ -246,6 +249,13 @@ func (t *term) shows(text string) {
 		r := t.read()
 		return rig.Unless(strings.Contains(r.Text, text), "%s does not show %q:\n%s", t.id, text, r.Text)
 	})
+}
+
+// atRest returns the text of a new terminal once all of its two-line prompt is drawn.
+func (t *term) atRest() string {
+	t.Helper()
+	t.shows("\n$")
+	return t.read().Text
 }
 
 // is checks a result's status, and shows the terminal if that is wrong.

@@ -118,7 +118,7 @@ func TestViCommandMode(t *testing.T) {
 func TestBusyTerminalIsRefused(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a, b := d.theirs(), d.theirs() // b now has the focus
-		untouched := b.read().Text
+		untouched := b.atRest()
 		a.runs("sleep 0.5; echo mine", "mine", 0)
 		a.press("sleep 600\r")
 		a.awaitJob("sleep 600")

@@ -65,13 +65,16 @@ type subject struct {
 func newSubject(d *desk, set string) subject {
 	if set == "terminally" { // its server is its own
 		ref := rig.Do[map[string]string](d.Client, "create_tab", args{})["window_id"]
-		return subject{ref, true, func() string {
+		text := func() string {
 			return d.Exec("sh", "-c", `tmux -S "$TERMPILOT_HOME"/run/tmux-*.sock capture-pane -p -t `+ref)
-		}}
+		}
+		rig.Eventually(d.T, func() string { return rig.Unless(strings.Contains(text(), "\n$"), "no prompt yet") })
+		return subject{ref, true, text}
 	}
 	served := d.Client
 	d.Client = d.Serve()
 	a := d.theirs()
+	a.atRest()
 	d.Client = served
 	switch d.backend {
 	case "tmux":

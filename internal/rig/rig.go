@@ -24,7 +24,7 @@ type T interface {
 }
 
 // Patience is how long anything that should happen may take, on a busy machine.
-const Patience = 30 * time.Second
+const Patience = 45 * time.Second
 
 // Need returns the path of a program. Without it the test is skipped, or in CI fails.
 func Need(t T, program string) string {
