@@ -168,10 +168,11 @@ func TestEditor(t *testing.T) {
 			equal(t, "the job, under the same id", named.describe().Job, "sleep 600")
 			a.runs("echo reloaded", "reloaded", 0)
 
-			e.browser.openPage(e.url + "/?folder=" + e.Home + "/.config")
-			e.awaitWindows(2)
-			second := e.personOpens()
-			equal(t, "its window", second.describe().WindowIndex, 2)
+			if level == terminal.CaptureFull { // a window is slow to load, and the level has no part in this
+				e.browser.openPage(e.url + "/?folder=" + e.Home + "/.config")
+				e.awaitWindows(2)
+				equal(t, "its window", e.personOpens().describe().WindowIndex, 2)
+			}
 			equal(t, "closed", len(rig.Do[control.Closed](e.Client, "close_terminal", named.with(args{"force": true})).Closed), 1)
 		})
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 )
@@ -36,6 +37,9 @@ func (s *Sandbox) UseITerm(shell string) {
 		return
 	}
 	Must(s.T, os.Mkdir(s.Root+"/sim", 0o700))
+	// The simulator compiles itself into its directory. Once is enough for all sandboxes.
+	compiled := filepath.Join(filepath.Dir(s.Binary), "bytecode")
+	Must(s.T, errors.Join(os.MkdirAll(compiled, 0o700), os.Symlink(compiled, s.Root+"/sim/bytecode")))
 	s.Set("OSASIM_DIR", s.Root+"/sim")
 	s.Set("OSASIM_SHELL", shell)
 	s.Set("ZDOTDIR", s.Home)

@@ -50,12 +50,12 @@ func Lacking(t T, reason string) {
 // Eventually waits for check to return "", and fails with what it last returned instead.
 func Eventually(t T, check func() (problem string)) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(15 * time.Millisecond) {
+	for start := time.Now(); ; time.Sleep(10*time.Millisecond + time.Since(start)/16) {
 		problem := check()
 		if problem == "" {
 			return
 		}
-		if time.Now().After(deadline) {
+		if time.Since(start) > Patience {
 			t.Fatalf("gave up waiting: %s", problem)
 		}
 	}
