@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,7 +20,7 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShe
 	}
 	sh.Editing = sh.Editing || sh.Inline // where its tty cannot be seen, the probe will tell
 	found, err := v.probe(ctx, sh.Shell)
-	if err == nil && found.NoEditor {
+	if err == nil && found.Stray != "" {
 		sh.Editing = false
 		found, err = v.probe(ctx, sh.Shell)
 	}
@@ -38,7 +39,8 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShe
 // probe types a probe, and takes it back again.
 func (v *view) probe(ctx context.Context, sh shell.Shell) (found shell.Finding, err error) {
 	probe := sh.Probe(v.tail(glance.Lines))
-	if err := v.press(ctx, probe.Keys()); err != nil {
+	keys, undo := probe.Keys()
+	if err := v.press(ctx, keys); err != nil {
 		return found, err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -48,7 +50,7 @@ func (v *view) probe(ctx context.Context, sh shell.Shell) (found shell.Finding, 
 	}
 	err = v.peekUntil(ctx, echoLimit, shows)
 	outcome := found
-	if err = errors.Join(err, v.press(ctx, found.Undo)); err == nil && found.Draft {
+	if err = errors.Join(err, v.press(ctx, cmp.Or(found.Stray, undo))); err == nil && found.Draft {
 		// Some backends only queue what is sent. Leave with the line as it was, if that can be seen.
 		_ = v.peekUntil(ctx, echoLimit, func() bool { return !shows() })
 	}

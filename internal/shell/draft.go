@@ -41,24 +41,26 @@ func (s Shell) Probe(lines []string) Probe {
 	return p
 }
 
-// Keys returns what to type.
-func (p Probe) Keys() string {
+// Keys returns what to type, and what then takes that back whether or not there is a draft.
+func (p Probe) Keys() (probe, undo string) {
 	const closeMenu = "," + keys.Backspace // or the steps would move in it
+	eraseOpener := strings.Repeat(right, len(opener)) + erase(opener)
 	switch {
 	case !p.shell.Editing:
-		return reprint + p.closer
+		return reprint + p.closer, erase(p.closer)
 	case p.shell.Dialect == Bash: // it rings the bell for a step that it cannot take
-		return home + opener + end + p.closer
+		return home + opener + end + p.closer, erase(p.closer) + home + eraseOpener + end
 	}
-	return closeMenu + left + opener + right + p.closer
+	return closeMenu + left + opener + right + p.closer, erase(p.closer) + strings.Repeat(left, len(opener)+1) + eraseOpener + right
 }
 
 // A Finding is the outcome of a probe.
 type Finding struct {
-	Draft    bool
-	NoEditor bool   // the steps were taken for text, so it says nothing
-	Prompt   string // the prompt's last line, if there is no draft
-	Undo     string // the keys that put things back
+	Draft  bool
+	Prompt string // the prompt's last line, if there is no draft
+	// Stray is set if there is no editor after all, and the steps were taken
+	// for text. It is then the undo, and the probe has found nothing.
+	Stray string
 }
 
 // Read looks for the probe in a terminal's last lines. seen is false until it shows.
@@ -71,21 +73,15 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	}
 	before, after, seen := strings.Cut(b.String(), p.closer)
 	after, _, _ = strings.Cut(after, "\n")
-	f.Undo = erase(p.closer)
-
 	before, touches := strings.CutSuffix(before, opener)
 	switch {
 	case !p.shell.Editing:
 		before, empty := strings.CutSuffix(before, "\n")
 		f.Draft, f.Prompt = !empty || touches, strings.TrimSuffix(lastLine(before), "^R")
-	case touches || !seen:
-		f.Undo, f.Prompt = f.Undo+erase(opener), lastLine(before)+after
 	case strings.HasSuffix(before, opener+"^[[C"):
-		f.Undo, f.NoEditor = f.Undo+erase(left+opener+right), true
-	case p.shell.Dialect == Bash:
-		f.Undo, f.Draft = f.Undo+home+strings.Repeat(right, len(opener))+erase(opener)+end, true
+		f.Stray = erase(left + opener + right + p.closer)
 	default:
-		f.Undo, f.Draft = f.Undo+left+erase(opener)+right, true
+		f.Draft, f.Prompt = !touches, lastLine(before)+after
 	}
 	return f, seen
 }
