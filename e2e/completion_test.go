@@ -33,7 +33,8 @@ func TestExitCodes(t *testing.T) {
 		p := a.run(`sh -c 'echo $KEPT $PWD'`)
 		a.gives(p, "yes /", 0)
 		equal(d.T, "cwd", p.Cwd, "/")
-		equal(d.T, "what follows the result", a.read(args{"since": p.Cursor}).Text, "")
+		following := rightPrompt.ReplaceAllString(a.read(args{"since": p.Cursor}).Text, "")
+		equal(d.T, "what follows the result", following, "")
 		equal(d.T, "terminals", len(d.list()), before)
 		a.run(d.either("kill $!", "kill $last_pid"))
 

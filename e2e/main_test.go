@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -251,11 +252,17 @@ func (t *term) shows(text string) {
 	})
 }
 
-// atRest returns the text of a new terminal once all of its two-line prompt is drawn.
-func (t *term) atRest() string {
+// rightPrompt is the sandbox's for zsh, which draws it a moment after the left one.
+var rightPrompt = regexp.MustCompile(` +\d+:\d\d:\d\d$`)
+
+// atRest returns the text of a new terminal once all of its prompt is drawn.
+func (t *term) atRest() (text string) {
 	t.Helper()
-	t.shows("\n$")
-	return t.read().Text
+	rig.Eventually(t.T, func() string {
+		text = t.read().Text
+		return rig.Unless(strings.Contains(text, "\n$") && rightPrompt.MatchString(text) == (t.shell == "zsh"), "no whole prompt:\n%s", text)
+	})
+	return text
 }
 
 // is checks a result's status, and shows the terminal if that is wrong.
