@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,9 +44,10 @@ func (v *view) setUp(ctx context.Context, sh store.Shell, setup shell.Setup) (st
 	return sh, v.update(func(r *store.Record) { r.Shells = remember(r.Shells, sh) })
 }
 
-// scratchFile returns a new path for a file that the shell is to read.
+// scratchFile returns a new path for a file that the shell is to read. Its name
+// is digits: it may be typed key by key, and vi users bind letters such as "jk".
 func (v *view) scratchFile() (string, error) {
-	return filepath.Join(v.Home.Run(), shell.NewNonce()), home.MakePrivate(v.Home.Run())
+	return filepath.Join(v.Home.Run(), fmt.Sprint(rand.Int64N(1e12))), home.MakePrivate(v.Home.Run())
 }
 
 // installHook has the shell source its set-up script.
