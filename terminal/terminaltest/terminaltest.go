@@ -145,6 +145,7 @@ func (s *suite) interrupt() {
 func (s *suite) gone() {
 	id, other := s.open(terminal.Spec{}), s.open(terminal.Spec{})
 	s.send(id, "sleep 600\r")
+	s.awaitState(id, terminal.Running) // a job that is still being forked can miss the hang-up, and be left behind
 	rig.Must(s, s.b.Close(s.Context(), id))
 	if _, ok := s.listed(id); ok {
 		s.Errorf("%s is still listed", id)
