@@ -42,15 +42,21 @@ func TestPersonIsNotTrampled(t *testing.T) {
 	})
 }
 
+// keepsDraft checks that a command is refused, and that the person's line still runs when they type the rest.
+func (t *term) keepsDraft(rest, output string) {
+	t.Helper()
+	t.refuses("date", "half-typed")
+	t.press(rest)
+	t.shows(output)
+}
+
 func TestHalfTypedLineIsKept(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		for round := range 2 { // before the shell is set up, and after
 			a.press(fmt.Sprintf("%secho draft%d", strings.Repeat(" ", 8*round), round))
 			a.shows(fmt.Sprint("draft", round))
-			a.refuses("date", "half-typed")
-			a.press("-end\r")
-			a.shows(fmt.Sprintf("\ndraft%d-end\n", round))
+			a.keepsDraft("-end\r", fmt.Sprintf("\ndraft%d-end\n", round))
 			a.await(terminal.Idle)
 			a.runs("echo ok", "ok", 0)
 		}
@@ -74,9 +80,7 @@ func TestHalfTypedLineUnderOtherOutput(t *testing.T) {
 		_, err = tty.WriteString("\r\nserver log\r\n")
 		rig.Must(t, errors.Join(err, tty.Close()))
 		a.shows("server log")
-		a.refuses("date", "half-typed")
-		a.press("-end\r")
-		a.shows("\ndraft-end\n")
+		a.keepsDraft("-end\r", "\ndraft-end\n")
 	}
 }
 
@@ -90,9 +94,7 @@ func TestHalfTypedLineWithItsMenuOpen(t *testing.T) {
 	a.shows("ab")
 	a.press("\t")
 	a.shows("echo aa")
-	a.refuses("date", "half-typed")
-	a.press("\r")
-	a.shows("\naa\n")
+	a.keepsDraft("\r", "\naa\n")
 }
 
 func TestPersonsOwnQuestionIsNotAnswered(t *testing.T) {

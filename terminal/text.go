@@ -108,3 +108,17 @@ func RuneWidth(r rune) int { return widths.RuneWidth(r) }
 func FillsRow(line string, columns int) bool {
 	return columns > 0 && len(line) >= columns && Width(line)%columns == 0
 }
+
+// JoinRows returns lines as one text, in which those that fill a row run on into
+// the next, and where in it each line starts.
+func JoinRows(lines []string, columns int) (text string, starts []int) {
+	var b strings.Builder
+	starts = make([]int, len(lines))
+	for i, line := range lines {
+		starts[i] = b.Len()
+		if b.WriteString(line); !FillsRow(line, columns) {
+			b.WriteByte('\n')
+		}
+	}
+	return b.String(), starts
+}

@@ -98,15 +98,7 @@ func Mask(lines []string, columns int) []string {
 
 // maskFormats overwrites in masked the secrets that it finds in lines, with full rows of columns joined.
 func maskFormats(masked, lines []string, columns int) {
-	var b strings.Builder
-	starts := make([]int, len(lines))
-	for i, line := range lines {
-		starts[i] = b.Len()
-		if b.WriteString(line); !terminal.FillsRow(line, columns) {
-			b.WriteByte('\n')
-		}
-	}
-	text := b.String()
+	text, starts := terminal.JoinRows(lines, columns)
 	edited := map[int][]byte{}
 	for _, f := range formats {
 		if !slices.ContainsFunc(f.hints, func(hint string) bool { return strings.Contains(text, hint) }) {

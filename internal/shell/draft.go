@@ -65,13 +65,8 @@ type Finding struct {
 
 // Read looks for the probe in a terminal's last lines. seen is false until it shows.
 func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
-	var b strings.Builder
-	for _, line := range lines {
-		if b.WriteString(line); !terminal.FillsRow(line, columns) {
-			b.WriteByte('\n')
-		}
-	}
-	before, after, seen := strings.Cut(b.String(), p.closer)
+	text, _ := terminal.JoinRows(lines, columns)
+	before, after, seen := strings.Cut(text, p.closer)
 	after, _, _ = strings.Cut(after, "\n")
 	before, touches := strings.CutSuffix(before, opener)
 	switch {
