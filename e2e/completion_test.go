@@ -152,7 +152,8 @@ func TestShellChangesUnderUs(t *testing.T) {
 		a.press("exec " + d.shell + " -i\r")
 		rig.Eventually(d.T, func() string {
 			text := a.read().Text
-			return rig.Unless(strings.Contains(text[strings.LastIndex(text, " -i")+1:], "\n$"), "no new prompt:\n%s", text)
+			_, since, _ := strings.Cut(text, d.shell+" -i")
+			return rig.Unless(strings.Contains(since, "\n$"), "no new prompt:\n%s", text)
 		})
 		a.await(terminal.Idle)
 		p = a.is(a.run("sh -c 'echo lost; exit 6'"), control.Done)
