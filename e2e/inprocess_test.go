@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"runtime"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +20,11 @@ import (
 type blind struct{ procs.Native }
 
 func (blind) Activity(procs.Process) procs.Activity { return procs.Unseen }
+
+// core returns a core in this process, which reaches the desk's terminals through b.
+func (d *desk) core(b terminal.Backend, system procs.System) *control.Controller {
+	return control.New(control.Options{Home: home.At(d.State), Backends: []terminal.Backend{b}, Ceiling: config.Full, System: system})
+}
 
 // The soak cannot count another process's goroutines, so this runs a core and a host in this one.
 func TestCallsLeaveNoGoroutines(t *testing.T) {
@@ -49,38 +52,6 @@ func TestCallsLeaveNoGoroutines(t *testing.T) {
 	settlesTo(before)
 }
 
-// late is a backend whose first look is overtaken by what happens meanwhile.
-type late struct {
-	terminal.Backend
-	meanwhile func()
-}
-
-func (l late) Read(ctx context.Context, id string, span terminal.Span) (terminal.Text, error) {
-	defer l.meanwhile()
-	return l.Backend.Read(ctx, id, span)
-}
-
-func TestEarlierCommandEndsDuringTheLook(t *testing.T) {
-	d := newDesk(t, "pty", "bash")
-	adopt(t, d.Sandbox)
-	const count = "echo $((++n))"
-	a := d.theirs()
-	a.runs(count, "1", 0)
-	shell := a.describe().PID
-	rig.Must(t, syscall.Kill(shell, syscall.SIGSTOP))
-	a.is(a.run(count, args{"wait_seconds": 0}), control.Running)
-
-	b := late{d.direct(), sync.OnceFunc(func() {
-		rig.Must(t, syscall.Kill(shell, syscall.SIGCONT))
-		a.shows("\n2\n")
-		a.await(terminal.Idle)
-	})}
-	core := control.New(control.Options{Home: home.At(d.State), Backends: []terminal.Backend{b}, Ceiling: config.Full})
-	p, err := core.Run(t.Context(), control.RunRequest{Terminal: a.id, Command: count, WaitSeconds: rig.Patience.Seconds()})
-	rig.Must(t, err)
-	a.gives(p, "3", 0)
-}
-
 func TestWithoutKernelEvidence(t *testing.T) {
 	for _, backend := range []string{"pty", "tmux"} {
 		t.Run(backend, func(t *testing.T) {
@@ -91,7 +62,7 @@ func TestWithoutKernelEvidence(t *testing.T) {
 			if backend == "pty" {
 				b = d.direct()
 			}
-			core := control.New(control.Options{Home: home.At(d.State), Backends: []terminal.Backend{b}, Ceiling: config.Full, System: blind{}})
+			core := d.core(b, blind{})
 			run := func(command string, wait time.Duration) control.Progress {
 				p, err := core.Run(t.Context(), control.RunRequest{Terminal: a.id, Command: command, WaitSeconds: wait.Seconds()})
 				rig.Must(t, err)

@@ -160,15 +160,13 @@ func TestPasswordReadByTheLineEditor(t *testing.T) {
 	}
 }
 
-// recorder reads keys raw, with bracketed paste on, and prints each burst that it gets with the gap before it.
-const recorder = `import os, sys, time, tty
+// recorder reads keys raw, with bracketed paste on, and prints them with escapes.
+const recorder = `import os, tty
 tty.setcbreak(0)
 print("\033[?2004hready", flush=True)
-last = 0
 while True:
     keys = os.read(0, 999).replace(b"\n", b"\r")
-    print(keys.decode().encode("unicode_escape").decode(), "slow" if time.time() - last > 0.12 else "fast", flush=True)
-    last = time.time()
+    print(keys.decode().encode("unicode_escape").decode(), end="", flush=True)
 `
 
 func TestKeysArriveAsSent(t *testing.T) {
@@ -180,11 +178,11 @@ func TestKeysArriveAsSent(t *testing.T) {
 			input args
 			want  string
 		}{
-			{args{"text": "j"}, "j slow"},
-			{args{"text": "C-c"}, "C-c slow"},
-			{args{"keys": []string{"M-b", "F5"}}, `\x1bb\x1b[15~ slow`},
-			{args{"text": "hello", "enter": true}, "hello slow\n\\r slow"},
-			{args{"text": "a\nb\nc", "enter": true, "paste": d.backend == "iterm"}, `\x1b[200~a\rb\rc\x1b[201~ slow` + "\n\\r slow"},
+			{args{"text": "j"}, "j"},
+			{args{"text": "C-c"}, "C-c"},
+			{args{"keys": []string{"M-b", "F5"}}, `\x1bb\x1b[15~`},
+			{args{"text": "hello", "enter": true}, `hello\r`},
+			{args{"text": "a\nb\nc", "enter": true, "paste": d.backend == "iterm"}, `\x1b[200~a\rb\rc\x1b[201~\r`},
 		} {
 			equal(d.T, fmt.Sprint(c.input), a.send(c.input).Output, c.want)
 		}

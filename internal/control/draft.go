@@ -11,27 +11,35 @@ import (
 
 // requireEmptyPrompt refuses a prompt that holds the person's unfinished command, and leaves that as it was.
 func (v *view) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShell bool) error {
-	const ask = "Ask the person to finish or clear it, or use another terminal"
+	const (
+		ask       = "Ask the person to finish or clear it, or use another terminal"
+		continued = "%s is in the middle of a half-typed command of several lines; nothing was run. " + ask
+	)
 	if shell.Continues(v.tail(glance.Lines)) && !assumeShell {
-		return refuse("%s is in the middle of a half-typed command of several lines; nothing was typed. %s", v.id, ask)
+		return refuse(continued, v.id)
 	}
 	if v.atKnownPrompt() {
 		return nil
 	}
 	sh.Editing = sh.Editing || sh.Inline // where its tty cannot be seen, the probe will tell
 	found, err := v.probe(ctx, sh.Shell)
-	if err == nil && found.Stray != "" {
+	if err == nil && found.Stray != "" && sh.Inline {
 		sh.Editing = false
 		found, err = v.probe(ctx, sh.Shell)
 	}
+	// The person may have pressed Enter since the look, so the probe has the last word.
 	switch {
 	case errors.Is(err, errTimeUp):
 		return refuse("%s does not show what is typed, so it is not at a prompt that takes commands, or is in vi's command mode; "+
 			"nothing was run. Read it to see why", v.id)
 	case err != nil:
 		return err
+	case found.Stray != "":
+		return refuse("%s has just become busy; nothing was run. Call wait_for, or use another terminal", v.id)
 	case found.Draft:
-		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. %s", v.id, ask)
+		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. "+ask, v.id)
+	case found.Continued && !assumeShell:
+		return refuse(continued, v.id)
 	}
 	return v.update(func(r *store.Record) { r.Prompts = remember(r.Prompts, promptHash(found.Prompt)) })
 }

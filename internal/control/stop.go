@@ -163,11 +163,11 @@ func (s *stopper) survivors() (left []procs.Process) {
 	return left
 }
 
-// await waits up to limit for the job to be gone.
+// await waits up to limit for the job to be gone, and for its shell to have noticed.
 func (s *stopper) await(ctx context.Context, limit time.Duration) error {
 	busy := time.Now()
 	return orTimeUp(poll(ctx, limit, func() (bool, error) {
-		if len(s.survivors()) > 0 {
+		if len(s.survivors()) > 0 || s.status.Changing {
 			busy = time.Now()
 		}
 		s.out.Stopped = time.Since(busy) >= idleTime

@@ -83,6 +83,12 @@ func (w *watch) reacted() bool {
 	return !w.status.Relay && time.Since(w.started) >= reactionTime
 }
 
+// enterPending reports whether a slow shell may have yet to take the command's
+// Enter, and so only looks idle. An editor that gives only commands cannot show that.
+func (w *watch) enterPending() bool {
+	return w.run != nil && w.executor() == nil && w.text.End-1 == w.run.Line && time.Since(w.run.At) < echoLimit
+}
+
 func (w *watch) judge(ctx context.Context, timeUp bool) (verdict, error) {
 	if matched, err := w.matches(ctx); matched || err != nil {
 		w.inspect()
@@ -93,7 +99,7 @@ func (w *watch) judge(ctx context.Context, timeUp bool) (verdict, error) {
 		return v, err
 	}
 	switch state := w.state(); {
-	case state == terminal.Idle && !w.hooked() && !w.sending:
+	case state == terminal.Idle && !w.hooked() && !w.sending && !w.enterPending():
 		return verdict{status: Done, note: when(w.until != nil, "until did not appear, and nothing is running."), atPrompt: w.run != nil}, nil
 	case state == terminal.Unknown && w.status.Job.PID == 0 && !w.hooked():
 		return noEvidence, nil
@@ -167,6 +173,10 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 	if _, ended := w.ended(); ended || !w.settled() {
 		return verdict{}, nil
 	}
+	if w.enterPending() {
+		w.lookAgain = true
+		return verdict{}, nil
+	}
 	if !w.hooked() {
 		if w.until != nil && (w.run == nil || w.outlivesCommand()) {
 			return verdict{}, nil
@@ -174,10 +184,6 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 		return verdict{status: Done, over: true, atPrompt: w.run != nil && w.text.End-1 > w.run.Line}, nil
 	}
 
-	if w.text.End-1 == w.run.Line && time.Since(w.run.At) < echoLimit {
-		w.lookAgain = true // a slow editor has yet to take the Enter
-		return verdict{}, nil
-	}
 	if _, err := w.outputStart(ctx, false); err != nil {
 		return verdict{}, err
 	}

@@ -58,6 +58,8 @@ func (p Probe) Keys() (probe, undo string) {
 type Finding struct {
 	Draft  bool
 	Prompt string // the prompt's last line, if there is no draft
+	// Continued is set if that prompt is for the rest of a command; see [Continues].
+	Continued bool
 	// Stray is set if there is no editor after all, and the steps were taken
 	// for text. It is then the undo, and the probe has found nothing.
 	Stray string
@@ -71,19 +73,19 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	before, touches := strings.CutSuffix(before, opener)
 	switch {
 	case !p.shell.Editing:
-		before, empty := strings.CutSuffix(before, "\n")
-		f.Draft, f.Prompt = !empty || touches, strings.TrimSuffix(lastLine(before), "^R")
-	case strings.HasSuffix(before, opener+"^[[C"):
-		f.Stray = erase(left + opener + right + p.closer)
+		reprinted, empty := strings.CutSuffix(before, "\n")
+		f.Draft, before, after = !empty || touches, strings.TrimSuffix(reprinted, "^R"), ""
+	case strings.HasSuffix(before, opener+"^[[C"), strings.HasSuffix(before, opener+"^[[F"): // right or end, as a tty shows them
+		return Finding{Stray: erase(left + opener + right + p.closer)}, seen
 	default:
-		f.Draft, f.Prompt = !touches, lastLine(before)+after
+		f.Draft = !touches
 	}
+	above := strings.Split(before, "\n")
+	f.Prompt, f.Continued = above[len(above)-1]+after, Continues(above)
 	return f, seen
 }
 
 func erase(typed string) string { return strings.Repeat(keys.Backspace, len(typed)) }
-
-func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
 
 // Where the prompt cannot be seen, these keys move any draft to the kill ring,
 // and bring it back. A space goes with it, so that an empty line does not bring
