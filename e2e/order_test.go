@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -85,7 +86,8 @@ func TestPersonPressesEnterAfterTheLook(t *testing.T) {
 			})})
 			_, err := core.Run(t.Context(), control.RunRequest{Terminal: a.id, Command: "date"})
 			contains(t, fmt.Sprint(err), c.refusal)
-			lacks(t, a.read().Text, "date", a.State, ",,,")
+			rig.Eventually(t, func() string { return rig.Unless(!strings.Contains(a.read().Text, ","), "the probe was left") })
+			lacks(t, a.read().Text, "date", a.State)
 		})
 	}
 }

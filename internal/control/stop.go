@@ -165,12 +165,17 @@ func (s *stopper) survivors() (left []procs.Process) {
 
 // await waits up to limit for the job to be gone, and for its shell to have noticed.
 func (s *stopper) await(ctx context.Context, limit time.Duration) error {
-	busy := time.Now()
+	var idleSince time.Time // one look proves nothing, however long it took
 	return orTimeUp(poll(ctx, limit, func() (bool, error) {
-		if len(s.survivors()) > 0 || s.status.Changing {
-			busy = time.Now()
+		began := time.Now()
+		switch {
+		case len(s.survivors()) > 0 || s.status.Changing:
+			idleSince = time.Time{}
+		case idleSince.IsZero():
+			idleSince = time.Now()
+		default:
+			s.out.Stopped = began.Sub(idleSince) >= idleTime
 		}
-		s.out.Stopped = time.Since(busy) >= idleTime
 		return s.out.Stopped, nil
 	}))
 }
