@@ -3,15 +3,18 @@
 const { execFile } = require("node:child_process");
 const { createHash, randomUUID } = require("node:crypto");
 const { setTimeout: delay } = require("node:timers/promises");
+const vscode = require("vscode");
 const { Ring } = require("./ring");
 
-/** @typedef {import("vscode").Terminal} Terminal */
-/** @typedef {import("vscode").TerminalShellExecution} Execution */
+/** @typedef {vscode.Terminal} Terminal */
+/** @typedef {vscode.TerminalShellExecution} Execution */
 
 /** How long a command's output may trail the news of its end, in milliseconds. */
 const DRAIN_LIMIT = 1000;
 /** How long the news of its end may trail the end itself. */
 const END_LIMIT = 2000;
+/** How long a shell is given to show its line emptied, which the stable API does not report. */
+const ECHO_TIME = 200;
 const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some]\r\n";
 
 /**
@@ -70,6 +73,8 @@ class Tracked {
    */
   started(execution) {
     if (this.#command?.execution === execution) return;
+    // An editor that was slow to see the line emptied presses Ctrl-C before our command, and reports that as one.
+    if (this.#command?.nonce && /^\s*(\^C)?$/.test(execution.commandLine.value)) return;
     this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
     this.#command = { execution, began: Date.now(), drained: this.#drain(execution) };
   }
@@ -89,7 +94,8 @@ class Tracked {
       terminal.sendText(Before, needsPrompt);
       const deadline = Date.now() + END_LIMIT;
       while (!terminal.shellIntegration && Date.now() < deadline) await delay(20);
-      await delay(200);
+      await vscode.commands.executeCommand("noop"); // the window, however busy or distant, has now sent the keys
+      await delay(ECHO_TIME);
     }
     const integration = terminal.shellIntegration;
     if (!integration) {
@@ -118,7 +124,7 @@ class Tracked {
     await delay(0); // for its end to be written first
   }
 
-  /** @param {import("vscode").TerminalShellExecutionEndEvent} event */
+  /** @param {vscode.TerminalShellExecutionEndEvent} event */
   async ended({ execution, exitCode }) {
     const command = this.#command;
     if (command?.execution !== execution) return;
