@@ -80,9 +80,14 @@ func (b *browser) await(expression string) {
 	})
 }
 
+// awaitOnScreen waits for the terminal in front to match a JavaScript pattern.
+func (b *browser) awaitOnScreen(pattern string) {
+	b.await("/" + pattern + `/.test(document.querySelector(".terminal-wrapper.active").textContent)`)
+}
+
 func (b *browser) logIn(url, password string) {
 	b.openPage(url + "/?folder=" + b.Home)
-	b.await(`document.activeElement?.type === "password"`)
+	b.await(`document.readyState === "complete" && document.activeElement?.type === "password"`)
 	b.call("Input.insertText", args{"text": password})
 	b.call("Runtime.evaluate", args{"expression": "document.forms[0].submit()"})
 }

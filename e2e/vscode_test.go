@@ -119,8 +119,11 @@ func TestEditor(t *testing.T) {
 			e := newEditor(t, level == terminal.CaptureFull)
 			a := e.personOpens()
 			equal(t, "capture", a.describe().Capture, level)
-			e.Write("dev", "sleep 0.3; printf '\\033[31mError: EADDR''INUSE\\033[0m\\n'; exec sleep 600")
-			e.browser.typeText("sh ~/dev\r")
+			e.Write("dev", "printf '\\033[31mError: EADDR''INUSE\\033[0m\\n'; exec sleep 600")
+			hold := func() (string, func()) { return rig.Hold(t, func() string { return a.read().Text }) }
+			held, release := hold()
+			e.browser.typeText(held + "sh ~/dev\r")
+			release()
 			a.shows("\nError: EADDRINUSE")
 			r := a.read()
 			lacks(t, r.Text, "\x1b", "633")
@@ -140,10 +143,11 @@ func TestEditor(t *testing.T) {
 			a.gives(a.send(args{"text": "you", "enter": true}), "hello you", 0)
 
 			// A half-typed line is refused or kept, and the person still has the keyboard.
-			named := e.open(args{"name": "named", "command": "sleep 0.3; echo up; sleep 600"})
+			named := e.open(args{"name": "named", "command": "echo up; sleep 600"})
 			named.is(named.wait(args{"until": "^up"}), control.Matched)
-			e.browser.typeText("sleep 0.3; echo dra")
-			e.browser.await(`/echo\sdra/.test(document.querySelector(".terminal-wrapper.active").textContent)`)
+			held, release = hold()
+			e.browser.typeText(held + "echo dra")
+			e.browser.awaitOnScreen(`echo\sdra`)
 			if level == terminal.CaptureFull {
 				a.shows("echo dra")
 			}
@@ -151,8 +155,10 @@ func TestEditor(t *testing.T) {
 				contains(t, r.Text(), "half-typed")
 			} else {
 				a.gives(rig.Structured[control.Progress](t, r), "mine", 0)
+				e.browser.awaitOnScreen(`mine.*echo\sdra`)
 			}
 			e.browser.typeText("ft\r")
+			release()
 			a.shows("\ndraft")
 			contains(t, e.Serve("--tools", "terminal-hook").Call("get_terminal_output", args{"terminal_name": "named"}).Text(), `\nup`)
 			contains(t, e.Exec(e.Binary, "doctor", "--backends", "vscode"), "capture level "+level)

@@ -69,6 +69,19 @@ func Unless(ok bool, format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
+// Hold returns a prefix that holds a shell command back until release has seen it in
+// the terminal's text. An editor that follows commands loses what a quick one prints.
+func Hold(t T, text func() string) (prefix string, release func()) {
+	dir, err := os.MkdirTemp("/tmp", "tp") // short, so that it is not wrapped
+	Must(t, err)
+	t.Cleanup(func() { _ = os.Remove(dir) }) // unless release has
+	return "while [ -d " + dir + " ]; do sleep 0.02; done; ", func() {
+		t.Helper()
+		Eventually(t, func() string { return Unless(strings.Contains(text(), dir), "the held command does not show") })
+		Must(t, os.Remove(dir))
+	}
+}
+
 // Must fails on an error.
 func Must(t T, err error) {
 	t.Helper()

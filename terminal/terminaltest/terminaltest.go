@@ -93,10 +93,16 @@ func (s *suite) awaitLine(id, want string) {
 	})
 }
 
-// prints enters a command, slowly enough for an editor that follows commands to see its output.
+func (s *suite) hold(id string) (prefix string, release func()) {
+	return rig.Hold(s, func() string { return strings.Join(s.read(id).Lines, "\n") })
+}
+
+// prints enters a command, and waits for a line of its output.
 func (s *suite) prints(id, command, line string) {
 	s.Helper()
-	s.send(id, "sleep 0.2; "+command+"\r")
+	held, release := s.hold(id)
+	s.send(id, held+command+"\r")
+	release()
 	s.awaitLine(id, line)
 }
 
@@ -116,8 +122,10 @@ func (s *suite) textStaysText() {
 	id := s.open(terminal.Spec{})
 	const text = `-n "q" \ \(x) $$y$$ #{pid} & 好 🙂;`
 	s.prints(id, `printf '%s\n' '`+text+`'`, text)
-	s.send(id, "sleep 0.2; echo no-")
+	held, release := s.hold(id)
+	s.send(id, held+"echo no-")
 	s.send(id, "enter\r")
+	release()
 	s.awaitLine(id, "no-enter")
 }
 
