@@ -30,6 +30,9 @@ const (
 	promptSettleTime = 100 * time.Millisecond
 	// reactionTime is how long input may take to have any visible effect.
 	reactionTime = time.Second
+	// editorLimit is how long an editor may take to start a command, or to report its end.
+	// VS Code holds one for up to 5 s in a terminal whose first prompt it has not yet seen.
+	editorLimit = 8 * time.Second
 )
 
 // A verdict ends a watch. The zero verdict lets it go on.
@@ -59,7 +62,7 @@ func (w *watch) settleTime() time.Duration {
 	case !w.hooked():
 		return promptSettleTime
 	case w.executor() != nil:
-		return echoLimit // the editor starts the command, and reports its end, in its own time
+		return editorLimit
 	}
 	return settleTime
 }
