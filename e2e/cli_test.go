@@ -39,7 +39,8 @@ func TestCommandLine(t *testing.T) {
 	contains(t, s.Exec(s.Binary, "search", "^b$"), id)
 	expect("", "", 1, "search", "nowhere")
 
-	s.Exec(s.Binary, "send", "--enter", "--wait", "0.5", id, "sleep 600")
+	s.Exec(s.Binary, "send", "--enter", "--wait", "0", id, "sleep 600")
+	rig.Eventually(t, func() string { return rig.Unless(strings.Contains(s.Exec(s.Binary, "list"), "sleep 600"), "no job yet") })
 	expect("", "termpilot stop", 1, "close", id)
 	expect("Stopped (method ctrl-c).\n", "", 0, "stop", id)
 	var r control.Reading

@@ -151,7 +151,7 @@ func TestKilledInMidCall(t *testing.T) {
 				}
 				pid = rootOf(a.describe().PID)
 			}
-			rig.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
+			d.freeze(pid)
 			for tool, with := range map[string]args{
 				"read_terminal": a.with(), "search_terminals": a.with(args{"pattern": "x"}), "wait_for": a.with(),
 				"send_input": a.with(args{"text": "x"}), "stop_process": a.with(), "close_terminal": a.with(args{"force": true}),

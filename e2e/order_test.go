@@ -44,18 +44,22 @@ func (t *term) through(m meddling) *control.Controller {
 	return t.core(m, procs.Native{})
 }
 
-// freeze holds the terminal's shell still until thaw is called.
-func (t *term) freeze() (thaw func()) {
-	shell := t.describe().PID
-	rig.Must(t.T, syscall.Kill(shell, syscall.SIGSTOP))
-	return func() { rig.Must(t.T, syscall.Kill(shell, syscall.SIGCONT)) }
+// freeze holds a process still until thaw is called. Its other threads run on until one has taken the signal.
+func (d *desk) freeze(pid int) (thaw func()) {
+	ps := rig.Need(d.T, "ps")
+	rig.Must(d.T, syscall.Kill(pid, syscall.SIGSTOP))
+	rig.Eventually(d.T, func() string {
+		state := d.Exec(ps, "-o", "stat=", "-p", fmt.Sprint(pid))
+		return rig.Unless(strings.HasPrefix(state, "T"), "process %d is in state %s", pid, state)
+	})
+	return func() { rig.Must(d.T, syscall.Kill(pid, syscall.SIGCONT)) }
 }
 
 func TestEarlierCommandEndsDuringTheLook(t *testing.T) {
 	const count = "echo $((++n))"
 	a := newDesk(t, "pty", "bash").theirs()
 	a.runs(count, "1", 0)
-	thaw := a.freeze()
+	thaw := a.freeze(a.describe().PID)
 	a.is(a.run(count, args{"wait_seconds": 0}), control.Running)
 
 	core := a.through(meddling{afterRead: sync.OnceFunc(func() {
@@ -96,7 +100,7 @@ func TestCommandThatTheShellHasYetToTakeIsNotDone(t *testing.T) {
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	a.atRest()
-	thaw := a.freeze()
+	thaw := a.freeze(a.describe().PID)
 	a.send(args{"text": "echo late", "enter": true, "wait_seconds": 0})
 	a.is(a.wait(args{"wait_seconds": 0.3}), control.Running)
 	thaw()
@@ -108,7 +112,7 @@ func TestStopWaitsForTheShellToNotice(t *testing.T) {
 	a := newDesk(t, "pty", "bash").theirs()
 	a.start("sleep 600")
 	a.awaitJob("sleep 600")
-	thaw, began := a.freeze(), time.Now()
+	thaw, began := a.freeze(a.describe().PID), time.Now()
 	equal(t, "stopped", a.stop(args{"wait_seconds": 2}).Stopped, true)
 	equal(t, "it waited out its time", time.Since(began) >= 2*time.Second, true)
 	thaw()
