@@ -82,13 +82,14 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 	inFlight := v.inFlight() // once, and before the state, since the command may end at any moment
 	st, state := v.status, v.state()
 	sh := store.Shell{Process: identity(st.Job)}
+	relays := st.Relay && !st.Modes.Canonical // however hard it works, that says nothing of the far side
 	switch {
 	case state == terminal.Password:
 		return sh, refuse("%s is waiting for a secret (%s); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
 	case inFlight && !assumeShell && st.State == terminal.Idle:
 		return sh, refuse("%s may be busy with an earlier command, whose end was not reported; nothing was typed. "+
 			"Call wait_for; or read it, and if it shows the shell's prompt, pass assume_shell", v.id)
-	case inFlight && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running):
+	case inFlight && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running && !relays):
 		return sh, refuse("%s is busy with an earlier command (in %s); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
 	case st.InShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
 		sh.Editing = !st.Modes.Canonical
@@ -98,14 +99,14 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 				"Use send_input, or start one of those there", v.id, st.Job.Program())
 		}
 		return sh, nil
-	case assumeShell && !st.InShell && (state != terminal.Running || st.Unsure && !st.Modes.Canonical):
+	case assumeShell && !st.InShell && (relays || state != terminal.Running || st.Unsure && !st.Modes.Canonical):
 		sh.Inline, sh.Editing = true, true // as it may be, which is the more careful guess
 		return sh, nil
 	case st.Changing:
 		return sh, refuse("%s is busy: its job has ended, but its shell has yet to notice; nothing was typed. Call wait_for", v.id)
 	case state == terminal.Unknown:
 		return sh, refuse("there is no evidence of what %s is doing; nothing was typed. Read it, and if it shows a shell's prompt, pass assume_shell", v.id)
-	case st.Relay && !st.Modes.Canonical:
+	case relays:
 		return sh, refuse("%s is running %q, behind which termpilot cannot see; nothing was typed. "+
 			"Read it, and if it shows a shell's prompt, pass assume_shell", v.id, v.job())
 	case state == terminal.Waiting:

@@ -77,7 +77,10 @@ func Hold(t T, text func() string) (prefix string, release func()) {
 	t.Cleanup(func() { _ = os.Remove(dir) }) // unless release has
 	return "while [ -d " + dir + " ]; do sleep 0.02; done; ", func() {
 		t.Helper()
-		Eventually(t, func() string { return Unless(strings.Contains(text(), dir), "the held command does not show") })
+		Eventually(t, func() string {
+			shown := text()
+			return Unless(strings.Contains(shown, dir), "the held command does not show:\n%s", shown)
+		})
 		Must(t, os.Remove(dir))
 	}
 }
