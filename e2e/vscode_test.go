@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -41,7 +42,13 @@ func newEditor(t *testing.T, full bool) *editor {
 		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
+		d.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\nRPROMPT='%*'\n")
+		d.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo -n '$ '; end\n")
 	}
+	// The editor gives no integration to the zsh for which it has to make this directory.
+	me, err := user.Current()
+	rig.Must(t, err)
+	rig.Must(t, os.Mkdir(d.Root+"/tmp/"+me.Username+"-code-server-zsh", 0o700))
 	d.Set("EXTENSIONS_GALLERY", "{}")
 	// conda-forge's launcher would keep extensions inside the installation.
 	launcher := d.Write("code-server", "#!/bin/sh\nexec "+codeServer+" --user-data-dir "+d.Home+"/.local/share/code-server --extensions-dir "+d.Home+"/extensions \"$@\"\n")
@@ -113,6 +120,15 @@ func (e *editor) personOpens() *term {
 	return a
 }
 
+// runsIn tries commands in a new terminal with another shell.
+func (e *editor) runsIn(shell string) {
+	a := e.open(args{"shell": rig.Need(e.T, shell)})
+	a.runs("printf quick", "quick", 0)
+	a.runs("echo a\nsh -c 'exit 4'", "a", 4)
+	a.runs("true", "", 0)
+	rig.Do[control.Closed](e.Client, "close_terminal", a.with(args{"force": true}))
+}
+
 func TestEditor(t *testing.T) {
 	for _, level := range []string{terminal.CaptureFull, terminal.CaptureCommands} {
 		t.Run(level, func(t *testing.T) {
@@ -164,6 +180,8 @@ func TestEditor(t *testing.T) {
 			contains(t, e.Serve("--tools", "terminal-hook").Call("get_terminal_output", args{"terminal_name": "named"}).Text(), `\nup`)
 			contains(t, e.Exec(e.Binary, "doctor", "--backends", "vscode"), "capture level "+level)
 
+			e.runsIn("zsh")
+			e.runsIn("fish")
 			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run())) })
 
 			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,10 @@ const historyBytes = 8 << 20
 
 const gaps = "This editor shares only commands' output: prompts, background jobs and very quick commands that the person typed may be missing. " +
 	"For full capture, start it with --enable-proposed-api termpilot.termpilot, and leave the setting termpilot.fullCapture on."
+
+// zshLineMark is what zsh draws after every command, in case its output lacks a
+// line end. The editor counts it as output.
+var zshLineMark = regexp.MustCompile(`\x1b\[1m\x1b\[7m[%#]\x1b\[27m\x1b\[1m\x1b\[0m *\r \r`)
 
 // Backend is every editor window whose socket is in one directory.
 type Backend struct {
@@ -127,6 +132,9 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	}
 	if err := b.call(ctx, id, "read", request{ID: id}, &reply); err != nil {
 		return terminal.Text{}, err
+	}
+	if !reply.Full {
+		reply.Output = zshLineMark.ReplaceAllString(reply.Output, "")
 	}
 	info, columns, rows := reply.info()
 	s := screen.New(columns, rows, historyBytes)

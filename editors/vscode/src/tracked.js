@@ -24,6 +24,7 @@ const LOST = "[termpilot: the editor delivered no output for this command, thoug
  * @property {number} began
  * @property {Promise<boolean>} drained whether any output came, once it all has
  * @property {string} [nonce] set if termpilot ran it
+ * @property {boolean} [awaited] set until the editor reports any start after termpilot ran it
  * @property {string} [after] keys to press when it ends
  */
 
@@ -72,9 +73,12 @@ class Tracked {
    * @param {Execution} execution
    */
   started(execution) {
-    if (this.#command?.execution === execution) return;
-    // An editor that was slow to see the line emptied presses Ctrl-C before our command, and reports that as one.
-    if (this.#command?.nonce && /^\s*(\^C)?$/.test(execution.commandLine.value)) return;
+    // Ours starts next, unless the editor has pressed Ctrl-C first and reports that as a command.
+    // It does if it has yet to see the line emptied, or takes a right-hand prompt for typing.
+    const command = this.#command;
+    const awaited = command?.awaited;
+    if (command) command.awaited = false;
+    if (awaited || command?.execution === execution) return;
     this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
     this.#command = { execution, began: Date.now(), drained: this.#drain(execution) };
   }
@@ -100,14 +104,15 @@ class Tracked {
     const integration = terminal.shellIntegration;
     if (!integration) {
       terminal.sendText(After, false);
-      throw new Error("this terminal has no shell integration, so nothing was run; use bash, zsh or fish, or turn on full capture");
+      throw new Error("this terminal has no shell integration, so nothing was run; open another with bash, zsh or fish, or turn on full capture");
     }
     if (this.#command) {
       throw new Error("the terminal is busy with another command; nothing was run");
     }
     const execution = integration.executeCommand(Line);
     this.write(`\r\x1b[K$ ${Line}\r\n[termpilot ${Nonce}]\r\n`);
-    this.#command = { execution, began: Date.now(), drained: this.#drain(execution), nonce: Nonce, after: stashing ? After : undefined };
+    const after = stashing ? After : undefined;
+    this.#command = { execution, began: Date.now(), drained: this.#drain(execution), nonce: Nonce, awaited: true, after };
   }
 
   /**
