@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -42,7 +43,7 @@ func newEditor(t *testing.T, full bool) *editor {
 		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
-		d.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\nRPROMPT='%*'\n")
+		d.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\n")
 		d.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo -n '$ '; end\n")
 	}
 	// The editor gives no integration to the zsh for which it has to make this directory.
@@ -120,13 +121,28 @@ func (e *editor) personOpens() *term {
 	return a
 }
 
-// runsIn tries commands in a new terminal with another shell.
-func (e *editor) runsIn(shell string) {
+// withShell tries things in a new terminal with another shell.
+func (e *editor) withShell(shell string, try func(*term)) {
 	a := e.open(args{"shell": rig.Need(e.T, shell)})
-	a.runs("printf quick", "quick", 0)
-	a.runs("echo a\nsh -c 'exit 4'", "a", 4)
-	a.runs("true", "", 0)
+	try(a)
 	rig.Do[control.Closed](e.Client, "close_terminal", a.with(args{"force": true}))
+}
+
+// checkRightPrompt allows for the editor, which at times loses a command's output or end
+// behind such a prompt. Every answer must own up to that, and one must be exact.
+func (e *editor) checkRightPrompt() {
+	rig.Eventually(e.T, func() (problem string) {
+		e.withShell("zsh", func(a *term) {
+			a.runs("RPROMPT='%*'", "", 0)
+			p := a.run("sh -c 'echo b; exit 5'")
+			if problem = fmt.Sprintf("no exact answer; the last was %+v", p); p.Status == control.Unknown {
+				return
+			}
+			a.gives(p, cmp.Or(regexp.MustCompile(`\[termpilot: the editor delivered no output.*`).FindString(p.Output), "b"), 5)
+			problem = rig.Unless(p.Output == "b", "%s", problem)
+		})
+		return problem
+	})
 }
 
 func TestEditor(t *testing.T) {
@@ -180,8 +196,16 @@ func TestEditor(t *testing.T) {
 			contains(t, e.Serve("--tools", "terminal-hook").Call("get_terminal_output", args{"terminal_name": "named"}).Text(), `\nup`)
 			contains(t, e.Exec(e.Binary, "doctor", "--backends", "vscode"), "capture level "+level)
 
-			e.runsIn("zsh")
-			e.runsIn("fish")
+			for _, shell := range []string{"zsh", "fish"} {
+				e.withShell(shell, func(a *term) {
+					a.runs("printf quick", "quick", 0)
+					a.runs("echo a\nsh -c 'exit 4'", "a", 4)
+					a.runs("true", "", 0)
+				})
+			}
+			if level == terminal.CaptureCommands {
+				e.checkRightPrompt()
+			}
 			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run())) })
 
 			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")

@@ -9,7 +9,11 @@ const { Ring } = require("./ring");
 /** @typedef {vscode.Terminal} Terminal */
 /** @typedef {vscode.TerminalShellExecution} Execution */
 
-/** How long a command's output may trail the news of its end, in milliseconds. */
+/** How long the editor may take to start a command, in milliseconds. */
+const BEGIN_LIMIT = 8000;
+/** How long it may take to do so after pressing Ctrl-C. */
+const RESTART_LIMIT = 1500;
+/** How long a command's output may trail the news of its end. */
 const DRAIN_LIMIT = 1000;
 /** How long the news of its end may trail the end itself. */
 const END_LIMIT = 2000;
@@ -24,7 +28,8 @@ const LOST = "[termpilot: the editor delivered no output for this command, thoug
  * @property {number} began
  * @property {Promise<boolean>} drained whether any output came, once it all has
  * @property {string} [nonce] set if termpilot ran it
- * @property {boolean} [awaited] set until the editor reports any start after termpilot ran it
+ * @property {string} [line] what termpilot ran
+ * @property {boolean} [awaited] set until the editor reports the start of that
  * @property {string} [after] keys to press when it ends
  */
 
@@ -52,6 +57,8 @@ class Tracked {
   lastActivity = Date.now();
   /** @type {Command | undefined} */
   #command;
+  /** @type {WeakMap<Execution, Promise<boolean>>} */
+  #readers = new WeakMap();
 
   /** @param {Terminal} terminal */
   constructor(terminal) {
@@ -69,18 +76,21 @@ class Tracked {
   }
 
   /**
-   * Captures a command that the person started.
+   * Captures a command that has started. An editor that takes a right-hand prompt for typing presses
+   * Ctrl-C before termpilot's, reports that as a command too, and may mistake either for the other.
    * @param {Execution} execution
    */
   started(execution) {
-    // Ours starts next, unless the editor has pressed Ctrl-C first and reports that as a command.
-    // It does if it has yet to see the line emptied, or takes a right-hand prompt for typing.
     const command = this.#command;
-    const awaited = command?.awaited;
-    if (command) command.awaited = false;
-    if (awaited || command?.execution === execution) return;
-    this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
-    this.#command = { execution, began: Date.now(), drained: this.#drain(execution) };
+    if (command?.execution === execution) {
+      command.awaited = false;
+    } else if (command?.awaited && Date.now() < command.began + BEGIN_LIMIT) {
+      if (!execution.commandLine.value.startsWith(command.line ?? "")) return;
+      Object.assign(command, { execution, drained: this.#capture(execution), awaited: false });
+    } else {
+      this.write(`\r\x1b[K$ ${execution.commandLine.value.replaceAll("\n", "\r\n")}\r\n`);
+      this.#command = { execution, began: Date.now(), drained: this.#capture(execution) };
+    }
   }
 
   /**
@@ -112,7 +122,7 @@ class Tracked {
     const execution = integration.executeCommand(Line);
     this.write(`\r\x1b[K$ ${Line}\r\n[termpilot ${Nonce}]\r\n`);
     const after = stashing ? After : undefined;
-    this.#command = { execution, began: Date.now(), drained: this.#drain(execution), nonce: Nonce, awaited: true, after };
+    this.#command = { execution, began: Date.now(), drained: this.#capture(execution), nonce: Nonce, line: Line.trim(), awaited: true, after };
   }
 
   /**
@@ -133,6 +143,12 @@ class Tracked {
   async ended({ execution, exitCode }) {
     const command = this.#command;
     if (command?.execution !== execution) return;
+    if (command.nonce && exitCode === undefined) {
+      // That may have been the editor's Ctrl-C, with the command itself still to start.
+      command.awaited = true;
+      await delay(RESTART_LIMIT);
+      if (this.#command !== command || command.execution !== execution) return;
+    }
     this.#command = undefined;
     if (!(await Promise.race([command.drained, delay(DRAIN_LIMIT, true)]))) this.write(LOST);
     this.write(command.nonce ? `\r\n[termpilot ${command.nonce} exit ${exitCode ?? "?"}]\r\n` : "\r\n");
@@ -140,9 +156,17 @@ class Tracked {
   }
 
   /**
-   * Call this without awaiting anything first: output before the read is lost.
+   * Call this without awaiting anything first: output before the read is lost. An
+   * execution that the editor never started comes back with the next equal line, and keeps its reader.
    * @param {Execution} execution
    */
+  #capture(execution) {
+    const drained = this.#readers.get(execution) ?? this.#drain(execution);
+    this.#readers.set(execution, drained);
+    return drained;
+  }
+
+  /** @param {Execution} execution */
   async #drain(execution) {
     let any = false;
     for await (const data of execution.read()) {
