@@ -40,7 +40,9 @@ func TestCommandLine(t *testing.T) {
 	expect("", "", 1, "search", "nowhere")
 
 	s.Exec(s.Binary, "send", "--enter", "--wait", "0", id, "sleep 600")
-	rig.Eventually(t, func() string { return rig.Unless(strings.Contains(s.Exec(s.Binary, "list"), "sleep 600"), "no job yet") })
+	rig.Eventually(t, func() string {
+		return rig.Unless(strings.Contains(s.Exec(s.Binary, "list"), "sleep 600"), "no job yet")
+	})
 	expect("", "termpilot stop", 1, "close", id)
 	expect("Stopped (method ctrl-c).\n", "", 0, "stop", id)
 	var r control.Reading
