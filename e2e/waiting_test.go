@@ -228,7 +228,11 @@ func TestClose(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.open(args{})
 		a.run("sleep 700 &")
-		contains(d.T, d.Refused("close_terminal", a.with()), "background job", "sleep 700")
+		rig.Eventually(d.T, func() string { // until it execs, the job has the shell's name
+			refusal := d.Refused("close_terminal", a.with())
+			contains(d.T, refusal, "background job")
+			return rig.Unless(strings.Contains(refusal, "sleep 700"), "the job is not named: %s", refusal)
+		})
 		a.run("kill %1; wait")
 		if d.backend == "pty" {
 			contains(d.T, d.Refused("open_terminal", args{"placement": "tab", "near": a.id}), "cannot honour")
@@ -241,6 +245,7 @@ func TestClose(t *testing.T) {
 		below := d.open(args{"placement": "split_down", "near": tab.id})
 		equal(d.T, "tabs", fmt.Sprint(a.describe().TabIndex, split.describe().TabIndex, tab.describe().TabIndex, below.describe().TabIndex), "1 1 2 2")
 		tab.start("sleep 600")
+		tab.awaitJob("sleep 600")
 		before := len(d.list())
 		contains(d.T, d.Refused("close_terminal", a.with(args{"scope": "window"})), tab.id, "second", "sleep 600")
 		equal(d.T, "terminals", len(d.list()), before)
