@@ -69,7 +69,7 @@ func TestBadInput(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.open(args{"name": "named"})
-	before := a.read().Text
+	before := a.atRest()
 	raw := func(format string) json.RawMessage { return json.RawMessage(fmt.Sprintf(format, a.id)) }
 	for _, c := range []struct {
 		tool string

@@ -90,7 +90,7 @@ func (w *watch) commandStart(ctx context.Context, over bool) (position, error) {
 	switch {
 	case marks && !over && run.Line >= w.text.First && (run.Shell.Inline || w.steady() < settleTime):
 		return position{line: w.text.End}, err // the marker is still to come
-	case echoed && !marks && at.line < w.text.End: // until something follows, a marker yet may
+	case echoed && !marks && at.line+1 < w.text.End: // a marker may yet follow the first line, if that is bash's PS0
 		w.start = &at
 		return at, err
 	case echoed:
