@@ -78,11 +78,14 @@ func TestHostDies(t *testing.T) {
 	a := d.theirs()
 	pending := d.BeginCall("run_command", a.with(args{"command": "echo once >>count; sleep 600"}))
 	a.awaitJob("sleep 600")
-	rig.Must(t, syscall.Kill(hostStatus(d).PID, syscall.SIGKILL))
+	pid := hostStatus(d).PID
+	rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
 	r := pending.Result()
 	equal(t, "an error", r.IsError, true)
 	contains(t, r.Text(), "PTY host")
 	lacks(t, r.Text(), "othing was typed")
+	// Its sockets close one by one. Only when it has been reaped is the last sure to be shut.
+	rig.Eventually(t, func() string { return rig.Unless(syscall.Kill(pid, 0) != nil, "the host has not been reaped") })
 	contains(t, d.Refused("read_terminal", a.with()), "host is not running")
 
 	b := d.theirs() // over the stale socket
