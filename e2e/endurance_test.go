@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"termpilot/internal/control"
@@ -160,7 +159,7 @@ func TestKilledInMidCall(t *testing.T) {
 					pending = append(pending, d.BeginCall(tool, with))
 				}
 			}
-			rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+			kill(t, pid)
 			if victim == "server" {
 				d.Client, pending = d.Serve(), nil
 				equal(t, "stopped", a.stop().Stopped, true)

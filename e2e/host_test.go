@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -16,20 +15,12 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/rig"
 	"termpilot/internal/rpc"
-	"termpilot/procs"
 	"termpilot/terminal"
 )
 
 func hostStatus(d *desk) (status host.Status) {
 	rig.Must(d.T, json.Unmarshal([]byte(d.Exec(d.Binary, "host", "status", "--json")), &status))
 	return status
-}
-
-func awaitEnd(t *testing.T, pid int) {
-	rig.Eventually(t, func() string {
-		_, alive := procs.Native{}.Process(pid)
-		return rig.Unless(!alive, "process %d is still alive", pid)
-	})
 }
 
 func TestTerminalsOutliveTheServer(t *testing.T) {
@@ -78,14 +69,11 @@ func TestHostDies(t *testing.T) {
 	a := d.theirs()
 	pending := d.BeginCall("run_command", a.with(args{"command": "echo once >>count; sleep 600"}))
 	a.awaitJob("sleep 600")
-	pid := hostStatus(d).PID
-	rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	kill(t, hostStatus(d).PID)
 	r := pending.Result()
 	equal(t, "an error", r.IsError, true)
 	contains(t, r.Text(), "PTY host")
 	lacks(t, r.Text(), "othing was typed")
-	// Its sockets close one by one. Only when it has been reaped is the last sure to be shut.
-	rig.Eventually(t, func() string { return rig.Unless(syscall.Kill(pid, 0) != nil, "the host has not been reaped") })
 	contains(t, d.Refused("read_terminal", a.with()), "host is not running")
 
 	b := d.theirs() // over the stale socket

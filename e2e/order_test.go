@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -42,17 +41,6 @@ func (t *term) through(m meddling) *control.Controller {
 	adopt(t.T, t.Sandbox)
 	m.Backend = t.direct()
 	return t.core(m, procs.Native{})
-}
-
-// freeze holds a process still until thaw is called. Its other threads run on until one has taken the signal.
-func (d *desk) freeze(pid int) (thaw func()) {
-	ps := rig.Need(d.T, "ps")
-	rig.Must(d.T, syscall.Kill(pid, syscall.SIGSTOP))
-	rig.Eventually(d.T, func() string {
-		state := d.Exec(ps, "-o", "stat=", "-p", fmt.Sprint(pid))
-		return rig.Unless(strings.HasPrefix(state, "T"), "process %d is in state %s", pid, state)
-	})
-	return func() { rig.Must(d.T, syscall.Kill(pid, syscall.SIGCONT)) }
 }
 
 func TestEarlierCommandEndsDuringTheLook(t *testing.T) {

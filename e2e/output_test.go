@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -87,8 +88,11 @@ func TestAlternateScreenLeftOn(t *testing.T) {
 func TestRandomBytes(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
+		noise := make([]byte, 1_000_000)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
+		d.Write("noise", string(noise))
 		// Without ESC, which could ask the terminal to type answers at the shell.
-		p := a.is(a.run(`head -c 1000000 /dev/urandom | LC_ALL=C tr -d '\033\016'`), control.Done)
+		p := a.is(a.run(`LC_ALL=C tr -d '\033\016' <~/noise`), control.Done)
 		equal(d.T, "bounded and valid", len(p.Output) <= control.DefaultBytes && utf8.ValidString(p.Output), true)
 		a.runs("echo ok", "ok", 0)
 	})

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"termpilot/internal/control"
@@ -53,7 +52,7 @@ func TestTmuxDiesAndRestarts(t *testing.T) {
 	a.awaitJob("sleep 600")
 	pid, err := strconv.Atoi(d.Tmux("display-message", "-p", "#{pid}"))
 	rig.Must(t, err)
-	rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	kill(t, pid)
 	contains(t, pending.Result().Text(), "not running")
 
 	d.Tmux("new-session", "-d", "cat")
