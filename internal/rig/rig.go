@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -163,6 +164,9 @@ func (s *Sandbox) Write(path, content string) string {
 		path = filepath.Join(s.Home, path)
 	}
 	Must(s.T, os.MkdirAll(filepath.Dir(path), 0o700))
+	// A child forked meanwhile would share the descriptor, and Linux runs no file that is open for writing.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	Must(s.T, os.WriteFile(path, []byte(content), 0o700))
 	return path
 }
