@@ -95,14 +95,12 @@ func TestInstallForClaudeCode(t *testing.T) {
 	versioned, stable := s.Write("brew/Caskroom/termpilot/1.0/termpilot", s.Read(s.Binary)), s.Write("brew/bin/termpilot", "")
 	rig.Must(t, os.Remove(stable))
 	rig.Must(t, os.Symlink(versioned, stable))
-	rig.Eventually(t, func() string { // a fork elsewhere in this process may still hold the new file open
-		return rig.Unless(s.Command(stable, "--version").Run() == nil, "the copy does not run")
-	})
 	s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs")
 	s.Write(".claude.json", `{"mcpServers": {"terms": {"command": "`+stable+`", "args": ["--tools", "iterm-logs"]}}}`)
 	contains(t, s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs"), "already")
-	s.Exec(stable, "uninstall", "claude-code", "--name", "terms")
+	contains(t, s.Exec(stable, "uninstall", "claude-code", "--name", "terms", "--json"), `"changed":true`)
 	equal(t, "calls", s.Read("calls"), "mcp add --scope user terms -- "+stable+" --tools iterm-logs\nmcp remove --scope user terms\n")
+	contains(t, s.Exec(stable, "uninstall", "claude-code", "--name", "absent", "--json"), `"changed":false`)
 
 	const old = `{"mcpServers": {"termpilot": {"command": "old", "env": {"KEY": "hunter2"}}}}`
 	s.Write(".claude.json", old)

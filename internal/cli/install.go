@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -96,12 +97,10 @@ func (a *app) setUpCommand(verb, short string,
 			if dry {
 				return a.print(map[string]any{"changed": false, "message": change.Preview}, change.Preview, "")
 			}
-			if change.Apply != nil {
-				if err := change.Apply(cmd.Context()); err != nil {
-					return err
-				}
+			if err = change.Apply(cmd.Context()); err != nil && !errors.Is(err, clients.ErrUnchanged) {
+				return err
 			}
-			return a.print(map[string]any{"changed": change.Apply != nil, "message": change.Summary}, change.Summary, "")
+			return a.print(map[string]any{"changed": err == nil, "message": change.Summary}, change.Summary, "")
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", clients.DefaultName, "the entry's name")

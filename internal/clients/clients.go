@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -129,9 +130,14 @@ type Change struct {
 	Summary string
 	// Preview shows it, without anything else from the file, which may hold secrets.
 	Preview string
-	// Apply makes it. It is nil if there is nothing to do.
+	// Apply makes it, or returns [ErrUnchanged].
 	Apply func(context.Context) error
 }
+
+// ErrUnchanged means that all was already as it should be.
+var ErrUnchanged = errors.New("there was nothing to change")
+
+func doNothing(context.Context) error { return ErrUnchanged }
 
 // Install plans for the client to have an entry.
 func (c Client) Install(name string, e Entry) (Change, error) {
@@ -143,8 +149,9 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 		return c.installByProgram(f, name, e), nil
 	}
 	alone, _ := c.format.set(nil, name, e) // an empty file takes any entry
-	change := Change{Summary: fmt.Sprintf("%s is already in %s.", name, f.path), Preview: fmt.Sprintf("In %s:\n%s", f.path, bytes.TrimSpace(alone))}
+	change := Change{Preview: fmt.Sprintf("In %s:\n%s", f.path, bytes.TrimSpace(alone))}
 	if f.entries[name].covers(e) {
+		change.Summary, change.Apply = fmt.Sprintf("%s is already in %s.", name, f.path), doNothing
 		return change, nil
 	}
 	edited, err := c.format.set(f.text, name, e)
@@ -165,7 +172,7 @@ func (c Client) Uninstall(name string) (Change, error) {
 	}
 	if !exists {
 		nothing := fmt.Sprintf("%s is not in %s.", name, f.path)
-		return Change{Summary: nothing, Preview: nothing}, nil
+		return Change{Summary: nothing, Preview: nothing, Apply: doNothing}, nil
 	}
 	edited, err := c.format.remove(f.text, name)
 	change := Change{Summary: fmt.Sprintf("Removed %s from %s.", name, f.path), Preview: fmt.Sprintf("Would remove %s from %s.", name, f.path)}

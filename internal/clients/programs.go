@@ -46,8 +46,9 @@ func (c Client) addition(name string, e Entry) []string {
 
 func (c Client) installByProgram(f file, name string, e Entry) Change {
 	old, exists := f.entries[name]
-	change := Change{Summary: fmt.Sprintf("%s is already in %s.", name, c.Name), Preview: shell.Join(c.addition(name, e))}
+	change := Change{Preview: shell.Join(c.addition(name, e))}
 	if old.covers(e) {
+		change.Summary, change.Apply = fmt.Sprintf("%s is already in %s.", name, c.Name), doNothing
 		return change
 	}
 	env := map[string]string{}
@@ -79,7 +80,7 @@ func (c Client) uninstallByProgram(name string, exists bool) Change {
 		if err := run(ctx, c.removal(name)...); exists {
 			return err
 		}
-		return nil // removing what is not there is an error to it, but not to us
+		return ErrUnchanged // removing what is not there is an error to it, but not to us
 	}}
 }
 
@@ -143,10 +144,16 @@ func UninstallExtension(editor string) (Change, error) {
 		Summary: "The extension is no longer in " + where + ".",
 		Preview: "Would uninstall " + extension.ID + " with " + where + ".",
 		Apply: func(ctx context.Context) (err error) {
+			absent := 0
 			for _, path := range editors {
-				if failed := run(ctx, path, "--uninstall-extension", extension.ID); failed != nil && !strings.Contains(failed.Error(), "not installed") {
+				if failed := run(ctx, path, "--uninstall-extension", extension.ID); failed != nil && strings.Contains(failed.Error(), "not installed") {
+					absent++
+				} else {
 					err = errors.Join(err, failed)
 				}
+			}
+			if absent == len(editors) {
+				return ErrUnchanged
 			}
 			return err
 		},
