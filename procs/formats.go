@@ -56,6 +56,7 @@ func parseStat(stat string) (p Process, live bool) {
 		Foreground: number(fields[5]),
 		Started:    int64(number(fields[19])),
 	}
-	p.Leader = number(fields[3]) == p.PID
+	const forkedWithoutExec = 0x40 // PF_FORKNOEXEC
+	p.Leader, p.Forked = number(fields[3]) == p.PID, number(fields[6])&forkedWithoutExec != 0
 	return p, fields[0] != "Z" && fields[0] != "X"
 }

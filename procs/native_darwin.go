@@ -16,9 +16,10 @@ const (
 	getTermios = unix.TIOCGETA
 	countInput = 0x4004667f // FIONREAD
 
-	zombie        = 5 // SZOMB
-	sessionLeader = 2 // EPROC_SLEADER
-	flushRead     = 1 // FREAD
+	zombie        = 5      // SZOMB
+	hasExeced     = 0x4000 // P_EXEC, which a child does not inherit
+	sessionLeader = 2      // EPROC_SLEADER
+	flushRead     = 1      // FREAD
 	lsofTimeout   = 3 * time.Second
 )
 
@@ -35,6 +36,7 @@ func fromKernel(k *unix.KinfoProc) (Process, bool) {
 		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Started:    k.Proc.P_starttime.Nano(),
 		Leader:     k.Eproc.Flag&sessionLeader != 0,
+		Forked:     k.Proc.P_flag&hasExeced == 0,
 	}
 	if k.Eproc.Tdev != -1 {
 		p.TTY = uint64(uint32(k.Eproc.Tdev))

@@ -23,6 +23,7 @@ type Process struct {
 	Name        string // at most 16 bytes of it
 	Started     int64  // in the system's own units; with PID, it names a process for good
 	Leader      bool   // of its session
+	Forked      bool   // it is a copy of its parent that has run no program of its own, as a subshell is
 }
 
 // Modes are the settings of a tty that show how it is being read.
@@ -30,6 +31,7 @@ type Modes struct {
 	Canonical bool // the kernel collects a line before the program sees it
 	Echo      bool
 	MapsCR    bool // a typed CR arrives as LF
+	Signals   bool // Ctrl-C raises a signal, instead of arriving as a key
 }
 
 // An Activity is the kernel's view of what a process is doing. Higher values
@@ -75,6 +77,19 @@ type Snapshot struct {
 // Take returns a new snapshot of sys.
 func Take(sys System) *Snapshot {
 	return &Snapshot{System: sys, all: sync.OnceValue(sys.All)}
+}
+
+// Readable reports whether the process table could be listed. If not, that no
+// process was found proves nothing.
+func (s *Snapshot) Readable() bool { return len(s.all()) > 0 }
+
+// Ended reports whether a process is proved to be gone: its id now belongs to
+// another, or the whole table lacks it. If p.Started is zero, only the second counts.
+func (s *Snapshot) Ended(p Process) bool {
+	if now, found := s.Process(p.PID); found {
+		return p.Started != 0 && now.Started != p.Started
+	}
+	return p.PID > 0 && s.Readable() && len(s.where(func(q Process) bool { return q.PID == p.PID })) == 0
 }
 
 // where returns the processes that satisfy match, oldest first.

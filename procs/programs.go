@@ -31,10 +31,19 @@ func (p Process) Program() string {
 
 func (p Process) is(programs []string) bool { return slices.Contains(programs, p.Program()) }
 
+// MayStartShell reports whether running a program can lead to another shell's prompt, as ssh, su and bash can.
+func MayStartShell(program string) bool {
+	return slices.Contains(slices.Concat(shells, relays, []string{"su", "mosh"}), path.Base(program))
+}
+
+// IsSubshell reports whether p is a shell's copy of itself, made to run ( … ) or the like.
+func (p Process) IsSubshell() bool { return p.Forked && p.is(shells) }
+
 // isInteractiveShell reports whether a process is a shell that takes its
-// commands from the keyboard, rather than from a script or a -c option.
+// commands from the keyboard, rather than from a script or a -c option. A
+// subshell has the arguments of such a shell, and is not one.
 func isInteractiveShell(p Process, args []string) bool {
-	if !p.is(shells) || len(args) == 0 {
+	if !p.is(shells) || p.Forked || len(args) == 0 {
 		return false
 	}
 	for i := 1; i < len(args); i++ {

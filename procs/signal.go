@@ -24,6 +24,9 @@ func (s *Snapshot) checkTarget(group int) error {
 	if group <= 1 {
 		return fmt.Errorf("%d is not a job's process group", group)
 	}
+	if !s.Readable() || len(s.Ancestors()) == 0 {
+		return errors.New("the process table cannot be read, so it is not known whose that job is")
+	}
 	if slices.ContainsFunc(s.Ancestors(), func(p Process) bool { return p.Group == group }) {
 		return errors.New("termpilot itself runs under that job, so it is never signalled")
 	}

@@ -12,18 +12,29 @@ type Status struct {
 	// Unsure is set when State is the likeliest reading of thin evidence: a
 	// Running program may be reading a line, and a Waiting or Password one may not be.
 	Unsure bool
-	// Changing is set when the foreground job has ended and its shell has yet to notice.
+	// Changing is set when the foreground group has no process. Usually a job has
+	// just ended and its shell has yet to notice. It can also last: `bash -ic true`
+	// takes the foreground from the script that calls it, and does not give it back.
 	Changing bool
-	// Job leads the foreground group or, its leader gone, is its oldest member.
+	// Job leads the foreground group. If the leader has gone, or is a subshell
+	// that is waiting for a program, Job is the oldest other member.
 	Job Process
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
 	// Failing that, it is the process that the terminal started.
 	Shell Process
 	// InShell is set when Job is an interactive shell.
 	InShell bool
+	// InSubshell is set when a subshell leads the foreground group. It may be a
+	// command's, or a prompt hook's.
+	InSubshell bool
 	// Relay is set when Job passes keys on to somewhere that we cannot see.
 	Relay bool
 	Modes Modes
+}
+
+// MayBeInHook reports whether the shell may be busy only with drawing its next prompt.
+func (st Status) MayBeInHook() bool {
+	return st.State == terminal.Running && (st.InShell || st.InSubshell)
 }
 
 // Inspect returns the status of the tty at path. If pid is a process on that
@@ -44,7 +55,11 @@ func (s *Snapshot) Inspect(path string, pid int) Status {
 func (s *Snapshot) inspect(member Process, depth int) Status {
 	job, ok := s.foreground(member)
 	if !ok {
-		return Status{State: terminal.Unknown, Changing: member.TTY != 0 && member.Foreground > 0}
+		return s.withoutForeground(member)
+	}
+	inSubshell := job.IsSubshell()
+	if inSubshell {
+		job = s.oldestMember(job.Group, func(p Process) bool { return !p.Forked }, job)
 	}
 	args := s.Args(job.PID)
 	if isWrapper(job, args) {
@@ -55,7 +70,7 @@ func (s *Snapshot) inspect(member Process, depth int) Status {
 		return s.inspect(inner[0], depth+1)
 	}
 
-	st := Status{Job: job, Shell: job, InShell: isInteractiveShell(job, args), Relay: job.is(relays)}
+	st := Status{Job: job, Shell: job, InShell: isInteractiveShell(job, args), InSubshell: inSubshell, Relay: job.is(relays)}
 	if !st.InShell {
 		st.Shell = s.shellOf(job)
 	}
@@ -89,11 +104,32 @@ func (s *Snapshot) foreground(member Process) (Process, bool) {
 		return leader, true
 	}
 	// A shell without job control stays in login's group.
-	members := s.Members(member.Foreground)
-	if i := slices.IndexFunc(members, func(p Process) bool { return !p.is(starters) }); i >= 0 {
-		return members[i], true
+	job := s.oldestMember(member.Foreground, func(p Process) bool { return !p.is(starters) }, leader)
+	return job, ok || job != leader
+}
+
+// oldestMember returns the oldest process of a group that satisfies match, or else fallback.
+func (s *Snapshot) oldestMember(group int, match func(Process) bool, fallback Process) Process {
+	members := s.Members(group)
+	if i := slices.IndexFunc(members, match); i >= 0 {
+		return members[i]
 	}
-	return leader, ok
+	return fallback
+}
+
+// withoutForeground returns the status of member's tty when no process has its foreground.
+func (s *Snapshot) withoutForeground(member Process) Status {
+	st := Status{State: terminal.Unknown, Changing: member.TTY != 0 && member.Foreground > 0}
+	if !st.Changing {
+		return st
+	}
+	st.Shell = member
+	if member.is(starters) {
+		if children := s.where(func(p Process) bool { return p.Parent == member.PID }); len(children) > 0 {
+			st.Shell = children[0]
+		}
+	}
+	return st
 }
 
 func (s *Snapshot) shellOf(job Process) Process {
@@ -110,9 +146,17 @@ func (s *Snapshot) shellOf(job Process) Process {
 }
 
 // editsLine tells a shell's line editor from its read builtin taking single
-// keys: that leaves echo on or, in bash, leaves CR mapped.
+// keys: that leaves echo on or, in bash, leaves CR mapped. PowerShell keeps the
+// tty raw during its commands too, but only its editor takes Ctrl-C as a key.
 func editsLine(shell Process, m Modes) bool {
-	return !m.Canonical && !m.Echo && (shell.Program() != "bash" || !m.MapsCR)
+	raw := !m.Canonical && !m.Echo
+	switch shell.Program() {
+	case "bash":
+		return raw && !m.MapsCR
+	case "pwsh":
+		return raw && !m.Signals
+	}
+	return raw
 }
 
 // activity returns the activity in job's group that is closest to reading keys.
@@ -150,6 +194,8 @@ func jobState(job Process, m Modes, a Activity) (state terminal.State, unsure bo
 	case !m.Canonical && job.Program() == "sudo":
 		// sudo makes the tty raw for any command that it runs on a pty of its own.
 		return terminal.Running, true
+	case job.Program() == "pwsh" && a < Blocked: // it leaves the tty raw whether or not it wants keys
+		return terminal.Running, true
 	case !m.Canonical:
 		return terminal.Waiting, a < Blocked
 	case !m.Echo:
@@ -172,7 +218,7 @@ func (s *Snapshot) Background(st Status) []Process {
 	}
 	onTTY := s.where(func(p Process) bool { return p.TTY == st.Job.TTY })
 	for _, p := range onTTY {
-		if isPromptDaemon(p) {
+		if isPromptDaemon(p) || s.isPromptWorker(p) {
 			seen[p.Group] = true
 		}
 	}
@@ -184,4 +230,13 @@ func (s *Snapshot) Background(st Status) []Process {
 		}
 	}
 	return jobs
+}
+
+// isPromptWorker reports whether p's group is only subshells that have been cut
+// loose from the shell, and so are in no job table. powerlevel10k keeps two.
+func (s *Snapshot) isPromptWorker(p Process) bool {
+	return p.IsSubshell() && !slices.ContainsFunc(s.Members(p.Group), func(member Process) bool {
+		parent, _ := s.Process(member.Parent)
+		return !member.IsSubshell() || parent.TTY == member.TTY && parent.Group != member.Group
+	})
 }

@@ -25,12 +25,13 @@ var (
 )
 
 // newMac builds tty 1 from login and rows of "PID PARENT GROUP NAME [ARG...]".
-// Processes from 900 up are on tty 2, at whose prompt 900 sits.
+// Processes from 900 up are on tty 2, at whose prompt 900 sits. A name after a + is a subshell's.
 func newMac(foreground int, modes Modes, rows ...string) *mac {
 	m := &mac{args: map[int][]string{}, modes: map[uint64]Modes{1: modes, 2: raw}}
 	for _, row := range append([]string{"10 1 10 login"}, rows...) {
 		p, fields := Process{TTY: 1, Foreground: foreground}, strings.Fields(row)
 		_, _ = fmt.Sscan(row, &p.PID, &p.Parent, &p.Group)
+		p.Forked, fields[3] = strings.HasPrefix(fields[3], "+"), strings.TrimPrefix(fields[3], "+")
 		p.Name, p.Started, p.Leader = strings.TrimPrefix(fields[3], "-"), int64(p.PID), p.PID == 10
 		if p.PID >= 900 {
 			p.TTY, p.Foreground = 2, 900
@@ -98,6 +99,13 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"process substitution":    {newMac(20, raw, "20 10 20 -bash", "30 20 20 tee"), "idle bash 0"},
 		"dash, prompt or loop":    {newMac(20, cooked, "20 10 20 dash"), "unknown dash 0"},
 		"modes unreadable":        {unreadable, "unknown zsh 0"},
+		"subshell running a REPL": {newMac(30, raw, zsh, "30 20 30 +zsh", "31 30 30 python3"), "input python3 0"},
+		"subshell reading a key":  {newMac(30, raw, zsh, "30 20 30 +zsh"), "input zsh 0"},
+		"subshell as a job":       {newMac(20, raw, zsh, "30 20 30 +zsh"), "idle zsh 1"},
+		"orphaned loop":           {newMac(20, raw, zsh, "31 1 30 +zsh", "32 31 30 sleep"), "idle zsh 1"},
+		"powerlevel10k":           {newMac(20, raw, zsh, "31 1 30 +zsh", "32 1 30 +zsh"), "idle zsh 0"},
+		"PowerShell's prompt":     {newMac(20, raw, "20 10 20 pwsh"), "idle pwsh 0"},
+		"PowerShell's sleep":      {newMac(20, Modes{Signals: true}, "20 10 20 pwsh"), "running pwsh 0"},
 		"foreground just ended":   {newMac(30, cooked, zsh), "unknown  0"},
 	} {
 		s := Take(c.mac)
@@ -115,6 +123,29 @@ func TestMacOSProcessTrees(t *testing.T) {
 	}
 }
 
+func TestOnlyProofShowsThatAProcessEnded(t *testing.T) {
+	m := newMac(30, cooked, zsh)
+	for name, c := range map[string]struct {
+		mac     *mac
+		process Process
+		want    bool
+	}{
+		"alive":            {m, Process{PID: 20, Started: 20}, false},
+		"gone":             {m, Process{PID: 30, Started: 30}, true},
+		"id used again":    {m, Process{PID: 20, Started: 5}, true},
+		"start not known":  {m, Process{PID: 20}, false},
+		"never seen":       {m, Process{}, false},
+		"table unreadable": {&mac{}, Process{PID: 30, Started: 30}, false},
+	} {
+		if Take(c.mac).Ended(c.process) != c.want {
+			t.Errorf("%s: want %v", name, c.want)
+		}
+	}
+	if st := Take(m).Inspect("/dev/ttys001", 0); !st.Changing || st.Shell.PID != 20 {
+		t.Errorf("with no process in the foreground: %+v", st)
+	}
+}
+
 func TestOnlyJobsAreSignalled(t *testing.T) {
 	m := newMac(50, cooked, zsh, "30 20 30 bash", "40 30 40 client", "50 30 50 make")
 	m.table = append(m.table, Process{PID: os.Getpid(), Parent: 40, Group: os.Getpid()})
@@ -122,6 +153,9 @@ func TestOnlyJobsAreSignalled(t *testing.T) {
 		if err := Take(m).checkTarget(group); (err == nil) != allowed {
 			t.Errorf("group %d: %v", group, err)
 		}
+	}
+	if Take(&mac{}).checkTarget(50) == nil {
+		t.Error("a group may be signalled although the table cannot be read")
 	}
 }
 
@@ -132,8 +166,8 @@ func TestFormats(t *testing.T) {
 	if got := parseLsof("p12\nfcwd\nn/a b\np13\nfcwd\nn/\n"); len(got) != 2 || got[12] != "/a b" || got[13] != "/" {
 		t.Errorf("lsof: %v", got)
 	}
-	want := Process{PID: 7, Parent: 3, Group: 5, Foreground: 9, TTY: 34816, Name: "tmux: a) b", Started: 77, Leader: true}
-	if got, live := parseStat("7 (tmux: a) b) S 3 5 7 34816 9 0 0 0 0 0 0 0 0 0 20 0 1 0 77 0"); got != want || !live {
+	want := Process{PID: 7, Parent: 3, Group: 5, Foreground: 9, TTY: 34816, Name: "tmux: a) b", Started: 77, Leader: true, Forked: true}
+	if got, live := parseStat("7 (tmux: a) b) S 3 5 7 34816 9 4194368 0 0 0 0 0 0 0 0 20 0 1 0 77 0"); got != want || !live {
 		t.Errorf("stat: %+v", got)
 	}
 }

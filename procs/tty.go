@@ -40,7 +40,10 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 	err := withTTY(device, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err == nil {
-			m = Modes{Canonical: t.Lflag&unix.ICANON != 0, Echo: t.Lflag&unix.ECHO != 0, MapsCR: t.Iflag&unix.ICRNL != 0}
+			m = Modes{
+				Canonical: t.Lflag&unix.ICANON != 0, Echo: t.Lflag&unix.ECHO != 0,
+				MapsCR: t.Iflag&unix.ICRNL != 0, Signals: t.Lflag&unix.ISIG != 0,
+			}
 		}
 		return err
 	})

@@ -101,7 +101,7 @@ func (v *view) label() string {
 
 // work describes what closing the terminal would destroy, if anything.
 func (v *view) work(ctx context.Context) string {
-	if v.status.State == terminal.Running && v.status.InShell {
+	if v.status.MayBeInHook() {
 		_ = v.awaitPrompt(ctx, handoverTime) // it may only be drawing its prompt; if cancelled, it counts as busy
 	}
 	var work []string

@@ -216,7 +216,7 @@ func (v *view) job() string {
 	switch {
 	case v.status.Job.PID == 0:
 		return ""
-	case v.status.InShell:
+	case v.status.InShell, v.status.Job.IsSubshell():
 		return v.status.Job.Program()
 	}
 	command := procs.Take(v.System).Command(v.status.Job)

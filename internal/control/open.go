@@ -87,7 +87,7 @@ func (k *call) start(ctx context.Context, v *view, command string) error {
 	return orTimeUp(poll(ctx, handoverTime, func() (bool, error) {
 		_, ended := w.ended()
 		v.inspect()
-		return !v.status.InShell || ended && v.status.State == terminal.Idle, nil
+		return !v.status.InShell && !v.status.Job.Forked || ended && v.status.State == terminal.Idle, nil
 	}))
 }
 

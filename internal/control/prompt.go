@@ -62,7 +62,7 @@ func (v *view) promptIsBack() bool {
 func (v *view) awaitPrompt(ctx context.Context, limit time.Duration) error {
 	return orTimeUp(poll(ctx, limit, func() (bool, error) {
 		v.inspect()
-		return v.status.State != terminal.Running || !v.status.InShell, nil
+		return !v.status.MayBeInHook(), nil
 	}))
 }
 

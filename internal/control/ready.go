@@ -57,7 +57,7 @@ func (v *view) catchUp(ctx context.Context) error {
 		if err := sleep(ctx, min(wait, handoverTime)); err != nil {
 			return err
 		}
-	} else if v.status.State != terminal.Running || !v.status.InShell || v.inFlight() {
+	} else if !v.status.MayBeInHook() || v.inFlight() {
 		return nil
 	}
 	if err := v.awaitPrompt(ctx, promptLimit); err != nil {
@@ -103,7 +103,7 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 		sh.Inline, sh.Editing = true, true // as it may be, which is the more careful guess
 		return sh, nil
 	case st.Changing:
-		return sh, refuse("%s is busy: its job has ended, but its shell has yet to notice; nothing was typed. Call wait_for", v.id)
+		return sh, refuse("%s is busy: its shell has not come back to its prompt; nothing was typed. Call wait_for", v.id)
 	case state == terminal.Unknown:
 		return sh, refuse("there is no evidence of what %s is doing; nothing was typed. Read it, and if it shows a shell's prompt, pass assume_shell", v.id)
 	case relays:
