@@ -39,7 +39,7 @@ type caller struct {
 // call runs a script, and returns its reply in rows of width fields.
 func (c *caller) call(ctx context.Context, script scripts.Script, width int, args ...string) ([][]string, error) {
 	if c.run == nil {
-		return nil, fmt.Errorf("iTerm2 is %w: it runs only on macOS", terminal.ErrNotInstalled)
+		return nil, terminal.Unsent(fmt.Errorf("iTerm2 is %w: it runs only on macOS", terminal.ErrNotInstalled))
 	}
 	limit, launch := eventLimit, ""
 	if script == scripts.Open && args[0] == string(terminal.Window) {
@@ -48,7 +48,7 @@ func (c *caller) call(ctx context.Context, script scripts.Script, width int, arg
 	if script.Acts && !c.permitted.Load() {
 		// An action that sat behind the prompt would happen minutes after its caller gave up.
 		if _, err := c.try(ctx, scripts.Probe, limit, []string{"probe", launch}); err != nil {
-			return nil, err
+			return nil, terminal.Unsent(err)
 		}
 	}
 	// Names and contents may hold any character, but cannot foresee this.
@@ -120,7 +120,7 @@ func parseReply(reply, separator string, width int) ([][]string, error) {
 	fields := strings.Split(strings.ToValidUTF8(reply, "\uFFFD"), separator)
 	last := len(fields) - 1
 	if last%width != 0 || strings.TrimSpace(fields[last]) != "" {
-		return nil, errors.New("osascript's reply was cut short or garbled; try again")
+		return nil, errors.New("osascript's reply was cut short or garbled")
 	}
 	return slices.Collect(slices.Chunk(fields[:last], width)), nil
 }

@@ -3,6 +3,7 @@ package iterm
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"termpilot/scripts"
 	"termpilot/terminal"
@@ -25,9 +26,9 @@ const (
 
 // ErrAwaitingPermission means that iTerm2 has never answered this process, and is not answering now.
 var ErrAwaitingPermission = errors.New("waiting for permission: macOS is probably asking whether this app may control iTerm2. " +
-	"Ask the person to click Allow, then try again; with no such dialog, iTerm2 is not responding. Nothing was typed")
+	"Ask the person to click Allow, then try again; with no such dialog, iTerm2 is not responding")
 
-var errMoved = errors.New("iTerm2's windows or tabs moved during the call, so nothing was done; try again")
+var errMoved = errors.New("iTerm2's windows or tabs moved while they were being looked up")
 
 // A ScriptError is a failure that osascript reported. Its message is left out:
 // it is translated, and may quote the script or the person's text.
@@ -44,11 +45,25 @@ func errorNumber(err error) int {
 	return 0
 }
 
-// explain turns a script's failure into its cause and its remedy.
+// beforeActing lists the errors that stop a script before it has changed anything.
+var beforeActing = []int{
+	noSuchObject, appNotFound, notRunning, badIndex, denied, needsConsent, badToken, badSyntax,
+	scripts.NotRunning, scripts.Gone, scripts.Moved, scripts.Gateway,
+}
+
+// explain turns a script's failure into its cause and its remedy. It passes nil through.
 func explain(script scripts.Script, err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case script.Acts && slices.Contains(beforeActing, errorNumber(err)):
+		return terminal.Unsent(describe(script, err))
 	}
+	return describe(script, err)
+}
+
+// describe never says that nothing was typed: an earlier script of the same call may have typed.
+func describe(script scripts.Script, err error) error {
 	effect := ""
 	if script.Acts {
 		effect = "; it may have taken effect all the same, so look before repeating it"
@@ -67,12 +82,12 @@ func explain(script scripts.Script, err error) error {
 	case denied, needsConsent:
 		return fmt.Errorf("macOS denied permission to control iTerm2 (%d). In System Settings > Privacy & Security > Automation, "+
 			"turn on iTerm2 under the app that started termpilot; if it is not listed, run `tccutil reset AppleEvents` "+
-			"to be asked again. Nothing was typed", number)
+			"to be asked again", number)
 	case timedOut:
 		return fmt.Errorf("iTerm2 is not responding: the %s step timed out (%d). Ask the person to answer any dialog that it shows%s",
 			script.Name, number, effect)
 	case scripts.Gateway:
-		return errors.New("that session is a tmux gateway, where every character is a menu key; nothing was typed. Use one of its panes")
+		return errors.New("that session is a tmux gateway, where every character is a menu key. Use one of its panes")
 	case scripts.TmuxPane:
 		return errors.New("that is the last pane of a tmux window, which iTerm2 closes only through a dialog; " +
 			"nothing was closed. Close its tmux pane, or type exit in it")
@@ -81,7 +96,7 @@ func explain(script scripts.Script, err error) error {
 	case noSuchProfile:
 		return errors.New("iTerm2 has no profile of that name; see its Settings > Profiles, or leave profile out")
 	case badToken, badSyntax:
-		return fmt.Errorf("the %s script did not compile (%d): iTerm2 is missing or too old. Nothing was typed; run `termpilot doctor`",
+		return fmt.Errorf("the %s script did not compile (%d): iTerm2 is missing or too old. Run `termpilot doctor`",
 			script.Name, number)
 	}
 	return fmt.Errorf("iTerm2's %s step failed: %w%s", script.Name, err, effect)

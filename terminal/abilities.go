@@ -36,8 +36,8 @@ type Multiplexer interface {
 	// ClientProgram returns the name that its clients have in the process table.
 	ClientProgram() string
 	// Clients maps the tty of each client to the ids of the terminals that keys
-	// typed there can reach.
-	Clients(ctx context.Context) (map[string][]string, error)
+	// typed there can reach. It leaves out the clients of a server that it cannot ask.
+	Clients(ctx context.Context) map[string][]string
 }
 
 // A Detailer has more to tell doctor than whether it works.
@@ -69,6 +69,7 @@ const (
 type Executor interface {
 	// Execute starts a command, unless one is running. In the terminal's text it
 	// puts the command's output between the visible markers for e.Nonce.
+	// Its errors mean what those of [Backend.Send] do.
 	Execute(ctx context.Context, id string, e Execution) error
 }
 

@@ -18,7 +18,8 @@ import (
 //
 // Its methods may be called concurrently, and each returns within a bounded
 // time even if ctx never ends. A method that takes an id fails with [ErrGone]
-// when there is no such terminal. Only Open may start a program or move focus.
+// only when it knows that there is no such terminal: one that it cannot reach is
+// another error. Only Open may start a program or move focus.
 type Backend interface {
 	// Traits describes the backend. It does no I/O.
 	Traits() Traits
@@ -32,8 +33,8 @@ type Backend interface {
 	// [Traits.Numbered] ignores span and returns all that it has.
 	Read(ctx context.Context, id string, span Span) (Text, error)
 
-	// Send types into a terminal. After an error some of the input may have
-	// arrived, so it must never be retried.
+	// Send types into a terminal. After any error but [ErrUnsent], some or all
+	// of the input may have arrived, so it must never be retried.
 	Send(ctx context.Context, id string, in Input) error
 
 	// Open starts a shell, without waiting for its prompt. The caller has
@@ -49,7 +50,20 @@ var (
 	ErrGone         = errors.New("no such terminal")
 	ErrNotInstalled = errors.New("not installed")
 	ErrNotRunning   = errors.New("not running")
+	ErrUnsent       = errors.New("none of the input was sent")
 )
+
+// Unsent returns err, with its message unchanged, as an [ErrUnsent]. It passes nil through.
+func Unsent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return unsent{err}
+}
+
+type unsent struct{ error }
+
+func (u unsent) Unwrap() []error { return []error{u.error, ErrUnsent} }
 
 // Absent reports whether err only says that a backend has nothing to offer,
 // as opposed to its being broken.

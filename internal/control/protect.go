@@ -95,7 +95,7 @@ func (v *view) panes(ctx context.Context) ([]*view, error) {
 	if mux == nil || mirrored == 0 && v.status.Job.Program() != mux.ClientProgram() {
 		return nil, nil
 	}
-	clients, err := mux.Clients(ctx)
+	clients := mux.Clients(ctx)
 	var ids []string
 	for tty, reached := range clients {
 		if v.System.Device(tty) == v.status.Job.TTY && mirrored == 0 {
@@ -105,5 +105,5 @@ func (v *view) panes(ctx context.Context) ([]*view, error) {
 	panes, _ := v.surveyAll(ctx, []terminal.Backend{mux})
 	return slices.DeleteFunc(panes, func(p *view) bool {
 		return !slices.Contains(ids, p.id) && (mirrored == 0 || p.text.Info.PID != mirrored)
-	}), err
+	}), nil
 }

@@ -22,6 +22,8 @@ const (
 	callLimit  = 5 * time.Second
 	sendLimit  = 30 * time.Second // a program may read its input slowly
 	startLimit = 10 * time.Second
+	// listenLimit is how long a live host may be without its socket: starting, leaving, or making it again.
+	listenLimit = 3 * checkInterval
 )
 
 // Client is the backend for built-in terminals.
@@ -43,23 +45,38 @@ func (*Client) Traits() terminal.Traits {
 	return terminal.Traits{Name: pty.Name, Numbered: true, Spawns: true}
 }
 
+var errNoSocket = terminal.Unsent(errors.New("the PTY host is running and still has its terminals, but its socket has been deleted " +
+	"and it has not made another; try again, or end the `termpilot host serve` process and its terminals"))
+
+// call is [rpc.Client.Call], except that it fails with [rpc.ErrDown] only if no host is alive.
+func (c *Client) call(ctx context.Context, limit time.Duration, method string, in, out any) error {
+	for start := time.Now(); time.Since(start) < listenLimit; time.Sleep(3 * time.Millisecond) {
+		if err := c.rpc.Call(ctx, limit, method, in, out); !errors.Is(err, rpc.ErrDown) || !isLocked(c.dir) {
+			return err
+		}
+	}
+	return errNoSocket
+}
+
 // explain says what a failed call means for the terminals.
 func explain(err error) error {
 	switch {
 	case errors.Is(err, rpc.ErrDown):
-		return fmt.Errorf("%w: the PTY host is %w, and its terminals ended with it", terminal.ErrGone, terminal.ErrNotRunning)
+		return terminal.Unsent(fmt.Errorf("%w: the PTY host is %w, and its terminals ended with it", terminal.ErrGone, terminal.ErrNotRunning))
+	case errors.Is(err, terminal.ErrGone):
+		return terminal.Unsent(err)
 	case errors.Is(err, rpc.ErrBroken):
 		return errors.New("the PTY host died or hung during the call, which may have taken effect; call list_terminals, or see `termpilot host status`")
 	case errors.Is(err, rpc.ErrVersion):
-		return fmt.Errorf("the running PTY host cannot be used: %w. Its terminals have been left alone; "+
-			"when they can be spared, run `termpilot host stop`", err)
+		return terminal.Unsent(fmt.Errorf("the running PTY host cannot be used: %w. Its terminals have been left alone; "+
+			"when they can be spared, run `termpilot host stop`", err))
 	}
 	return err
 }
 
 // List implements [terminal.Backend]. It never starts a host.
 func (c *Client) List(ctx context.Context) (infos []terminal.Info, err error) {
-	if err = c.rpc.Call(ctx, callLimit, "list", none{}, &infos); errors.Is(err, rpc.ErrDown) {
+	if err = c.call(ctx, callLimit, "list", none{}, &infos); errors.Is(err, rpc.ErrDown) {
 		return nil, nil
 	}
 	return infos, explain(err)
@@ -72,17 +89,17 @@ func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (termi
 
 // Send implements [terminal.Backend].
 func (c *Client) Send(ctx context.Context, id string, in terminal.Input) error {
-	return explain(c.rpc.Call(ctx, sendLimit, "send", request{ID: id, Data: []byte(in.Data), Paste: in.Paste}, nil))
+	return explain(c.call(ctx, sendLimit, "send", request{ID: id, Data: []byte(in.Data), Paste: in.Paste}, nil))
 }
 
 // Close implements [terminal.Backend].
 func (c *Client) Close(ctx context.Context, id string) error {
-	return explain(c.rpc.Call(ctx, callLimit, "close", request{ID: id}, nil))
+	return explain(c.call(ctx, callLimit, "close", request{ID: id}, nil))
 }
 
 // ReadChanged implements [terminal.Waker].
 func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (text terminal.Text, err error) {
-	err = c.rpc.Call(ctx, limit+callLimit, "read", request{ID: id, Span: span, Revision: revision, Limit: limit}, &text)
+	err = c.call(ctx, limit+callLimit, "read", request{ID: id, Span: span, Revision: revision, Limit: limit}, &text)
 	return text, explain(err)
 }
 
@@ -90,7 +107,7 @@ func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span,
 func (c *Client) Open(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
 	var exited <-chan error // of the host that this call last started
 	for deadline := time.Now().Add(startLimit); time.Now().Before(deadline); time.Sleep(3 * time.Millisecond) {
-		if err = c.rpc.Call(ctx, callLimit, "start", pty.NewLaunch(spec), &info); !errors.Is(err, rpc.ErrDown) {
+		if err = c.call(ctx, callLimit, "start", pty.NewLaunch(spec), &info); !errors.Is(err, rpc.ErrDown) {
 			return info, explain(err)
 		}
 		if exited != nil {
@@ -135,7 +152,7 @@ func (c *Client) startHost() (<-chan error, error) {
 // Status describes the host, of whatever release it is.
 func (c *Client) Status(ctx context.Context) (Status, error) {
 	status := Status{Socket: filepath.Join(c.dir, socketName)}
-	if err := c.rpc.Call(ctx, callLimit, "status", none{}, &status); !errors.Is(err, rpc.ErrDown) {
+	if err := c.call(ctx, callLimit, "status", none{}, &status); !errors.Is(err, rpc.ErrDown) {
 		return status, explain(err)
 	}
 	return status, nil
@@ -147,7 +164,7 @@ func (c *Client) Stop(ctx context.Context) (Status, error) {
 	if err != nil || !was.Running {
 		return was, err
 	}
-	if err := c.rpc.Call(ctx, callLimit, "stop", none{}, nil); err != nil && !errors.Is(err, rpc.ErrDown) {
+	if err := c.call(ctx, callLimit, "stop", none{}, nil); err != nil && !errors.Is(err, rpc.ErrDown) {
 		return was, explain(err)
 	}
 	for deadline := time.Now().Add(callLimit); time.Now().Before(deadline); time.Sleep(3 * time.Millisecond) {
@@ -183,5 +200,5 @@ func (l *link) Write(p []byte) (int, error) {
 }
 
 func (l *link) Resize(columns, rows int) error {
-	return explain(l.client.rpc.Call(context.Background(), callLimit, "resize", request{ID: l.id, Columns: columns, Rows: rows}, nil))
+	return explain(l.client.call(context.Background(), callLimit, "resize", request{ID: l.id, Columns: columns, Rows: rows}, nil))
 }

@@ -30,6 +30,8 @@ const (
 	// IdleLimit is how long a host outlives its last terminal.
 	IdleLimit = 10 * time.Second
 	maxWake   = time.Minute
+	// checkInterval is how often a host checks that its socket has not been deleted.
+	checkInterval = time.Second
 )
 
 // A request holds the arguments of any call about one terminal.
@@ -66,38 +68,36 @@ type server struct {
 }
 
 // Serve hosts terminals on a socket in dir until ctx ends, it is told to stop,
-// or it has had none for idle. If another host has dir, it returns at once.
+// or it has had none for idle. If another host has dir, it returns.
 func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
-	if err := home.MakePrivate(dir); err != nil {
-		return err
-	}
-	lock, err := home.OpenLocked(ctx, filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0)
-	if errors.Is(err, home.ErrLocked) {
+	place := &claim{dir: dir}
+	defer place.release()
+	if err := place.take(ctx); errors.Is(err, home.ErrLocked) {
 		return nil
 	} else if err != nil {
-		return home.Unwritable(err)
-	}
-	defer lock.Close()
-	socket := filepath.Join(dir, socketName)
-	_ = os.Remove(socket) // with the lock ours, any socket is a dead host's
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return home.Unwritable(err)
+		return err
 	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{
 		terminals: pty.New(), stop: stop, lastUsed: time.Now(),
-		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: socket},
+		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: filepath.Join(dir, socketName)},
 	}
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
-	served := make(chan error, 1)
-	go func() { served <- web.Serve(listener) }()
+	var serving sync.WaitGroup
+	serve := func(listener net.Listener) {
+		serving.Go(func() { _ = web.Serve(listener) }) // it returns when the listener is closed
+	}
+	serve(place.listener)
 	for ctx.Err() == nil && !s.retire(idle) {
+		// If the files cannot be made again now, the next round tries once more.
+		if place.lost() && len(s.terminals.List()) > 0 && place.take(ctx) == nil {
+			serve(place.listener)
+		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(idle / 2):
+		case <-time.After(min(checkInterval, idle/2)):
 		}
 	}
 
@@ -105,9 +105,7 @@ func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	_ = web.Shutdown(grace) // a call still going by then has nothing left to wait for
-	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
+	serving.Wait()
 	return nil
 }
 

@@ -101,7 +101,10 @@ func (c *Client) Call(ctx context.Context, limit time.Duration, method string, i
 	if err == nil {
 		defer body.Close()
 		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(body, maxBodyBytes)); err == nil && out != nil {
+		if data, err = io.ReadAll(io.LimitReader(body, maxBodyBytes+1)); len(data) > maxBodyBytes {
+			return fmt.Errorf("the reply is over the limit of %d MiB", maxBodyBytes>>20)
+		}
+		if err == nil && out != nil {
 			err = json.Unmarshal(data, out)
 		}
 		if err != nil {

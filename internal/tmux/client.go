@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
@@ -50,7 +51,7 @@ func (s server) start(ctx context.Context, with invocation, commands ...command)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(s.socket); err != nil && !with.starts {
+	if _, err := os.Stat(s.socket); errors.Is(err, fs.ErrNotExist) && !with.starts {
 		return nil, errNoServer
 	}
 	c := &client{cmd: cmd, first: commands[0][0]}
@@ -117,10 +118,11 @@ func (c *client) wait(ctx context.Context) error {
 		return context.Cause(ctx)
 	case strings.HasPrefix(message, "can't find"), strings.HasPrefix(message, "no current target"):
 		return terminal.ErrGone
-	case strings.HasPrefix(message, "no server running"), strings.HasPrefix(message, "error connecting"):
+	case strings.HasPrefix(message, "no server running"),
+		strings.HasPrefix(message, "error connecting") && strings.Contains(message, "No such file"):
 		return errNoServer
 	case strings.HasPrefix(message, "server exited"), strings.HasPrefix(message, "lost server"):
-		return fmt.Errorf("the tmux server is %w: it ended during the call", terminal.ErrNotRunning)
+		return errHungUp
 	default:
 		return fmt.Errorf("tmux %s: %w: %.300s", c.first, err, message)
 	}

@@ -60,7 +60,7 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	// The pane starts in the client's directory. As an argument, that would be expanded as a format.
 	with := invocation{dir: spec.Dir, starts: s.ours}
 	out, err := s.run(ctx, with, commands...)
-	if errors.Is(err, terminal.ErrNotRunning) && s.ours { // it was on its way out, having lost its last pane
+	if (errors.Is(err, terminal.ErrNotRunning) || errors.Is(err, errHungUp)) && s.ours { // it was on its way out, having lost its last pane
 		out, err = s.run(ctx, with, commands...)
 	}
 	if err != nil {
@@ -80,7 +80,7 @@ func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (server, com
 	if err != nil {
 		return server{}, nil, err
 	}
-	p, _, err := near.parse(near.on(ctx, invocation{}, near.description()))
+	p, _, err := near.read(ctx, near.description())
 	return near.server, map[terminal.Placement]command{
 		terminal.Window:     newSession,
 		terminal.Tab:        {"new-window", "-t", p["session_id"] + ":"},

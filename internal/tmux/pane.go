@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ var paneFields = []string{
 	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
 	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag",
-	"host", "session_name", "window_name", "pane_title",
+	"host", "session_name", "session_group", "window_linked_sessions_list", "window_name", "pane_title",
 }
 
 var paneFormat = "#{" + strings.Join(paneFields, "}\t#{") + "}"
@@ -96,6 +97,26 @@ func (a address) ifThere(then, cleanUp string, live bool) command {
 	return command{"if-shell", "-F", "-t", a.target(), same, then, cleanUp + "display-message -p gone"}
 }
 
+// sessionNames returns the names of all the sessions that hold the pane: `new -t`
+// and `link-window` put it in several. tmux joins them with commas, which a name
+// can also hold, so each run of neighbouring parts counts as a name too.
+func (p pane) sessionNames() []string {
+	const mostCommas = 8
+	names := []string{p["session_name"]}
+	if p["session_group"] != "" {
+		names = append(names, p["session_group"])
+	}
+	parts := strings.Split(p["window_linked_sessions_list"], ",")
+	for from := range parts {
+		for to := from + 1; to <= min(len(parts), from+1+mostCommas); to++ {
+			if name := strings.Join(parts[from:to], ","); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 func (p pane) info(s server) terminal.Info {
 	a := p.address(s)
 	life := strings.TrimSuffix(a.id(), strconv.Itoa(a.pane))
@@ -105,7 +126,7 @@ func (p pane) info(s server) terminal.Info {
 		LastActivity: time.Unix(int64(p.number("window_activity")), 0),
 	}
 	if !s.ours {
-		info.Aliases = append(info.Aliases, p["session_name"])
+		info.Aliases = p.sessionNames()
 	}
 	if p["pane_title"] != p["host"] {
 		info.Aliases = append(info.Aliases, p["pane_title"])

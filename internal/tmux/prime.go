@@ -22,17 +22,21 @@ func (b *Backend) Prime(ctx context.Context, id string) (terminal.Text, terminal
 	if err == nil {
 		out, err = c.readTo(ctx, end)
 	}
-	if out, err = orGone(out, err); err != nil {
-		return terminal.Text{}, nil, err
+	if err != nil {
+		return terminal.Text{}, nil, a.explain(ctx, err)
 	}
 	typist := func(keys string) error {
-		_, err := orGone(c.finish(context.WithoutCancel(ctx), keys))
-		return err
+		ctx := context.WithoutCancel(ctx)
+		out, err := c.finish(ctx, keys)
+		if keys == "" { // standing down, which is not worth explaining
+			return err
+		}
+		return a.outcome(ctx, out, err)
 	}
-	p, dump, err := a.parse(out, nil)
+	p, dump, err := a.parse(out)
 	if err != nil {
 		_ = typist("")
-		return terminal.Text{}, nil, err
+		return terminal.Text{}, nil, a.explain(ctx, err)
 	}
 	return p.text(a.server, dump), typist, nil
 }

@@ -3,6 +3,7 @@ package tmux
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,6 +48,9 @@ func findTmux() (string, error) {
 }
 
 var errNoServer = fmt.Errorf("a tmux server is %w; open_terminal starts a private one", terminal.ErrNotRunning)
+
+// errHungUp does not show that the server has ended: a newer server does the same to an older client.
+var errHungUp = errors.New("the tmux server hung up; if it is still running, the first tmux on termpilot's PATH is probably older than it")
 
 // A command is one tmux command and its arguments, each taken literally.
 type command []string

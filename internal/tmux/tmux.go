@@ -63,7 +63,11 @@ func (b *Backend) List(ctx context.Context) (infos []terminal.Info, err error) {
 }
 
 func (s server) panes(ctx context.Context) ([]pane, error) {
-	out, err := s.run(ctx, invocation{}, command{"list-panes", "-a", "-F", paneFormat})
+	list := command{"list-panes", "-a", "-F", paneFormat}
+	out, err := s.run(ctx, invocation{}, list)
+	if errors.Is(err, errHungUp) { // if that was because it was ending, it will now not be running
+		out, err = s.run(ctx, invocation{}, list)
+	}
 	if errors.Is(err, terminal.ErrGone) { // a server with no sessions
 		return nil, nil
 	}
@@ -96,20 +100,19 @@ func place(infos []terminal.Info, info terminal.Info) []terminal.Info {
 	return append(infos, info)
 }
 
-// on runs commands against one pane's server.
-func (a address) on(ctx context.Context, with invocation, commands ...command) (string, error) {
-	return orGone(a.server.run(ctx, with, commands...))
+// act runs commands that end with one from [address.ifThere].
+func (a address) act(ctx context.Context, with invocation, commands ...command) error {
+	out, err := a.server.run(ctx, with, commands...)
+	return a.outcome(ctx, out, err)
 }
 
-// orGone takes the result of commands about one pane, and says if that is no more.
-func orGone(out string, err error) (string, error) {
-	switch {
-	case terminal.Absent(err):
-		return "", fmt.Errorf("%w: %w", terminal.ErrGone, err)
-	case out == "gone\n":
-		return "", terminal.ErrGone
+// read runs commands that start with the pane's description, and returns the rest of their output apart.
+func (a address) read(ctx context.Context, commands ...command) (p pane, rest string, err error) {
+	out, err := a.server.run(ctx, invocation{}, commands...)
+	if err == nil {
+		p, rest, err = a.parse(out)
 	}
-	return out, err
+	return p, rest, a.explain(ctx, err)
 }
 
 // description returns the command that prints the pane's line.
@@ -122,11 +125,8 @@ func (a address) reading() []command {
 	return []command{a.description(), {"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}}
 }
 
-// parse takes the result of commands that start with the pane's description, and returns the rest apart.
-func (a address) parse(out string, err error) (_ pane, rest string, _ error) {
-	if err != nil {
-		return nil, "", err
-	}
+// parse takes output that starts with the pane's description, and returns the rest apart.
+func (a address) parse(out string) (_ pane, rest string, _ error) {
 	line, rest, _ := strings.Cut(out, "\n")
 	p, err := parsePane(line)
 	if err == nil && (p["pane_id"] == "" || p.address(a.server) != a) {
@@ -141,11 +141,11 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	p, dump, err := a.parse(a.on(ctx, invocation{}, a.reading()...))
+	p, dump, err := a.read(ctx, a.reading()...)
 	// tmux calls a pane dead before it has reaped the shell, and can miss the
 	// signal to do so. The end of any other child of its makes it look again.
 	for tries := 0; err == nil && a.server.ours && p.unreaped() && tries < 5; tries++ {
-		p, dump, err = a.parse(a.on(ctx, invocation{}, append([]command{{"run-shell", "sleep 0.02"}}, a.reading()...)...))
+		p, dump, err = a.read(ctx, append([]command{{"run-shell", "sleep 0.02"}}, a.reading()...)...)
 	}
 	return p.text(a.server, dump), err
 }
@@ -153,10 +153,10 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
 	a, err := b.parseID(id)
-	if err == nil && in.Data != "" {
-		_, err = a.on(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
+	if err != nil || in.Data == "" {
+		return terminal.Unsent(err)
 	}
-	return err
+	return a.act(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
 }
 
 // typing returns the commands that type the client's input. They paste it from a
@@ -177,7 +177,7 @@ func (a address) typing(bracket bool) []command {
 func (b *Backend) Close(ctx context.Context, id string) error {
 	a, err := b.parseID(id)
 	if err == nil {
-		_, err = a.on(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
+		err = a.act(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
 	}
 	return err
 }
@@ -189,17 +189,14 @@ func WindowID(tab string) string { return tab[max(strings.LastIndexByte(tab, '@'
 func (*Backend) ClientProgram() string { return "tmux" }
 
 // Clients implements [terminal.Multiplexer].
-func (b *Backend) Clients(ctx context.Context) (map[string][]string, error) {
+func (b *Backend) Clients(ctx context.Context) map[string][]string {
 	clients := map[string][]string{}
 	for _, s := range b.servers {
 		out, err := s.run(ctx, invocation{}, command{"list-clients", "-F", "#{client_tty} #{session_id}"})
-		if terminal.Absent(err) || errors.Is(err, terminal.ErrGone) {
+		if err != nil {
 			continue
 		}
-		panes, failed := s.panes(ctx)
-		if err = cmp.Or(err, failed); err != nil {
-			return clients, err
-		}
+		panes, _ := s.panes(ctx) // with none, its clients are left out
 		for line := range strings.Lines(out) {
 			tty, session, _ := strings.Cut(strings.TrimSpace(line), " ")
 			for _, p := range panes {
@@ -209,5 +206,5 @@ func (b *Backend) Clients(ctx context.Context) (map[string][]string, error) {
 			}
 		}
 	}
-	return clients, nil
+	return clients
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"termpilot/internal/rpc"
 	"termpilot/internal/screen"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -61,7 +62,7 @@ func (d description) info() (info terminal.Info, columns, rows int) {
 	}
 	// A task's terminal stays open after its process.
 	info.TTY, columns, rows = procs.TTYOf(d.PID)
-	info.Exited = d.PID > 0 && info.TTY == "" && time.Since(info.LastActivity) > time.Second
+	info.Exited = info.TTY == "" && time.Since(info.LastActivity) > time.Second && hasEnded(d.PID)
 	return info, cmp.Or(columns, 200), cmp.Or(rows, 50)
 }
 
@@ -147,15 +148,24 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	return b.call(ctx, id, "send", request{id, in.Data}, nil)
+	return unsentUnlessBroken(b.call(ctx, id, "send", request{id, in.Data}, nil))
+}
+
+// unsentUnlessBroken takes the error of a call that types. The extension checks
+// first and types last, so only a call that it never answered can have done so.
+func unsentUnlessBroken(err error) error {
+	if errors.Is(err, rpc.ErrBroken) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return terminal.Unsent(err)
 }
 
 // Execute implements [terminal.Executor].
 func (b *Backend) Execute(ctx context.Context, id string, e terminal.Execution) error {
-	return b.call(ctx, id, "execute", struct {
+	return unsentUnlessBroken(b.call(ctx, id, "execute", struct {
 		ID string
 		terminal.Execution
-	}{id, e}, nil)
+	}{id, e}, nil))
 }
 
 // Close implements [terminal.Backend].

@@ -42,13 +42,15 @@ func (w *window) call(ctx context.Context, limit time.Duration, method string, i
 	case errors.Is(err, rpc.ErrDown):
 		return fmt.Errorf("%w: its editor window is %w", terminal.ErrGone, terminal.ErrNotRunning)
 	case errors.Is(err, rpc.ErrBroken):
-		return fmt.Errorf("an editor window (process %d) is frozen or reloading, and the call may yet take effect", w.pid)
+		return fmt.Errorf("an editor window (process %d) is frozen or reloading: %w, and the call may yet take effect", w.pid, rpc.ErrBroken)
 	case errors.Is(err, rpc.ErrVersion):
 		return fmt.Errorf("an editor window's extension cannot be used: %w. Run `termpilot install vscode-extension`, and reload it", err)
 	default:
 		return err
 	}
 }
+
+func hasEnded(pid int) bool { return procs.Take(procs.Native{}).Ended(procs.Process{PID: pid}) }
 
 // A listing is a window's account of itself.
 type listing struct {
@@ -69,7 +71,7 @@ func (b *Backend) survey(ctx context.Context) ([]listing, error) {
 				listings[i].window = w
 			} else if !errors.Is(err, terminal.ErrGone) {
 				errs[i] = err
-			} else if _, alive := (procs.Native{}).Process(w.pid); !alive {
+			} else if hasEnded(w.pid) {
 				_ = os.Remove(w.socket) // another process may have cleared it first
 			}
 		})

@@ -1,0 +1,64 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// endLimit is how long a server that has stopped answering may take to end.
+const endLimit = time.Second
+
+// explain takes an error from commands about the pane, and lets it stand as
+// [terminal.ErrGone] only with proof: the pane's own server lacks it, or has
+// ended. Under another TMUX_TMPDIR we would be asking the wrong server, or none.
+func (a address) explain(ctx context.Context, err error) error {
+	notFound := errors.Is(err, terminal.ErrGone)
+	switch {
+	case !notFound && !terminal.Absent(err) && !errors.Is(err, errHungUp):
+		return err
+	case notFound && a.serverAnswers(ctx):
+		return terminal.ErrGone
+	case a.serverEnds(ctx):
+		return fmt.Errorf("%w: its tmux server is not running", terminal.ErrGone)
+	case errors.Is(err, errHungUp):
+		return err
+	case errors.Is(err, terminal.ErrNotInstalled):
+		return fmt.Errorf("its tmux server (process %d) is running, but there is no tmux on termpilot's PATH to reach it with", a.pid)
+	}
+	return fmt.Errorf("its tmux server (process %d) is running, but cannot be reached at %q; check TMUX and TMUX_TMPDIR", a.pid, a.server.socket)
+}
+
+// outcome is explain for commands that end with one from [address.ifThere]. It adds whether they can have acted.
+func (a address) outcome(ctx context.Context, out string, err error) error {
+	if out == "gone\n" {
+		err = terminal.ErrGone
+	}
+	if errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {
+		return terminal.Unsent(a.explain(ctx, err))
+	}
+	return a.explain(ctx, err)
+}
+
+// serverAnswers reports whether the server on the socket is the pane's own.
+func (a address) serverAnswers(ctx context.Context) bool {
+	out, err := a.server.run(ctx, invocation{}, command{"display-message", "-p", "#{pid} #{start_time}"})
+	return err == nil && out == fmt.Sprintln(a.pid, a.start)
+}
+
+// serverEnds reports whether the pane's server has ended, or does so within endLimit.
+func (a address) serverEnds(ctx context.Context) bool {
+	for start := time.Now(); time.Since(start) < endLimit && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		table := procs.Take(procs.Native{})
+		p, found := table.Process(int(a.pid))
+		if found && !strings.HasPrefix(p.Name, "tmux") || table.Ended(procs.Process{PID: int(a.pid)}) {
+			return true
+		}
+	}
+	return false
+}
