@@ -65,6 +65,29 @@ func TestInstallKeepsTheRestOfTheFile(t *testing.T) {
 	}
 }
 
+func TestInstallingAgainKeepsTheFlags(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	for client, file := range map[string]string{"cursor": ".cursor/mcp.json", "codex": ".codex/config.toml"} {
+		s.Exec(s.Binary, "install", client, "--access", "read", "--tools", "terminalis", "--backends", "pty,tmux")
+		s.Write(file, strings.Replace(s.Read(file), s.Binary, "/moved/termpilot", 1))
+		contains(t, s.Exec(s.Binary, "install", client), s.Binary+" --tools terminalis --access read --backends ", "at most read")
+		contains(t, s.Read(file), s.Binary, `["--tools", "terminalis", "--access", "read", "--backends", "pty,tmux"]`)
+		contains(t, s.Exec(s.Binary, "install", client, "--access", "full", "--backends", ""), "full by default")
+		contains(t, s.Read(file), `["--tools", "terminalis", "--access", "full"]`)
+	}
+
+	s.Write(".claude.json", `{"mcpServers": {"termpilot": {"command": "old", "args": ["--access=Own"]}}}`)
+	contains(t, s.Exec(s.Binary, "install", "claude-code", "--print"), "--access own")
+	for _, args := range []string{`"-c", "termpilot --access read"`, `"--access", "raed"`} {
+		entry := `{"mcpServers": {"termpilot": {"command": "sh", "args": [` + args + `]}}}`
+		s.Write(".cursor/mcp.json", entry)
+		_, complaint, _ := s.CLI("install", "cursor")
+		contains(t, complaint, "access", "entry")
+		equal(t, "the file", s.Read(".cursor/mcp.json"), entry)
+	}
+}
+
 func TestInstallLeavesABrokenFile(t *testing.T) {
 	t.Parallel()
 	s := rig.New(t)

@@ -53,6 +53,9 @@ func TestHookInFrontOfOursCannotFalsifyTheCode(t *testing.T) {
 
 func TestPS0IsNotOutput(t *testing.T) {
 	onEach(t, []string{"bash", "old-bash"}, func(d *desk) {
+		if d.bashVersion() < 404 {
+			d.Skip("bash has PS0 from 4.4")
+		}
 		d.Write(".bashrc", d.Read(".bashrc")+`PS0='started at \t\n'`+"\n")
 		a := d.theirs()
 		a.runs("echo a; false", "a", 1)

@@ -50,20 +50,27 @@ func sshTo(d *desk, farShell string) string {
 	if _, err := os.Stat("/run/sshd"); err != nil && os.Geteuid() == 0 {
 		rig.Lacking(d.T, "sshd needs /run/sshd when it runs as root")
 	}
+	dir, err := os.MkdirTemp(d.Root, "ssh")
+	rig.Must(d.T, err)
 	for _, key := range []string{"host", "user"} {
-		d.Exec(keygen, "-q", "-t", "ed25519", "-N", "", "-f", d.Root+"/"+key)
+		d.Exec(keygen, "-q", "-t", "ed25519", "-N", "", "-f", dir+"/"+key)
 	}
-	server := d.Write(d.Root+"/sshd_config", fmt.Sprintf("HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/user.pub\nStrictModes no\nUsePAM no\n"+
-		"AuthenticationMethods publickey\nPermitUserRC no\nPrintMotd no\nSetEnv HOME=%[2]s ZDOTDIR=%[2]s LANG=C.UTF-8\nForceCommand exec %[3]s -i\n",
-		d.Root, d.Home, rig.Need(d.T, farShell)))
-	client := d.Write(d.Root+"/ssh_config", fmt.Sprintf("IdentityFile %s/user\nIdentitiesOnly yes\nIdentityAgent none\nStrictHostKeyChecking no\n"+
-		"UserKnownHostsFile /dev/null\nLogLevel error\nPort %d\n", d.Root, serveOnce(d, d.Command(sshd, "-i", "-f", server))))
+	server := d.Write(dir+"/sshd_config", fmt.Sprintf("HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/user.pub\nStrictModes no\nUsePAM no\n"+
+		"AuthenticationMethods publickey\nPermitUserRC no\nPrintMotd no\nSetEnv HOME=%[2]s ZDOTDIR=%[2]s LANG=C.UTF-8 TMPDIR=%[1]s\nForceCommand exec %[3]s -i\n",
+		dir, d.Home, rig.Need(d.T, farShell)))
+	client := d.Write(dir+"/ssh_config", fmt.Sprintf("IdentityFile %s/user\nIdentitiesOnly yes\nIdentityAgent none\nStrictHostKeyChecking no\n"+
+		"UserKnownHostsFile /dev/null\nLogLevel error\nPort %d\n", dir, serveOnce(d, d.Command(sshd, "-i", "-f", server))))
 	return rig.Need(d.T, "ssh") + " -t -F " + client + " 127.0.0.1"
 }
 
+var (
+	assume      = args{"assume_shell": true}
+	untilPrompt = args{"until": `(^\$|#)( +[\d:]+)?$`}
+)
+
 func (t *term) logIn(farShell string) {
 	t.Helper()
-	t.is(t.run(sshTo(t.desk, farShell), args{"until": `(^\$|#)( +[\d:]+)?$`}), control.Matched)
+	t.is(t.run(sshTo(t.desk, farShell), untilPrompt), control.Matched)
 }
 
 func TestBehindSSH(t *testing.T) {
@@ -72,7 +79,7 @@ func TestBehindSSH(t *testing.T) {
 		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, c[0], "zsh")
-			a, assume := d.theirs(), args{"assume_shell": true}
+			a := d.theirs()
 			a.logIn(c[1])
 			a.refuses("true", "assume_shell", "ssh")
 
@@ -96,6 +103,89 @@ func TestBehindSSH(t *testing.T) {
 			a.runs("echo home", "home", 0)
 		})
 	}
+}
+
+// farPID runs a command behind ssh, and returns the process of the shell that ran it.
+func (t *term) farPID() int {
+	t.Helper()
+	return number(t.T, t.is(t.run(`sh -c 'echo $PPID'`, assume), control.Done).Output)
+}
+
+// drop ends a far shell as a lost connection would, and waits for the prompt of the shell that is then left.
+func (t *term) drop(pid int) {
+	t.Helper()
+	cursor := t.read().Cursor
+	kill(t.T, pid)
+	rig.Eventually(t.T, func() string {
+		text := t.read(args{"since": cursor}).Text
+		return rig.Unless(strings.Contains(text, "\n$"), "no prompt yet:\n%s", text)
+	})
+}
+
+// refusesOnce checks that a command meant for a shell that has gone is refused, and that the next runs in process pid.
+func (t *term) refusesOnce(pid int) {
+	t.Helper()
+	contains(t.T, t.Refused("run_command", t.with(assume, args{"command": "touch ~/wrong"})), "is not ", "the last command", "Nothing was run")
+	equal(t.T, "the shell that is left", t.farPID(), pid)
+	t.gives(t.run("test -e ~/wrong", assume), "", 1)
+}
+
+func TestConnectionDrops(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][3]string{{"pty", "bash", "bash"}, {"pty", "fish", "zsh"}, {"tmux", "zsh", "bash"}} {
+		t.Run(strings.Join(c[:], "/"), func(t *testing.T) {
+			t.Parallel()
+			a := newDesk(t, c[0], "zsh").theirs()
+			local := a.describe().PID
+			a.logIn(c[1])
+			outer := a.farPID()
+			a.farPID()
+			equal(t, "times that the shell was asked which it is", strings.Count(a.read().Text, "echo termpilot:"), 1)
+
+			// A hop that the agent opens is no surprise.
+			a.send(args{"text": sshTo(a.desk, c[2]), "enter": true, "wait_seconds": 0})
+			a.is(a.wait(untilPrompt), control.Matched)
+			a.drop(a.farPID())
+			a.refusesOnce(outer)
+			a.drop(outer)
+			a.refusesOnce(local)
+		})
+	}
+}
+
+func TestHopThatThePersonOpenedDrops(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "pty", "zsh").theirs()
+	a.logIn("bash")
+	a.press("echo $$ >~/outer; " + sshTo(a.desk, "bash") + "\r")
+	rig.Eventually(t, func() string {
+		_, since, _ := strings.Cut(a.read().Text, ">~/outer")
+		return rig.Unless(strings.Contains(since, "\n$"), "no prompt yet:\n%s", since)
+	})
+
+	// The outer shell has the same prompt, and its status is not the command's.
+	inner := a.farPID()
+	pending := a.BeginCall("run_command", a.with(assume, args{"command": "sh -c 'echo be''gun; exec cat'"}))
+	a.shows("\nbegun")
+	a.drop(inner)
+	a.is(rig.Structured[control.Progress](t, pending.Result()), control.Unknown)
+	a.refusesOnce(number(t, strings.TrimSpace(a.Read("outer"))))
+}
+
+func TestConnectionDropsBeforeItsFirstCommand(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "pty", "zsh").theirs()
+	local := a.describe().PID
+	a.logIn("bash")
+	a.press("exit\r")
+	a.awaitJob("zsh")
+	a.refusesOnce(local)
+
+	// Leaving on purpose is no surprise either.
+	a.logIn("bash")
+	a.farPID()
+	a.is(a.run("exit", assume), control.Done)
+	equal(t, "the shell", a.farPID(), local)
 }
 
 // hectic is this system with every process caught at work.

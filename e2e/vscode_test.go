@@ -145,6 +145,19 @@ func (e *editor) checkRightPrompt() {
 	})
 }
 
+// checkNothingIsHeldBack checks that a command meant for ssh or a nested shell does not run once that has ended.
+func (e *editor) checkNothingIsHeldBack() {
+	e.withShell("bash", func(a *term) {
+		for _, inner := range []string{sshTo(e.desk, "bash"), "bash"} {
+			a.run(inner, untilPrompt)
+			contains(e.T, e.Refused("run_command", a.with(assume, args{"command": "touch ~/wrong"})), "hold a command back", "nothing was typed")
+			a.send(args{"text": "exit", "enter": true})
+			a.await(terminal.Idle)
+			a.runs("test -e ~/wrong", "", 1)
+		}
+	})
+}
+
 func TestEditor(t *testing.T) {
 	for _, level := range []string{terminal.CaptureFull, terminal.CaptureCommands} {
 		t.Run(level, func(t *testing.T) {
@@ -205,6 +218,7 @@ func TestEditor(t *testing.T) {
 			}
 			if level == terminal.CaptureCommands {
 				e.checkRightPrompt()
+				e.checkNothingIsHeldBack()
 			}
 			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run())) })
 

@@ -31,9 +31,10 @@ func (p Process) Program() string {
 
 func (p Process) is(programs []string) bool { return slices.Contains(programs, p.Program()) }
 
-// MayStartShell reports whether running a program can lead to another shell's prompt, as ssh, su and bash can.
-func MayStartShell(program string) bool {
-	return slices.Contains(slices.Concat(shells, relays, []string{"su", "mosh"}), path.Base(program))
+// MayStartShell reports whether a command line can lead to another shell's prompt, as ssh, su and a bare bash can.
+func MayStartShell(args []string) bool {
+	p := Process{Name: path.Base(args[0])}
+	return p.is(relays) || p.is([]string{"su", "mosh"}) || isInteractiveShell(p, args)
 }
 
 // IsSubshell reports whether p is a shell's copy of itself, made to run ( … ) or the like.

@@ -145,6 +145,12 @@ func (s *Snapshot) shellOf(job Process) Process {
 	return shell
 }
 
+// IsNested reports whether an interactive shell was started from another one on the same tty.
+func (s *Snapshot) IsNested(shell Process) bool {
+	outer := s.shellOf(shell)
+	return outer != shell && isInteractiveShell(outer, s.Args(outer.PID))
+}
+
 // editsLine tells a shell's line editor from its read builtin taking single
 // keys: that leaves echo on or, in bash, leaves CR mapped. PowerShell keeps the
 // tty raw during its commands too, but only its editor takes Ctrl-C as a key.

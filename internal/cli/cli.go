@@ -23,6 +23,7 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/pty"
+	"termpilot/internal/render"
 	"termpilot/internal/tmux"
 	"termpilot/internal/vscode"
 	"termpilot/iterm"
@@ -79,13 +80,15 @@ func Run(ctx context.Context, version string, args []string) int {
 		exit = exitError{exitFailed, err}
 	}
 	if exit.err != nil {
-		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords.Replace(exit.err.Error()))
+		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords(exit.err.Error()))
 	}
 	return exit.status
 }
 
 // inOurWords rewrites the core's advice, which names tools, to name commands.
-var inOurWords = strings.NewReplacer(
+func inOurWords(message string) string { return render.Reword(message, commandNames.Replace) }
+
+var commandNames = strings.NewReplacer(
 	"Call list_terminals", "Run `termpilot list`", "call list_terminals", "run `termpilot list`",
 	"open_terminal", "`termpilot open`", "send_input", "`termpilot send`", "stop_process", "`termpilot stop`",
 	"close_terminal", "`termpilot close`", "read_terminal", "`termpilot read`", "search_terminals", "`termpilot search`",
@@ -96,7 +99,7 @@ var inOurWords = strings.NewReplacer(
 // remark tells the person something that is not the result.
 func remark(note string) {
 	if note != "" {
-		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords.Replace(note))
+		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords(note))
 	}
 }
 
@@ -125,8 +128,17 @@ func (a *app) root() *cobra.Command {
 
 var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name}
 
-// prepare checks the flags that all commands share.
+// prepare checks the flags that all commands share, and finds termpilot's files.
 func (a *app) prepare() (err error) {
+	if err := a.checkFlags(); err != nil {
+		return err
+	}
+	a.started = true
+	a.home, err = home.Find()
+	return err
+}
+
+func (a *app) checkFlags() (err error) {
 	if a.ceiling = config.Full; a.access != "" {
 		if a.ceiling, err = config.ParseAccess(a.access); err != nil {
 			return err
@@ -137,9 +149,7 @@ func (a *app) prepare() (err error) {
 			return fmt.Errorf("unknown backend %q; the backends are %s", name, strings.Join(backendNames, ", "))
 		}
 	}
-	a.started = true
-	a.home, err = home.Find()
-	return err
+	return nil
 }
 
 func (a *app) host() *host.Client {
@@ -162,10 +172,10 @@ func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run
 func (a *app) findSet(name string) (mcpserver.Set, error) {
 	set, err := mcpserver.FindSet(name)
 	if err != nil {
-		return set, exitError{exitUsage, err}
+		return set, err
 	}
 	if len(a.only) > 0 && set.Backend != "" && !slices.Contains(a.only, set.Backend) {
-		return set, exitError{exitUsage, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backend)}
+		return set, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backend)
 	}
 	return set, nil
 }
@@ -173,7 +183,7 @@ func (a *app) findSet(name string) (mcpserver.Set, error) {
 func (a *app) serve(ctx context.Context, tools string) error {
 	set, err := a.findSet(tools)
 	if err != nil {
-		return err
+		return exitError{exitUsage, err}
 	}
 	if set.Backend != "" {
 		a.only = []string{set.Backend}

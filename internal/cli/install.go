@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,16 +26,22 @@ func targets() (names []string) {
 }
 
 func (a *app) install() *cobra.Command {
-	var tools string
-	cmd := a.setUpCommand("install", "Add termpilot to a client, or its extension to an editor", clients.InstallExtension,
+	var cmd *cobra.Command
+	cmd = a.setUpCommand("install", "Add termpilot to a client, or its extension to an editor", clients.InstallExtension,
 		func(c clients.Client, name string) (clients.Change, error) {
-			entry, err := a.entry(tools)
+			entries, err := c.Entries()
 			if err != nil {
 				return clients.Change{}, err
 			}
-			return c.Install(name, entry)
+			entry, err := a.entry(cmd, entries[name])
+			if err != nil {
+				return clients.Change{}, err
+			}
+			change, err := c.Install(name, entry)
+			change.Summary += "\n" + describeEntry(entry, entries[name])
+			return change, err
 		})
-	cmd.Flags().StringVar(&tools, "tools", "", "the tools for it to serve: "+strings.Join(mcpserver.SetNames(), ", "))
+	cmd.Flags().String("tools", "", "the tools for it to serve: "+strings.Join(mcpserver.SetNames(), ", "))
 	completeFlag(cmd, "tools", mcpserver.SetNames())
 	return cmd
 }
@@ -44,30 +49,6 @@ func (a *app) install() *cobra.Command {
 func (a *app) uninstall() *cobra.Command {
 	return a.setUpCommand("uninstall", "Take termpilot out of a client, or its extension out of an editor",
 		clients.UninstallExtension, clients.Client.Uninstall)
-}
-
-// entry returns how a client is to start this binary, with the flags that it was given.
-func (a *app) entry(tools string) (e clients.Entry, err error) {
-	if tools != "" {
-		set, err := a.findSet(tools)
-		if err != nil {
-			return e, err
-		}
-		e.Args = append(e.Args, "--tools", set.Name)
-	}
-	if a.access != "" {
-		e.Args = append(e.Args, "--access", a.ceiling.String())
-	}
-	if len(a.only) > 0 {
-		e.Args = append(e.Args, "--backends", strings.Join(a.only, ","))
-	}
-	if os.Getenv("TERMPILOT_HOME") != "" { // or the server would not see these settings and terminals
-		e.Env = map[string]string{"TERMPILOT_HOME": a.home.State}
-	}
-	if e.Command, err = os.Executable(); err == nil {
-		e.Command, err = clients.StablePath(e.Command)
-	}
-	return e, err
 }
 
 func (a *app) setUpCommand(verb, short string,

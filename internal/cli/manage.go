@@ -72,6 +72,9 @@ func (a *app) hostCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// A signal that is caught, unlike one that is ignored, has its usual effect in our shells.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+			if args[0] == a.home.Run() { // a relative TERMPILOT_HOME means another directory here
+				go a.core().CloseExpired(cmd.Context())
+			}
 			return host.Serve(cmd.Context(), args[0], a.version, host.IdleLimit)
 		},
 	})

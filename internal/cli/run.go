@@ -16,7 +16,10 @@ import (
 
 func (a *app) run() *cobra.Command {
 	r := control.RunRequest{MaxBytes: control.MaxBytes, Keep: true}
-	var seconds float64
+	var (
+		seconds float64
+		isolate bool
+	)
 	cmd := &cobra.Command{
 		Use:   "run [flags] COMMAND",
 		Short: "Run a command, print its output and exit with its code",
@@ -25,7 +28,9 @@ func (a *app) run() *cobra.Command {
 			"command wants input or outlasts --wait, and 125 if it could not be run or its code is unknown.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Command = shell.Join(args)
+			if r.Command = shell.Join(args); cmd.Flags().Changed("isolate") {
+				r.Isolate = &isolate
+			}
 			p, err := runToEnd(cmd.Context(), a.core(), r, cmp.Or(seconds, math.MaxInt32))
 			if err != nil {
 				return exitError{exitCannotRun, err}
@@ -54,6 +59,7 @@ func (a *app) run() *cobra.Command {
 	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
 	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds; 0 is never")
 	f.BoolVar(&r.AssumeShell, "assume-shell", false, "what is reading, behind ssh or docker exec, is a shell's prompt")
+	f.BoolVar(&isolate, "isolate", false, "run it in a subshell; by default that is done only to keep exit or set -e from ending a terminal of yours")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
 	return cmd
 }
@@ -69,7 +75,7 @@ func runToEnd(ctx context.Context, core *control.Controller, r control.RunReques
 	if p, err = core.Run(context.WithoutCancel(ctx), r); err != nil {
 		return p, err
 	}
-	id := p.Terminal
+	id, isolation := p.Terminal, p.IsolationNote
 	if r.Terminal == "" {
 		defer func() {
 			_, failed := core.Close(context.WithoutCancel(ctx), control.CloseRequest{Terminal: id, Force: true})
@@ -81,6 +87,9 @@ func runToEnd(ctx context.Context, core *control.Controller, r control.RunReques
 	}
 	if err == nil && p.OmittedLines > 0 && !p.Missed && !p.CutInLine {
 		err = restoreMiddle(ctx, core, &p)
+	}
+	if !strings.Contains(p.Note, isolation) {
+		p.Note = strings.TrimSpace(p.Note + " " + isolation)
 	}
 	return p, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"termpilot/internal/policy"
+	"termpilot/internal/store"
 	"termpilot/terminal"
 )
 
@@ -24,8 +25,13 @@ func (c *Controller) Attach(ctx context.Context, id string, columns, rows int) (
 	if err := v.peek(ctx); err != nil {
 		return nil, err
 	}
-	if v.isSelf(ctx) {
+	if v.holdsClient() {
 		return nil, errors.New("that is the terminal you are in")
+	}
+	if v.reload() == nil && v.record.Temporary {
+		if err := v.update(func(r *store.Record) { r.Temporary = false }); err != nil {
+			return nil, err
+		}
 	}
 	k.log(policy.Entry{Action: "attach", Terminal: v.id}, nil)
 	return attacher.Attach(ctx, v.id, columns, rows)

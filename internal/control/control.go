@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,7 +31,6 @@ const (
 	DefaultBytes  = 10_000
 	MaxBytes      = 256 << 10
 	MaxInputBytes = 120_000
-	maxPattern    = 4096
 )
 
 // Options configure a [Controller].
@@ -51,9 +49,9 @@ type Controller struct {
 	Options
 	store   store.Store
 	audit   policy.Log
-	waiting atomic.Int32
-	pruned  sync.Once
-	ownTTYs func() map[uint64]bool
+	crowd   crowd
+	pruned  sync.Map                        // has the names of the backends whose old files have been dealt with
+	lineage atomic.Pointer[[]procs.Process] // see [Controller.ancestors]
 }
 
 // New returns a controller. It touches no file and no backend.
@@ -61,18 +59,7 @@ func New(o Options) *Controller {
 	if o.System == nil {
 		o.System = procs.Native{}
 	}
-	return &Controller{
-		Options: o,
-		store:   store.New(o.Home.Terminals()),
-		audit:   policy.Log{Path: o.Home.AuditFile()},
-		ownTTYs: sync.OnceValue(func() map[uint64]bool {
-			ttys := map[uint64]bool{}
-			for _, p := range procs.Take(o.System).Ancestors() {
-				ttys[p.TTY] = p.TTY != 0
-			}
-			return ttys
-		}),
-	}
+	return &Controller{Options: o, store: store.New(o.Home.Terminals()), audit: policy.Log{Path: o.Home.AuditFile()}}
 }
 
 func (c *Controller) backend(name string) (terminal.Backend, error) {
@@ -91,6 +78,11 @@ type refusal struct{ error }
 func (r refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[refusal](err)
+	return is
+}
 
 func checkText(name, text string) error {
 	switch {
@@ -113,20 +105,6 @@ func byteLimit(maxBytes int) (int, error) {
 		return DefaultBytes, nil
 	}
 	return maxBytes, nil
-}
-
-// compile returns nil for an empty pattern.
-func compile(name, pattern string) (*regexp.Regexp, error) {
-	if pattern == "" {
-		return nil, nil
-	}
-	if len(pattern) > maxPattern {
-		return nil, refuse("%s is over the limit of %d bytes", name, maxPattern)
-	}
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, refuse("%s is not an RE2 expression: %w", name, err)
-	}
-	return regexp.Compile("(?m)" + pattern)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -15,7 +15,11 @@ import (
 var idPattern = regexp.MustCompile(`^[a-z]+-[a-z0-9-]{1,80}$`)
 
 func errGone(ref string) error {
-	return fmt.Errorf("%w: %.100q is unknown or has been closed", terminal.ErrGone, ref)
+	format := "%w: %.100q is unknown or has been closed"
+	if idPattern.MatchString(ref) { // a front end may spell an id its own way, but leaves what is quoted alone
+		format = "%w: %s is unknown or has been closed"
+	}
+	return fmt.Errorf(format, terminal.ErrGone, ref)
 }
 
 // byID returns a view, with nothing in it yet, of the terminal that id would name.
@@ -75,8 +79,8 @@ func (v *view) load(ctx context.Context) (err error) {
 		return err
 	}
 	if err = v.look(ctx); err != nil {
-		if errors.Is(err, terminal.ErrGone) && !v.record.Owned && v.record.HiddenBy == nil {
-			v.store.Forget(v.id) // asking for it has left lock files
+		if errors.Is(err, terminal.ErrGone) {
+			v.store.RemoveLocks(v.id)
 		}
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +18,6 @@ const (
 	settingsInterval = 200 * time.Millisecond
 	// overrun is how long past max_wait_seconds a call may take to wind up.
 	overrun = 8 * time.Second
-	// maxWaiting keeps some of the server's hundred workers free for calls that stop and close.
-	maxWaiting = 64
 )
 
 // A Caller is who a call is for.
@@ -53,8 +50,9 @@ type call struct {
 	settings config.Settings
 	caller   Caller
 	began    time.Time
-	typedIn  string        // the terminal, once anything has been
-	entry    *policy.Entry // still to be written to the audit log
+	typedIn  string        // the terminal, once any key has gone to it, even one of termpilot's own
+	input    delivery      // of what the caller asked to have typed
+	entry    *policy.Entry // still to be finished in the audit log
 }
 
 // guarded runs work if the access mode allows it, and ends it if the settings
@@ -70,6 +68,8 @@ func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, wor
 	var result T
 	err := k.admit(ctx, need)
 	if err == nil {
+		c.crowd.calls.Add(1)
+		defer c.crowd.calls.Add(-1)
 		ctx, stop := k.supervise(ctx, need)
 		if result, err = work(ctx, k); err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			if err = context.Cause(ctx); k.typedIn != "" {
@@ -79,7 +79,7 @@ func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, wor
 		stop()
 	}
 	k.settle(err)
-	return result, k.explain(ctx, err, entry != nil)
+	return result, k.explain(ctx, err, entry)
 }
 
 func (k *call) admit(ctx context.Context, need config.Access) (err error) {
@@ -137,38 +137,29 @@ func (k *call) tightened(need config.Access) error {
 	return nil
 }
 
-// settle writes the call's audit entry, if that is still to be done. A call that
-// goes on to wait does so first, so that the log has it even if we are killed.
-func (k *call) settle(err error) {
-	if k.entry != nil {
-		k.log(*k.entry, err)
-		k.entry = nil
-	}
-}
-
-func (k *call) log(entry policy.Entry, err error) {
-	entry.Client, entry.Outcome = k.caller.Name, "ok"
-	if err != nil {
-		entry.Outcome, entry.Detail = "failed", err.Error()
-	}
-	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, terminal.ErrGone) {
-		entry.Outcome = "refused"
-	}
-	if err := k.audit.Write(entry); err != nil {
-		slog.Error("an action is missing from the audit log", "action", entry.Action, "error", err)
-	}
-}
-
-// explain adds the live ids to an error about a missing terminal, and masks any secret in it.
-func (k *call) explain(ctx context.Context, err error, acts bool) error {
+// explain completes an error: it says what was typed, lists the live ids if a
+// terminal is missing, and masks any secret. entry is nil for a call that only reads.
+func (k *call) explain(ctx context.Context, err error, entry *policy.Entry) error {
 	if err == nil {
 		return nil
 	}
-	message := err.Error()
-	if errors.Is(err, terminal.ErrGone) {
-		message += ". " + notes(when(acts && k.typedIn == "", "Nothing was typed."), when(k.typedIn != "", "The input had been typed."), k.suggest(ctx))
+	gone, typed := errors.Is(err, terminal.ErrGone), ""
+	switch {
+	case k.input == wholeInput:
+		typed = "The input had been typed."
+	case k.input == maybeTyped:
+		typed = "Some or all of the input may have been typed, so read the terminal before repeating it."
+	case entry == nil, isRefusal(err) && !gone: // a refusal says so itself
+	case !gone && entry.Action != "run" && entry.Action != "send":
+	case k.typedIn == "":
+		typed = "Nothing was typed."
+	default:
+		typed = "The input was not typed."
 	}
-	message, _ = k.redact(message)
+	if gone {
+		typed = notes(typed, k.suggest(ctx))
+	}
+	message, _ := k.redact(err.Error() + when(typed != "", ". "+typed))
 	return explained{message, err}
 }
 

@@ -3,7 +3,9 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"termpilot/terminal"
 )
@@ -14,7 +16,7 @@ func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(
 		return nil, nil, err
 	}
 	if unlock, err = v.lockTyping(ctx); err != nil {
-		return nil, nil, err
+		return nil, nil, refuse("nothing was typed in %w", err)
 	}
 	v.willType = true
 	if err = v.load(ctx); err == nil {
@@ -26,10 +28,15 @@ func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(
 	return v, unlock, err
 }
 
+// lockTyping waits for the sole right to type into the terminal, to signal its job or to close it.
 func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
-	release, err := v.store.LockTyping(ctx, v.id)
+	var release func()
+	err = v.crowd.ask(ctx, v.traits.Name, func(ctx context.Context) (err error) {
+		release, err = v.store.LockTyping(ctx, v.id)
+		return err
+	})
 	if err != nil {
-		return nil, refuse("nothing was typed in %s: %w", v.id, err)
+		return nil, fmt.Errorf("%s: %w", v.id, err)
 	}
 	return func() {
 		if v.typist != nil {
@@ -49,23 +56,70 @@ func (v *view) takesInput() error {
 	return nil
 }
 
-// send types data, and says what that means for the caller if it fails.
-func (v *view) send(ctx context.Context, in terminal.Input) (err error) {
+// A delivery says how much of some input reached a terminal.
+type delivery int
+
+const (
+	notTyped   delivery = iota
+	maybeTyped          // none, some or all of it
+	wholeInput
+)
+
+// sendAll types writes with a pause between them. Once it has begun it ignores
+// ctx's end, since half a command must not be left at a prompt.
+func (v *view) sendAll(ctx context.Context, pause time.Duration, writes ...terminal.Input) (delivery, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return notTyped, err
 	}
-	if v.typist != nil && !in.Paste && in.Data != "" {
-		err, v.typist = v.typist(in.Data), nil
-	} else {
-		err = v.backend.Send(context.WithoutCancel(ctx), v.id, in)
+	for i, in := range writes {
+		if i > 0 {
+			time.Sleep(pause)
+		}
+		if got, err := v.delivered(v.write(context.WithoutCancel(ctx), in)); err != nil && i == 0 {
+			return got, err
+		} else if err != nil {
+			return maybeTyped, err
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("typing in %s: %w", v.id, err)
-	}
-	v.typedIn = v.id
-	return nil
+	return wholeInput, nil
 }
 
+func (v *view) write(ctx context.Context, in terminal.Input) error {
+	if typist := v.typist; typist != nil && !in.Paste && in.Data != "" {
+		v.typist = nil
+		return typist(in.Data)
+	}
+	return v.backend.Send(ctx, v.id, in)
+}
+
+// delivered takes what a backend returned for one write, and says how much of that arrived.
+func (v *view) delivered(err error) (delivery, error) {
+	got := wholeInput
+	if err != nil {
+		got, err = maybeTyped, fmt.Errorf("typing in %s: %w", v.id, err)
+	}
+	if errors.Is(err, terminal.ErrUnsent) {
+		return notTyped, err
+	}
+	v.typedIn = v.id
+	return got, err
+}
+
+// press types keys of termpilot's own.
 func (v *view) press(ctx context.Context, keys string) error {
-	return v.send(ctx, terminal.Input{Data: keys})
+	_, err := v.sendAll(ctx, 0, terminal.Input{Data: keys})
+	return err
+}
+
+// awaitHandover gives a command that has only just been typed a moment to reach the foreground.
+func (v *view) awaitHandover(ctx context.Context) error {
+	return orTimeUp(poll(ctx, handoverTime, func() (bool, error) {
+		sent := v.record.Sent
+		pending := v.inFlight() || sent != nil && time.Since(sent.At) < handoverTime
+		if pending && v.status.State == terminal.Idle {
+			v.inspect()
+			return false, nil
+		}
+		return true, nil
+	}))
 }

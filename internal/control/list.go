@@ -102,8 +102,10 @@ func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*v
 	var wg sync.WaitGroup
 	for i, b := range backends {
 		wg.Go(func() {
-			var err error
-			infos[i], err = b.List(ctx)
+			err := k.crowd.ask(ctx, b.Traits().Name, func(ctx context.Context) (err error) {
+				infos[i], err = b.List(ctx)
+				return err
+			})
 			statuses[i] = BackendStatus{Name: b.Traits().Name, Available: err == nil || len(infos[i]) > 0, Err: err}
 			if err != nil {
 				statuses[i].Reason = cmp.Or(context.Cause(ctx), err).Error()
@@ -129,7 +131,6 @@ func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*v
 		}
 		views = append(views, slices.DeleteFunc(found, func(v *view) bool { return v == nil })...)
 	}
-	k.pruned.Do(func() { k.prune(views, statuses) })
 	return views, statuses
 }
 
@@ -150,13 +151,6 @@ func inParallel(n int, work func(i int)) {
 	wg.Wait()
 }
 
-func (k *call) prune(live []*view, statuses []BackendStatus) {
-	k.store.Prune(func(id string) bool {
-		answered := func(s BackendStatus) bool { return s.Reason == "" && s.Name == terminal.BackendOf(id) }
-		return slices.ContainsFunc(statuses, answered) && !slices.ContainsFunc(live, func(v *view) bool { return v.id == id })
-	})
-}
-
 // findDirs learns the shells' working directories, at one go since on macOS that takes a process.
 func (k *call) findDirs(ctx context.Context, views ...*view) {
 	var pids []int
@@ -171,17 +165,26 @@ func (k *call) findDirs(ctx context.Context, views ...*view) {
 	}
 }
 
-// names returns the terminal's names, the one to show first.
+// names returns all the names by which the terminal can be found.
 func (v *view) names() []string {
+	if v.record.Label == "" {
+		return v.givenNames()
+	}
+	return append(v.givenNames(), v.record.Label)
+}
+
+// givenNames leaves out a name that was taken from a command, so that a hide rule cannot match a word of that.
+func (v *view) givenNames() []string {
 	names := []string{v.record.Name, v.text.Info.Name}
 	return slices.DeleteFunc(append(names, v.text.Info.Aliases...), func(name string) bool { return name == "" })
 }
 
 func (v *view) describe(ctx context.Context) Terminal {
 	info := v.text.Info
+	panes, unknown := v.shown(ctx)
 	t := Terminal{
 		ID: v.id, Backend: v.traits.Name, State: v.state(), TTY: info.TTY, PID: v.status.Shell.PID,
-		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Owned: v.record.Owned, Self: v.isSelf(ctx),
+		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Owned: v.record.Owned, Self: slices.ContainsFunc(append(panes, v), (*view).holdsClient),
 		LastExitCode: v.lastExitCode(), Capture: info.Capture, Names: v.names(), Tab: info.Tab, Active: info.LastActivity,
 	}
 	mask := func(text string) string {
@@ -189,7 +192,7 @@ func (v *view) describe(ctx context.Context) Terminal {
 		t.Redacted += secrets
 		return text
 	}
-	t.Name, t.Job, t.Cwd = mask(cmp.Or(v.record.Name, info.Name)), mask(v.job()), mask(v.dir)
+	t.Name, t.Job, t.Cwd = mask(v.name()), mask(v.job()), mask(v.dir)
 	for _, tag := range v.record.Tags {
 		t.Tags = append(t.Tags, mask(tag))
 	}
@@ -203,12 +206,16 @@ func (v *view) describe(ctx context.Context) Terminal {
 	if !t.Active.IsZero() {
 		t.LastActivity = t.Active.UTC().Format(time.RFC3339)
 	}
-	panes, _ := v.shown(ctx) // they are only a pointer
 	for _, pane := range panes {
 		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows "+pane.traits.Name+"; use the terminals in shows."
 	}
+	if unknown != nil {
+		t.Note = "It cannot be acted on: " + unknown.Error() + "."
+	}
 	return t
 }
+
+func (v *view) name() string { return cmp.Or(v.record.Name, v.record.Label, v.text.Info.Name) }
 
 // job returns the foreground program's command line, masked before it is shortened.
 func (v *view) job() string {

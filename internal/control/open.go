@@ -18,7 +18,6 @@ import (
 	"termpilot/internal/policy"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
-	"termpilot/procs"
 	"termpilot/terminal"
 )
 
@@ -47,15 +46,14 @@ type OpenRequest struct {
 func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) {
 	entry := &policy.Entry{Action: "open"}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Terminal, error) {
-		v, err := k.open(ctx, r)
+		v, err := k.open(ctx, r, entry)
 		if err != nil {
 			return Terminal{}, err
 		}
-		entry.Terminal = v.id
 		k.settle(nil)
 		if r.Command != "" {
 			if err := k.start(ctx, v, r.Command); err != nil {
-				return Terminal{}, fmt.Errorf("%s was opened, but its command was not started: %w", v.id, err)
+				return Terminal{}, fmt.Errorf("%s was opened, but entering its command failed: %w", v.id, err)
 			}
 		}
 		k.findDirs(ctx, v)
@@ -67,20 +65,13 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 	})
 }
 
-func (k *call) logOpen(v *view, err error) {
-	entry := policy.Entry{Action: "open"}
-	if err == nil {
-		entry.Terminal = v.id
-	}
-	k.log(entry, err)
-}
-
 // start enters a command, and waits only until the shell has taken it.
 func (k *call) start(ctx context.Context, v *view, command string) error {
-	w, entry := &watch{}, policy.Entry{Action: "run", Terminal: v.id}
+	w := &watch{}
 	defer w.close()
-	err := k.enter(ctx, w, RunRequest{Terminal: v.id, Command: command}, &entry)
-	if k.log(entry, err); err != nil {
+	k.entry = &policy.Entry{Action: "run", Terminal: v.id}
+	err := k.enter(ctx, w, RunRequest{Terminal: v.id, Command: command})
+	if k.settle(err); err != nil {
 		return err
 	}
 	v.record = w.record
@@ -91,7 +82,8 @@ func (k *call) start(ctx context.Context, v *view, command string) error {
 	}))
 }
 
-func (k *call) open(ctx context.Context, r OpenRequest) (*view, error) {
+// open opens a terminal, and writes entry to the audit log as soon as its id is known.
+func (k *call) open(ctx context.Context, r OpenRequest, entry *policy.Entry) (*view, error) {
 	b, err := k.chooseBackend(ctx, r)
 	if err != nil {
 		return nil, err
@@ -100,14 +92,18 @@ func (k *call) open(ctx context.Context, r OpenRequest) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
+	k.prune(ctx, b)
 	info, err := b.Open(ctx, spec)
 	if err != nil {
-		return nil, fmt.Errorf("no terminal was opened: %w", err)
+		return nil, fmt.Errorf("opening a terminal: %w", err)
 	}
 	v := k.newView(b, info.ID)
-	v.text.Info = info
-	if err := v.adopt(ctx, r, spec); err != nil {
-		k.discard(ctx, v)
+	v.text.Info, entry.Terminal = info, v.id
+	if err = k.logAhead(entry); err == nil {
+		err = v.adopt(ctx, r, spec)
+	}
+	if err != nil {
+		v.discard(ctx)
 		return nil, err
 	}
 	return v, nil
@@ -240,7 +236,23 @@ func (v *view) adopt(ctx context.Context, r OpenRequest, spec terminal.Spec) err
 	if v.checkVisible(ctx) != nil {
 		return refuse("the person's settings do not allow a terminal of that name or in that directory; none was left open")
 	}
-	return nil
+	return v.recordHelpers()
+}
+
+// recordHelpers notes the subshells that a new shell's rc files have left running. They
+// serve its prompt, and are not work that closing the terminal would lose.
+func (v *view) recordHelpers() error {
+	var groups []int
+	jobs, _ := v.backgroundJobs() // with no list, none is excused
+	for _, job := range jobs {
+		if job.IsSubshell() {
+			groups = append(groups, job.Group)
+		}
+	}
+	if groups == nil {
+		return nil
+	}
+	return v.update(func(r *store.Record) { r.Helpers = groups })
 }
 
 // awaitStart waits for a new shell's first prompt, or for its rc files to ask a question.
@@ -268,6 +280,11 @@ func (v *view) awaitStart(ctx context.Context) error {
 
 // moveIn has the shell apply the directory and environment that its backend could not.
 func (v *view) moveIn(ctx context.Context, r OpenRequest, spec terminal.Spec) error {
+	unlock, err := v.lockTyping(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	sh, err := v.foregroundShell(false)
 	if err == nil {
 		err = v.requireEmptyPrompt(ctx, sh, false)
@@ -281,12 +298,10 @@ func (v *view) moveIn(ctx context.Context, r OpenRequest, spec terminal.Spec) er
 	return nil
 }
 
-// discard closes a terminal that this call opened, unless a job would be lost with it.
-func (k *call) discard(ctx context.Context, v *view) (closed bool) {
-	if v.inspect(); len(procs.Take(k.System).Background(v.status)) > 0 && v.record.Run != nil {
-		return false
-	}
-	err := v.close(context.WithoutCancel(ctx))
-	k.log(policy.Entry{Action: "close", Terminal: v.id}, err)
-	return err == nil
+// discard closes a terminal that this call opened, and in which no command has been run.
+func (v *view) discard(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	unlock, _ := lockAll(ctx, []*view{v}, true) // with force, it cannot fail
+	defer unlock()
+	v.log(policy.Entry{Action: "close", Terminal: v.id}, v.close(ctx))
 }

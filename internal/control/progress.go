@@ -27,6 +27,8 @@ type Progress struct {
 	Note          string `json:"note,omitempty"`
 
 	CutInLine bool `json:"-"` // the tail starts partway through a line
+	// IsolationNote is the part of Note that says why the command was isolated. Only the call that typed it knows.
+	IsolationNote string `json:"-"`
 }
 
 // finish returns the result of a command that has reported its end. It lets the
@@ -35,6 +37,12 @@ func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
 	if !w.run.Over {
 		if err := w.awaitEnd(ctx, w.run.Nonce, w.behindRelay()); err != nil {
 			return Progress{}, err
+		}
+	}
+	if w.run.Doubtful && !w.run.Shell.Inline { // the hook reports whatever ends next, which may be the person's command
+		text, err := w.around(ctx, w.run.Typed)
+		if _, echoed := afterEcho(text, w.run.Typed); !echoed {
+			return w.progressUnless(ctx, mayNotHaveRun, err)
 		}
 	}
 	return w.progress(ctx, verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true})
@@ -144,7 +152,8 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 	if v.over && w.text.Alternate {
 		gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
 	}
-	p.Note = notes(v.note, cut, when(p.Missed, missedNote), gaps, w.note)
+	p.Note = notes(v.note, cut, when(p.Missed, missedNote), gaps, w.isolationNote, w.note)
+	p.IsolationNote = w.isolationNote
 	p.Missed = p.Missed || gaps != ""
 	return p, w.conclude(v)
 }
@@ -184,6 +193,9 @@ func Gap(omittedLines int64) string {
 
 // conclude records what the caller has been told, unless a later command has taken the record.
 func (w *watch) conclude(v verdict) error {
+	if v.over {
+		w.postponeExpiry()
+	}
 	if w.run == nil || w.run.Over || !v.over && v.status != Password {
 		return nil
 	}
@@ -191,7 +203,13 @@ func (w *watch) conclude(v verdict) error {
 		if r.Run == nil || !r.Run.At.Equal(w.run.At) {
 			return
 		}
-		r.Run.Over, r.Run.AskedSecret = v.over, w.text.End
+		r.Run.Over = v.over
+		if w.mayType || v.status == Password {
+			r.Run.TextEnd = w.text.End
+		}
+		if v.exitCode != nil {
+			r.Run.Doubtful, r.MayHaveOpenedShell = false, false
+		}
 		if r.Run.Shell.Inline {
 			r.Run.ExitCode = v.exitCode
 		}

@@ -2,16 +2,18 @@ package control
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"termpilot/internal/config"
 	"termpilot/internal/policy"
 	"termpilot/internal/store"
-	"termpilot/terminal"
+	"termpilot/procs"
 )
 
-// The guards on single terminals. Those on whole calls are in guard.go.
+// The guards on single terminals. Those on whole calls are in guard.go. A guard
+// that cannot get its evidence refuses.
 
 // checkVisible fails for a hidden terminal exactly as for one that never existed.
 // A terminal that shows a hidden one is hidden, and so is one that might.
@@ -34,23 +36,40 @@ func (v *view) hidden() bool {
 		if slices.Contains(v.record.HiddenBy, rule) {
 			return true
 		}
-		if policy.Hides(rule, append(v.names(), v.id), v.dir) {
+		if policy.Hides(rule, append(v.givenNames(), v.id), v.dir) {
 			_ = v.update(func(r *store.Record) { r.HiddenBy = append(r.HiddenBy, rule) }) // or it is hidden only while it matches
 			return true
 		}
 	}
-	aboutDirs := func(rule string) bool { return strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*") }
-	if pid := v.status.Shell.PID; v.dir == "" && pid != 0 && slices.ContainsFunc(v.settings.Hide, aboutDirs) {
-		_, alive := v.System.Process(pid)
-		return alive && v.System.Mine(pid) // another user's directory can never be read
+	info := v.text.Info
+	if hasNoProcess := info.TTY == "" && info.PID == 0 && !info.Exited; v.dir != "" || hasNoProcess {
+		return false
 	}
-	return false
+	return slices.ContainsFunc(v.settings.Hide, func(rule string) bool {
+		aboutDirs := strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*")
+		return aboutDirs && !v.inCommandBegunOutside(rule)
+	})
+}
+
+// inCommandBegunOutside reports whether the shell has not been back to its prompt
+// since it was given a command, in a directory that rule did not hide. That is
+// the only evidence left of where a shell was when it ended.
+func (v *view) inCommandBegunOutside(rule string) bool {
+	_, ended := v.report()
+	return v.record.Run != nil && !ended && slices.Contains(v.record.Run.NotHiddenBy, rule)
 }
 
 // mayAct fails unless the terminal may be typed into, signalled or closed.
 func (v *view) mayAct(ctx context.Context) error {
-	if v.isSelf(ctx) {
+	panes, unknown := v.shown(ctx)
+	if v.ancestors() == nil {
+		unknown = errors.New("the process table cannot be read")
+	}
+	switch {
+	case slices.ContainsFunc(append(panes, v), (*view).holdsClient):
 		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed; use another, or open_terminal", v.id)
+	case unknown != nil:
+		return refuse("%s may be the terminal that this agent runs in, so nothing was typed or changed: %w. Use another, or open_terminal", v.id, unknown)
 	}
 	return v.checkOwned()
 }
@@ -62,48 +81,29 @@ func (v *view) checkOwned() error {
 	return nil
 }
 
-// isSelf reports whether we descend from a process in the terminal, or in a pane that it shows.
-func (v *view) isSelf(ctx context.Context) bool {
-	panes, _ := v.shown(ctx) // a multiplexer that does not answer passes on no keys either
-	return slices.ContainsFunc(append(panes, v), func(v *view) bool {
-		return v.ownTTYs()[v.System.Device(v.text.Info.TTY)] || v.ownTTYs()[v.status.Job.TTY]
-	})
+// holdsClient reports whether termpilot descends from a process in the terminal.
+func (v *view) holdsClient() bool {
+	ttys := []uint64{v.System.Device(v.text.Info.TTY), v.status.Job.TTY}
+	if pid := v.text.Info.MirrorsPID; pid != 0 {
+		mirrored, _ := v.System.Process(pid)
+		ttys = append(ttys, mirrored.TTY)
+	}
+	return slices.ContainsFunc(v.ancestors(), func(p procs.Process) bool { return p.TTY != 0 && slices.Contains(ttys, p.TTY) })
 }
 
-// shown returns the other terminals that this one shows, and passes keys on to.
-func (v *view) shown(ctx context.Context) ([]*view, error) {
-	if v.status.Job.Program() == "termpilot" {
-		return v.attached(ctx), nil
-	}
-	return v.panes(ctx)
+// runsUnder reports whether termpilot descends from a program. screen's server spells its name in capitals.
+func (c *Controller) runsUnder(program string) bool {
+	return slices.ContainsFunc(c.ancestors(), func(p procs.Process) bool { return strings.EqualFold(p.Program(), program) })
 }
 
-// attached returns the terminal that `termpilot attach` is showing, if that is the job.
-func (v *view) attached(ctx context.Context) []*view {
-	args := v.System.Args(v.status.Job.PID)
-	if !slices.Contains(args, "attach") {
-		return nil
+// ancestors returns termpilot's process and those that it descends from, or nil if they cannot be read now.
+func (c *Controller) ancestors() []procs.Process {
+	if known := c.lineage.Load(); known != nil {
+		return *known
 	}
-	all, _ := v.surveyAll(ctx, v.Backends)
-	return slices.DeleteFunc(all, func(other *view) bool { return !slices.Contains(args, other.id) })
-}
-
-// panes returns the multiplexer's panes that the terminal reaches: through a
-// client running in it, or by mirroring one.
-func (v *view) panes(ctx context.Context) ([]*view, error) {
-	mux, mirrored := v.Multiplexer, v.text.Info.MirrorsPID
-	if mux == nil || mirrored == 0 && v.status.Job.Program() != mux.ClientProgram() {
-		return nil, nil
+	found := procs.Take(c.System).Ancestors()
+	if found != nil {
+		c.lineage.Store(&found)
 	}
-	clients := mux.Clients(ctx)
-	var ids []string
-	for tty, reached := range clients {
-		if v.System.Device(tty) == v.status.Job.TTY && mirrored == 0 {
-			ids = reached
-		}
-	}
-	panes, _ := v.surveyAll(ctx, []terminal.Backend{mux})
-	return slices.DeleteFunc(panes, func(p *view) bool {
-		return !slices.Contains(ids, p.id) && (mirrored == 0 || p.text.Info.PID != mirrored)
-	}), nil
+	return found
 }

@@ -113,6 +113,9 @@ func (v *view) reading(ctx context.Context, r ReadRequest, limit int) (Reading, 
 	if err == nil && e.next == "" {
 		e.next, err = v.endCursor(ctx)
 	}
+	if !v.record.Reported.IsZero() {
+		v.postponeExpiry()
+	}
 	out := Reading{
 		Terminal: v.id, State: v.state(), Cursor: cmp.Or(e.next, r.Since), Truncated: e.cut, Missed: e.missed || v.text.Info.Gaps != "",
 		Lines: e.lines, Continues: e.partial,

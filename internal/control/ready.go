@@ -33,18 +33,39 @@ func (v *view) ready(ctx context.Context, assumeShell bool) (store.Shell, error)
 	if err != nil {
 		return sh, err
 	}
-	known := slices.IndexFunc(v.record.Shells, func(s store.Shell) bool { return s.Process == sh.Process })
+	switch {
+	case v.executor() != nil:
+		return v.editorShell(sh, assumeShell)
+	case sh.Inline:
+		return v.readyFar(ctx, sh, assumeShell)
+	case assumeShell:
+		if err := v.requireExpectedShell(sh); err != nil {
+			return sh, err
+		}
+	}
+	known := slices.IndexFunc(v.record.Shells, sh.Is)
 	if known >= 0 {
 		sh = v.record.Shells[known]
-	}
-	if v.executor() != nil {
-		sh.Inline, sh.UTF8 = true, true
-		return sh, nil
 	}
 	if err := v.requireEmptyPrompt(ctx, sh, assumeShell); err != nil || known >= 0 {
 		return sh, err
 	}
 	return v.setUp(ctx, sh, shell.Setup{})
+}
+
+// editorShell is ready for a terminal in which the editor runs the commands. It
+// holds one back until its own shell is at a prompt, so a command meant for ssh
+// or a nested shell would run later, and in the wrong place.
+func (v *view) editorShell(sh store.Shell, assumeShell bool) (store.Shell, error) {
+	if st := v.status; st.Job.PID != 0 && (!st.InShell || v.table.IsNested(st.Job)) {
+		return sh, refuse("%s is running %q, and at this capture level the editor would hold a command back until that ends; nothing was typed. "+
+			"Use send_input, or turn on full capture", v.id, v.job())
+	}
+	sh.Inline, sh.UTF8 = true, true
+	if assumeShell {
+		return sh, v.requireExpectedShell(sh)
+	}
+	return sh, nil
 }
 
 // catchUp waits out the moments in which a shell is between a command and its prompt.
@@ -85,12 +106,12 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 	relays := st.Relay && !st.Modes.Canonical // however hard it works, that says nothing of the far side
 	switch {
 	case state == terminal.Password:
-		return sh, refuse("%s is waiting for a secret (%s); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
+		return sh, refuse("%s is waiting for a secret (%q); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
 	case inFlight && !assumeShell && st.State == terminal.Idle:
 		return sh, refuse("%s may be busy with an earlier command, whose end was not reported; nothing was typed. "+
 			"Call wait_for; or read it, and if it shows the shell's prompt, pass assume_shell", v.id)
 	case inFlight && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running && !relays):
-		return sh, refuse("%s is busy with an earlier command (in %s); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
+		return sh, refuse("%s is busy with an earlier command (in %q); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
 	case st.InShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
 		sh.Editing = !st.Modes.Canonical
 		sh.Inline = !v.System.Mine(st.Job.PID) // another user cannot read our files
@@ -116,18 +137,13 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 }
 
 // submit enters a line at an empty prompt.
-func (v *view) submit(ctx context.Context, sh shell.Shell, line string) error {
+func (v *view) submit(ctx context.Context, sh shell.Shell, line string) (delivery, error) {
 	const pause = 30 * time.Millisecond
-	for i, data := range sh.Submit(line) {
-		if i > 0 {
-			ctx = context.WithoutCancel(ctx) // half a command must not be left at the prompt
-			time.Sleep(pause)
-		}
-		if err := v.press(ctx, data); err != nil {
-			return err
-		}
+	var writes []terminal.Input
+	for _, data := range sh.Submit(line) {
+		writes = append(writes, terminal.Input{Data: data})
 	}
-	return nil
+	return v.sendAll(ctx, pause, writes...)
 }
 
 // executor returns the backend, if commands in this terminal must go through it.
@@ -139,5 +155,5 @@ func (v *view) executor() terminal.Executor {
 }
 
 func errNoAnswer(id string) error {
-	return fmt.Errorf("the shell in %s did not answer termpilot's set-up line, so the command was not typed; read the terminal to see why", id)
+	return fmt.Errorf("the shell in %s did not answer termpilot's set-up line; read the terminal to see why", id)
 }

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 
@@ -13,9 +12,6 @@ import (
 	"termpilot/terminal"
 )
 
-// scratchBackend hosts the commands that are run without a terminal. Its terminals take no focus.
-const scratchBackend = "pty"
-
 // RunRequest is a command, where to run it, and how long to wait for it.
 type RunRequest struct {
 	Command     string
@@ -25,6 +21,8 @@ type RunRequest struct {
 	WaitSeconds float64
 	AssumeShell bool
 	MaxBytes    int
+	// Isolate runs the command in a subshell. If it is nil, that is done where the person's shell needs it.
+	Isolate *bool
 	// Keep leaves a new terminal open after the command.
 	Keep bool
 }
@@ -43,37 +41,20 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		defer w.close()
 		switch {
 		case r.Terminal == "":
-			return k.runInScratch(ctx, w, r, entry)
+			return k.runInScratch(ctx, w, r)
 		case r.Cwd != "":
 			return Progress{}, refuse("cwd is only for a new terminal; nothing was typed. Start the command with cd instead")
 		}
-		return k.run(ctx, w, r, entry)
+		return k.run(ctx, w, r)
 	})
 }
 
-func (k *call) run(ctx context.Context, w *watch, r RunRequest, entry *policy.Entry) (Progress, error) {
-	err := k.enter(ctx, w, r, entry)
+func (k *call) run(ctx context.Context, w *watch, r RunRequest) (Progress, error) {
+	err := k.enter(ctx, w, r)
 	if k.settle(err); err != nil {
 		return Progress{}, err
 	}
 	return w.wait(ctx)
-}
-
-// runInScratch runs a command in a new terminal, and closes that unless there is more to be had from it.
-func (k *call) runInScratch(ctx context.Context, w *watch, r RunRequest, entry *policy.Entry) (Progress, error) {
-	v, err := k.open(ctx, OpenRequest{Backend: scratchBackend, Cwd: r.Cwd})
-	if k.logOpen(v, err); err != nil {
-		return Progress{}, err
-	}
-	r.Terminal, entry.Terminal = v.id, v.id
-	p, err := k.run(ctx, w, r, entry)
-	switch _, ended := w.ended(); {
-	case w.run == nil, ended && errors.Is(err, terminal.ErrGone): // it became hidden, so nobody else could
-		k.discard(ctx, v)
-	case (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !r.Keep:
-		p.Closed = k.discard(ctx, w.view)
-	}
-	return p, err
 }
 
 func checkCommand(command string) error {
@@ -83,8 +64,9 @@ func checkCommand(command string) error {
 	return checkText("command", command)
 }
 
-// enter types a command, and leaves w ready to follow it.
-func (k *call) enter(ctx context.Context, w *watch, r RunRequest, entry *policy.Entry) error {
+// enter types a command, and leaves w ready to follow it. Even after an error,
+// w.run is set if the command may have arrived.
+func (k *call) enter(ctx context.Context, w *watch, r RunRequest) error {
 	v, unlock, err := k.findToType(ctx, r.Terminal)
 	if err != nil {
 		return err
@@ -92,7 +74,7 @@ func (k *call) enter(ctx context.Context, w *watch, r RunRequest, entry *policy.
 	defer unlock()
 	w.view, w.mayType = v, true
 	if v.state() != terminal.Password {
-		entry.Input = r.Command
+		k.entry.Input = r.Command
 	}
 	sh, err := v.ready(ctx, r.AssumeShell)
 	if err != nil {
@@ -100,58 +82,109 @@ func (k *call) enter(ctx context.Context, w *watch, r RunRequest, entry *policy.
 	}
 
 	command := strings.TrimRight(r.Command, "\n")
+	isolation, note := v.chooseIsolation(sh.Dialect, command, r.Isolate)
+	w.isolationNote = note
 	run := &store.Run{
 		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(),
-		MayExec: shell.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
+		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
 	}
-	line, script, err := v.commandLine(run, command)
-	if err != nil {
-		return err
+	if !sh.Inline {
+		run.NotHiddenBy = k.settings.Hide
 	}
-	run.Typed = v.typing(line)
-	if err = v.arm(run); err == nil {
-		w.follow(run)
-		err = v.deliver(ctx, run, line)
+	line, script, err := v.commandLine(run, command, isolation)
+	if err == nil {
+		run.Typed = v.typing(line)
+		err = v.deliver(ctx, w, run, command, line)
 	}
-	if err != nil {
-		w.run = nil
-		_ = os.Remove(script)                               // if there is one
-		_ = v.update(func(r *store.Record) { r.Run = nil }) // err says more than this could
+	if k.input == notTyped {
+		_ = os.Remove(script) // if there is one
 	}
 	return err
 }
 
-// commandLine returns what to type for a command, and the script that it needs, if any.
-func (v *view) commandLine(run *store.Run, command string) (line, script string, err error) {
-	sh := run.Shell
-	if sh.Inline && v.executor() == nil {
-		return sh.Shell.Inline(command, run.Nonce), "", nil
+// chooseIsolation returns how to isolate a command, and what to tell a caller who
+// did not ask for that. Only the person's own terminals are protected unasked.
+func (v *view) chooseIsolation(dialect shell.Dialect, command string, isolate *bool) (_ shell.Isolation, note string) {
+	switch {
+	case isolate != nil && *isolate:
+		return shell.Sealed, ""
+	case isolate != nil, v.record.Owned:
+		return shell.NotIsolated, ""
 	}
-	if line, fits := sh.Line(command); fits {
+	isolation := dialect.IsolationFor(command)
+	const why = "It was isolated, since it could end the person's shell or change how that handles errors. "
+	return isolation, map[shell.Isolation]string{
+		shell.Sealed:   why + "It calls exec, so its directory and variables are not carried back.",
+		shell.Carrying: why + "Its final directory and exported variables are carried back to the shell.",
+		shell.CarryingAtEnd: why + "It traps EXIT, so its final directory and exported variables are carried back to the shell " +
+			"only if it reaches its last line.",
+	}[isolation]
+}
+
+// commandLine returns what to type for a command, and the script that it needs, if any.
+func (v *view) commandLine(run *store.Run, command string, isolation shell.Isolation) (line, script string, err error) {
+	sh := run.Shell
+	isolated := sh.Isolate(command, isolation)
+	if sh.IsFar() {
+		return sh.Shell.Inline(isolated, run.Nonce, sh.FarPID), "", nil
+	}
+	// What carries a directory and variables back is long, and would bury the command on the person's screen.
+	if line, fits := sh.Line(isolated); fits && (isolation == shell.NotIsolated || isolation == shell.Sealed) {
 		return line, "", nil
 	}
 	if script, err = v.scratchFile(); err != nil {
 		return "", "", err
 	}
-	return sh.Source(script), script, home.Unwritable(os.WriteFile(script, []byte(sh.Script(command, script)), 0o600))
+	return sh.SourceShowing(script, command), script, home.Unwritable(os.WriteFile(script, []byte(sh.Script(isolated, script)), 0o600))
 }
 
-// arm records a command that is about to be typed, so that any process can follow it.
-func (v *view) arm(run *store.Run) error {
-	if err := v.update(func(r *store.Record) { r.Run, r.Sent = run, nil }); err != nil {
-		return err
+// deliver records a command, so that any process can follow it, and then types its line.
+func (v *view) deliver(ctx context.Context, w *watch, run *store.Run, command, line string) error {
+	before := v.record
+	err := v.arm(run, command)
+	if err == nil {
+		err = v.logAhead(v.entry)
 	}
-	if run.Shell.Inline {
+	if err == nil {
+		w.follow(run)
+		v.input, err = v.typeLine(ctx, run, line)
+	}
+	// If these updates fail, err says more than they could.
+	switch v.input {
+	case notTyped:
+		w.run = nil
+		_ = v.update(func(r *store.Record) {
+			r.Run, r.LastFar, r.MayHaveOpenedShell = nil, before.LastFar, before.MayHaveOpenedShell
+		})
+	case maybeTyped:
+		_ = v.update(func(r *store.Record) {
+			if r.Run != nil { // a forced close may have deleted the record
+				r.Run.Doubtful = true
+			}
+		})
+	}
+	return err
+}
+
+func (v *view) arm(run *store.Run, command string) error {
+	err := v.update(func(r *store.Record) {
+		r.Temporary = r.Temporary && r.Run == nil // a second command makes a scratch terminal the caller's own
+		r.Run, r.Sent = run, nil
+		expectAfter(r, run.Shell, command)
+	})
+	switch {
+	case err != nil:
+		return err
+	case run.Shell.Inline:
 		return home.Unwritable(shell.Disarm(v.store.ReportPath(v.id)))
 	}
 	return home.Unwritable(shell.Arm(v.store.ReportPath(v.id), run.Nonce))
 }
 
-func (v *view) deliver(ctx context.Context, run *store.Run, line string) error {
+func (v *view) typeLine(ctx context.Context, run *store.Run, line string) (delivery, error) {
 	if executor := v.executor(); executor != nil {
 		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
-		v.typedIn = v.id
-		return executor.Execute(ctx, v.id, execution)
+		return v.delivered(executor.Execute(ctx, v.id, execution))
 	}
 	if run.Shell.Inline {
 		return v.submit(ctx, shell.Shell{}, line) // it may be several lines, so not as a paste

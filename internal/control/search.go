@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ type Matches struct {
 
 type search struct {
 	SearchRequest
-	pattern *regexp.Regexp
+	pattern *pattern
 	room    int // bytes left
 	found   Matches
 }
@@ -153,36 +152,32 @@ func (s *search) through(ctx context.Context, v *view) error {
 			return err
 		}
 		for i := len(page.Lines) - 1; i >= 0 && !s.found.Truncated; i-- {
-			if s.pattern.MatchString(page.Lines[i]) {
-				if err := s.add(ctx, v, page.Start+int64(i)); err != nil {
+			if s.pattern.matches(ctx, page.Lines[i]) {
+				if err := s.add(ctx, v, page.Start+int64(i), page.Lines[i]); err != nil {
 					return err
 				}
 			}
 		}
 		to = page.Start
 	}
-	return nil
+	return ctx.Err() // the pattern finds nothing once ctx has ended
 }
 
-func (s *search) add(ctx context.Context, v *view, line int64) error {
+func (s *search) add(ctx context.Context, v *view, line int64, matching string) error {
 	if len(s.found.Matches) == s.MaxMatches {
 		s.found.Truncated = true
 		return nil
 	}
-	around, err := v.lines(ctx, terminal.Span{From: line - int64(s.Context), To: line + int64(s.Context) + 1})
-	if err != nil || line < around.Start || line >= around.Start+int64(len(around.Lines)) {
+	shown, err := s.withContext(ctx, v, line)
+	if err != nil || shown == nil {
 		return err
-	}
-	shown := make([]string, len(around.Lines))
-	for i, l := range around.Lines {
-		shown[i] = s.shorten(l, maxMatchLine)
 	}
 	masked := strings.Join(shown, "\n")
 	if s.found.Truncated = len(masked) > s.room; s.found.Truncated {
 		if len(s.found.Matches) > 0 {
 			return nil
 		}
-		masked = headOf(s.shorten(around.Lines[line-around.Start], s.room), s.room)
+		masked = headOf(s.shorten(ctx, matching, s.room), s.room)
 	}
 	text, secrets := policy.Render(masked)
 	s.room -= len(text)
@@ -191,14 +186,33 @@ func (s *search) add(ctx context.Context, v *view, line int64) error {
 	return nil
 }
 
+// withContext returns a line and its neighbours, each shortened, or nil if the
+// line has left the scrollback. It reads a page at a time, since they may be huge.
+func (s *search) withContext(ctx context.Context, v *view, line int64) (shown []string, err error) {
+	for from, to := line-int64(s.Context), min(line+int64(s.Context)+1, v.text.End); from < to; {
+		page, err := v.lines(ctx, terminal.Span{From: from, To: to, Bytes: pageBytes})
+		if err != nil || from <= line && (line < page.Start || len(page.Lines) == 0) {
+			return nil, err
+		}
+		if len(page.Lines) == 0 {
+			break
+		}
+		for _, l := range page.Lines {
+			shown = append(shown, s.shorten(ctx, l, maxMatchLine))
+		}
+		from = page.Start + int64(len(page.Lines))
+	}
+	return shown, nil
+}
+
 // shorten keeps about n bytes of a long line, around its match if it has one.
-func (s *search) shorten(line string, n int) string {
+func (s *search) shorten(ctx context.Context, line string, n int) string {
 	if len(line) <= n {
 		return line
 	}
 	rest := line
-	if at := s.pattern.FindStringIndex(line); at != nil {
-		rest = tailOf(line, len(line)-at[0]+n/4)
+	if at := s.pattern.find(ctx, line); at >= 0 {
+		rest = tailOf(line, len(line)-at+n/4)
 	}
 	return when(len(rest) < len(line), "…") + headOf(rest, n) + when(len(rest) > n, "…")
 }

@@ -87,32 +87,41 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 		entry.Input = all
 	}
 	sent := v.typing(when(submits && state != terminal.Password && (v.status.Modes.Echo || !v.status.Modes.Canonical), r.Text))
-	run := v.record.Run
+	before, run := v.record, v.record.Run
 	if state == terminal.Idle && submits {
 		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(v.status.Job)}, Backgrounds: shell.MayBackground(r.Text)}
+		if run.Shell.Dialect.IsExit(r.Text) {
+			run.NotHiddenBy = k.settings.Hide
+		}
 	} else if _, ended := v.report(); run != nil && (run.Over || ended || state == terminal.Idle) {
 		run = nil
 	}
-	if err := v.update(func(r *store.Record) {
-		if r.Sent = &sent; run != nil || submits {
-			r.Run = run
+	err = v.update(func(rec *store.Record) {
+		rec.Temporary = rec.Temporary && run == before.Run // it stays so only if the input is for its command
+		if rec.Sent = &sent; run != nil || submits {
+			rec.Run = run
 		}
-	}); err != nil {
-		return err
+		switch {
+		case submits && state == terminal.Idle:
+			expectAfter(rec, run.Shell, r.Text)
+		case submits && rec.LastFar != nil && (run == nil || !v.inFlight()):
+			expectAfter(rec, *rec.LastFar, r.Text)
+		}
+	})
+	if err == nil {
+		err = k.logAhead(entry)
 	}
-	w.view, w.sent, w.sending = v, &sent, true
-	w.follow(run)
-
-	for i, in := range writes {
-		if i > 0 {
-			ctx = context.WithoutCancel(ctx) // what was begun is sent whole
-			time.Sleep(keyPause)
-		}
-		if err := v.send(ctx, in); err != nil {
-			return err
-		}
+	if err == nil {
+		w.view, w.sent, w.sending = v, &sent, true
+		w.follow(run)
+		k.input, err = v.sendAll(ctx, keyPause, writes...)
 	}
-	return nil
+	if k.input == notTyped {
+		_ = v.update(func(rec *store.Record) { // if this fails, err says more than it could
+			rec.Run, rec.Sent, rec.LastFar, rec.MayHaveOpenedShell = before.Run, before.Sent, before.LastFar, before.MayHaveOpenedShell
+		})
+	}
+	return err
 }
 
 // plan splits a request into writes that need a pause between them, and also returns them joined.

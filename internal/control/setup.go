@@ -21,27 +21,26 @@ const setupLimit = 5 * time.Second
 // noPagers keeps programs from waiting in a pager that nobody is there to read.
 var noPagers = []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
 
-// setUp prepares a shell that is at an empty prompt for its first command, and leaves it at another.
+// setUp gives a hook to a shell that is at an empty prompt, and leaves it at another.
 func (v *view) setUp(ctx context.Context, sh store.Shell, setup shell.Setup) (store.Shell, error) {
 	before := v.text.End
-	var err error
-	if sh.Inline {
-		sh.Dialect, err = v.askDialect(ctx)
-		sh.Editing = sh.Dialect != shell.POSIX
-	} else if err = shell.Disarm(v.store.ReportPath(v.id)); err == nil {
-		var answer shell.Answer
-		answer, err = v.installHook(ctx, sh.Shell, setup)
-		sh.UTF8, sh.Pastes = answer.UTF8, answer.Pastes
+	if err := shell.Disarm(v.store.ReportPath(v.id)); err != nil {
+		return sh, err
+	}
+	answer, err := v.installHook(ctx, sh.Shell, setup)
+	if err == nil {
+		err = v.awaitNextPrompt(ctx, before)
 	}
 	if err != nil {
 		return sh, err
 	}
-	// The command's place is reckoned from the new prompt, so let that appear.
-	err = v.lookUntil(ctx, reactionTime, func() bool { return v.text.End > before && v.showsPrompt() })
-	if err = orTimeUp(err); err != nil {
-		return sh, err
-	}
+	sh.UTF8, sh.Pastes, sh.BashVersion = answer.UTF8, answer.Pastes, answer.BashVersion
 	return sh, v.update(func(r *store.Record) { r.Shells = remember(r.Shells, sh) })
+}
+
+// awaitNextPrompt lets a prompt appear after text that ended at before, since a command's place is reckoned from its prompt.
+func (v *view) awaitNextPrompt(ctx context.Context, before int64) error {
+	return orTimeUp(v.lookUntil(ctx, reactionTime, func() bool { return v.text.End > before && v.showsPrompt() }))
 }
 
 // scratchFile returns a new path for a file that the shell is to read. Its name
@@ -66,7 +65,7 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 		return answer, home.Unwritable(err)
 	}
 	// The leading space keeps it out of the history, in shells that allow.
-	if err := v.submit(ctx, sh, " "+sh.Source(setup.Path)); err != nil {
+	if _, err := v.submit(ctx, sh, " "+sh.Source(setup.Path)); err != nil {
 		return answer, err
 	}
 
@@ -79,7 +78,7 @@ func (v *view) installHook(ctx context.Context, sh shell.Shell, setup shell.Setu
 	case err != nil:
 		return answer, errNoAnswer(v.id)
 	case !answer.Moved:
-		return answer, fmt.Errorf("the shell could not change to %s", setup.Dir)
+		return answer, fmt.Errorf("the shell could not change to %q", setup.Dir)
 	}
 	return answer, v.awaitPrompt(ctx, promptLimit)
 }
@@ -92,27 +91,10 @@ func (v *view) pagerSettings() []string {
 	})
 }
 
-func (v *view) askDialect(ctx context.Context) (dialect shell.Dialect, err error) {
-	nonce := shell.NewNonce()
-	if err := v.submit(ctx, shell.Shell{}, shell.Ask(nonce)); err != nil {
-		return "", err
-	}
-	err = v.lookUntil(ctx, setupLimit, func() bool {
-		return slices.ContainsFunc(v.tail(2*promptLines), func(line string) (ok bool) {
-			dialect, ok = shell.ParseReply(line, nonce)
-			return ok
-		})
-	})
-	if errors.Is(err, errTimeUp) {
-		return "", errNoAnswer(v.id)
-	}
-	return dialect, err
-}
-
-// forgetShell makes the next command set its shell up again.
+// forgetShell makes the next command give its shell a hook again.
 func (w *watch) forgetShell() error {
 	return w.update(func(r *store.Record) {
-		r.Shells = slices.DeleteFunc(r.Shells, func(s store.Shell) bool { return s.Process == w.run.Shell.Process })
+		r.Shells = slices.DeleteFunc(r.Shells, func(s store.Shell) bool { return !s.IsFar() && s.Is(w.run.Shell) })
 	})
 }
 
@@ -134,7 +116,7 @@ func (w *watch) askStatus(ctx context.Context) (verdict, error) {
 		return promptWithoutStatus, w.forgetShell()
 	}
 	if sh.Inline {
-		err = w.submit(ctx, sh.Shell, " "+sh.InlineEnd(w.run.Nonce))
+		_, err = w.submit(ctx, sh.Shell, " "+sh.InlineEnd(w.run.Nonce, sh.FarPID))
 	} else {
 		_, err = w.installHook(ctx, sh.Shell, shell.Setup{})
 	}

@@ -53,11 +53,28 @@ func (v *view) builtinAsks() bool {
 // identity names a process for good, and changes if it execs another program.
 func identity(p procs.Process) string { return fmt.Sprintf("%d.%d.%s", p.PID, p.Started, p.Program()) }
 
+// processOf returns the process id and start time in an [identity].
+func processOf(identity string) (p procs.Process) {
+	_, _ = fmt.Sscanf(identity, "%d.%d.", &p.PID, &p.Started) // no process is ever found to have ended under id 0
+	return p
+}
+
+// isOver reports whether the process with an [identity] is proved to have ended, or to have exec'd another program.
+func (v *view) isOver(id string) bool {
+	if now, found := v.table.Process(processOf(id).PID); found {
+		return identity(now) != id
+	}
+	return v.table.Ended(processOf(id))
+}
+
 // inFlight reports whether the foreground process has been given a command whose end has not been seen.
 func (v *view) inFlight() bool {
 	run := v.record.Run
 	if run == nil || run.Nonce == "" || run.Over || run.Shell.Process != identity(v.status.Job) {
 		return false
+	}
+	if run.Doubtful && v.text.End-1 == run.Line && v.atKnownPrompt() {
+		return false // the prompt is still empty, so it never arrived
 	}
 	if run.Shell.Inline {
 		_, _, ended := findMarker(v.text, run.Nonce, true)
@@ -80,7 +97,7 @@ func (v *view) lastExitCode() *int {
 	if v.text.Info.Exited {
 		return v.text.Info.ExitCode
 	}
-	if report, ended := v.report(); ended && !report.Stale {
+	if report, ended := v.report(); ended && !report.Stale && !v.record.Run.Doubtful {
 		return &report.ExitCode
 	}
 	if v.record.Run != nil {

@@ -1,9 +1,12 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -62,10 +65,10 @@ type Stopped struct {
 	Note      string    `json:"note,omitempty"`
 }
 
-// Stop ends a terminal's foreground job, checks that it has, and keeps the
-// shell. It does not wait for the right to type, so no other call can hold it up.
+// Stop ends a terminal's foreground job, checks that it has, and keeps the shell.
+// It holds the typing lock throughout, so that no new command meets its Ctrl-C or its signals.
 func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
-	entry := &policy.Entry{Action: "stop", Terminal: r.Terminal}
+	entry := &policy.Entry{Action: "stop", Terminal: r.Terminal, Detail: "none"}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Stopped, error) {
 		deadline, note, err := k.deadline(r.WaitSeconds)
 		if err != nil {
@@ -75,28 +78,51 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 		if err != nil {
 			return Stopped{}, err
 		}
-		s := stopper{view: v, out: Stopped{Method: "none", Remaining: []Process{}, Note: note}}
-		err = s.stop(ctx, deadline, r.UpTo)
-		entry.Detail = s.out.Method
+		s := stopper{view: v, upTo: r.UpTo, out: Stopped{Method: "none", Remaining: []Process{}, Note: note}}
+		unlock, err := s.lock(ctx)
+		if err != nil {
+			return Stopped{}, refuse("nothing was typed in %w", err)
+		}
+		defer unlock()
+		err = s.stop(ctx, deadline)
 		return s.out, err
 	})
 }
 
 type stopper struct {
 	*view
+	upTo   Escalation
 	groups []int // the foreground groups that have been seen
 	out    Stopped
+
+	lookedAt time.Time // when the text was last read, to see if the program has a prompt
+	atPrompt bool      // the program lives on, and is at a prompt of its own
 }
 
-func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation) error {
-	// A command that was only just typed may not have reached the foreground.
-	if sent := s.record.Sent; s.inFlight() || sent != nil && time.Since(sent.At) < handoverTime {
-		if err := orTimeUp(poll(ctx, handoverTime, func() (bool, error) {
-			s.inspect()
-			return s.status.State != terminal.Idle, nil
-		})); err != nil {
-			return err
+// lock takes the typing lock. Its holder may be stuck sending to a job that reads
+// nothing, so meanwhile it discards that input, as Ctrl-C is about to.
+func (s *stopper) lock(ctx context.Context) (unlock func(), err error) {
+	const interval = 20 * time.Millisecond
+	waiting, stop := context.WithCancel(ctx)
+	var flushing sync.WaitGroup
+	flushing.Go(func() {
+		other := *s.view // to look at without disturbing the stopper's own
+		for sleep(waiting, interval) == nil {
+			// Recording a command clears Sent, so no part of a command is discarded.
+			if other.reload() == nil && other.record.Sent != nil && other.status.Job.TTY != 0 && !other.status.InShell {
+				procs.FlushInput(other.status.Job.TTY)
+			}
 		}
+	})
+	unlock, err = s.lockTyping(ctx)
+	stop()
+	flushing.Wait()
+	return unlock, err
+}
+
+func (s *stopper) stop(ctx context.Context, deadline time.Time) error {
+	if err := cmp.Or(s.reload(), s.awaitHandover(ctx)); err != nil {
+		return err
 	}
 	if state := s.state(); state == terminal.Idle || state == terminal.Exited {
 		s.out.Stopped, s.out.Note = true, "Nothing was running."
@@ -106,39 +132,55 @@ func (s *stopper) stop(ctx context.Context, deadline time.Time, upTo Escalation)
 		return err
 	}
 
-	unaccounted := s.status.State == terminal.Idle
+	before := s.status
 	s.survivors()
-	s.out.Method = "ctrl-c"
 	if err := s.interrupt(ctx); err != nil {
 		return err
 	}
-	if s.status.Job.PID == 0 {
-		s.out.Note = "Ctrl-C was sent, but this terminal's processes cannot be seen; read it to check."
+	if s.status.Job.PID == 0 && len(s.groups) == 0 && !s.out.Stopped {
+		s.reportUnseen()
 		return nil
 	}
-	reserve := time.Duration(upTo) * termLimit
+	reserve := time.Duration(s.upTo) * termLimit
 	err := s.await(ctx, max(min(time.Until(deadline), s.maxWait()-reserve), promptSettleTime))
-	if err == nil && !s.out.Stopped && upTo >= Terminate {
+	if err == nil && !s.out.Stopped && s.upTo >= Terminate {
 		err = s.signal(ctx, syscall.SIGTERM, "sigterm", termLimit)
 	}
-	if err == nil && !s.out.Stopped && upTo >= Kill {
+	if err == nil && !s.out.Stopped && s.upTo >= Kill {
 		err = s.signal(ctx, syscall.SIGKILL, "sigkill", killLimit)
 	}
-	if s.report(upTo); err == nil && s.out.Stopped && unaccounted && s.inFlight() {
+	if err == nil && s.atPrompt {
+		return s.reportPrompt(ctx, before)
+	}
+	if len(s.groups) == 0 && s.status.State == terminal.Unknown && s.state() == terminal.Unknown {
+		s.reportUnseen() // a plain sh on macOS looks the same in a loop as at its prompt
+		return err
+	}
+	if s.report(); err == nil && s.out.Stopped && before.State == terminal.Idle && s.inFlight() {
 		err = s.update(func(r *store.Record) { r.Run = nil }) // its hook has gone, so nothing else would end it
 	}
 	return err
+}
+
+// begin records that a method of stopping is about to be used.
+func (s *stopper) begin(method string) error {
+	s.entry.Detail = method
+	return s.logAhead(s.entry)
 }
 
 // interrupt presses Ctrl-C. Where unread input was still arriving, more may have
 // got in front of it, and then it clears the way and presses again.
 func (s *stopper) interrupt(ctx context.Context) error {
 	const mostPresses = 8
+	s.out.Method = "ctrl-c"
+	if err := s.begin(s.out.Method); err != nil {
+		return err
+	}
 	tty := s.status.Job.TTY
 	backedUp := tty != 0 && procs.FlushInput(tty)
 	for presses := 1; ; presses++ {
-		err := s.press(ctx, keys.CtrlC)
-		if err == nil && backedUp {
+		got, err := s.sendAll(ctx, 0, terminal.Input{Data: keys.CtrlC})
+		if s.input = max(s.input, got); err == nil && backedUp {
 			err = s.await(ctx, settleTime)
 		}
 		if err != nil || !backedUp || s.out.Stopped || presses == mostPresses || !procs.FlushInput(tty) {
@@ -149,45 +191,69 @@ func (s *stopper) interrupt(ctx context.Context) error {
 
 // survivors returns what is left of the job, and of any that its loop has started since.
 func (s *stopper) survivors() (left []procs.Process) {
-	snapshot := procs.Take(s.System)
-	s.inspectIn(snapshot)
+	s.inspect()
 	if st := s.status; st.Job.PID != 0 && !st.InShell && !slices.Contains(s.groups, st.Job.Group) {
 		s.groups = append(s.groups, st.Job.Group)
 	}
 	for _, group := range s.groups {
-		left = append(left, snapshot.Members(group)...)
+		left = append(left, s.table.Members(group)...)
 	}
 	if st := s.status; st.InShell && st.State != terminal.Idle && st.State != terminal.Unknown {
-		left = append(left, snapshot.Members(st.Job.Group)...)
+		left = append(left, s.table.Members(st.Job.Group)...)
 	}
 	return left
 }
 
-// await waits up to limit for the job to be gone, and for its shell to have noticed.
+// await waits up to limit for the job to be gone and its shell to have noticed
+// or, if only Ctrl-C is to be used, for the job to be at a prompt of its own.
 func (s *stopper) await(ctx context.Context, limit time.Duration) error {
 	var idleSince time.Time // one look proves nothing, however long it took
 	return orTimeUp(poll(ctx, limit, func() (bool, error) {
 		began := time.Now()
 		switch {
-		case len(s.survivors()) > 0 || s.status.Changing:
+		case len(s.survivors()) > 0 || s.status.Changing || !s.table.Readable():
 			idleSince = time.Time{}
+			s.atPrompt = s.upTo == CtrlC && s.restsAtOwnPrompt(ctx)
 		case idleSince.IsZero():
 			idleSince = time.Now()
 		default:
 			s.out.Stopped = began.Sub(idleSince) >= idleTime
 		}
-		return s.out.Stopped, nil
+		return s.out.Stopped || s.atPrompt, nil
 	}))
 }
 
+// debuggerPrompt matches the usual prompts that end in no symbol, such as (gdb).
+var debuggerPrompt = regexp.MustCompile(`^\(\w+\)$`)
+
+// restsAtOwnPrompt reports whether the job, such as psql or ssh, waits for keys and has shown the same prompt at two looks.
+func (s *stopper) restsAtOwnPrompt(ctx context.Context) bool {
+	interval := settleTime
+	if s.traits.Costly {
+		interval = reactionTime
+	}
+	if st := s.status; st.InShell || st.State != terminal.Waiting && (!st.Relay || st.Modes.Canonical) || time.Since(s.lookedAt) < interval {
+		return false
+	}
+	before, first := s.text, s.lookedAt.IsZero()
+	err := s.look(ctx)
+	s.lookedAt = time.Now()
+	unchanged := err == nil && !first && before.End == s.text.End && before.Last() == s.text.Last()
+	return unchanged && !s.text.Alternate && (s.showsPrompt() || debuggerPrompt.MatchString(s.text.Last()))
+}
+
 func (s *stopper) signal(ctx context.Context, sig syscall.Signal, method string, limit time.Duration) error {
-	s.survivors()
-	snapshot := procs.Take(s.System)
+	if len(s.survivors()) == 0 {
+		return nil
+	}
+	if err := s.begin(method); err != nil {
+		return err
+	}
 	var refused error
 	sent := false
 	for _, group := range s.groups {
-		if len(snapshot.Members(group)) > 0 {
-			err := snapshot.Signal(group, sig)
+		if len(s.table.Members(group)) > 0 {
+			err := s.table.Signal(group, sig)
 			refused, sent = errors.Join(refused, err), sent || err == nil
 		}
 	}
@@ -201,21 +267,52 @@ func (s *stopper) signal(ctx context.Context, sig syscall.Signal, method string,
 	return s.await(ctx, limit)
 }
 
-func (s *stopper) report(upTo Escalation) {
+func (s *stopper) listRemaining(left []procs.Process) {
+	for _, p := range left {
+		command, secrets := s.redact(s.table.Command(p))
+		s.out.Remaining, s.out.Redacted = append(s.out.Remaining, Process{p.PID, headOf(command, maxLabel)}), s.out.Redacted+secrets
+	}
+}
+
+// reportUnseen is the result where no foreground job could be found, so that nothing shows what Ctrl-C did.
+func (s *stopper) reportUnseen() {
+	s.out.Stopped, s.out.Note = false, "Ctrl-C was sent, but what this terminal is doing cannot be seen; read it to check."
+	if s.status.Changing {
+		s.listRemaining(s.table.Background(procs.Status{Job: s.status.Shell}))
+		s.out.Note = "No process has this terminal's foreground, so Ctrl-C reached none; a script that calls `bash -i` leaves it so. " +
+			"Wait, or kill its job from another terminal."
+	}
+}
+
+// reportPrompt is the result for a job that lives on at its own prompt. before is its status before Ctrl-C.
+func (s *stopper) reportPrompt(ctx context.Context, before procs.Status) error {
+	const lines, bytes = 5, 1000
+	last, err := s.backward(ctx, position{}, terminal.Latest, lines, bytes)
+	text, secrets := policy.Render(last.text)
+	s.listRemaining(s.survivors())
+	s.out.Redacted += secrets
+	s.out.Stopped = before.Relay || before.State != terminal.Waiting // one that was waiting for keys all along had nothing to stop
+	where := "The program is " + when(s.out.Stopped, "back ") + "at its own prompt, and was left running; to quit it, use send_input."
+	if before.Relay {
+		where = "The far side is back at its own prompt, and the connection was kept."
+	}
+	s.out.Note = notes(s.out.Note, where, "Its last lines:\n"+text)
+	return err
+}
+
+func (s *stopper) report() {
 	if s.out.Stopped {
 		return
 	}
-	snapshot := procs.Take(s.System)
-	for _, p := range s.survivors() {
-		command, secrets := s.redact(snapshot.Command(p))
-		s.out.Remaining, s.out.Redacted = append(s.out.Remaining, Process{p.PID, headOf(command, maxLabel)}), s.out.Redacted+secrets
-	}
+	s.listRemaining(s.survivors())
 	switch {
+	case !s.table.Readable():
+		s.out.Note = notes(s.out.Note, "The process table cannot be read; read the terminal to check.")
 	case len(s.out.Remaining) == 0:
 		s.out.Stopped = true
-	case s.status.Relay && upTo == CtrlC:
+	case s.status.Relay && s.upTo == CtrlC:
 		s.out.Note = notes(s.out.Note, "Ctrl-C was passed on to the far side; read the terminal to see its effect. force would end the connection.")
-	case upTo == CtrlC:
+	case s.upTo == CtrlC:
 		s.out.Note = notes(s.out.Note, "It is still running: quit it with send_input, or pass force.")
 	default:
 		s.out.Note = notes(s.out.Note, "It is still running; close_terminal with force ends the whole terminal.")

@@ -5,15 +5,19 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/procs"
 	"termpilot/terminal"
 )
 
-// matches reports whether until has appeared in the output.
+// matchLimit is how long past the end of a wait until may still be tried on its output.
+const matchLimit = 2 * time.Second
+
+// matches reports whether until has appeared in the output. If that takes too long to find out, until is dropped.
 func (w *watch) matches(ctx context.Context) (bool, error) {
 	if w.until == nil {
 		return false, nil
 	}
+	matching, cancel := context.WithTimeout(ctx, max(time.Until(w.deadline), 0)+matchLimit)
+	defer cancel()
 	from, err := w.outputStart(ctx, false)
 	start := from
 	if w.sent != nil && err == nil {
@@ -34,9 +38,13 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 		if page, told, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
 			break
 		}
-		if w.until.MatchString(strings.Join(w.searchable(page), "\n")) ||
-			w.since != "" && from == start && w.completes(told, page.Lines[0]) {
+		if w.until.matches(matching, strings.Join(w.searchable(page), "\n")) ||
+			w.since != "" && from == start && w.completes(matching, told, page.Lines[0]) {
 			return true, nil
+		}
+		if matching.Err() != nil {
+			w.until, w.note = nil, notes(w.note, "There was no time to try until on all of the output; give a simpler pattern, or a later since.")
+			return false, ctx.Err()
 		}
 		from = position{line: page.Start + int64(len(page.Lines))}
 		w.scanned = position{line: min(from.line, w.text.ScreenTop) - 1} // the screen may yet be redrawn
@@ -45,8 +53,8 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 }
 
 // completes reports whether until appears in a line only with the rest of it.
-func (w *watch) completes(start, rest string) bool {
-	return start != "" && !w.until.MatchString(start) && w.until.MatchString(start+rest)
+func (w *watch) completes(ctx context.Context, start, rest string) bool {
+	return start != "" && !w.until.matches(ctx, start) && w.until.matches(ctx, start+rest)
 }
 
 // searchable returns a page's lines without those that are ours rather than the program's.
@@ -79,9 +87,9 @@ func (w *watch) outlivesCommand() bool {
 		return false
 	}
 	w.inspect()
-	jobs := len(procs.Take(w.System).Background(w.status)) > 0
-	w.outlived = w.outlived || jobs
-	return jobs
+	jobs, _ := w.backgroundJobs()
+	w.outlived = w.outlived || len(jobs) > 0
+	return len(jobs) > 0
 }
 
 // matchesAfterEnd reports whether until is in what a background job printed before it too ended.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"termpilot/internal/shell"
-	"termpilot/procs"
 	"termpilot/terminal"
 )
 
@@ -50,6 +49,8 @@ var (
 	wantsInput   = verdict{status: Waiting, note: "It is waiting for keys: use send_input."}
 	wantsSecret  = verdict{status: Password, note: "It wants a secret. Do not ask for it or type it: let the person type it " +
 		"in that terminal (for pty and tmux, through `termpilot attach`), and call wait_for."}
+	mayNotHaveRun = verdict{status: Unknown, over: true, atPrompt: true, note: "Typing the command failed, and the terminal does not show it, " +
+		"so it may never have run. Any output here may be another command's."}
 	noEvidence = verdict{status: Unknown, note: "There is no evidence of what the terminal is doing; read it, or call wait_for with until."}
 )
 
@@ -128,7 +129,7 @@ func (w *watch) judgeState(ctx context.Context) (verdict, error) {
 		return verdict{}, nil
 	case st.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting, w.behindRelay() && w.promptIsBack():
 		return w.judgePrompt(ctx)
-	case st.State == terminal.Unknown && st.Job.PID == 0 && w.run != nil && w.run.Shell.Process != identity(st.Job):
+	case st.State == terminal.Unknown && st.Job.PID == 0 && !st.Changing && w.run != nil && w.isOver(w.run.Shell.Process):
 		if w.settled() {
 			return verdict{status: Exited, over: true, note: "The shell has ended."}, nil
 		}
@@ -168,7 +169,7 @@ func (w *watch) judgeState(ctx context.Context) (verdict, error) {
 // personIsTyping reports whether this is a wait at a password prompt that was
 // already showing. Its caller has been told, and is waiting for the person.
 func (w *watch) personIsTyping() bool {
-	return !w.mayType && !w.sending && w.run != nil && w.run.AskedSecret == w.text.End
+	return !w.mayType && !w.sending && w.run != nil && w.run.TextEnd == w.text.End
 }
 
 // judgePrompt handles a shell that is at its prompt with no report of a command's end.
@@ -193,6 +194,8 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 	switch same := w.run.Shell.Process == identity(w.status.Job); {
 	case !same && w.startedNestedShell():
 		return verdict{status: Waiting, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
+	case !same && !w.isOver(w.run.Shell.Process):
+		return noEvidence, nil // that shell may be suspended
 	case !same, w.run.MayExec && (w.promptIsBack() || !question.MatchString(w.text.Last())):
 		return verdict{status: Done, over: true, atPrompt: true, note: "The shell that ran it has gone, so there is no exit code."}, w.forgetShell()
 	case !w.promptIsBack() && (w.run.Shell.Dialect == shell.Fish || question.MatchString(w.text.Last())):
@@ -213,7 +216,7 @@ var promptWithoutStatus = verdict{
 }
 
 func (w *watch) startedNestedShell() bool {
-	for _, p := range procs.Take(w.System).Lineage(w.status.Job.Parent) {
+	for _, p := range w.table.Lineage(w.status.Job.Parent) {
 		if identity(p) == w.run.Shell.Process {
 			return true
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"termpilot/internal/ledger"
@@ -28,7 +29,8 @@ type view struct {
 	text     terminal.Text // unmasked; as of the last look
 	lost     bool          // a look could not tell how far the text had moved
 	clearing ledger.Clearing
-	status   procs.Status // as of the last inspection
+	status   procs.Status    // as of the last inspection
+	table    *procs.Snapshot // that it came from
 	dir      string
 	record   store.Record
 
@@ -53,16 +55,30 @@ func (v *view) inspect() { v.inspectIn(procs.Take(v.System)) }
 
 func (v *view) inspectIn(snapshot *procs.Snapshot) {
 	info := v.text.Info
-	if info.Exited {
+	if v.table = snapshot; info.Exited {
 		v.status = procs.Status{State: terminal.Exited}
 		return
 	}
-	pid := cmp.Or(info.PID, v.status.Shell.PID)
+	pid, waitedBefore := cmp.Or(info.PID, v.status.Shell.PID), v.status.Changing
 	v.status = snapshot.Inspect(info.TTY, pid)
-	for pause := time.Millisecond; v.status.Changing && pause < settleTime; pause *= 2 {
+	for pause := time.Millisecond; v.status.Changing && !waitedBefore && pause < settleTime; pause *= 2 {
 		time.Sleep(pause)
-		v.status = procs.Take(v.System).Inspect(info.TTY, pid)
+		v.table = procs.Take(v.System)
+		v.status = v.table.Inspect(info.TTY, pid)
 	}
+}
+
+// reload reads the record and the process table again, for a caller who has had to wait for the lock.
+func (v *view) reload() (err error) {
+	v.record, err = v.store.Load(v.id)
+	v.inspect()
+	return err
+}
+
+// backgroundJobs returns a process for each job that is stopped or in the background. known is false if they cannot be listed.
+func (v *view) backgroundJobs() (jobs []procs.Process, known bool) {
+	jobs = slices.DeleteFunc(v.table.Background(v.status), func(p procs.Process) bool { return slices.Contains(v.record.Helpers, p.Group) })
+	return jobs, v.text.Info.Exited || v.table.Readable()
 }
 
 // look reads the terminal afresh.
@@ -73,6 +89,10 @@ func (v *view) peek(ctx context.Context) error { return v.read(ctx, false, 0) }
 
 // read first waits up to patience for a change, if the backend can tell of one.
 func (v *view) read(ctx context.Context, keep bool, patience time.Duration) error {
+	return v.crowd.ask(ctx, v.traits.Name, func(ctx context.Context) error { return v.readNow(ctx, keep, patience) })
+}
+
+func (v *view) readNow(ctx context.Context, keep bool, patience time.Duration) error {
 	if !v.traits.Numbered {
 		unlock, err := v.store.LockLedger(ctx, v.id)
 		if err != nil {

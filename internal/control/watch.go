@@ -6,17 +6,21 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"time"
 
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/procs"
 	"termpilot/terminal"
 )
 
-// quickTime is how long the quickest commands take.
-const quickTime = 5 * time.Millisecond
+const (
+	// quickTime is how long the quickest commands take.
+	quickTime = 5 * time.Millisecond
+	// undoLimit is how long a closed terminal's shell may live on. iTerm2 keeps it for five seconds, for undo.
+	undoLimit = 6 * time.Second
+)
 
 // A watch follows a terminal until there is something to tell: this file has
 // its rhythm, verdict.go and until.go its decisions, and progress.go its result.
@@ -25,12 +29,15 @@ type watch struct {
 	deadline time.Time
 	limit    int
 	note     string
-	until    *regexp.Regexp
-	since    string       // a cursor; ignore all before it
-	run      *store.Run   // the command being followed, if any
-	sent     *store.Typed // the input being followed, if any
-	sending  bool         // this call sent it, and wants only what came next
-	mayType  bool         // it may ask a shell whose hook went silent for its status
+	until    *pattern
+	// isolationNote says why the command was isolated, if the caller did not ask for that.
+	isolationNote string
+
+	since   string       // a cursor; ignore all before it
+	run     *store.Run   // the command being followed, if any
+	sent    *store.Typed // the input being followed, if any
+	sending bool         // this call sent it, and wants only what came next
+	mayType bool         // it may ask a shell whose hook went silent for its status
 
 	// The report file is held open, since the next command replaces it.
 	reportFile *os.File
@@ -94,23 +101,36 @@ func (w *watch) ended() (exitCode *int, ok bool) {
 }
 
 func (w *watch) wait(ctx context.Context) (Progress, error) {
-	if w.waiting.Add(1) > maxWaiting {
-		w.deadline, w.note = time.Now(), "Too many calls are waiting, so this one did not; call wait_for later."
+	if w.crowd.waiting.Add(1) > maxWaiting {
+		w.deadline, w.note = time.Now(), notes(w.note, "Too many calls are waiting, so this one did not; call wait_for later.")
 	}
-	defer w.waiting.Add(-1)
+	defer w.crowd.waiting.Add(-1)
 	w.started = time.Now()
 	w.inspected, w.steadySince, w.quietSince, w.looked, w.dir = w.started, w.started, w.started, w.started, ""
+	shell := w.status.Shell
 	p, err := w.loop(ctx)
-	if errors.Is(err, terminal.ErrGone) && w.vanished(ctx) {
-		return Progress{Terminal: w.id, Status: Exited, Note: "The terminal was closed; its output and any exit code are lost. " + err.Error()}, nil
+	if errors.Is(err, terminal.ErrGone) {
+		return w.afterLoss(ctx, shell, err)
 	}
 	return p, err
 }
 
-// vanished tells a terminal that was closed from one that became hidden, or whose backend died.
-func (w *watch) vanished(ctx context.Context) bool {
-	_, err := w.backend.Read(ctx, w.id, glance)
-	return errors.Is(err, terminal.ErrGone) && !terminal.Absent(err)
+// afterLoss returns the result of a wait whose terminal was not found, as lost
+// says. That is exited only if the backend no longer has it and its shell has
+// ended: it may instead be hidden now, out of sight, or have died with its backend.
+func (w *watch) afterLoss(ctx context.Context, shell procs.Process, lost error) (Progress, error) {
+	_, gone := w.backend.Read(ctx, w.id, glance)
+	if !errors.Is(gone, terminal.ErrGone) || terminal.Absent(gone) {
+		return Progress{}, lost
+	}
+	err := poll(ctx, undoLimit, func() (bool, error) { return shell.PID == 0 || procs.Take(w.System).Ended(shell), nil })
+	if errors.Is(err, errTimeUp) {
+		err = fmt.Errorf("%s is no longer listed, but its shell (process %d) is still running; it may be buried, or its window reloading", w.id, shell.PID)
+	}
+	if err != nil {
+		return Progress{}, err
+	}
+	return Progress{Terminal: w.id, Status: Exited, Note: fmt.Sprintf("The terminal was closed (%v); its output and any exit code are lost.", gone)}, nil
 }
 
 func (w *watch) loop(ctx context.Context) (Progress, error) {

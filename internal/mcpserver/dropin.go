@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"termpilot/internal/control"
+	"termpilot/internal/render"
 	"termpilot/terminal"
 )
 
@@ -35,14 +36,17 @@ func (w *wording) rewrite(message string) string {
 		return message
 	}
 	line, _, _ := strings.Cut(message, "\n")
-	ours := line
+	return render.Reword(line, w.reword) + message[len(line):]
+}
+
+func (w *wording) reword(line string) string {
 	if defaultAdvice.MatchString(line) {
-		ours = strings.TrimSuffix(defaultAdvice.ReplaceAllString(line, ""), ".") + ". " + w.advice
+		line = strings.TrimSuffix(defaultAdvice.ReplaceAllString(line, ""), ".") + ". " + w.advice
 	}
 	if w.id != nil {
-		ours = foreignID.ReplaceAllStringFunc(ours, w.id)
+		line = foreignID.ReplaceAllStringFunc(line, w.id)
 	}
-	return ours + message[len(line):]
+	return line
 }
 
 // listAs lists terminals in another shape. That has no field for the reason that

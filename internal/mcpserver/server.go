@@ -100,6 +100,7 @@ func Serve(ctx context.Context, core *control.Controller, set Set, version strin
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go s.announceChanges(ctx)
+	go core.CloseExpired(ctx)
 	stdio := server.NewStdioServer(s.mcp)
 	server.WithWorkerPoolSize(workers)(stdio)
 	stdio.SetErrorLogger(slog.NewLogLogger(slog.Default().Handler(), slog.LevelError))

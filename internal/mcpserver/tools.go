@@ -107,6 +107,7 @@ func runCommand(c *control.Controller) tool {
 		Until       string  `json:"until,omitempty" jsonschema:"RE2; return as soon as the output matches"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty"`
 		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"Behind ssh or docker exec: you have seen a shell's prompt there"`
+		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell, so that exit, set -e, cd and export do not last. If absent, exit and set -e are kept from ending a terminal that is not owned, and cd and export still last"`
 		MaxBytes    int     `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
@@ -119,7 +120,7 @@ func runCommand(c *control.Controller) tool {
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Run(ctx, control.RunRequest{
 				Command: in.Command, Terminal: in.Terminal, Cwd: in.Cwd, Until: in.Until,
-				WaitSeconds: in.WaitSeconds, AssumeShell: in.AssumeShell, MaxBytes: in.MaxBytes,
+				WaitSeconds: in.WaitSeconds, AssumeShell: in.AssumeShell, Isolate: in.Isolate, MaxBytes: in.MaxBytes,
 			})
 		},
 		text: render.Progress,
@@ -179,7 +180,7 @@ func stopProcess(c *control.Controller) tool {
 	}
 	return spec[in, control.Stopped]{
 		name:        "stop_process",
-		description: "Stop a terminal's foreground job with Ctrl-C, and check that it ended. The shell is kept.",
+		description: "Stop a terminal's foreground job with Ctrl-C, and check that it ended or, like psql or ssh, is back at its own prompt. The shell is kept.",
 		effect:      ends,
 		defaults:    in{WaitSeconds: 5},
 		run: func(ctx context.Context, in in) (control.Stopped, error) {

@@ -32,7 +32,7 @@ type Entry struct {
 // A Log is an audit log that any number of processes append to.
 type Log struct{ Path string }
 
-// Check fails if the log cannot be written, so that nothing is done off the record.
+// Check fails if the log cannot be opened for writing. Only [Log.Write] finds out that the disk is full.
 func (l Log) Check() error { return l.append(nil) }
 
 // Write adds an entry. Secrets in it are masked whatever the settings say.
@@ -54,17 +54,33 @@ func (l Log) append(line []byte) error {
 	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
 		return home.Unwritable(err)
 	}
-	f, err := home.OpenLocked(context.Background(), l.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, lockLimit)
+	f, err := home.OpenLocked(context.Background(), l.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, lockLimit)
 	if err != nil {
 		return home.Unwritable(err)
 	}
 	if len(line) > 0 {
 		_ = f.Chmod(0o600) // in case it was made by hand; not every file system has modes
-		if _, err = f.Write(line); err == nil {
+		if err = appendWhole(f, line); err == nil {
 			err = l.rotate(f)
 		}
 	}
 	return home.Unwritable(errors.Join(err, f.Close()))
+}
+
+// appendWhole adds all of a line to a locked file, or else none of it.
+func appendWhole(locked *os.File, line []byte) error {
+	info, err := locked.Stat()
+	if err != nil {
+		return err
+	}
+	last := make([]byte, 1)
+	if n, _ := locked.ReadAt(last, max(info.Size()-1, 0)); n == 1 && last[0] != '\n' {
+		line = append([]byte("\n"), line...) // a writer died in the middle of the line before
+	}
+	if _, err = locked.Write(line); err != nil {
+		_ = locked.Truncate(info.Size()) // if this fails too, the next line starts afresh
+	}
+	return err
 }
 
 // rotate sets a full log aside. Whoever was waiting for its lock still adds

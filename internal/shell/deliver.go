@@ -22,14 +22,48 @@ func (s Shell) Line(command string) (line string, fits bool) {
 		return "", false
 	}
 	if line = strings.TrimLeft(command, " "); !s.verbatim(line) {
-		line = "eval " + s.word(command)
+		before, after := s.around(command)
+		line = before + s.word(command) + after
 	}
 	return line, len(line) <= lineRoom
 }
 
+// around returns what goes before and after command, quoted as one word, to run it.
+func (s Shell) around(command string) (before, after string) {
+	if s.outlivesCtrlC(command) {
+		// Ctrl-C does end a loop. Braces would serve too, but then no line could
+		// use an alias or a shopt from an earlier one.
+		return "for _ in 1; do " + s.eval(command), "; done"
+	}
+	return s.eval(command), ""
+}
+
+// outlivesCtrlC reports whether the rest of command would run after Ctrl-C had
+// ended a part of it. bash goes on to the next line of an eval, and version 3 to
+// whatever follows a semicolon.
+func (s Shell) outlivesCtrlC(command string) bool {
+	return s.Dialect == Bash && (strings.Contains(command, "\n") || s.BashVersion == 3) && !s.Dialect.isOneChain(command)
+}
+
+// eval returns what goes before command, quoted as one word, to have the shell parse and run it.
+//
+// bash's eval mishandles syntax errors. In 3.2, the bash of macOS, it goes on with
+// the next line and gives 0. In 5.2 an open quote makes the shell misread the next
+// command if that starts with a keyword. A sourced file has neither fault.
+func (s Shell) eval(command string) string {
+	if s.Dialect != Bash {
+		return "eval "
+	}
+	if _, err := s.Dialect.parse(command); err != nil || s.BashVersion < 4 {
+		return ". /dev/fd/9 9<<<"
+	}
+	return "eval "
+}
+
 // Script returns a file that runs command, having removed itself from path.
 func (s Shell) Script(command, path string) string {
-	return s.remove(path) + "eval " + s.Dialect.Quote(command) + "\n"
+	before, after := s.around(command)
+	return s.remove(path) + before + s.Dialect.Quote(command) + after + "\n"
 }
 
 func (s Shell) remove(path string) string { return "/bin/rm -f " + s.Dialect.Quote(path) + "\n" }
@@ -62,6 +96,15 @@ func (s Shell) Source(path string) string {
 	return ". " + path
 }
 
+// SourceShowing is [Shell.Source] with command as an argument, if that fits. The
+// file makes no use of it: it lets the person see what is being run.
+func (s Shell) SourceShowing(path, command string) string {
+	if line := s.Source(path) + " " + s.word(command); len(line) <= lineRoom {
+		return line
+	}
+	return s.Source(path)
+}
+
 // Submit returns the writes that enter a line at an empty prompt. There must be a pause between them.
 func (s Shell) Submit(line string) []string {
 	const leaveViCommandMode = "i" + keys.Backspace
@@ -90,9 +133,8 @@ func (s Shell) verbatim(command string) bool {
 		strings.HasPrefix(command, "^") || strings.HasSuffix(command, `\`) || s.Dialect == Zsh && bareURL.MatchString(command) {
 		return false
 	}
-	language := map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
-	file, err := syntax.NewParser(syntax.Variant(language[s.Dialect])).Parse(strings.NewReader(command), "")
-	if err != nil || len(file.Stmts) == 0 {
+	file, err := s.Dialect.parse(command)
+	if err != nil || len(file.Stmts) == 0 || s.outlivesCtrlC(command) {
 		return false
 	}
 	return s.Dialect != Fish || !strings.ContainsAny(command, "\\`$(){}[]") && onlySimpleCommands(file)
@@ -134,22 +176,3 @@ var loneAmpersand = regexp.MustCompile(`(^|[^&<>|])&($|[^&>])`)
 
 // MayBackground reports whether command might start a job in the background.
 func MayBackground(command string) bool { return loneAmpersand.MatchString(command) }
-
-var execWord = regexp.MustCompile(`(^|[\s;&|(])exec\s`)
-
-// MayReplaceShell reports whether command plainly execs something in the shell's place.
-func MayReplaceShell(command string) bool {
-	if !execWord.MatchString(command) {
-		return false
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
-		return true
-	}
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && call.Args[0].Lit() == "exec" {
-			return true
-		}
-	}
-	return false
-}

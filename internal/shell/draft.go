@@ -49,7 +49,8 @@ func (p Probe) Keys() (probe, undo string) {
 	case !p.shell.Editing:
 		return reprint + p.closer, erase(p.closer)
 	case p.shell.Dialect == Bash: // it rings the bell for a step that it cannot take
-		return home + opener + end + p.closer, erase(p.closer) + home + eraseOpener + end
+		// The opener goes first: in vi mode, bash 3.2 cannot step past the last character of a line.
+		return home + opener + end + p.closer, home + eraseOpener + end + erase(p.closer)
 	}
 	return closeMenu + left + opener + right + p.closer, erase(p.closer) + strings.Repeat(left, len(opener)+1) + eraseOpener + right
 }

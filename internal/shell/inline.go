@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -10,33 +12,54 @@ const pieceBytes = 120
 
 // Ask returns a line, valid in every dialect, that makes a shell say which it is.
 // The answer differs from the echo, so it also proves that a shell is reading.
+// fish rejects a bare $$, but takes $$x for nothing; the others give their process id and an x.
 func Ask(nonce string) string {
-	return " echo termpilot:" + nonce + `:"$ZSH_VERSION:$FISH_VERSION:$BASH_VERSION:"`
+	return " echo termpilot:" + nonce + `:"$ZSH_VERSION:$FISH_VERSION:$BASH_VERSION:$fish_pid$$x:$HOSTNAME$HOST$hostname:"`
 }
 
-// ParseReply returns the dialect that a line names, if it answers [Ask].
-func ParseReply(line, nonce string) (Dialect, bool) {
+// A Reply is a shell's answer to [Ask].
+type Reply struct {
+	Dialect     Dialect
+	BashVersion int
+	PID         int
+	Host        string // empty in a plain sh
+}
+
+// ParseReply reads a line that may be the answer to [Ask].
+func ParseReply(line, nonce string) (r Reply, ok bool) {
 	_, reply, _ := strings.Cut(line, "termpilot:"+nonce+":")
-	versions := strings.Split(reply, ":")
-	if len(versions) != 4 || strings.Contains(reply, "$") {
-		return "", false
+	fields := strings.Split(reply, ":")
+	if len(fields) != 6 || strings.Contains(reply, "$") {
+		return r, false
 	}
-	for i, d := range []Dialect{Zsh, Fish, Bash} {
-		if versions[i] != "" {
-			return d, true
-		}
+	r = Reply{Dialect: POSIX, Host: fields[4]}
+	if i := slices.IndexFunc(fields[:3], func(version string) bool { return version != "" }); i >= 0 {
+		r.Dialect = []Dialect{Zsh, Fish, Bash}[i]
 	}
-	return POSIX, true
+	_, _ = fmt.Sscanf(fields[2], "%d", &r.BashVersion) // it is empty in other shells
+	_, err := fmt.Sscanf(fields[3], "%d", &r.PID)
+	return r, err == nil
 }
 
-// Inline returns what to type to run command between markers, with no hook and
-// no file. A long command is spread over continued lines, each within [MaxLine].
-func (s Shell) Inline(command, nonce string) string {
-	eval := "eval "
-	if s.Dialect == POSIX {
-		eval = "command eval " // or a syntax error would abandon the end marker
+// onlyIn returns what goes before and after commands so that no shell but process
+// pid runs them. If ssh drops as they are typed, another shell reads them. Neither changes $?.
+func (s Shell) onlyIn(pid int) (before, after string) {
+	if s.Dialect == Fish {
+		return fmt.Sprintf("switch $fish_pid; case %d; ", pid), "; end"
 	}
-	head, tail := "printf '"+visibleStart+"' "+nonce+"; "+eval, "; "+s.InlineEnd(nonce)
+	return fmt.Sprintf("case $$ in %d) ", pid), "; esac"
+}
+
+// Inline returns what to type for the shell with process id pid to run command
+// between markers, with no hook and no file. A long command is spread over
+// continued lines, each within [MaxLine].
+func (s Shell) Inline(command, nonce string, pid int) string {
+	open, shut := s.onlyIn(pid)
+	before, after := s.around(command)
+	if s.Dialect == POSIX {
+		before = "command " + before // or a syntax error would abandon the end marker
+	}
+	head, tail := open+"printf '"+visibleStart+"' "+nonce+"; "+before, after+"; "+s.endMarker(nonce)+shut
 	if line := head + s.word(command) + tail; len(line) <= lineRoom {
 		return line
 	}
@@ -72,8 +95,13 @@ func (s Shell) cut(text string) int {
 	return n
 }
 
-// InlineEnd returns the command that prints the end marker for the last exit status.
-func (s Shell) InlineEnd(nonce string) string {
+// InlineEnd returns the command with which the shell with process id pid prints the end marker for its last exit status.
+func (s Shell) InlineEnd(nonce string, pid int) string {
+	open, shut := s.onlyIn(pid)
+	return open + s.endMarker(nonce) + shut
+}
+
+func (s Shell) endMarker(nonce string) string {
 	status := "$?"
 	if s.Dialect == Fish {
 		status = "$status"

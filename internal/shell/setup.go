@@ -25,17 +25,19 @@ type Setup struct {
 // An Answer is what a set-up script found.
 type Answer struct {
 	Moved bool // the shell is in Setup.Dir
-	// UTF8 and Pastes are as in [Shell].
+	// The rest are as in [Shell].
 	UTF8, Pastes bool
+	BashVersion  int
 }
 
 // ParseAnswer reads the answer file. ok is false until it is complete.
 func ParseAnswer(text string) (a Answer, ok bool) {
 	var cdStatus, length, pastes int
-	if _, err := fmt.Sscanf(text, "%d %d %d\n", &cdStatus, &length, &pastes); err != nil || !strings.HasSuffix(text, "\n") {
+	if _, err := fmt.Sscanf(text, "%d %d %d %d\n", &cdStatus, &length, &pastes, &a.BashVersion); err != nil || !strings.HasSuffix(text, "\n") {
 		return a, false
 	}
-	return Answer{Moved: cdStatus == 0, UTF8: length == 1, Pastes: pastes == 1}, true
+	a.Moved, a.UTF8, a.Pastes = cdStatus == 0, length == 1, pastes == 1
+	return a, true
 }
 
 // SetupScript returns the script for setup. It leaves the shell's last exit
@@ -56,7 +58,7 @@ func (s Shell) SetupScript(setup Setup) string {
 	b.WriteString(s.remove(setup.Path))
 	for _, v := range [][2]string{
 		{"script", setup.Path}, {"file", setup.Report}, {"start", start}, {"end", end},
-		{"letter", "é"}, {"pastes", "0"}, {"suspended", fmt.Sprint(128 + int(syscall.SIGTSTP))},
+		{"letter", "é"}, {"pastes", "0"}, {"bash", "0"}, {"suspended", fmt.Sprint(128 + int(syscall.SIGTSTP))},
 	} {
 		fmt.Fprintf(&b, assign, "__tp_"+v[0], d.Quote(v[1]))
 	}
@@ -72,6 +74,6 @@ func (s Shell) SetupScript(setup Setup) string {
 	if setup.Dir != "" {
 		move = "cd " + d.Quote(setup.Dir)
 	}
-	fmt.Fprintf(&b, "%s\necho %s %s $__tp_pastes >>%s\nreturn $__tp_status\n", move, status, length, d.Quote(setup.Answer))
+	fmt.Fprintf(&b, "%s\necho %s %s $__tp_pastes $__tp_bash >>%s\nreturn $__tp_status\n", move, status, length, d.Quote(setup.Answer))
 	return b.String()
 }

@@ -61,6 +61,8 @@ type Shell struct {
 	UTF8 bool `json:"utf8,omitempty"`
 	// Pastes is set for a bash that takes a bracketed paste, as those before 4.4 do not.
 	Pastes bool `json:"pastes,omitempty"`
+	// BashVersion is bash's major version, or zero if that is not known.
+	BashVersion int `json:"bash_version,omitempty"`
 }
 
 // Quote returns text as one word, for a file that the shell reads.

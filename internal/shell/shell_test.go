@@ -21,9 +21,10 @@ func FuzzTypedLines(f *testing.F) {
 		}
 		command := strings.Repeat(piece, int(n))
 		for _, s := range []Shell{
-			{Bash, true, true, true}, {Bash, true, false, false}, {Zsh, true, true, false}, {Fish, true, true, false}, {Fish, true, false, false}, {Dialect: POSIX},
+			{Bash, true, true, true, 5}, {Bash, true, false, false, 3}, {Zsh, true, true, false, 0},
+			{Fish, true, true, false, 0}, {Fish, true, false, false, 0}, {Dialect: POSIX},
 		} {
-			typed := s.Inline(command, NewNonce())
+			typed := s.Inline(command, NewNonce(), 4194304) + "\r" + strings.Join(s.Submit(s.SourceShowing("/tmp/1", command)), "")
 			if line, fits := s.Line(command); fits {
 				if !s.canType(line) {
 					t.Fatalf("%+v would be typed %q", s, line)
@@ -47,16 +48,61 @@ func TestLine(t *testing.T) {
 		{Bash, "for i in 1 2; do echo $i; done", ""},
 		{Zsh, "ls | wc -l && echo 'é'", ""},
 		{Fish, "make test 2>&1 | tee 'a log'", ""},
-		{Bash, `echo "open`, `eval 'echo "open'`},
+		{Zsh, `echo "open`, `eval 'echo "open'`},
+		{Bash, `echo "open`, `. /dev/fd/9 9<<<'echo "open'`},
 		{Bash, `echo a\`, `eval 'echo a\'`},
 		{Zsh, "echo hi # note", "eval 'echo hi # note'"},
 		{Zsh, "curl 'http://x/?a=b' http://x/y | cat", ""},
-		{Bash, "a\n\tb!", `eval $'a\n\tb\041'`},
+		{Bash, "a\n\tb!", `for _ in 1; do eval $'a\n\tb\041'; done`},
+		{Bash, "cat <<E\na\nE", `eval $'cat <<E\na\nE'`},
 		{Fish, "if true", "eval 'if true'"},
 		{Fish, "a\nb", `eval 'a'\n'b'`},
 	} {
-		if got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
+		if got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true, BashVersion: 5}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
 			t.Errorf("%s: %q is typed as %q", c.dialect, c.command, got)
+		}
+	}
+}
+
+func TestLineInTheBashOfMacOS(t *testing.T) {
+	for command, want := range map[string]string{
+		"cd a && make | tee log": "cd a && make | tee log",
+		"make; rm log":           "for _ in 1; do . /dev/fd/9 9<<<'make; rm log'; done",
+		"make || rm log":         "for _ in 1; do . /dev/fd/9 9<<<'make || rm log'; done",
+		"make # note":            ". /dev/fd/9 9<<<'make # note'",
+	} {
+		if got, _ := (Shell{Dialect: Bash, Editing: true, BashVersion: 3}).Line(command); got != want {
+			t.Errorf("%q is typed as %q", command, got)
+		}
+	}
+}
+
+func TestIsolationFor(t *testing.T) {
+	for want, commands := range map[Isolation][]string{
+		NotIsolated: {
+			"exit", "exit 3;", "logout", "exec zsh -l", "exec 3>log; echo a >&3", "echo exit", "echo 'set -e'", "ls # exit", "sh -c 'set -e; exit 1'",
+			"(set -e; exit 1)", "x=$(exit 1)", "exit 1 | cat", "{ sleep 1; exit; } &", "cat <<E\nexit\nE", "set -x", "set -o vi", "set -- -e",
+			"shopt -u extglob", "die() { exit 1; }", "trap '' INT", "command -v exit", "docker exec -e A box ls", `echo "open`,
+			"fish: set -e NAME", "fish: docker exec (docker ps -q) ls", "fish: exit 3",
+		},
+		Carrying: {
+			"cd x || exit 1", "set -e", "set +e", "set -euo pipefail\necho a", "set -o errexit", "set -xo nounset", "shopt -so pipefail",
+			"if true; then exit; fi", `\exit 1; :`, ": && builtin 'exit'", "die() { exit 1; }; cd x || die", `eval "cd $x || exit"`,
+			"trap 'echo no' ERR", "trap 'exit 1' INT", "exit 1\necho 'open",
+			"zsh: setopt ERR_EXIT", "zsh: unsetopt unset", "zsh: echo a | exit", "zsh: () { exit }", "zsh: for x (a b) { set -e }",
+			"fish: cd x; or exit 1", "fish: if test (id -u) = 0\n exit 1\nend",
+		},
+		CarryingAtEnd: {"trap 'rm x' EXIT; cd x"},
+		Sealed:        {"cd x && exec make", "fish: cd x; and exec make"},
+	} {
+		for _, command := range commands {
+			dialect := Bash
+			if name, rest, named := strings.Cut(command, ": "); named && Detect(name, true) != "" {
+				dialect, command = Dialect(name), rest
+			}
+			if got := dialect.IsolationFor(command); got != want {
+				t.Errorf("%s: %q gets isolation %d, want %d", dialect, command, got, want)
+			}
 		}
 	}
 }
@@ -77,7 +123,7 @@ func TestContinues(t *testing.T) {
 func FuzzMarkers(f *testing.F) {
 	f.Add("[termpilot abcdefgh exit 130]")
 	f.Add("abcdefgh\n7 /tmp\nlater\n")
-	f.Add("termpilot:abcdefgh:5.9:::")
+	f.Add("termpilot:abcdefgh:5.9:::12x:far:")
 	f.Fuzz(func(t *testing.T, text string) {
 		const nonce = "abcdefgh"
 		m, marked := ParseMarker(text)

@@ -8,8 +8,8 @@ import (
 
 const recordVersion = 1
 
-// A Record is what is remembered about one terminal. It holds none of the
-// terminal's text and none of what was typed, only hashes to know them by.
+// A Record is what is remembered about one terminal. Apart from Label, it holds none
+// of the terminal's text and none of what was typed, only hashes to know them by.
 type Record struct {
 	Version int `json:"version"`
 
@@ -18,6 +18,15 @@ type Record struct {
 	Name  string            `json:"name,omitempty"`
 	Tags  []string          `json:"tags,omitempty"`
 	Env   map[string]string `json:"env,omitempty"`
+
+	// Label is the start of the command that it was opened for, with secrets masked.
+	Label string `json:"label,omitempty"`
+	// Temporary is set if it is to close some time after that command has ended.
+	Temporary bool `json:"temporary,omitempty"`
+	// Reported is when a caller was last told of that end.
+	Reported time.Time `json:"reported,omitzero"`
+	// Helpers are the process groups of the subshells that its rc files left running.
+	Helpers []int `json:"helpers,omitempty"`
 
 	// HiddenBy lists the hide rules that have ever matched.
 	HiddenBy []string `json:"hidden_by,omitempty"`
@@ -30,6 +39,29 @@ type Record struct {
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
 	Sent *Typed `json:"sent,omitempty"`
+
+	// LastFar is the shell that the last command ran in, if that was a far one and was not told to exit.
+	LastFar *Shell `json:"last_far,omitempty"`
+	// MayHaveOpenedShell is set if the last input was a command such as ssh.
+	MayHaveOpenedShell bool `json:"may_have_opened_shell,omitempty"`
+}
+
+// Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
+func (r *Record) Expect(sh Shell, mayHaveOpened bool) {
+	if r.LastFar, r.MayHaveOpenedShell = nil, mayHaveOpened; sh.IsFar() {
+		r.LastFar = &sh
+	}
+}
+
+// LastTyped returns when a caller last typed into the terminal, or the zero time.
+func (r Record) LastTyped() time.Time {
+	switch {
+	case r.Sent != nil:
+		return r.Sent.At
+	case r.Run != nil:
+		return r.Run.At
+	}
+	return time.Time{}
 }
 
 // A Shell is a shell that is ready for commands.
@@ -39,6 +71,17 @@ type Shell struct {
 	Process string `json:"process"`
 	// Inline is set if it has no hook.
 	Inline bool `json:"inline,omitempty"`
+	// FarPID and FarHost are what a shell with no hook said that its process id and host are.
+	FarPID  int    `json:"far_pid,omitempty"`
+	FarHost string `json:"far_host,omitempty"`
+}
+
+// IsFar reports whether the shell is known only by its own word, as one behind ssh is.
+func (s Shell) IsFar() bool { return s.FarPID != 0 }
+
+// Is reports whether two descriptions are of the same shell.
+func (s Shell) Is(other Shell) bool {
+	return s.Process == other.Process && s.FarPID == other.FarPID && s.FarHost == other.FarHost
 }
 
 // Typed locates something that was typed.
@@ -71,8 +114,13 @@ type Run struct {
 	Backgrounds bool `json:"backgrounds,omitempty"`
 	// Over is set once a caller has been told that it ended.
 	Over bool `json:"over,omitempty"`
-	// AskedSecret is where the text ended when a caller was last told of a password prompt.
-	AskedSecret int64 `json:"asked_secret,omitempty"`
+	// TextEnd is where the text ended when a caller was last told of a password
+	// prompt, or when the call that typed the command saw it end.
+	TextEnd int64 `json:"asked_secret,omitempty"`
+	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.
+	Doubtful bool `json:"doubtful,omitempty"`
+	// NotHiddenBy lists the hide rules that its shell had just been checked against.
+	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
 	// ExitCode is that of an inline command. A hook's stays in the report file.
 	ExitCode *int `json:"exit_code,omitempty"`
 }

@@ -12,11 +12,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"termpilot/internal/home"
 	"termpilot/internal/ledger"
+	"termpilot/terminal"
 )
 
 // Each terminal has up to one file of each kind, named for its id.
@@ -27,8 +29,10 @@ const (
 	typingFile = ".lock"
 )
 
-// keepUnlisted is how long the files of a terminal that is not listed are kept.
-// It may only be out of sight: buried in iTerm2, or on another tmux server.
+var kinds = []string{recordFile, reportFile, ledgerFile, typingFile}
+
+// keepUnlisted is how long the files of a terminal that seems to have gone are
+// kept. It may only be out of sight, as a buried iTerm2 session is.
 const keepUnlisted = 7 * 24 * time.Hour
 
 const (
@@ -113,7 +117,7 @@ func (s Store) open(ctx context.Context, id, kind string, limit time.Duration) (
 	}
 	f, err := home.OpenLocked(ctx, s.path(id, kind), os.O_RDWR|os.O_CREATE, limit)
 	if errors.Is(err, home.ErrLocked) {
-		return nil, errors.Join(ctx.Err(), errors.New("the terminal is busy with another call; try again"))
+		return nil, errors.Join(ctx.Err(), errors.New("the terminal is busy with another call"))
 	}
 	return f, home.Unwritable(err)
 }
@@ -153,19 +157,36 @@ func (s Store) SaveLedger(id string, l ledger.Ledger) error {
 
 // Forget removes the files of a terminal that has ended.
 func (s Store) Forget(id string) {
-	for _, kind := range []string{recordFile, reportFile, ledgerFile, typingFile} {
-		_ = os.Remove(s.path(id, kind)) // most terminals lack some; Prune gets any that fail
+	for _, kind := range kinds {
+		_ = os.Remove(s.path(id, kind)) // most terminals lack some
 	}
 }
 
-// Prune removes the old files of terminals for which gone is true.
-func (s Store) Prune(gone func(id string) bool) {
-	entries, _ := os.ReadDir(s.dir) // there may be no directory yet
-	for _, entry := range entries {
-		if id, _, _ := strings.Cut(entry.Name(), "."); gone(id) {
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnlisted {
-				_ = os.Remove(filepath.Join(s.dir, entry.Name()))
-			}
+// RemoveLocks removes the empty files that asking about an id has left, if nothing is remembered under it.
+func (s Store) RemoveLocks(id string) {
+	for _, kind := range kinds {
+		if info, err := os.Stat(s.path(id, kind)); err == nil && info.Size() > 0 {
+			return
 		}
 	}
+	s.Forget(id)
+}
+
+// IDs lists the terminals of a backend that have any file.
+func (s Store) IDs(backend string) (ids []string) {
+	entries, _ := os.ReadDir(s.dir) // there may be no directory yet
+	for _, entry := range entries {
+		if id, _, _ := strings.Cut(entry.Name(), "."); terminal.BackendOf(id) == backend {
+			ids = append(ids, id)
+		}
+	}
+	return slices.Compact(ids)
+}
+
+// Stale reports whether none of a terminal's files has been written for keepUnlisted.
+func (s Store) Stale(id string) bool {
+	return !slices.ContainsFunc(kinds, func(kind string) bool {
+		info, err := os.Stat(s.path(id, kind))
+		return err == nil && time.Since(info.ModTime()) <= keepUnlisted
+	})
 }

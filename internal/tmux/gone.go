@@ -31,7 +31,7 @@ func (a address) explain(ctx context.Context, err error) error {
 	case errors.Is(err, terminal.ErrNotInstalled):
 		return fmt.Errorf("its tmux server (process %d) is running, but there is no tmux on termpilot's PATH to reach it with", a.pid)
 	}
-	return fmt.Errorf("its tmux server (process %d) is running, but cannot be reached at %q; check TMUX and TMUX_TMPDIR", a.pid, a.server.socket)
+	return fmt.Errorf("its tmux server (process %d) is running, but cannot be reached from here; check TMUX and TMUX_TMPDIR", a.pid)
 }
 
 // outcome is explain for commands that end with one from [address.ifThere]. It adds whether they can have acted.

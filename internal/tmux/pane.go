@@ -69,18 +69,20 @@ func (a address) id() string {
 
 func (b *Backend) parseID(id string) (address, error) {
 	m := idPattern.FindStringSubmatch(id)
-	for _, s := range b.servers {
-		if m != nil && s.letter == m[1] {
-			a := address{server: s} // the pattern admits only numbers
-			a.pid, _ = strconv.ParseInt(m[2], 36, 64)
-			a.start, _ = strconv.ParseInt(m[3], 36, 64)
-			a.pane, _ = strconv.Atoi(m[4])
-			if a.id() == id {
-				return a, nil
-			}
-		}
+	if m == nil {
+		return address{}, terminal.ErrGone
 	}
-	return address{}, terminal.ErrGone
+	a := address{server: server{letter: m[1]}} // with no socket, unless it is one that this backend knows
+	if i := slices.IndexFunc(b.servers, func(s server) bool { return s.letter == m[1] }); i >= 0 {
+		a.server = b.servers[i]
+	}
+	a.pid, _ = strconv.ParseInt(m[2], 36, 64) // the pattern admits only numbers
+	a.start, _ = strconv.ParseInt(m[3], 36, 64)
+	a.pane, _ = strconv.Atoi(m[4])
+	if a.id() != id {
+		return address{}, terminal.ErrGone
+	}
+	return a, nil
 }
 
 func (a address) target() string { return "%" + strconv.Itoa(a.pane) }

@@ -45,6 +45,7 @@ case ${PS0-} in
 *) ! shopt -q promptvars || PS0=$PS0'$({ ${__tp_mark-} && :; } 2>/dev/null)' ;;
 esac
 
+__tp_bash=${BASH_VERSINFO[0]}
 case $(bind -q bracketed-paste-begin 2>/dev/null) in *'[200~'*) __tp_pastes=1 ;; esac
 
 # If this is the shell's first command, any that is still armed was its predecessor's.

@@ -1,0 +1,21 @@
+# Runs a command in a subshell, then gives this shell its final directory and
+# exported variables. They come back as commands, through a file that is deleted
+# before the command starts, so that Ctrl-C leaves nothing behind.
+# isolate.go fills in the two lines in capitals, and joins all lines into one.
+
+__tp_pass=$(command mktemp) && {
+	command rm -f "$__tp_pass";
+	(
+		set --;
+		CHANGES
+		# If the command has put a file of its own on either descriptor, write nothing.
+		__tp_save() { set +eux; unset IFS; [ /dev/fd/7 -ef /dev/fd/8 ] && __tp_changes >&7; :; };
+		trap '{ __tp_save; } 2>/dev/null' EXIT;
+		COMMAND
+		# The command may have replaced the trap with one of its own.
+		{ __tp_code=$?; __tp_save; exit $__tp_code; } 2>/dev/null
+	);
+	__tp_code=$?;
+	eval "$(command cat <&8)" </dev/null >/dev/null 2>&1;
+	eval "unset __tp_pass __tp_code; (exit $__tp_code)";
+} 7>|"$__tp_pass" 8<"$__tp_pass"

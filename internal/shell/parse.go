@@ -1,0 +1,186 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// There is no parser for fish. Its simple commands are those of sh.
+var languages = map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
+
+// parse reads a command. An unknown dialect is read as bash.
+func (d Dialect) parse(command string) (*syntax.File, error) {
+	language, known := languages[d]
+	if !known {
+		language = syntax.LangBash
+	}
+	return syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(command), "")
+}
+
+// A call is the words of one simple command, without their quotes. It is never empty.
+type call []string
+
+// prefixes are the words that stand before a command without being it.
+var prefixes = []string{
+	"builtin", "command", "noglob", "nocorrect", "time", "!",
+	"if", "then", "elif", "else", "while", "until", "do", "and", "or", "not", "begin",
+}
+
+// maxNesting bounds how far text is followed into eval and trap.
+const maxNesting = 4
+
+// calls returns the simple commands in command that the shell itself would run,
+// including those in the functions that it calls, in eval and in traps. What runs in a
+// subshell is left out.
+func (d Dialect) calls(command string) []call {
+	f := callFinder{dialect: d, functions: map[string]*syntax.Stmt{}}
+	f.inText(command, 0)
+	return f.found
+}
+
+type callFinder struct {
+	dialect   Dialect
+	functions map[string]*syntax.Stmt // defined, and not yet called
+	found     []call
+}
+
+func (f *callFinder) inText(text string, nesting int) {
+	file, err := f.dialect.parse(text)
+	if err != nil {
+		// The shell may understand more than the parser does, so take all that could be a command for one.
+		for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;&|(){}", r) }) {
+			f.add(strings.Fields(piece), nesting)
+		}
+		return
+	}
+	for node := range syntax.Preorder(file) {
+		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
+			f.functions[function.Name.Value] = function.Body
+		}
+	}
+	f.inTree(file, nesting)
+}
+
+func (f *callFinder) inTree(root syntax.Node, nesting int) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
+			return false
+		case *syntax.FuncDecl:
+			return node.Name == nil // zsh runs a function that has no name at once
+		case *syntax.Stmt:
+			return !node.Background
+		case *syntax.BinaryCmd:
+			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
+				f.inTree(node.Y, nesting) // zsh runs the last part of a pipeline itself
+				return false
+			}
+		case *syntax.CallExpr:
+			words := make([]string, len(node.Args))
+			for i, word := range node.Args {
+				words[i] = unquote(word.Parts)
+			}
+			f.add(words, nesting)
+		}
+		return true
+	})
+}
+
+func (f *callFinder) add(words []string, nesting int) {
+	for len(words) > 0 && slices.Contains(prefixes, words[0]) {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return
+	}
+	f.found = append(f.found, words)
+	switch body := f.functions[words[0]]; {
+	case body != nil:
+		delete(f.functions, words[0])
+		f.inTree(body, nesting)
+	case nesting == maxNesting:
+	case words[0] == "eval":
+		f.inText(strings.Join(words[1:], " "), nesting+1)
+	case words[0] == "trap" && len(words) > 2:
+		f.inText(words[1], nesting+1)
+	}
+}
+
+// unquote returns a word's text, with a ? for each part whose value only the shell knows.
+func unquote(parts []syntax.WordPart) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(unquote(part.Parts))
+		default:
+			text.WriteString("?")
+		}
+	}
+	return text.String()
+}
+
+// exits reports whether c ends the shell.
+func (c call) exits() bool { return c[0] == "exit" || c[0] == "logout" }
+
+// execs reports whether c puts a program in the shell's place. With none, exec only redirects.
+func (c call) execs() bool { return c[0] == "exec" && len(c) > 1 }
+
+// lone returns the call that is all of command, or nil if there is more to it.
+func (d Dialect) lone(command string) call {
+	file, err := d.parse(command)
+	if err != nil || len(file.Stmts) != 1 {
+		return nil
+	}
+	if _, simple := file.Stmts[0].Cmd.(*syntax.CallExpr); simple {
+		if calls := d.calls(command); len(calls) == 1 {
+			return calls[0]
+		}
+	}
+	return nil
+}
+
+// IsExit reports whether all that command does is to leave the shell.
+func (d Dialect) IsExit(command string) bool {
+	c := d.lone(command)
+	return c != nil && c.exits()
+}
+
+// MayReplaceShell reports whether command plainly execs something in the shell's place.
+func (d Dialect) MayReplaceShell(command string) bool {
+	return slices.ContainsFunc(d.calls(command), call.execs)
+}
+
+// MayRun reports whether command plainly runs a program for which match is true.
+func (d Dialect) MayRun(command string, match func(args []string) bool) bool {
+	return slices.ContainsFunc(d.calls(command), func(c call) bool { return match(c) })
+}
+
+// isOneChain reports whether nothing in command would run after a part of it had
+// failed: it is one command, or several joined by && and |.
+func (d Dialect) isOneChain(command string) bool {
+	file, err := d.parse(command)
+	if err != nil || len(file.Stmts) > 1 {
+		return false
+	}
+	chain := true
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case nil, *syntax.File, *syntax.Stmt:
+		case *syntax.BinaryCmd:
+			chain = chain && node.Op != syntax.OrStmt
+		case *syntax.Block, *syntax.IfClause, *syntax.CaseClause:
+			chain = false
+		default:
+			return false
+		}
+		return true
+	})
+	return chain
+}
