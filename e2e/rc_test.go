@@ -22,6 +22,9 @@ func TestKeyBindingsDoNotChangeTheCommand(t *testing.T) {
 		},
 	} {
 		d := newDesk(t, "pty", c.shell)
+		if c.output == "dijkstra" && d.bashVersion() < 404 {
+			continue // it takes no paste, so the binding applies
+		}
 		d.Write("."+strings.TrimPrefix(c.shell, "old-")+"rc", "PS1='$ '\n"+c.rc)
 		d.theirs().runs(c.command, c.output, 0)
 	}

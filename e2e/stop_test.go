@@ -6,7 +6,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"termpilot/internal/control"
 	"termpilot/internal/home"
@@ -136,14 +135,18 @@ func TestStopAtTheMomentOfARun(t *testing.T) {
 			t.Parallel()
 			a := newDesk(t, c[0], c[1]).theirs()
 			other := a.Serve()
-			for round := range 20 {
-				running := a.BeginCall("run_command", a.with(args{"command": fmt.Sprint("echo hi", round)}))
-				time.Sleep(time.Duration(round) * 300 * time.Microsecond) // to vary where the stop falls, not to wait for anything
+			for round := range 25 {
+				// Each stop finds the sleep, which ends by itself at about that moment, and the run follows at once.
+				a.Call("run_command", a.with(args{"command": fmt.Sprintf("sleep 0.0%02d", round), "wait_seconds": 0}))
 				stopping := other.BeginCall("stop_process", a.with())
-				if r := running.Result(); !r.IsError {
-					if p := rig.Structured[control.Progress](t, r); exitCode(p) == 127 {
-						t.Fatalf("round %d gave %+v", round, p)
-					}
+				var r rig.Result
+				rig.Eventually(t, func() string {
+					r = a.Call("run_command", a.with(args{"command": "echo hi"}))
+					return rig.Unless(!r.IsError, "%s", r.Text())
+				})
+				// The stop may have come second, and interrupted it.
+				if p := rig.Structured[control.Progress](t, r); exitCode(p) == 127 || exitCode(p) == 0 && !strings.Contains(p.Output, "hi") && !strings.Contains(p.Output, "^C") {
+					t.Fatalf("round %d gave %+v\n%s", round, p, a.read().Text)
 				}
 				stopping.Reply()
 			}

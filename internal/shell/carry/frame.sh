@@ -7,6 +7,8 @@ __tp_pass=$(command mktemp) && {
 	command rm -f "$__tp_pass";
 	(
 		set --;
+		# bash 3.2 undoes the braces' redirections before it runs the trap, so that has descriptors of its own.
+		exec 7>&5 8>&5 5>&- 6<&-;
 		CHANGES
 		# If the command has put a file of its own on either descriptor, write nothing.
 		__tp_save() { set +eux; unset IFS; [ /dev/fd/7 -ef /dev/fd/8 ] && __tp_changes >&7; :; };
@@ -16,6 +18,6 @@ __tp_pass=$(command mktemp) && {
 		{ __tp_code=$?; __tp_save; exit $__tp_code; } 2>/dev/null
 	);
 	__tp_code=$?;
-	eval "$(command cat <&8)" </dev/null >/dev/null 2>&1;
+	eval "$(command cat <&6)" </dev/null >/dev/null 2>&1;
 	eval "unset __tp_pass __tp_code; (exit $__tp_code)";
-} 7>|"$__tp_pass" 8<"$__tp_pass"
+} 5>|"$__tp_pass" 6<"$__tp_pass"
