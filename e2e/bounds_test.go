@@ -27,7 +27,7 @@ func TestSlowPatternsAreBounded(t *testing.T) {
 	a.BeginCall("search_terminals", args{"pattern": slow(9)})
 	a.BeginCall("wait_for", a.with(args{"until": slow(9), "since": start, "wait_seconds": 3600}))
 	a.is(a.wait(args{"wait_seconds": 0.5}), control.Running)
-	go a.Client.Close()
+	go a.Close()
 	awaitEnd(t, a.Cmd.Process.Pid)
 }
 
