@@ -48,6 +48,9 @@ func TestHideCoversAShellThatHasExited(t *testing.T) {
 
 		equal(t, "exit code", exitCode(outside.is(outside.run("exit 3"), control.Exited)), 3)
 		equal(t, "state", outside.read().State, terminal.Exited)
+		byKey := d.open(args{})
+		byKey.send(args{"keys": "C-d"})
+		byKey.await(terminal.Exited)
 	}
 }
 
@@ -75,12 +78,18 @@ func TestTmuxThatCannotBeAskedIsNotTypedInto(t *testing.T) {
 
 			for _, a := range []*term{direct, wrapped} {
 				for tool, with := range map[string]args{
-					"send_input": {"text": "typed"}, "run_command": {"command": "typed", "assume_shell": true}, "stop_process": {}, "close_terminal": {"force": true},
+					"send_input": {"text": "typed"}, "run_command": {"command": "typed", "assume_shell": true}, "stop_process": {},
 				} {
 					contains(t, d.Refused(tool, a.with(with)), "cannot be asked")
 				}
 			}
 			equal(t, "the pane", d.Tmux("-L", socket, "capture-pane", "-p", "-E0"), "")
+			equal(t, "closed", len(rig.Do[control.Closed](d.Client, "close_terminal", wrapped.with(args{"force": true})).Closed), 1)
+
+			// An agent in one of the panes cannot close it either.
+			d.Tmux("-L", socket, "new-window", "-d", "env -u TMUX PATH='"+d.Home+"/bin':\"$PATH\" "+d.Binary+" close --force "+direct.id+" 2>~/said; echo $? >~/status")
+			rig.Eventually(t, func() string { return rig.Unless(d.Read("status") != "", "it has not tried") })
+			contains(t, d.Read("said"), "cannot be asked")
 			d.Configure(`hide = ["anything"]`)
 			equal(t, "terminals that might show a hidden one", len(d.list()), 0)
 		})

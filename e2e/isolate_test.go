@@ -70,9 +70,14 @@ func TestIsolatedScripts(t *testing.T) {
 	inTheirPane(t, posixShells, func(a *term) {
 		a.runs("set -eu\ncd /usr\nfalse\necho on", "", 1)
 		a.runs("pwd", "/usr", 0)
-		if p := a.is(a.run("set -u; echo $NEVER_SET; echo on"), control.Done); exitCode(p) <= 0 || strings.HasSuffix(p.Output, "on") {
-			a.Fatalf("an unset variable gave %+v", p)
+		for _, fatal := range []string{"echo $NEVER_SET", ". ./missing", "if false; then\n make ;; tee\nfi"} {
+			if p := a.is(a.run("set -eu\n"+fatal+"\necho on"), control.Done); exitCode(p) <= 0 || strings.HasSuffix(p.Output, "\non") {
+				a.Fatalf("%q gave %+v", fatal, p)
+			}
 		}
+		a.runs("export FIXED=1; readonly FIXED", "", 0)
+		a.runs("set -e; cd /; export LATER=1; exit 0", "", 0)
+		a.runs("echo $PWD $LATER", "/ 1", 0)
 		lacks(a.T, a.run("set -ex; echo traced").Output+a.run("set -ex; false").Output, "__tp")
 
 		p := a.run("trap 'echo cleaned' EXIT; cd; (exit 6)")
@@ -85,15 +90,20 @@ func TestIsolatedScripts(t *testing.T) {
 		a.is(a.run("set -e; printf 'Name? '; read name; echo hi $name", args{"until": "Name"}), control.Matched)
 		a.gives(a.send(args{"text": "you", "enter": true}), "hi you", 0)
 
-		a.start("set -e\nsleep 600\ntouch after")
+		a.start("cd /usr || exit 1\nsleep 600\ntouch ~/after")
 		a.awaitJob("sleep 600")
 		equal(a.T, "stopped", a.stop().Stopped, true)
-		a.wasInterrupted()
+		equal(a.T, "exit code", exitCode(a.wait()), 130)
+		a.runs("pwd; cd", "/usr", 0)
 		a.is(a.run(`set -e; trap '' INT; sh -c 'echo deaf; exec sleep 600'; touch after`, args{"until": "deaf"}), control.Matched)
 		equal(a.T, "method", a.stop(args{"wait_seconds": 0.2, "force": true}).Method, "sigterm")
 		a.runs("test -e after", "", 1)
 		left, _ := os.ReadDir(a.Root + "/tmp")
 		equal(a.T, "temporary files", len(left), 0)
+
+		a.runs("export TMPDIR=/nope", "", 0)
+		p = a.run("cd / || exit 1; echo ran; exit 4")
+		equal(a.T, "with no temporary file", fmt.Sprint(strings.HasSuffix(p.Output, "ran"), exitCode(p)), "true 4")
 	})
 }
 

@@ -148,6 +148,7 @@ func TestConnectionDrops(t *testing.T) {
 			a.drop(a.farPID())
 			a.refusesOnce(outer)
 			a.drop(outer)
+			a.send(args{"enter": true})
 			a.refusesOnce(local)
 		})
 	}

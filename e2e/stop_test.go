@@ -56,6 +56,11 @@ func TestStopEndsEveryLineBehindSSH(t *testing.T) {
 	contains(t, s.Note, "back at its own prompt", "top ")
 	lacks(t, s.Note, "force")
 	a.gives(a.run("test -e ~/after", assume), "", 1)
+
+	a.Write("deaf", `trap '' INT; while [ -e ~/deaf ]; do printf '\r\033[Kwriting 1%%'; sleep 0.05; done`)
+	a.is(a.run("sh ~/deaf", assume, args{"until": "1%"}), control.Matched)
+	equal(t, "stopped, at a line that only ends as a prompt does", a.stop(args{"wait_seconds": 1.5}).Stopped, false)
+	a.Exec("rm", "deaf")
 }
 
 func TestLinesOfABashCommandAreReadInTurn(t *testing.T) {

@@ -43,7 +43,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 			return Closed{}, err
 		}
 		for _, v := range views {
-			if err := v.mayAct(ctx); err != nil {
+			if err := v.mayClose(ctx); err != nil {
 				return Closed{}, fmt.Errorf("nothing was closed: %w", err)
 			}
 		}
@@ -109,7 +109,7 @@ func (k *call) closeScope(ctx context.Context, r CloseRequest) ([]*view, error) 
 	if !slices.Contains([]string{"terminal", "tab", "window"}, scope) {
 		return nil, refuse("scope must be terminal, tab or window; nothing was closed")
 	}
-	target, err := k.findToEnd(ctx, r.Terminal)
+	target, err := k.findToEnd(ctx, r.Terminal, (*view).mayClose)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), "")
 
 // typing returns the record of text being typed at the end of the last look.
 func (v *view) typing(text string) store.Typed {
-	t := store.Typed{Line: max(v.text.End-1, v.text.First), Column: len(v.text.Last()), At: time.Now()}
+	t := store.Typed{Line: max(v.text.End-1, v.text.First), Column: len(v.text.Last()), At: time.Now(), NotHiddenBy: v.settings.Hide}
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		if line = squeeze(line); line != "" && len(t.Echoes) < maxEchoes {
 			t.Echoes = append(t.Echoes, store.Echo{Size: len(line), Hash: crc32.ChecksumIEEE([]byte(line))})

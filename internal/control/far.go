@@ -97,3 +97,13 @@ func expectAfter(r *store.Record, sh store.Shell, input string) {
 	}
 	r.Expect(sh, sh.Dialect.MayRun(input, procs.MayStartShell))
 }
+
+// expectAfterSend is expectAfter for a line sent as keys, at a local prompt or a far one.
+// Its sender may not have noticed a drop, so a far shell stays expected unless the line leads elsewhere.
+func expectAfterSend(r *store.Record, local bool, line string) {
+	var sh store.Shell
+	if r.LastFar != nil && (!local || !sh.Dialect.MayRun(line, procs.MayStartShell)) {
+		sh = *r.LastFar
+	}
+	expectAfter(r, sh, line)
+}

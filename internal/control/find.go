@@ -53,9 +53,9 @@ func (k *call) find(ctx context.Context, ref string) (*view, error) {
 	return nil, refuse("%d terminals are named %q; use one of their ids: %s", len(ids), ref, strings.Join(ids, ", "))
 }
 
-// findToEnd returns a view of a terminal that may be stopped or closed. Where
-// reading means a whole dump it does without, since a flood may have made that slow.
-func (k *call) findToEnd(ctx context.Context, id string) (*view, error) {
+// findToEnd returns a view of a terminal that is to be stopped or closed, if allowed says that it may be.
+// Where reading means a whole dump it does without, since a flood may have made that slow.
+func (k *call) findToEnd(ctx context.Context, id string, allowed func(*view, context.Context) error) (*view, error) {
 	v, err := k.byID(id)
 	if err != nil {
 		return nil, err
@@ -64,13 +64,13 @@ func (k *call) findToEnd(ctx context.Context, id string) (*view, error) {
 		views, _ := k.surveyAll(ctx, []terminal.Backend{v.backend})
 		// A terminal with no tty, or with a command unaccounted for, is known only by its text.
 		if i := slices.IndexFunc(views, func(u *view) bool { return u.id == v.id && u.state() != terminal.Unknown }); i >= 0 {
-			return views[i], cmp.Or(views[i].checkVisible(ctx), views[i].mayAct(ctx))
+			return views[i], cmp.Or(views[i].checkVisible(ctx), allowed(views[i], ctx))
 		}
 	}
 	if err := v.load(ctx); err != nil {
 		return nil, err
 	}
-	return v, v.mayAct(ctx)
+	return v, allowed(v, ctx)
 }
 
 // load fills the view. A hidden terminal fails exactly as one that never existed.

@@ -210,7 +210,7 @@ func (v *view) describe(ctx context.Context) Terminal {
 		t.Shows, t.Note = append(t.Shows, pane.id), "It only shows "+pane.traits.Name+"; use the terminals in shows."
 	}
 	if unknown != nil {
-		t.Note = "It cannot be acted on: " + unknown.Error() + "."
+		t.Note = "It cannot be typed into: " + unknown.Error() + "."
 	}
 	return t
 }

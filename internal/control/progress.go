@@ -203,8 +203,8 @@ func (w *watch) conclude(v verdict) error {
 		if r.Run == nil || !r.Run.At.Equal(w.run.At) {
 			return
 		}
-		r.Run.Over = v.over
-		if w.mayType || v.status == Password {
+		r.Run.Over, r.Run.AskedSecret = v.over, w.text.End
+		if w.mayType && v.over {
 			r.Run.TextEnd = w.text.End
 		}
 		if v.exitCode != nil {

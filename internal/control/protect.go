@@ -1,10 +1,12 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"termpilot/internal/config"
 	"termpilot/internal/policy"
@@ -47,21 +49,39 @@ func (v *view) hidden() bool {
 	}
 	return slices.ContainsFunc(v.settings.Hide, func(rule string) bool {
 		aboutDirs := strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*")
-		return aboutDirs && !v.inCommandBegunOutside(rule)
+		return aboutDirs && !v.wasLastSeenOutside(rule)
 	})
 }
 
-// inCommandBegunOutside reports whether the shell has not been back to its prompt
-// since it was given a command, in a directory that rule did not hide. That is
-// the only evidence left of where a shell was when it ended.
-func (v *view) inCommandBegunOutside(rule string) bool {
-	_, ended := v.report()
-	return v.record.Run != nil && !ended && slices.Contains(v.record.Run.NotHiddenBy, rule)
+// wasLastSeenOutside reports whether the shell has only acted on a caller's input since it was
+// seen in a directory that rule did not hide. No other evidence is left of where a shell was when it ended.
+func (v *view) wasLastSeenOutside(rule string) bool {
+	const reactionLimit = 3 * time.Second
+	run, sent := v.record.Run, v.record.Sent
+	if _, ended := v.report(); run != nil && run.Nonce != "" && !run.Shell.Inline && !ended && slices.Contains(run.NotHiddenBy, rule) {
+		return true
+	}
+	return sent != nil && slices.Contains(sent.NotHiddenBy, rule) && cmp.Or(v.text.Info.LastActivity, time.Now()).Sub(sent.At) < reactionLimit
 }
 
-// mayAct fails unless the terminal may be typed into, signalled or closed.
+// mayAct fails unless the terminal may be typed into or signalled.
 func (v *view) mayAct(ctx context.Context) error {
 	panes, unknown := v.shown(ctx)
+	return cmp.Or(v.checkNotSelf(panes, unknown), v.checkOwned())
+}
+
+// mayClose fails unless the terminal may be closed. That sends no keys to the panes that
+// it shows, so they matter only if the agent could be running in one of them.
+func (v *view) mayClose(ctx context.Context) error {
+	panes, unknown := v.shown(ctx)
+	if errors.Is(unknown, errUnknownServer) && !v.runsUnder(v.Multiplexer.ClientProgram()) {
+		unknown = nil
+	}
+	return cmp.Or(v.checkNotSelf(panes, unknown), v.checkOwned())
+}
+
+// checkNotSelf fails if the agent runs in the terminal or in panes, or if there is a reason that this is unknown.
+func (v *view) checkNotSelf(panes []*view, unknown error) error {
 	if v.ancestors() == nil {
 		unknown = errors.New("the process table cannot be read")
 	}
@@ -69,9 +89,9 @@ func (v *view) mayAct(ctx context.Context) error {
 	case slices.ContainsFunc(append(panes, v), (*view).holdsClient):
 		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed; use another, or open_terminal", v.id)
 	case unknown != nil:
-		return refuse("%s may be the terminal that this agent runs in, so nothing was typed or changed: %w. Use another, or open_terminal", v.id, unknown)
+		return refuse("%s is not safe to act on, so nothing was typed or changed: %w. Use another, or open_terminal", v.id, unknown)
 	}
-	return v.checkOwned()
+	return nil
 }
 
 func (v *view) checkOwned() error {

@@ -88,9 +88,6 @@ func (k *call) enter(ctx context.Context, w *watch, r RunRequest) error {
 		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(),
 		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
 	}
-	if !sh.Inline {
-		run.NotHiddenBy = k.settings.Hide
-	}
 	line, script, err := v.commandLine(run, command, isolation)
 	if err == nil {
 		run.Typed = v.typing(line)
@@ -112,13 +109,21 @@ func (v *view) chooseIsolation(dialect shell.Dialect, command string, isolate *b
 		return shell.NotIsolated, ""
 	}
 	isolation := dialect.IsolationFor(command)
-	const why = "It was isolated, since it could end the person's shell or change how that handles errors. "
-	return isolation, map[shell.Isolation]string{
-		shell.Sealed:   why + "It calls exec, so its directory and variables are not carried back.",
-		shell.Carrying: why + "Its final directory and exported variables are carried back to the shell.",
-		shell.CarryingAtEnd: why + "It traps EXIT, so its final directory and exported variables are carried back to the shell " +
-			"only if it reaches its last line.",
-	}[isolation]
+	if isolation == shell.NotIsolated {
+		return isolation, ""
+	}
+	const carried = "Its final directory and exported variables are carried back to the shell"
+	lasts := carried + "; its options, functions and other variables are not."
+	switch {
+	case isolation == shell.Sealed:
+		lasts = "It calls exec, so its directory and variables are not carried back."
+	case dialect == shell.Fish: // it is sourced
+		lasts = carried + "."
+	case isolation == shell.CarryingAtEnd:
+		lasts = carried + " only if it reaches its last line, since it traps EXIT."
+	}
+	return isolation, notes("It was isolated, since it could end the person's shell or change how that handles errors.", lasts,
+		when(dialect != shell.Fish && shell.MayBackground(command), "Its background jobs are not the shell's, so end them by process id."))
 }
 
 // commandLine returns what to type for a command, and the script that it needs, if any.

@@ -113,7 +113,7 @@ func (c *Controller) closeIfExpired(ctx context.Context, id string) {
 	switch err := v.look(ctx); {
 	case errors.Is(err, terminal.ErrGone):
 		c.store.Forget(id)
-	case err == nil && v.reload() == nil && expired(v.record, v.text.Info.LastActivity) && !v.status.MayBeInHook() && v.mayAct(ctx) == nil:
+	case err == nil && v.reload() == nil && expired(v.record, v.text.Info.LastActivity) && !v.status.MayBeInHook() && v.mayClose(ctx) == nil:
 		v.closeIfUnused(ctx)
 	}
 }

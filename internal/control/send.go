@@ -87,12 +87,9 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 		entry.Input = all
 	}
 	sent := v.typing(when(submits && state != terminal.Password && (v.status.Modes.Echo || !v.status.Modes.Canonical), r.Text))
-	before, run := v.record, v.record.Run
+	before, run, inFlight := v.record, v.record.Run, v.inFlight()
 	if state == terminal.Idle && submits {
 		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(v.status.Job)}, Backgrounds: shell.MayBackground(r.Text)}
-		if run.Shell.Dialect.IsExit(r.Text) {
-			run.NotHiddenBy = k.settings.Hide
-		}
 	} else if _, ended := v.report(); run != nil && (run.Over || ended || state == terminal.Idle) {
 		run = nil
 	}
@@ -101,11 +98,8 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 		if rec.Sent = &sent; run != nil || submits {
 			rec.Run = run
 		}
-		switch {
-		case submits && state == terminal.Idle:
-			expectAfter(rec, run.Shell, r.Text)
-		case submits && rec.LastFar != nil && (run == nil || !v.inFlight()):
-			expectAfter(rec, *rec.LastFar, r.Text)
+		if submits && (state == terminal.Idle || rec.LastFar != nil && !inFlight) {
+			expectAfterSend(rec, state == terminal.Idle, r.Text)
 		}
 	})
 	if err == nil {

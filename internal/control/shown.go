@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // otherMultiplexers cannot be asked what their clients show.
 var otherMultiplexers = []string{"screen", "zellij"}
+
+var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; " +
+	"the server is on another socket, or is newer than the tmux on termpilot's PATH")
 
 // shown returns the terminals that this one shows, and those that they show in
 // turn. An error means that there may be more, which could not be found out.
@@ -77,8 +81,7 @@ func (v *view) clientPanes(ctx context.Context) ([]*view, error) {
 	panes, _ := v.surveyAll(ctx, []terminal.Backend{v.Multiplexer})
 	panes = slices.DeleteFunc(panes, func(p *view) bool { return !slices.Contains(ids, p.id) })
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !slices.ContainsFunc(panes, func(p *view) bool { return p.id == id }) }) {
-		return panes, fmt.Errorf("it shows a %[1]s server that cannot be asked which panes those are: it is on another socket, "+
-			"or is newer than the %[1]s on termpilot's PATH", v.Multiplexer.ClientProgram())
+		return panes, errUnknownServer
 	}
 	return panes, nil
 }
@@ -90,7 +93,7 @@ func (v *view) attached(ctx context.Context, args []string) ([]*view, error) {
 		return !slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(strings.TrimSpace(arg), other.id) })
 	})
 	if len(all) == 0 {
-		return nil, fmt.Errorf("it is attached to a terminal that cannot be listed")
+		return nil, errors.New("it is attached to a terminal that cannot be listed")
 	}
 	return all, nil
 }

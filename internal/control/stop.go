@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -74,7 +73,7 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 		if err != nil {
 			return Stopped{}, err
 		}
-		v, err := k.findToEnd(ctx, r.Terminal)
+		v, err := k.findToEnd(ctx, r.Terminal, (*view).mayAct)
 		if err != nil {
 			return Stopped{}, err
 		}
@@ -223,25 +222,6 @@ func (s *stopper) await(ctx context.Context, limit time.Duration) error {
 	}))
 }
 
-// debuggerPrompt matches the usual prompts that end in no symbol, such as (gdb).
-var debuggerPrompt = regexp.MustCompile(`^\(\w+\)$`)
-
-// restsAtOwnPrompt reports whether the job, such as psql or ssh, waits for keys and has shown the same prompt at two looks.
-func (s *stopper) restsAtOwnPrompt(ctx context.Context) bool {
-	interval := settleTime
-	if s.traits.Costly {
-		interval = reactionTime
-	}
-	if st := s.status; st.InShell || st.State != terminal.Waiting && (!st.Relay || st.Modes.Canonical) || time.Since(s.lookedAt) < interval {
-		return false
-	}
-	before, first := s.text, s.lookedAt.IsZero()
-	err := s.look(ctx)
-	s.lookedAt = time.Now()
-	unchanged := err == nil && !first && before.End == s.text.End && before.Last() == s.text.Last()
-	return unchanged && !s.text.Alternate && (s.showsPrompt() || debuggerPrompt.MatchString(s.text.Last()))
-}
-
 func (s *stopper) signal(ctx context.Context, sig syscall.Signal, method string, limit time.Duration) error {
 	if len(s.survivors()) == 0 {
 		return nil
@@ -282,22 +262,6 @@ func (s *stopper) reportUnseen() {
 		s.out.Note = "No process has this terminal's foreground, so Ctrl-C reached none; a script that calls `bash -i` leaves it so. " +
 			"Wait, or kill its job from another terminal."
 	}
-}
-
-// reportPrompt is the result for a job that lives on at its own prompt. before is its status before Ctrl-C.
-func (s *stopper) reportPrompt(ctx context.Context, before procs.Status) error {
-	const lines, bytes = 5, 1000
-	last, err := s.backward(ctx, position{}, terminal.Latest, lines, bytes)
-	text, secrets := policy.Render(last.text)
-	s.listRemaining(s.survivors())
-	s.out.Redacted += secrets
-	s.out.Stopped = before.Relay || before.State != terminal.Waiting // one that was waiting for keys all along had nothing to stop
-	where := "The program is " + when(s.out.Stopped, "back ") + "at its own prompt, and was left running; to quit it, use send_input."
-	if before.Relay {
-		where = "The far side is back at its own prompt, and the connection was kept."
-	}
-	s.out.Note = notes(s.out.Note, where, "Its last lines:\n"+text)
-	return err
 }
 
 func (s *stopper) report() {

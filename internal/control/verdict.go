@@ -169,7 +169,7 @@ func (w *watch) judgeState(ctx context.Context) (verdict, error) {
 // personIsTyping reports whether this is a wait at a password prompt that was
 // already showing. Its caller has been told, and is waiting for the person.
 func (w *watch) personIsTyping() bool {
-	return !w.mayType && !w.sending && w.run != nil && w.run.TextEnd == w.text.End
+	return !w.mayType && !w.sending && w.run != nil && w.run.AskedSecret == w.text.End
 }
 
 // judgePrompt handles a shell that is at its prompt with no report of a command's end.

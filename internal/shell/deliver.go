@@ -54,11 +54,13 @@ func (s Shell) eval(command string) string {
 	if s.Dialect != Bash {
 		return "eval "
 	}
-	if _, err := s.Dialect.parse(command); err != nil || s.BashVersion < 4 {
+	if _, err := s.Dialect.parse(command); err != nil || s.mayBeBash3() {
 		return ". /dev/fd/9 9<<<"
 	}
 	return "eval "
 }
+
+func (s Shell) mayBeBash3() bool { return s.Dialect == Bash && s.BashVersion < 4 }
 
 // Script returns a file that runs command, having removed itself from path.
 func (s Shell) Script(command, path string) string {

@@ -91,7 +91,11 @@ func (s Shell) Isolate(command string, how Isolation) string {
 	case how == Sealed:
 		return "( " + s.eval(command) + s.word(command) + " )"
 	}
-	fill := strings.NewReplacer("CHANGES", oneLine("carry/"+string(s.Dialect)+".sh"), "COMMAND", s.eval(command)+s.Dialect.Quote(command)+";")
+	changes := oneLine("carry/" + string(s.Dialect) + ".sh")
+	if s.mayBeBash3() {
+		changes += " " + oneLine("carry/bash3.sh")
+	}
+	fill := strings.NewReplacer("CHANGES", changes, "COMMAND", s.eval(command)+s.Dialect.Quote(command)+";")
 	return fill.Replace(oneLine("carry/frame.sh"))
 }
 

@@ -92,6 +92,8 @@ type Typed struct {
 	// Echoes has an entry for each of the first lines typed.
 	Echoes []Echo    `json:"echoes,omitempty"`
 	At     time.Time `json:"at"`
+	// NotHiddenBy lists the hide rules that the terminal had just been checked against.
+	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
 }
 
 // An Echo recognises a typed line on the screen.
@@ -114,13 +116,12 @@ type Run struct {
 	Backgrounds bool `json:"backgrounds,omitempty"`
 	// Over is set once a caller has been told that it ended.
 	Over bool `json:"over,omitempty"`
-	// TextEnd is where the text ended when a caller was last told of a password
-	// prompt, or when the call that typed the command saw it end.
-	TextEnd int64 `json:"asked_secret,omitempty"`
+	// AskedSecret is where the text ended when a caller was last told of a password prompt.
+	AskedSecret int64 `json:"asked_secret,omitempty"`
+	// TextEnd is where the text ended when the call that typed the command saw it end.
+	TextEnd int64 `json:"text_end,omitempty"`
 	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.
 	Doubtful bool `json:"doubtful,omitempty"`
-	// NotHiddenBy lists the hide rules that its shell had just been checked against.
-	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
 	// ExitCode is that of an inline command. A hook's stays in the report file.
 	ExitCode *int `json:"exit_code,omitempty"`
 }
