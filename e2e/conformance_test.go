@@ -9,6 +9,7 @@ import (
 	"termpilot/internal/rig"
 	"termpilot/internal/tmux"
 	"termpilot/iterm"
+	"termpilot/procs"
 	"termpilot/terminal/terminaltest"
 )
 
@@ -25,19 +26,19 @@ func TestConformancePTY(t *testing.T) {
 	s := rig.New(t)
 	adopt(t, s)
 	dir := home.At(s.State).Run()
-	terminaltest.Run(t, host.NewClient(dir, []string{s.Binary, "host", "serve", dir}))
+	terminaltest.Run(t, host.NewClient(dir, []string{s.Binary, "host", "serve", dir}), procs.Native{})
 }
 
 func TestConformanceTmux(t *testing.T) {
 	rig.Need(t, "tmux")
 	s := rig.New(t)
 	adopt(t, s)
-	terminaltest.Run(t, tmux.New(home.At(s.State).Run()))
+	terminaltest.Run(t, tmux.New(home.At(s.State).Run()), procs.Native{})
 }
 
 func TestConformanceITerm(t *testing.T) {
 	s := rig.New(t)
 	s.UseITerm(rig.Need(t, "zsh"))
 	adopt(t, s)
-	terminaltest.Run(t, iterm.New(iterm.SystemRunner()))
+	terminaltest.Run(t, iterm.New(iterm.SystemRunner()), procs.Native{})
 }

@@ -220,7 +220,7 @@ func TestEditor(t *testing.T) {
 				e.checkRightPrompt()
 				e.checkNothingIsHeldBack()
 			}
-			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run())) })
+			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run()), procs.Native{}) })
 
 			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")
 			e.browser.call("Page.reload", args{})

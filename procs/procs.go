@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -48,7 +49,7 @@ const (
 	ReadingByte                 // reading it a byte at a time, as a shell's read builtin does
 )
 
-// A System answers questions about live processes. Zombies do not count as such.
+// A System is the operating system's processes and ttys. Zombies do not count as processes.
 type System interface {
 	All() []Process
 	Process(pid int) (Process, bool)
@@ -62,6 +63,11 @@ type System interface {
 	Modes(device uint64) (Modes, bool)
 	// LastOutput returns when the tty was last written to. Linux rounds it to eight seconds.
 	LastOutput(device uint64) time.Time
+	// FlushInput discards what has been typed on a tty and not yet read, and reports
+	// whether there was any. Ctrl-C does the same, but cannot get past a queue that is full.
+	FlushInput(device uint64) bool
+	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
+	Kill(group int, sig syscall.Signal) error
 }
 
 // Native is the running operating system.

@@ -14,11 +14,14 @@ func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
 	if err := s.checkTarget(group); err != nil {
 		return err
 	}
-	if err := syscall.Kill(-group, sig); err != nil && !errors.Is(err, syscall.ESRCH) {
+	if err := s.Kill(group, sig); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return fmt.Errorf("cannot signal process group %d: %w", group, err)
 	}
 	return nil
 }
+
+// Kill implements [System].
+func (Native) Kill(group int, sig syscall.Signal) error { return syscall.Kill(-group, sig) }
 
 func (s *Snapshot) checkTarget(group int) error {
 	if group <= 1 {

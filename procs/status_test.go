@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +52,8 @@ func (m *mac) Mine(int) bool                              { return true }
 func (m *mac) Activity(Process) Activity                  { return Unseen }
 func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
+func (m *mac) FlushInput(uint64) bool                     { return false }
+func (m *mac) Kill(int, syscall.Signal) error             { return nil }
 func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
 
 func (m *mac) Modes(device uint64) (Modes, bool) {

@@ -66,11 +66,9 @@ func TTYOf(pid int) (path string, columns, rows int) {
 	return ttyPath(p.TTY), columns, rows
 }
 
-// FlushInput discards what has been typed on a tty and not yet read. Ctrl-C
-// does the same, but cannot get past a queue that is already full. A terminal
-// may hold more behind the kernel's queue, so it goes on while that refills.
-// It reports whether there was any.
-func FlushInput(device uint64) (found bool) {
+// FlushInput implements [System]. A terminal may hold more input behind the
+// kernel's queue, so it goes on for as long as that queue refills.
+func (Native) FlushInput(device uint64) (found bool) {
 	const refillTime, mostRounds = 2 * time.Millisecond, 250
 	_ = withTTY(device, func(fd int) error { // at worst, Ctrl-C waits its turn
 		for range mostRounds {

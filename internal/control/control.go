@@ -16,8 +16,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sys/unix"
-
 	"termpilot/internal/config"
 	"termpilot/internal/home"
 	"termpilot/internal/policy"
@@ -108,16 +106,11 @@ func byteLimit(maxBytes int) (int, error) {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	if d < time.Millisecond { // the runtime's timers would round it up to that
-		pause := unix.NsecToTimeval(max(d, 0).Nanoseconds())
-		_, _ = unix.Select(0, nil, nil, nil, &pause) // a signal only cuts it shorter
-		return ctx.Err()
-	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(d):
-		return nil
+		return ctx.Err()
 	}
 }
 

@@ -109,7 +109,7 @@ func (s *stopper) lock(ctx context.Context) (unlock func(), err error) {
 		for sleep(waiting, interval) == nil {
 			// Recording a command clears Sent, so no part of a command is discarded.
 			if other.reload() == nil && other.record.Sent != nil && other.status.Job.TTY != 0 && !other.status.InShell {
-				procs.FlushInput(other.status.Job.TTY)
+				s.System.FlushInput(other.status.Job.TTY)
 			}
 		}
 	})
@@ -176,13 +176,13 @@ func (s *stopper) interrupt(ctx context.Context) error {
 		return err
 	}
 	tty := s.status.Job.TTY
-	backedUp := tty != 0 && procs.FlushInput(tty)
+	backedUp := tty != 0 && s.System.FlushInput(tty)
 	for presses := 1; ; presses++ {
 		got, err := s.sendAll(ctx, 0, terminal.Input{Data: keys.CtrlC})
 		if s.input = max(s.input, got); err == nil && backedUp {
 			err = s.await(ctx, settleTime)
 		}
-		if err != nil || !backedUp || s.out.Stopped || presses == mostPresses || !procs.FlushInput(tty) {
+		if err != nil || !backedUp || s.out.Stopped || presses == mostPresses || !s.System.FlushInput(tty) {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func (k *keyboard) write(data []byte) error {
 		case !errors.Is(err, os.ErrDeadlineExceeded):
 			return fmt.Errorf("the shell has ended: %d of %d bytes were typed", sent, len(data))
 		case !isInterrupt && k.interrupts.Load() > 0:
-			procs.FlushInput(procs.Native{}.Device(k.tty))
+			var system procs.Native
+			system.FlushInput(system.Device(k.tty))
 			return fmt.Errorf("interrupted by Ctrl-C: the program read at most %d of %d bytes, and the rest was discarded", sent, len(data))
 		case time.Since(moved) >= stallLimit:
 			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stop_process discards them", sent, len(data))

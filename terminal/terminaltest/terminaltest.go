@@ -17,7 +17,8 @@ import (
 )
 
 // Run tests b against the contract, and against each ability that it declares.
-func Run(t *testing.T, b terminal.Backend) {
+// system is the one in which b's shells run.
+func Run(t *testing.T, b terminal.Backend, system procs.System) {
 	for _, test := range []struct {
 		name string
 		run  func(*suite)
@@ -31,13 +32,14 @@ func Run(t *testing.T, b terminal.Backend) {
 		{"Placements", (*suite).placements},
 		{"Abilities", (*suite).abilities},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(&suite{t, b}) })
+		t.Run(test.name, func(t *testing.T) { test.run(&suite{t, b, system}) })
 	}
 }
 
 type suite struct {
 	*testing.T
-	b terminal.Backend
+	b      terminal.Backend
+	system procs.System
 }
 
 func (s *suite) open(spec terminal.Spec) string {
@@ -80,7 +82,7 @@ func (s *suite) awaitState(id string, want terminal.State) {
 	s.Helper()
 	info := s.read(id).Info
 	rig.Eventually(s, func() string {
-		st := procs.Take(procs.Native{}).Inspect(info.TTY, info.PID)
+		st := procs.Take(s.system).Inspect(info.TTY, info.PID)
 		return rig.Unless(st.State == want && st.InShell == (want == terminal.Idle), "%s is %s, not %s", id, st.State, want)
 	})
 }

@@ -1,0 +1,178 @@
+package faketerm
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"termpilot/internal/keys"
+	"termpilot/internal/screen"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+const (
+	columns, rows = 200, 24
+	historyBytes  = 64 << 10
+)
+
+// The ways in which a program reads the tty.
+var (
+	lines       = procs.Modes{Canonical: true, Echo: true, MapsCR: true, Signals: true}
+	hiddenLines = procs.Modes{Canonical: true, MapsCR: true, Signals: true}
+	singleKeys  = procs.Modes{}
+)
+
+// A Terminal is a screen, a tty and the shell that was started on it. Its
+// methods are what the person at its keyboard can do and see.
+type Terminal struct {
+	machine *Machine
+	device  uint64
+	hangUp  context.CancelFunc
+
+	info     terminal.Info
+	closed   bool
+	screen   *screen.Screen
+	revision uint64
+	changed  chan struct{} // closed, and replaced, at each change of screen or input
+
+	modes      procs.Modes
+	input      []byte // typed, and not yet read
+	interrupt  func() // what Ctrl-C does, when the modes make it a signal
+	foreground *process
+	relayed    bool     // ssh is in the foreground
+	shows      []string // the panes that a tmux client in the foreground shows
+	atPrompt   bool
+	nonce      string // that an editor has been given for the next command
+	history    []Ran
+}
+
+// Ran is a command line that a shell has run to its end.
+type Ran struct {
+	Line     string
+	ExitCode int
+}
+
+// ID returns the terminal's id.
+func (t *Terminal) ID() string { return t.info.ID }
+
+// Type presses keys.
+func (t *Terminal) Type(text string) {
+	t.change(func() {
+		for _, key := range []byte(text) {
+			t.receive(key)
+		}
+	})
+}
+
+// Text returns the scrollback and the screen.
+func (t *Terminal) Text() string {
+	t.machine.mu.Lock()
+	defer t.machine.mu.Unlock()
+	return strings.Join(t.screen.Text(terminal.Span{To: terminal.Latest}).Lines, "\n")
+}
+
+// AtPrompt reports whether a shell's line editor would get the next key.
+func (t *Terminal) AtPrompt() bool {
+	t.machine.mu.Lock()
+	defer t.machine.mu.Unlock()
+	return t.atPrompt
+}
+
+// History returns the commands that have ended, oldest first. It leaves out termpilot's set-up line.
+func (t *Terminal) History() []Ran {
+	t.machine.mu.Lock()
+	defer t.machine.mu.Unlock()
+	return slices.Clone(t.history)
+}
+
+// Close closes the terminal's window.
+func (t *Terminal) Close() {
+	t.change(func() { t.closed = true })
+	t.hangUp()
+}
+
+// change calls apply under the machine's lock, and wakes whoever waits on the terminal.
+func (t *Terminal) change(apply func()) {
+	t.machine.mu.Lock()
+	defer t.machine.mu.Unlock()
+	apply()
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// await returns once done, which is called under the machine's lock, is true.
+func (t *Terminal) await(ctx context.Context, done func() bool) error {
+	for ctx.Err() == nil {
+		t.machine.mu.Lock()
+		ok, changed := done(), t.changed
+		t.machine.mu.Unlock()
+		if ok {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+// receive does with a key what the kernel's line discipline would. The caller holds the machine's lock.
+func (t *Terminal) receive(key byte) {
+	if t.modes.Signals && string(key) == keys.CtrlC {
+		t.input = nil
+		t.draw("^C")
+		t.interrupt()
+		return
+	}
+	if t.modes.MapsCR && key == '\r' {
+		key = '\n'
+	}
+	t.input = append(t.input, key)
+	switch {
+	case !t.modes.Echo:
+	case key < ' ' && key != '\n':
+		t.draw("^" + string(key+'@'))
+	default:
+		t.draw(string([]byte{key}))
+	}
+}
+
+// draw puts a program's output on the screen. The caller holds the machine's lock.
+func (t *Terminal) draw(output string) {
+	_, _ = t.screen.Write([]byte(strings.ReplaceAll(output, "\n", "\r\n")))
+	t.revision++
+	t.info.LastActivity = time.Now()
+}
+
+func (t *Terminal) print(output string) { t.change(func() { t.draw(output) }) }
+
+// output is a terminal as its programs' stdout.
+type output struct{ t *Terminal }
+
+func (o output) Write(p []byte) (int, error) {
+	o.t.print(string(p))
+	return len(p), nil
+}
+
+// readLine waits for a whole line, as a program does that leaves the editing to the tty.
+func (t *Terminal) readLine(ctx context.Context) (line string, err error) {
+	err = t.await(ctx, func() bool {
+		end := slices.Index(t.input, '\n')
+		if end >= 0 {
+			line, t.input = string(t.input[:end]), t.input[end+1:]
+		}
+		return end >= 0
+	})
+	return line, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
