@@ -19,12 +19,16 @@ func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(
 		return nil, nil, refuse("nothing was typed in %w", err)
 	}
 	v.willType = true
+	handedOver := false
+	defer func() {
+		if !handedOver {
+			unlock()
+		}
+	}()
 	if err = v.load(ctx); err == nil {
 		err = cmp.Or(v.mayAct(ctx), v.takesInput())
 	}
-	if err != nil {
-		unlock()
-	}
+	handedOver = err == nil
 	return v, unlock, err
 }
 

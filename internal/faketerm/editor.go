@@ -115,9 +115,10 @@ func (e *editor) redraw() {
 		e.term.draw(fmt.Sprintf("\x1b[%dA", up))
 	}
 	if e.drawn > 0 {
-		e.term.draw("\r\x1b[J")
+		e.term.draw("\r")
 	}
+	const eraseTheRest = "\x1b[J"
 	text := e.prompt + string(e.line)
-	e.term.draw(text)
+	e.term.draw(text + eraseTheRest)
 	e.drawn = terminal.Width(text)
 }

@@ -80,6 +80,13 @@ func (t *Terminal) AtPrompt() bool {
 	return t.atPrompt
 }
 
+// HasUnreadKeys reports whether keys have been typed that no program has read yet.
+func (t *Terminal) HasUnreadKeys() bool {
+	t.machine.mu.Lock()
+	defer t.machine.mu.Unlock()
+	return len(t.input) > 0
+}
+
 // History returns the commands that have ended, oldest first. It leaves out termpilot's set-up line.
 func (t *Terminal) History() []Ran {
 	t.machine.mu.Lock()
