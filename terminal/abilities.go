@@ -19,17 +19,6 @@ type BatchReader interface {
 	ReadBatch(ctx context.Context, ids []string) ([]Text, error)
 }
 
-// A Primer reads a terminal and then types into it for the price of one call.
-type Primer interface {
-	// Prime is Read, by a caller who means to type next. Unless it fails, the
-	// caller must call the Typist, once.
-	Prime(ctx context.Context, id string) (Text, Typist, error)
-}
-
-// A Typist is a [Backend.Send] that is ready to go. Given no keys it only
-// stands down, and its error means nothing.
-type Typist func(keys string) error
-
 // A Multiplexer has clients that show its terminals inside other ones.
 type Multiplexer interface {
 	Backend

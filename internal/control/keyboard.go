@@ -18,7 +18,6 @@ func (k *call) findToType(ctx context.Context, id string) (v *view, unlock func(
 	if unlock, err = v.lockTyping(ctx); err != nil {
 		return nil, nil, refuse("nothing was typed in %w", err)
 	}
-	v.willType = true
 	handedOver := false
 	defer func() {
 		if !handedOver {
@@ -42,12 +41,7 @@ func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", v.id, err)
 	}
-	return func() {
-		if v.typist != nil {
-			_, v.typist = v.typist(""), nil
-		}
-		release()
-	}, nil
+	return release, nil
 }
 
 func (v *view) takesInput() error {
@@ -79,21 +73,13 @@ func (v *view) sendAll(ctx context.Context, pause time.Duration, writes ...termi
 		if i > 0 {
 			time.Sleep(pause)
 		}
-		if got, err := v.delivered(v.write(context.WithoutCancel(ctx), in)); err != nil && i == 0 {
+		if got, err := v.delivered(v.backend.Send(context.WithoutCancel(ctx), v.id, in)); err != nil && i == 0 {
 			return got, err
 		} else if err != nil {
 			return maybeTyped, err
 		}
 	}
 	return wholeInput, nil
-}
-
-func (v *view) write(ctx context.Context, in terminal.Input) error {
-	if typist := v.typist; typist != nil && !in.Paste && in.Data != "" {
-		v.typist = nil
-		return typist(in.Data)
-	}
-	return v.backend.Send(ctx, v.id, in)
 }
 
 // delivered takes what a backend returned for one write, and says how much of that arrived.

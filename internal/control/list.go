@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -77,7 +76,9 @@ func (c *Controller) List(ctx context.Context, backend string) (Listing, error) 
 		views, statuses := k.survey(ctx, backends)
 		k.findDirs(ctx, views...)
 		listing := Listing{Terminals: make([]Terminal, len(views)), Backends: statuses}
-		inParallel(len(views), func(i int) { listing.Terminals[i] = views[i].describe(ctx) })
+		for i, v := range views {
+			listing.Terminals[i] = v.describe(ctx)
+		}
 		return listing, nil
 	})
 }
@@ -118,37 +119,20 @@ func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*v
 	snapshot := procs.Take(k.System)
 	for i, b := range backends {
 		found, errs := make([]*view, len(infos[i])), make([]error, len(infos[i]))
-		inParallel(len(found), func(j int) {
+		for j := range found {
 			v := k.newView(b, infos[i][j].ID)
 			v.text.Info = infos[i][j]
 			v.inspectIn(snapshot)
 			if v.record, errs[j] = k.store.Load(v.id); errs[j] == nil { // otherwise it may have been hidden
 				found[j] = v
 			}
-		})
+		}
 		if err := cmp.Or(errs...); err != nil {
 			statuses[i].Reason = err.Error()
 		}
 		views = append(views, slices.DeleteFunc(found, func(v *view) bool { return v == nil })...)
 	}
 	return views, statuses
-}
-
-// inParallel calls work with each number below n, and shares long runs among the processors.
-func inParallel(n int, work func(i int)) {
-	const worthAWorker = 32
-	workers := min(1+n/worthAWorker, runtime.GOMAXPROCS(0))
-	share := func(first int) {
-		for i := first; i < n; i += workers {
-			work(i)
-		}
-	}
-	var wg sync.WaitGroup
-	for first := 1; first < workers; first++ {
-		wg.Go(func() { share(first) })
-	}
-	share(0)
-	wg.Wait()
 }
 
 // findDirs learns the shells' working directories, at one go since on macOS that takes a process.

@@ -33,9 +33,6 @@ type view struct {
 	table    *procs.Snapshot // that it came from
 	dir      string
 	record   store.Record
-
-	willType bool            // the next look comes before typing
-	typist   terminal.Typist // left by that look, until it is used or dismissed
 }
 
 func (k *call) newView(b terminal.Backend, id string) *view {
@@ -115,11 +112,6 @@ func (v *view) readNow(ctx context.Context, keep bool, patience time.Duration) e
 
 // fetch gets a glance at the terminal, in the best way that its backend has.
 func (v *view) fetch(ctx context.Context, patience time.Duration) (text terminal.Text, err error) {
-	if primer, ok := v.backend.(terminal.Primer); ok && v.willType {
-		v.willType = false
-		text, v.typist, err = primer.Prime(ctx, v.id)
-		return text, err
-	}
 	if waker, ok := v.backend.(terminal.Waker); ok {
 		return waker.ReadChanged(ctx, v.id, glance, v.text.Revision, patience)
 	}

@@ -1,7 +1,7 @@
 package rpc
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,88 +10,48 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"termpilot/terminal"
 )
 
-const maxIdle = 8
+const (
+	maxIdle = 8
+	// idleLimit is less than the minute after which the editor's extension closes an
+	// idle connection. A request that met that close could not safely be sent again.
+	idleLimit = 30 * time.Second
+)
 
-// A Client calls one socket. It is safe for concurrent use.
-//
-// It keeps its own connections: [http.Transport] hands each call through two
-// more goroutines, which takes longer than most of these calls do.
+// A Client calls one socket. It is safe for concurrent use. It never repeats a
+// request of which any part was written.
 type Client struct {
-	socket, version string
-	check           func() error
-	idle            chan *conn
+	version   string
+	transport *http.Transport
 }
 
-type conn struct {
-	*net.UnixConn
-	reader *bufio.Reader
-}
+// A dialError is a failure to connect, after which the server is known to have done nothing.
+type dialError struct{ error }
 
 // NewClient returns a client for a socket. check is asked before each new connection.
 func NewClient(socket, version string, check func() error) *Client {
-	return &Client{socket: socket, version: version, check: check, idle: make(chan *conn, maxIdle)}
+	dial := func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
+		if err = check(); err == nil {
+			conn, err = new(net.Dialer).DialContext(ctx, "unix", socket)
+		}
+		switch {
+		case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ECONNREFUSED):
+			return nil, dialError{ErrDown}
+		case err != nil:
+			return nil, dialError{err}
+		}
+		return conn, nil
+	}
+	return &Client{version, &http.Transport{DialContext: dial, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleLimit, DisableCompression: true}}
 }
 
 // Close drops the client's idle connections.
-func (c *Client) Close() {
-	for conn := c.takeIdle(); conn != nil; conn = c.takeIdle() {
-		_ = conn.Close()
-	}
-}
-
-func (c *Client) takeIdle() *conn {
-	select {
-	case conn := <-c.idle:
-		return conn
-	default:
-		return nil
-	}
-}
-
-// send writes a request. A server that has closed an idle connection fails
-// the write at once, having read none of it, so then another is tried.
-func (c *Client) send(ctx context.Context, request []byte) (_ *conn, release func() bool, err error) {
-	for {
-		conn, reused := c.takeIdle(), true
-		if conn == nil {
-			if conn, err = c.dial(ctx); err != nil {
-				return nil, nil, err
-			}
-			reused = false
-		}
-		release = context.AfterFunc(ctx, func() { _ = conn.Close() })
-		n, err := conn.Write(request)
-		if err == nil {
-			return conn, release, nil
-		}
-		release()
-		if _ = conn.Close(); n > 0 || !reused || ctx.Err() != nil {
-			return nil, nil, ErrBroken
-		}
-	}
-}
-
-func (c *Client) dial(ctx context.Context) (*conn, error) {
-	var dialed net.Conn
-	err := c.check()
-	if err == nil {
-		dialed, err = new(net.Dialer).DialContext(ctx, "unix", c.socket)
-	}
-	switch {
-	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ECONNREFUSED):
-		return nil, ErrDown
-	case err != nil:
-		return nil, err
-	}
-	return &conn{dialed.(*net.UnixConn), bufio.NewReader(dialed)}, nil
-}
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // Call sends in and decodes the reply into out, taking no longer than limit.
 func (c *Client) Call(ctx context.Context, limit time.Duration, method string, in, out any) error {
@@ -123,21 +83,23 @@ func (c *Client) Stream(ctx context.Context, method string, in any) (io.ReadClos
 	if err != nil {
 		return nil, err
 	}
-	const format = "POST /%s HTTP/1.1\r\nHost: termpilot\r\n%s: %s\r\nContent-Length: %d\r\n\r\n%s"
-	conn, release, err := c.send(ctx, fmt.Appendf(nil, format, method, versionHeader, c.version, len(data), data))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://termpilot/"+method, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	body := &reply{client: c, conn: conn, release: release}
-	resp, err := http.ReadResponse(conn.reader, nil) //nolint:bodyclose // that would read a stream to its end; reply closes the connection
+	req.Header.Set(versionHeader, c.version)
+	resp, err := c.transport.RoundTrip(req)
+	if dial, failed := errors.AsType[dialError](err); failed {
+		return nil, dial.error
+	}
 	if err != nil {
-		return nil, errors.Join(ErrBroken, body.Close())
+		return nil, ErrBroken
 	}
-	if body.body, body.last = resp.Body, resp.Close; resp.StatusCode == http.StatusOK {
-		return body, nil
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
 	}
-	defer body.Close()
-	message, _ := io.ReadAll(io.LimitReader(body, 2000)) // what arrived is all there is to say
+	defer resp.Body.Close()
+	message, _ := io.ReadAll(io.LimitReader(resp.Body, 2000)) // what arrived is all there is to say
 	switch resp.StatusCode {
 	case http.StatusUpgradeRequired:
 		return nil, fmt.Errorf("%w (protocol %.10q, not %s)", ErrVersion, resp.Header.Get(versionHeader), c.version)
@@ -147,32 +109,4 @@ func (c *Client) Stream(ctx context.Context, method string, in any) (io.ReadClos
 		return nil, ErrDown
 	}
 	return nil, errors.New(strings.TrimSpace(string(message)))
-}
-
-// A reply is a response's body. Closing it frees its connection for another call, if it was read to its end.
-type reply struct {
-	client  *Client
-	conn    *conn
-	release func() bool // from the call's context; false if that has closed conn
-	body    io.Reader
-	last    bool // the server will close conn
-	drained atomic.Bool
-}
-
-func (r *reply) Read(p []byte) (int, error) {
-	n, err := r.body.Read(p)
-	r.drained.Store(errors.Is(err, io.EOF))
-	return n, err
-}
-
-func (r *reply) Close() error {
-	if r.release() && r.drained.Load() && !r.last {
-		select {
-		case r.client.idle <- r.conn:
-			return nil
-		default:
-		}
-	}
-	_ = r.conn.Close() // the call's context may have closed it
-	return nil
 }

@@ -109,8 +109,12 @@ func (a address) act(ctx context.Context, with invocation, commands ...command) 
 // read runs commands that start with the pane's description, and returns the rest of their output apart.
 func (a address) read(ctx context.Context, commands ...command) (p pane, rest string, err error) {
 	out, err := a.server.run(ctx, invocation{}, commands...)
+	line, rest, _ := strings.Cut(out, "\n")
 	if err == nil {
-		p, rest, err = a.parse(out)
+		p, err = parsePane(line)
+	}
+	if err == nil && (p["pane_id"] == "" || p.address(a.server) != a) {
+		err = terminal.ErrGone
 	}
 	return p, rest, a.explain(ctx, err)
 }
@@ -123,16 +127,6 @@ func (a address) description() command {
 // reading returns the commands that print the pane's line and then its text.
 func (a address) reading() []command {
 	return []command{a.description(), {"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}}
-}
-
-// parse takes output that starts with the pane's description, and returns the rest apart.
-func (a address) parse(out string) (_ pane, rest string, _ error) {
-	line, rest, _ := strings.Cut(out, "\n")
-	p, err := parsePane(line)
-	if err == nil && (p["pane_id"] == "" || p.address(a.server) != a) {
-		err = terminal.ErrGone
-	}
-	return p, rest, err
 }
 
 // Read implements [terminal.Backend]. In copy mode it still reads the live text.

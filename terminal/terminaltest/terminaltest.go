@@ -202,16 +202,6 @@ func (s *suite) abilities() {
 			s.Errorf("ReadBatch gave %+v, %v", texts, err)
 		}
 	}
-	if primer, ok := s.b.(terminal.Primer); ok {
-		for _, keys := range []string{"echo pri", "", "med\r"} {
-			text, typist, err := primer.Prime(s.Context(), id)
-			rig.Must(s, err)
-			if err := typist(keys); err != nil && keys != "" || !slices.Contains(text.Lines, "5") {
-				s.Errorf("Prime gave %+v, and typing %q gave %v", text, keys, err)
-			}
-		}
-		s.awaitLine(id, "primed")
-	}
 	if s.b.Traits().Numbered {
 		whole := s.read(id)
 		n := whole.Start + int64(slices.Index(whole.Lines, "2"))
