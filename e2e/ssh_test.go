@@ -125,7 +125,7 @@ func (t *term) drop(pid int) {
 // refusesOnce checks that a command meant for a shell that has gone is refused, and that the next runs in process pid.
 func (t *term) refusesOnce(pid int) {
 	t.Helper()
-	contains(t.T, t.Refused("run_command", t.with(assume, args{"command": "touch ~/wrong"})), "is not ", "the last command", "Nothing was run")
+	contains(t.T, t.Refused("run_command", t.with(assume, args{"command": "touch ~/wrong"})), "is not ", "the last command", "nothing was run")
 	equal(t.T, "the shell that is left", t.farPID(), pid)
 	t.gives(t.run("test -e ~/wrong", assume), "", 1)
 }

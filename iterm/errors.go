@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"termpilot/internal/problem"
 	"termpilot/scripts"
 	"termpilot/terminal"
 )
@@ -72,7 +73,7 @@ func describe(script scripts.Script, err error) error {
 	case noSuchObject, appNotFound:
 		return fmt.Errorf("iTerm2 is %w; install it (brew install --cask iterm2), or use the pty backend", terminal.ErrNotInstalled)
 	case scripts.NotRunning, notRunning:
-		return fmt.Errorf("iTerm2 is %w; start it, or open a terminal in it with open_terminal", terminal.ErrNotRunning)
+		return problem.Wrap("iTerm2 is %w", terminal.ErrNotRunning).Then(problem.Say("start it"), problem.Say("%s in it", problem.Open))
 	case quitMidCall:
 		return fmt.Errorf("iTerm2 is %w: it quit during the %s step%s", terminal.ErrNotRunning, script.Name, effect)
 	case scripts.Gone:

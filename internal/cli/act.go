@@ -88,10 +88,7 @@ func (a *app) stop() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			worded := s
-			advice, _, _ := strings.Cut(s.Note, "\n") // the terminal's last lines may follow
-			worded.Note = inOurWords(advice) + s.Note[len(advice):]
-			if err := a.print(s, render.Stopped(worded), ""); err != nil || !s.Stopped {
+			if err := a.print(s, render.Stopped(s), ""); err != nil || !s.Stopped {
 				return exitError{exitFailed, err}
 			}
 			return nil

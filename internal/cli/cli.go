@@ -23,7 +23,6 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/pty"
-	"termpilot/internal/render"
 	"termpilot/internal/tmux"
 	"termpilot/internal/vscode"
 	"termpilot/iterm"
@@ -67,7 +66,7 @@ func Run(ctx context.Context, version string, args []string) int {
 	a := &app{version: version}
 	root := a.root()
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(control.WithCaller(ctx, control.Caller{Name: "cli"}))
+	cmd, err := root.ExecuteContextC(control.WithCaller(ctx, control.Caller{Name: "cli", Words: words}))
 	exit, chosen := errors.AsType[exitError](err)
 	switch {
 	case err == nil:
@@ -80,26 +79,15 @@ func Run(ctx context.Context, version string, args []string) int {
 		exit = exitError{exitFailed, err}
 	}
 	if exit.err != nil {
-		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords(exit.err.Error()))
+		fmt.Fprintln(os.Stderr, "termpilot:", exit.err)
 	}
 	return exit.status
 }
 
-// inOurWords rewrites the core's advice, which names tools, to name commands.
-func inOurWords(message string) string { return render.Reword(message, commandNames.Replace) }
-
-var commandNames = strings.NewReplacer(
-	"Call list_terminals", "Run `termpilot list`", "call list_terminals", "run `termpilot list`",
-	"open_terminal", "`termpilot open`", "send_input", "`termpilot send`", "stop_process", "`termpilot stop`",
-	"close_terminal", "`termpilot close`", "read_terminal", "`termpilot read`", "search_terminals", "`termpilot search`",
-	"run_command", "`termpilot run`", "Call wait_for or", "Wait, or run", "call wait_for", "wait", "pass force", "pass --force",
-	"assume_shell", "--assume-shell", "max_bytes", "--max-bytes", "max_matches", "--max-matches", "skip=", "--skip=",
-)
-
 // remark tells the person something that is not the result.
 func remark(note string) {
 	if note != "" {
-		fmt.Fprintln(os.Stderr, "termpilot:", inOurWords(note))
+		fmt.Fprintln(os.Stderr, "termpilot:", note)
 	}
 }
 

@@ -14,7 +14,7 @@ func (a *app) doctor() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report := doctor.Examine(cmd.Context(), a.core(), a.version, func(c doctor.Check) {
 				if !a.json {
-					fmt.Println(colour(inOurWords(c.String())))
+					fmt.Println(colour(c.String()))
 				}
 			})
 			summary := "All is well."

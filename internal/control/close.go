@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -62,7 +63,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 			}
 		}
 		if len(busy) > 0 {
-			return Closed{}, refuse("nothing was closed: %s. Use stop_process first, or pass force", strings.Join(busy, "; "))
+			return Closed{}, refuse("nothing was closed: %s", strings.Join(busy, "; ")).Then(problem.Stop, problem.Force)
 		}
 
 		entry.Detail = strings.Join(ids, " ")

@@ -9,7 +9,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	"termpilot/internal/config"
 	"termpilot/internal/home"
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -70,17 +70,15 @@ func (c *Controller) backend(name string) (terminal.Backend, error) {
 	return nil, refuse("there is no backend %.40q here; the backends are %s", name, strings.Join(names, ", "))
 }
 
-// A refusal is an error for something that was not attempted.
-type refusal struct{ error }
-
-func (r refusal) Unwrap() error { return r.error }
-
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
-
-func isRefusal(err error) bool {
-	_, is := errors.AsType[refusal](err)
-	return is
+func refuse(format string, args ...any) *problem.Error {
+	return problem.New(problem.Busy, format, args...)
 }
+
+func isRefusal(err error) bool { return problem.CodeOf(err) != problem.Failed }
+
+var assumeIfPrompt = problem.Say("read it, and if it shows a shell's prompt, pass %s", problem.Argument("assume_shell"))
+
+func (k *call) say(note problem.Note) string { return k.caller.Words.Notes(note) }
 
 func checkText(name, text string) error {
 	switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 )
@@ -30,14 +31,13 @@ func (v *view) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShe
 	// The person may have pressed Enter since the look, so the probe has the last word.
 	switch {
 	case errors.Is(err, errTimeUp):
-		return refuse("%s does not show what is typed, so it is not at a prompt that takes commands, or is in vi's command mode; "+
-			"nothing was run. Read it to see why", v.id)
+		return refuse("%s does not show what is typed, so it is not at a prompt that takes commands, or is in vi's command mode; nothing was run. Read it to see why", problem.ID(v.id))
 	case err != nil:
 		return err
 	case found.Stray != "":
-		return refuse("%s has just become busy; nothing was run. Call wait_for, or use another terminal", v.id)
+		return refuse("%s has just become busy; nothing was run", problem.ID(v.id)).Then(problem.Wait, problem.UseAnother)
 	case found.Draft:
-		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. "+ask, v.id)
+		return refuse("%s has a half-typed line at its prompt, which was kept; nothing was run. "+ask, problem.ID(v.id))
 	case found.Continued && !assumeShell:
 		return refuse(continued, v.id)
 	}

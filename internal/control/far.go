@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
@@ -61,20 +62,19 @@ func (v *view) identifyFarShell(ctx context.Context, sh store.Shell) (store.Shel
 // requireExpectedShell refuses, once, a caller who passes assume_shell and so
 // expects a far shell, if sh has taken that shell's place.
 func (v *view) requireExpectedShell(sh store.Shell) error {
-	var problem string
+	var why string
 	switch r := v.record; {
 	case r.LastFar != nil && !r.LastFar.Is(sh) && !v.wentFurther(sh):
-		problem = "is not the one that the last command ran in; a connection may have dropped"
+		why = "is not the one that the last command ran in; a connection may have dropped"
 	case r.MayHaveOpenedShell && r.Run != nil && !r.Run.Over && r.Run.Shell.Is(sh):
-		problem = "is not one that the last command opened: that command has ended, so a connection may have dropped"
+		why = "is not one that the last command opened: that command has ended, so a connection may have dropped"
 	default:
 		return nil
 	}
 	if err := v.update(func(r *store.Record) { r.Expect(sh, false) }); err != nil {
 		return err
 	}
-	return refuse("the shell now at the prompt in %s %s. Nothing was run, and this is said only once: "+
-		"read the terminal, and if the command is meant for this shell, run it again", v.id, problem)
+	return refuse("the shell now at the prompt in %s %s. So nothing was run, and this is said only once: read the terminal, and if the command is meant for this shell, run it again", problem.ID(v.id), why)
 }
 
 // wentFurther reports whether sh is a new shell that the caller's last input opened, as `ssh next` or `sudo -i` does.

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
 var idPattern = regexp.MustCompile(`^[a-z]+-[a-z0-9-]{1,80}$`)
 
 func errGone(ref string) error {
-	format := "%w: %.100q is unknown or has been closed"
-	if idPattern.MatchString(ref) { // a front end may spell an id its own way, but leaves what is quoted alone
-		format = "%w: %s is unknown or has been closed"
+	if idPattern.MatchString(ref) {
+		return problem.Wrap("%w: %s is unknown or has been closed", terminal.ErrGone, problem.ID(ref))
 	}
-	return fmt.Errorf(format, terminal.ErrGone, ref)
+	return fmt.Errorf("%w: %.100q is unknown or has been closed", terminal.ErrGone, ref)
 }
 
 // byID returns a view, with nothing in it yet, of the terminal that id would name.

@@ -10,6 +10,7 @@ import (
 
 	"termpilot/internal/config"
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
@@ -23,6 +24,8 @@ const (
 // A Caller is who a call is for.
 type Caller struct {
 	Name string // for the audit log
+	// Words is how errors and notes are to name tools, arguments and terminals.
+	Words problem.Vocabulary
 	// Progress, if set, is told about once a second how a wait is going.
 	Progress func(waited time.Duration, message string)
 }
@@ -130,9 +133,9 @@ func (k *call) tightened(need config.Access) error {
 	case now.Access < need:
 		return allows(now.Access, need)
 	case now.Access < k.settings.Access && need > config.Read:
-		return fmt.Errorf("the access mode became %q; call wait_for to go on", now.Access)
+		return problem.New(problem.Failed, "the access mode became %q", now.Access).Then(problem.Wait)
 	case newRule || now.Redact && !k.settings.Redact:
-		return errors.New("the settings changed; call wait_for to go on")
+		return problem.New(problem.Failed, "the settings changed").Then(problem.Wait)
 	}
 	return nil
 }
@@ -156,10 +159,14 @@ func (k *call) explain(ctx context.Context, err error, entry *policy.Entry) erro
 	default:
 		typed = "The input was not typed."
 	}
+	e := problem.Wrap("%w", err).With(problem.Effect(strings.TrimSuffix(typed, ".")))
 	if gone {
-		typed = notes(typed, k.suggest(ctx))
+		e.Next = k.suggest(ctx)
 	}
-	message, _ := k.redact(err.Error() + when(typed != "", ". "+typed))
+	if typed != "" {
+		e.Code = problem.Failed
+	}
+	message, _ := k.redact(k.caller.Words.Error(e))
 	return explained{message, err}
 }
 
@@ -171,7 +178,7 @@ type explained struct {
 func (e explained) Error() string { return e.message }
 func (e explained) Unwrap() error { return e.cause }
 
-func (k *call) suggest(ctx context.Context) string {
+func (k *call) suggest(ctx context.Context) []problem.Step {
 	const most = 12
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
@@ -181,9 +188,9 @@ func (k *call) suggest(ctx context.Context) string {
 		ids = append(ids, v.id)
 	}
 	if len(ids) == 0 {
-		return "Call list_terminals, or open_terminal for a new one"
+		return []problem.Step{problem.List, problem.Open}
 	}
-	return "Call list_terminals; live ids include " + strings.Join(ids, ", ")
+	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(ids, ", "))}
 }
 
 func (k *call) redact(text string) (string, int) {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
@@ -39,7 +39,7 @@ func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", v.id, err)
+		return nil, problem.Wrap("%s: %w", problem.ID(v.id), err)
 	}
 	return release, nil
 }
@@ -47,9 +47,9 @@ func (v *view) lockTyping(ctx context.Context) (unlock func(), err error) {
 func (v *view) takesInput() error {
 	switch info := v.text.Info; {
 	case info.Exited:
-		return refuse("the shell in %s has ended; nothing was typed. Its text can still be read; use open_terminal for a new one", v.id)
+		return refuse("the shell in %s has ended; nothing was typed. Its text can still be read", problem.ID(v.id)).Then(problem.Open)
 	case info.NoInput != "":
-		return refuse("%s takes no input: %s; nothing was typed", v.id, info.NoInput)
+		return refuse("%s takes no input: %s; nothing was typed", problem.ID(v.id), info.NoInput)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func (v *view) sendAll(ctx context.Context, pause time.Duration, writes ...termi
 func (v *view) delivered(err error) (delivery, error) {
 	got := wholeInput
 	if err != nil {
-		got, err = maybeTyped, fmt.Errorf("typing in %s: %w", v.id, err)
+		got, err = maybeTyped, problem.Wrap("typing in %s: %w", problem.ID(v.id), err)
 	}
 	if errors.Is(err, terminal.ErrUnsent) {
 		return notTyped, err

@@ -109,7 +109,7 @@ func (k *call) surveyAll(ctx context.Context, backends []terminal.Backend) ([]*v
 			})
 			statuses[i] = BackendStatus{Name: b.Traits().Name, Available: err == nil || len(infos[i]) > 0, Err: err}
 			if err != nil {
-				statuses[i].Reason = cmp.Or(context.Cause(ctx), err).Error()
+				statuses[i].Reason = k.caller.Words.Error(cmp.Or(context.Cause(ctx), err))
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/terminal"
 )
@@ -147,12 +148,12 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 	if !w.status.Relay {
 		p.Cwd, _ = w.redact(w.dir)
 	}
-	cut := when(p.OmittedCursor != "", "The middle was cut: read it with read_terminal, since set to omitted_cursor, or use search_terminals.")
+	cut := when(p.OmittedCursor != "", w.say(problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search)))
 	gaps := when(!w.hooked(), w.text.Info.Gaps)
 	if v.over && w.text.Alternate {
 		gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
 	}
-	p.Note = notes(v.note, cut, when(p.Missed, missedNote), gaps, w.isolationNote, w.note)
+	p.Note = notes(w.say(problem.Remark("%s", v.note).Then(v.next...)), cut, when(p.Missed, missedNote), gaps, w.isolationNote, w.note)
 	p.IsolationNote = w.isolationNote
 	p.Missed = p.Missed || gaps != ""
 	return p, w.conclude(v)

@@ -10,6 +10,7 @@ import (
 
 	"termpilot/internal/config"
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
 )
@@ -87,16 +88,16 @@ func (v *view) checkNotSelf(panes []*view, unknown error) error {
 	}
 	switch {
 	case slices.ContainsFunc(append(panes, v), (*view).holdsClient):
-		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed; use another, or open_terminal", v.id)
+		return refuse("%s is the terminal that this agent runs in, which is never typed into, signalled or closed", problem.ID(v.id)).Then(problem.UseAnother, problem.Open)
 	case unknown != nil:
-		return refuse("%s is not safe to act on, so nothing was typed or changed: %w. Use another, or open_terminal", v.id, unknown)
+		return refuse("%s is not safe to act on, so nothing was typed or changed: %w", problem.ID(v.id), unknown).Then(problem.UseAnother, problem.Open)
 	}
 	return nil
 }
 
 func (v *view) checkOwned() error {
 	if v.settings.Access == config.Own && !v.record.Owned {
-		return refuse("refused: termpilot's access mode is %q, and %s was not opened through it; use open_terminal", config.Own, v.id)
+		return refuse("refused: termpilot's access mode is %q, and %s was not opened through it", config.Own, problem.ID(v.id)).Then(problem.Open)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/terminal"
@@ -58,8 +59,7 @@ func (v *view) ready(ctx context.Context, assumeShell bool) (store.Shell, error)
 // or a nested shell would run later, and in the wrong place.
 func (v *view) editorShell(sh store.Shell, assumeShell bool) (store.Shell, error) {
 	if st := v.status; st.Job.PID != 0 && (!st.InShell || v.table.IsNested(st.Job)) {
-		return sh, refuse("%s is running %q, and at this capture level the editor would hold a command back until that ends; nothing was typed. "+
-			"Use send_input, or turn on full capture", v.id, v.job())
+		return sh, refuse("%s is running %q, and at this capture level the editor would hold a command back until that ends; nothing was typed", problem.ID(v.id), v.job()).Then(problem.Send, problem.Say("turn on full capture"))
 	}
 	sh.Inline, sh.UTF8 = true, true
 	if assumeShell {
@@ -106,34 +106,31 @@ func (v *view) foregroundShell(assumeShell bool) (store.Shell, error) {
 	relays := st.Relay && !st.Modes.Canonical // however hard it works, that says nothing of the far side
 	switch {
 	case state == terminal.Password:
-		return sh, refuse("%s is waiting for a secret (%q); nothing was typed. Let the person type it, then call wait_for", v.id, v.job())
+		return sh, refuse("%s is waiting for a secret (%q); nothing was typed", problem.ID(v.id), v.job()).Then(problem.Say("let the person type it, and then %s", problem.Wait))
 	case inFlight && !assumeShell && st.State == terminal.Idle:
-		return sh, refuse("%s may be busy with an earlier command, whose end was not reported; nothing was typed. "+
-			"Call wait_for; or read it, and if it shows the shell's prompt, pass assume_shell", v.id)
+		return sh, refuse("%s may be busy with an earlier command, whose end was not reported; nothing was typed", problem.ID(v.id)).Then(problem.Wait, assumeIfPrompt)
 	case inFlight && (!assumeShell || v.record.Sent == nil && !st.InShell || st.State == terminal.Running && !relays):
-		return sh, refuse("%s is busy with an earlier command (in %q); nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
+		return sh, refuse("%s is busy with an earlier command (in %q); nothing was typed", problem.ID(v.id), v.job()).Then(problem.Wait, problem.Stop, problem.UseAnother)
 	case st.InShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
 		sh.Editing = !st.Modes.Canonical
 		sh.Inline = !v.System.Mine(st.Job.PID) // another user cannot read our files
 		if sh.Dialect = shell.Detect(st.Job.Program(), sh.Editing); sh.Dialect == "" {
-			return sh, refuse("%s runs %s, and run_command speaks only bash, zsh, fish and sh; nothing was typed. "+
-				"Use send_input, or start one of those there", v.id, st.Job.Program())
+			return sh, refuse("%s runs %s, and termpilot speaks only bash, zsh, fish and sh; nothing was typed", problem.ID(v.id), st.Job.Program()).Then(problem.Send, problem.Say("start one of those there"))
 		}
 		return sh, nil
 	case assumeShell && !st.InShell && (relays || state != terminal.Running || st.Unsure && !st.Modes.Canonical):
 		sh.Inline, sh.Editing = true, true // as it may be, which is the more careful guess
 		return sh, nil
 	case st.Changing:
-		return sh, refuse("%s is busy: its shell has not come back to its prompt; nothing was typed. Call wait_for", v.id)
+		return sh, refuse("%s is busy: its shell has not come back to its prompt; nothing was typed", problem.ID(v.id)).Then(problem.Wait)
 	case state == terminal.Unknown:
-		return sh, refuse("there is no evidence of what %s is doing; nothing was typed. Read it, and if it shows a shell's prompt, pass assume_shell", v.id)
+		return sh, refuse("there is no evidence of what %s is doing; nothing was typed", problem.ID(v.id)).Then(assumeIfPrompt)
 	case relays:
-		return sh, refuse("%s is running %q, behind which termpilot cannot see; nothing was typed. "+
-			"Read it, and if it shows a shell's prompt, pass assume_shell", v.id, v.job())
+		return sh, refuse("%s is running %q, behind which termpilot cannot see; nothing was typed", problem.ID(v.id), v.job()).Then(assumeIfPrompt)
 	case state == terminal.Waiting:
-		return sh, refuse("%s is busy: %q is waiting for input; nothing was typed. Use send_input or stop_process, or another terminal", v.id, v.job())
+		return sh, refuse("%s is busy: %q is waiting for input; nothing was typed", problem.ID(v.id), v.job()).Then(problem.Send, problem.Stop, problem.UseAnother)
 	}
-	return sh, refuse("%s is busy running %q; nothing was typed. Call wait_for or stop_process, or use another terminal", v.id, v.job())
+	return sh, refuse("%s is busy running %q; nothing was typed", problem.ID(v.id), v.job()).Then(problem.Wait, problem.Stop, problem.UseAnother)
 }
 
 // submit enters a line at an empty prompt.

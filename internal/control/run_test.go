@@ -143,7 +143,7 @@ func TestBehindSSH(t *testing.T) {
 		equal(a, "after Ctrl-C", *a.is(far("sleep 60"), control.Done).ExitCode, 130)
 
 		a.personTypes("exit\r")
-		a.refuses(control.RunRequest{AssumeShell: true}, "connection may have dropped", "Nothing was run")
+		a.refuses(control.RunRequest{AssumeShell: true}, "connection may have dropped", "nothing was run")
 		a.gives(far("echo local"), "local", 0)
 	})
 }

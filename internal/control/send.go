@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/keys"
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/terminal"
@@ -76,8 +77,7 @@ func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *po
 	defer unlock()
 	writes, all := v.plan(r)
 	if v.status.Modes.Canonical && longestLine(all) > shell.MaxLine {
-		return refuse("the program in %s reads whole lines, and the tty would cut one of over %d bytes; nothing was typed. "+
-			"Break the line, or write it to a file with run_command", v.id, shell.MaxLine)
+		return refuse("the program in %s reads whole lines, and the tty would cut one of over %d bytes; nothing was typed. Break the line, or write it to a file", problem.ID(v.id), shell.MaxLine)
 	}
 
 	// Any program may be taking a secret, so only what goes to a shell's prompt is logged.

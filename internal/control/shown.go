@@ -18,8 +18,7 @@ import (
 // otherMultiplexers cannot be asked what their clients show.
 var otherMultiplexers = []string{"screen", "zellij"}
 
-var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; " +
-	"the server is on another socket, or is newer than the tmux on termpilot's PATH")
+var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; the server is on another socket, or is newer than the tmux on termpilot's PATH")
 
 // shown returns the terminals that this one shows, and those that they show in
 // turn. An error means that there may be more, which could not be found out.

@@ -11,6 +11,7 @@ import (
 
 	"termpilot/internal/keys"
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -259,8 +260,7 @@ func (s *stopper) reportUnseen() {
 	s.out.Stopped, s.out.Note = false, "Ctrl-C was sent, but what this terminal is doing cannot be seen; read it to check."
 	if s.status.Changing {
 		s.listRemaining(s.table.Background(procs.Status{Job: s.status.Shell}))
-		s.out.Note = "No process has this terminal's foreground, so Ctrl-C reached none; a script that calls `bash -i` leaves it so. " +
-			"Wait, or kill its job from another terminal."
+		s.out.Note = "No process has this terminal's foreground, so Ctrl-C reached none; a script that calls `bash -i` leaves it so. Wait, or kill its job from another terminal."
 	}
 }
 
@@ -277,8 +277,8 @@ func (s *stopper) report() {
 	case s.status.Relay && s.upTo == CtrlC:
 		s.out.Note = notes(s.out.Note, "Ctrl-C was passed on to the far side; read the terminal to see its effect. force would end the connection.")
 	case s.upTo == CtrlC:
-		s.out.Note = notes(s.out.Note, "It is still running: quit it with send_input, or pass force.")
+		s.out.Note = notes(s.out.Note, s.say(problem.Remark("It is still running.").Then(problem.Send, problem.Force)))
 	default:
-		s.out.Note = notes(s.out.Note, "It is still running; close_terminal with force ends the whole terminal.")
+		s.out.Note = notes(s.out.Note, s.say(problem.Remark("It is still running.").Then(problem.ForceClose)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"termpilot/internal/policy"
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -49,7 +50,7 @@ func (s *stopper) reportPrompt(ctx context.Context, before procs.Status) error {
 	s.listRemaining(s.survivors())
 	s.out.Redacted += secrets
 	s.out.Stopped = before.Relay || before.State != terminal.Waiting // one that was waiting for keys all along had nothing to stop
-	where := "The program is " + when(s.out.Stopped, "back ") + "at its own prompt, and was left running; to quit it, use send_input."
+	where := "The program is " + when(s.out.Stopped, "back ") + "at its own prompt, and was left running. " + s.say(problem.Note{}.Then(problem.Say("to quit it, %s", problem.Send)))
 	if before.Relay {
 		where = "The far side is back at its own prompt, and the connection was kept."
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/terminal"
 )
@@ -39,19 +40,18 @@ type verdict struct {
 	status   Status
 	exitCode *int
 	note     string
+	next     []problem.Step
 	over     bool // the command has ended
 	atPrompt bool // the last line is a prompt, not output
 }
 
 var (
-	stillRunning = verdict{status: Running, note: "Still running: call wait_for with since set to this cursor, or stop_process."}
-	mayBeAsking  = verdict{status: Running, note: "Its last line reads as a question. If it is one, answer with send_input; if not, call wait_for."}
-	wantsInput   = verdict{status: Waiting, note: "It is waiting for keys: use send_input."}
-	wantsSecret  = verdict{status: Password, note: "It wants a secret. Do not ask for it or type it: let the person type it " +
-		"in that terminal (for pty and tmux, through `termpilot attach`), and call wait_for."}
-	mayNotHaveRun = verdict{status: Unknown, over: true, atPrompt: true, note: "Typing the command failed, and the terminal does not show it, " +
-		"so it may never have run. Any output here may be another command's."}
-	noEvidence = verdict{status: Unknown, note: "There is no evidence of what the terminal is doing; read it, or call wait_for with until."}
+	stillRunning  = verdict{status: Running, note: "Still running.", next: []problem.Step{problem.WaitOn, problem.Stop}}
+	mayBeAsking   = verdict{status: Running, note: "Its last line reads as a question.", next: []problem.Step{problem.Send, problem.Wait}}
+	wantsInput    = verdict{status: Waiting, note: "It is waiting for keys.", next: []problem.Step{problem.Send}}
+	wantsSecret   = verdict{status: Password, note: "It wants a secret. Do not ask for it or type it: let the person type it in that terminal (for pty and tmux, through `termpilot attach`).", next: []problem.Step{problem.Wait}}
+	mayNotHaveRun = verdict{status: Unknown, over: true, atPrompt: true, note: "Typing the command failed, and the terminal does not show it, so it may never have run. Any output here may be another command's."}
+	noEvidence    = verdict{status: Unknown, note: "There is no evidence of what the terminal is doing.", next: []problem.Step{problem.WaitForText}}
 )
 
 func (w *watch) hooked() bool { return w.run != nil && w.run.Nonce != "" }
@@ -193,7 +193,7 @@ func (w *watch) judgePrompt(ctx context.Context) (verdict, error) {
 	}
 	switch same := w.run.Shell.Process == identity(w.status.Job); {
 	case !same && w.startedNestedShell():
-		return verdict{status: Waiting, atPrompt: true, note: "A nested shell is at its prompt; run_command works in it."}, nil
+		return verdict{status: Waiting, atPrompt: true, note: "A nested shell is at its prompt, and takes commands."}, nil
 	case !same && !w.isOver(w.run.Shell.Process):
 		return noEvidence, nil // that shell may be suspended
 	case !same, w.run.MayExec && (w.promptIsBack() || !question.MatchString(w.text.Last())):

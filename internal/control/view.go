@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"termpilot/internal/ledger"
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
@@ -101,7 +101,7 @@ func (v *view) readNow(ctx context.Context, keep bool, patience time.Duration) e
 	case errors.Is(err, terminal.ErrGone) && !terminal.Absent(err):
 		return errGone(v.id)
 	case err != nil:
-		return fmt.Errorf("%s: %w", v.id, err)
+		return problem.Wrap("%s: %w", problem.ID(v.id), err)
 	case v.traits.Numbered:
 		v.text = text
 		return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
@@ -102,7 +103,7 @@ func (w *watch) ended() (exitCode *int, ok bool) {
 
 func (w *watch) wait(ctx context.Context) (Progress, error) {
 	if w.crowd.waiting.Add(1) > maxWaiting {
-		w.deadline, w.note = time.Now(), notes(w.note, "Too many calls are waiting, so this one did not; call wait_for later.")
+		w.deadline, w.note = time.Now(), notes(w.note, w.say(problem.Remark("Too many calls are waiting, so this one did not.").Then(problem.Wait)))
 	}
 	defer w.crowd.waiting.Add(-1)
 	w.started = time.Now()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"termpilot/internal/home"
+	"termpilot/internal/problem"
 	"termpilot/internal/pty"
 	"termpilot/internal/rpc"
 	"termpilot/terminal"
@@ -66,7 +67,8 @@ func explain(err error) error {
 	case errors.Is(err, terminal.ErrGone):
 		return terminal.Unsent(err)
 	case errors.Is(err, rpc.ErrBroken):
-		return errors.New("the PTY host died or hung during the call, which may have taken effect; call list_terminals, or see `termpilot host status`")
+		return problem.New(problem.Failed, "the PTY host died or hung during the call, which may have taken effect").
+			Then(problem.List, problem.Say("see `termpilot host status`"))
 	case errors.Is(err, rpc.ErrVersion):
 		return terminal.Unsent(fmt.Errorf("the running PTY host cannot be used: %w. Its terminals have been left alone; "+
 			"when they can be spared, run `termpilot host stop`", err))

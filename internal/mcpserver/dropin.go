@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
-	"strings"
 
 	"termpilot/internal/control"
-	"termpilot/internal/render"
 	"termpilot/terminal"
 )
 
@@ -18,36 +15,6 @@ import (
 type noArguments struct{}
 
 func asIs(text string) string { return text }
-
-// A wording puts the core's errors in a set's own terms.
-type wording struct {
-	advice string // stands in for any that names the default tools
-	id     func(ours string) string
-}
-
-var (
-	defaultAdvice = regexp.MustCompile(`[.;] [^.;]*\b(list_terminals|live ids|(read|open|close)_terminal|run_command|send_input|wait_for|stop_process|assume_shell)\b[^.;]*`)
-	foreignID     = regexp.MustCompile(`\b(iterm|tmux)-[a-z0-9-]+`)
-)
-
-// rewrite changes only a message's first line, since a terminal's text may follow.
-func (w *wording) rewrite(message string) string {
-	if w == nil {
-		return message
-	}
-	line, _, _ := strings.Cut(message, "\n")
-	return render.Reword(line, w.reword) + message[len(line):]
-}
-
-func (w *wording) reword(line string) string {
-	if defaultAdvice.MatchString(line) {
-		line = strings.TrimSuffix(defaultAdvice.ReplaceAllString(line, ""), ".") + ". " + w.advice
-	}
-	if w.id != nil {
-		line = foreignID.ReplaceAllStringFunc(line, w.id)
-	}
-	return line
-}
 
 // listAs lists terminals in another shape. That has no field for the reason that
 // a backend failed, so it is an error where it may be why the list is empty.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"termpilot/internal/control"
+	"termpilot/internal/problem"
 	"termpilot/internal/pty"
 	"termpilot/terminal"
 )
@@ -16,7 +17,7 @@ import (
 var electronTerminal = Set{
 	Name:    "electron-terminal",
 	Backend: pty.Name,
-	wording: &wording{advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it."},
+	words:   problem.Vocabulary{Advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it."},
 	wrap:    func(w io.Writer) io.Writer { return sessionIDHoister{w} },
 	tools: func(c *control.Controller) []tool {
 		return []tool{terminalStart(c), terminalExecute(c), terminalGetOutput(c), terminalStop(c), terminalGetSessions(c)}

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"termpilot/internal/control"
+	"termpilot/internal/problem"
 	"termpilot/iterm"
 )
 
 var itermLogs = Set{
 	Name:    "iterm-logs",
 	Backend: iterm.Name,
-	wording: &wording{advice: "list_iterm_tabs lists the sessions, and stop_iterm_process stops a busy one.", id: iterm.SessionID},
+	words:   problem.Vocabulary{Advice: "list_iterm_tabs lists the sessions, and stop_iterm_process stops a busy one.", ID: iterm.SessionID},
 	tools: func(c *control.Controller) []tool {
 		return []tool{listITermTabs(c), getITermTabLogs(c), sendITermCommand(c), openITermWindow(c), stopITermProcess(c), closeITermWindow(c)}
 	},

@@ -11,6 +11,7 @@ import (
 
 var terminalHook = Set{
 	Name:  "terminal-hook",
+	words: readOnlyWords,
 	tools: func(c *control.Controller) []tool { return []tool{hookListTerminals(c), hookGetOutput(c)} },
 }
 

@@ -11,6 +11,7 @@ import (
 
 var terminalis = Set{
 	Name:      "terminalis",
+	words:     readOnlyWords,
 	resources: true,
 	tools:     func(c *control.Controller) []tool { return []tool{terminalisList(c), terminalisGetOutput(c)} },
 }

@@ -7,15 +7,16 @@ import (
 	"time"
 
 	"termpilot/internal/control"
+	"termpilot/internal/problem"
 	"termpilot/internal/tmux"
 )
 
 var terminally = Set{
 	Name:    "terminally",
 	Backend: tmux.Name,
-	wording: &wording{
-		advice: "list_tabs lists the tabs, read_output shows one, and close_tab ends it.",
-		id:     func(string) string { return "that tab" },
+	words: problem.Vocabulary{
+		Advice: "list_tabs lists the tabs, read_output shows one, and close_tab ends it.",
+		ID:     func(string) string { return "that tab" },
 	},
 	OwnTmux: true,
 	tools: func(c *control.Controller) []tool {

@@ -18,6 +18,7 @@ import (
 
 	"termpilot/internal/config"
 	"termpilot/internal/control"
+	"termpilot/internal/problem"
 )
 
 const (
@@ -38,7 +39,7 @@ type Set struct {
 	instructions string
 	tools        func(*control.Controller) []tool
 	resources    bool
-	wording      *wording // nil for the core's own
+	words        problem.Vocabulary // for errors and notes
 	wrap         func(io.Writer) io.Writer
 }
 
@@ -65,13 +66,14 @@ type service struct {
 	core  *control.Controller
 	mcp   *server.MCPServer
 	tools []tool
+	words problem.Vocabulary
 	// offered is the access that the client was last told of the tools for.
 	offered atomic.Int32
 }
 
 // Serve answers MCP on in and out until in or ctx ends.
 func Serve(ctx context.Context, core *control.Controller, set Set, version string, in io.Reader, out io.Writer) error {
-	s := &service{core: core, tools: set.tools(core)}
+	s := &service{core: core, tools: set.tools(core), words: set.words}
 	s.offered.Store(int32(s.access()))
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(s.filterTools)
@@ -85,7 +87,7 @@ func Serve(ctx context.Context, core *control.Controller, set Set, version strin
 		s.mcp.AddTool(t.Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			result, err := t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
 			if err != nil {
-				return mcp.NewToolResultError(set.wording.rewrite(err.Error())), nil
+				return mcp.NewToolResultError(err.Error()), nil
 			}
 			return result, nil
 		})
@@ -97,7 +99,7 @@ func Serve(ctx context.Context, core *control.Controller, set Set, version strin
 		out = set.wrap(out)
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(control.WithCaller(ctx, control.Caller{Words: set.words})) // for resources; tools also name the client
 	defer cancel()
 	go s.announceChanges(ctx)
 	go core.CloseExpired(ctx)
@@ -147,7 +149,7 @@ func (s *service) announceChanges(ctx context.Context) {
 
 // caller names the client, and passes on progress if it asked for that.
 func (s *service) caller(ctx context.Context, req mcp.CallToolRequest) control.Caller {
-	caller := control.Caller{Name: "unknown"}
+	caller := control.Caller{Name: "unknown", Words: s.words}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		caller.Name = info.ClientInfo.Name
 	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {

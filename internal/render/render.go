@@ -3,7 +3,6 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -143,16 +142,3 @@ func Stopped(s control.Stopped) string {
 
 // Closed lists the terminals that were closed.
 func Closed(c control.Closed) string { return "Closed " + strings.Join(c.Closed, ", ") + "." }
-
-// quoted matches the person's own text in a message: a quotation, or a path.
-var quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|\B/[^\s"]*[^\s".,;:]`)
-
-// Reword passes a message through reword, keeping from it the job names, paths and the like that the message quotes.
-func Reword(message string, reword func(string) string) string {
-	var kept []string // placeholders, each followed by the text that it stands for
-	message = quoted.ReplaceAllStringFunc(message, func(text string) string {
-		kept = append(kept, fmt.Sprintf("\x00%d\x00", len(kept)), text)
-		return kept[len(kept)-2]
-	})
-	return strings.NewReplacer(kept...).Replace(reword(message))
-}

@@ -13,7 +13,7 @@ const recordVersion = 1
 type Record struct {
 	Version int `json:"version"`
 
-	// What open_terminal was given.
+	// What it was opened with, if termpilot opened it.
 	Owned bool              `json:"owned,omitempty"`
 	Name  string            `json:"name,omitempty"`
 	Tags  []string          `json:"tags,omitempty"`
@@ -106,7 +106,7 @@ type Echo struct {
 type Run struct {
 	Typed
 	Shell Shell `json:"shell"`
-	// Nonce names its markers. A command entered with send_input has none.
+	// Nonce names its markers. A command that was sent as keys has none.
 	Nonce string `json:"nonce,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`

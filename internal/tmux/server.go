@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
@@ -47,7 +48,7 @@ func findTmux() (string, error) {
 	return path, nil
 }
 
-var errNoServer = fmt.Errorf("a tmux server is %w; open_terminal starts a private one", terminal.ErrNotRunning)
+var errNoServer = problem.Wrap("a tmux server is %w", terminal.ErrNotRunning).Then(problem.Say("%s, which starts a private one", problem.Open))
 
 // errHungUp does not show that the server has ended: a newer server does the same to an older client.
 var errHungUp = errors.New("the tmux server hung up; if it is still running, the first tmux on termpilot's PATH is probably older than it")
