@@ -104,6 +104,16 @@ func Width(s string) int { return widths.StringWidth(s) }
 // RuneWidth returns the number of columns that r takes.
 func RuneWidth(r rune) int { return widths.RuneWidth(r) }
 
+// WithoutRightPrompt returns a prompt's line without any right-hand prompt, such as
+// zsh's RPROMPT. That is taken to be what follows a gap and reaches the margin.
+func WithoutRightPrompt(line string, columns int) string {
+	const slack = 4
+	if gap := strings.LastIndex(line, "   "); gap >= 0 && Width(line) >= columns-slack && Width(line) <= columns {
+		return strings.TrimRight(line[:gap], " ")
+	}
+	return line
+}
+
 // FillsRow reports whether a line ends at the margin, and so may run on in the next.
 func FillsRow(line string, columns int) bool {
 	return columns > 0 && len(line) >= columns && Width(line)%columns == 0

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"termpilot/internal/policy"
+	"termpilot/internal/audit"
 	"termpilot/internal/store"
 	"termpilot/terminal"
 )
@@ -33,6 +33,6 @@ func (c *Controller) Attach(ctx context.Context, id string, columns, rows int) (
 			return nil, err
 		}
 	}
-	k.log(policy.Entry{Action: "attach", Terminal: v.id}, nil)
+	k.log(audit.Entry{Action: "attach", Terminal: v.id}, nil)
 	return attacher.Attach(ctx, v.id, columns, rows)
 }

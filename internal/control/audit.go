@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 
-	"termpilot/internal/policy"
+	"termpilot/internal/audit"
 	"termpilot/terminal"
 )
 
 // logAhead writes an action to the audit log just before it is taken. If that
 // fails, the action must not be: only writing the line shows that the disk has room for it.
-func (k *call) logAhead(entry *policy.Entry) error {
+func (k *call) logAhead(entry *audit.Entry) error {
 	entry.Client, entry.Outcome = k.caller.Name, "ok"
 	if err := k.audit.Write(*entry); err != nil {
 		return fmt.Errorf("refused, since the audit log cannot record it: %w", err)
@@ -29,7 +29,7 @@ func (k *call) settle(err error) {
 }
 
 // log writes an outcome that nothing depends on: a refusal, a failure, or a call that had nothing to do.
-func (k *call) log(entry policy.Entry, err error) {
+func (k *call) log(entry audit.Entry, err error) {
 	entry.Client, entry.Outcome = k.caller.Name, "ok"
 	if err != nil {
 		entry.Outcome, entry.Detail = "failed", err.Error()

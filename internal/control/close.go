@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/policy"
+	"termpilot/internal/audit"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -37,7 +38,7 @@ type Closed struct {
 
 // Close closes a terminal, its tab or its window, or else nothing.
 func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) {
-	entry := &policy.Entry{Action: "close", Terminal: r.Terminal}
+	entry := &audit.Entry{Action: "close", Terminal: r.Terminal}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Closed, error) {
 		views, err := k.closeScope(ctx, r)
 		if err != nil {
@@ -165,7 +166,7 @@ func (v *view) work(ctx context.Context) string {
 	}
 	for _, job := range jobs {
 		command, _ := v.redact(v.table.Command(job))
-		work = append(work, fmt.Sprintf("has the background job %q", headOf(command, maxLabel)))
+		work = append(work, fmt.Sprintf("has the background job %q", transcript.Head(command, maxLabel)))
 	}
 	return strings.Join(work, " and ")
 }

@@ -15,9 +15,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/config"
 	"termpilot/internal/home"
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
@@ -46,7 +46,7 @@ type Options struct {
 type Controller struct {
 	Options
 	store   store.Store
-	audit   policy.Log
+	audit   audit.Log
 	crowd   crowd
 	pruned  sync.Map                        // has the names of the backends whose old files have been dealt with
 	lineage atomic.Pointer[[]procs.Process] // see [Controller.ancestors]
@@ -57,7 +57,7 @@ func New(o Options) *Controller {
 	if o.System == nil {
 		o.System = procs.Native{}
 	}
-	return &Controller{Options: o, store: store.New(o.Home.Terminals()), audit: policy.Log{Path: o.Home.AuditFile()}}
+	return &Controller{Options: o, store: store.New(o.Home.Terminals()), audit: audit.Log{Path: o.Home.AuditFile()}}
 }
 
 func (c *Controller) backend(name string) (terminal.Backend, error) {

@@ -8,6 +8,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 )
 
@@ -44,7 +45,7 @@ func (v *view) identifyFarShell(ctx context.Context, sh store.Shell) (store.Shel
 	}
 	var reply shell.Reply
 	err := v.lookUntil(ctx, setupLimit, func() bool {
-		return slices.ContainsFunc(v.tail(2*promptLines), func(line string) (ok bool) {
+		return slices.ContainsFunc(v.tail(2*transcript.PromptLines), func(line string) (ok bool) {
 			reply, ok = shell.ParseReply(line, nonce)
 			return ok
 		})

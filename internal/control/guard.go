@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/config"
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
+	"termpilot/internal/redact"
 	"termpilot/terminal"
 )
 
@@ -53,14 +54,14 @@ type call struct {
 	settings config.Settings
 	caller   Caller
 	began    time.Time
-	typedIn  string        // the terminal, once any key has gone to it, even one of termpilot's own
-	input    delivery      // of what the caller asked to have typed
-	entry    *policy.Entry // still to be finished in the audit log
+	typedIn  string       // the terminal, once any key has gone to it, even one of termpilot's own
+	input    delivery     // of what the caller asked to have typed
+	entry    *audit.Entry // still to be finished in the audit log
 }
 
 // guarded runs work if the access mode allows it, and ends it if the settings
 // tighten. entry is nil for work that only reads; other work is audited.
-func guarded[T any](ctx context.Context, c *Controller, entry *policy.Entry, work func(context.Context, *call) (T, error)) (T, error) {
+func guarded[T any](ctx context.Context, c *Controller, entry *audit.Entry, work func(context.Context, *call) (T, error)) (T, error) {
 	k := &call{Controller: c, began: time.Now(), entry: entry}
 	k.caller, _ = ctx.Value(callerKey{}).(Caller)
 	need := config.Read
@@ -142,7 +143,7 @@ func (k *call) tightened(need config.Access) error {
 
 // explain completes an error: it says what was typed, lists the live ids if a
 // terminal is missing, and masks any secret. entry is nil for a call that only reads.
-func (k *call) explain(ctx context.Context, err error, entry *policy.Entry) error {
+func (k *call) explain(ctx context.Context, err error, entry *audit.Entry) error {
 	if err == nil {
 		return nil
 	}
@@ -197,7 +198,7 @@ func (k *call) redact(text string) (string, int) {
 	if !k.settings.Redact {
 		return text, 0
 	}
-	return policy.Redact(text)
+	return redact.Text(text)
 }
 
 func (k *call) maxWait() time.Duration {

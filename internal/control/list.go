@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -215,7 +216,7 @@ func (v *view) job() string {
 		command, _ = v.redact(command)
 	}
 	if len(command) > longest {
-		return headOf(command, longest) + "…"
+		return transcript.Head(command, longest) + "…"
 	}
 	return command
 }

@@ -14,8 +14,8 @@ import (
 	"time"
 	"unicode"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/home"
-	"termpilot/internal/policy"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/terminal"
@@ -44,7 +44,7 @@ type OpenRequest struct {
 
 // Open returns a new terminal once its shell is ready and has been given the command, if any.
 func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) {
-	entry := &policy.Entry{Action: "open"}
+	entry := &audit.Entry{Action: "open"}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Terminal, error) {
 		v, err := k.open(ctx, r, entry)
 		if err != nil {
@@ -69,7 +69,7 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 func (k *call) start(ctx context.Context, v *view, command string) error {
 	w := &watch{}
 	defer w.close()
-	k.entry = &policy.Entry{Action: "run", Terminal: v.id}
+	k.entry = &audit.Entry{Action: "run", Terminal: v.id}
 	err := k.enter(ctx, w, RunRequest{Terminal: v.id, Command: command})
 	if k.settle(err); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (k *call) start(ctx context.Context, v *view, command string) error {
 }
 
 // open opens a terminal, and writes entry to the audit log as soon as its id is known.
-func (k *call) open(ctx context.Context, r OpenRequest, entry *policy.Entry) (*view, error) {
+func (k *call) open(ctx context.Context, r OpenRequest, entry *audit.Entry) (*view, error) {
 	b, err := k.chooseBackend(ctx, r)
 	if err != nil {
 		return nil, err
@@ -303,5 +303,5 @@ func (v *view) discard(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	unlock, _ := lockAll(ctx, []*view{v}, true) // with force, it cannot fail
 	defer unlock()
-	v.log(policy.Entry{Action: "close", Terminal: v.id}, v.close(ctx))
+	v.log(audit.Entry{Action: "close", Terminal: v.id}, v.close(ctx))
 }

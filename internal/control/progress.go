@@ -2,13 +2,11 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
-	"termpilot/terminal"
+	"termpilot/internal/transcript"
 )
 
 // Progress is how far a command has got.
@@ -41,73 +39,65 @@ func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
 		}
 	}
 	if w.run.Doubtful && !w.run.Shell.Inline { // the hook reports whatever ends next, which may be the person's command
-		text, err := w.around(ctx, w.run.Typed)
-		if _, echoed := afterEcho(text, w.run.Typed); !echoed {
+		if landing, err := w.transcript().Landing(ctx, w.run.Typed); !landing.Echoed {
 			return w.progressUnless(ctx, mayNotHaveRun, err)
 		}
 	}
 	return w.progress(ctx, verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true})
 }
 
-// after returns the position that follows input, past its echo if that shows.
-func (w *watch) after(ctx context.Context, typed store.Typed) (position, error) {
-	text, err := w.around(ctx, typed)
-	at, found := afterEcho(text, typed)
-	if !found {
-		at = position{typed.Line, typed.Column}
-	}
-	return at, err
-}
-
 // outputStart returns where the output begins. Until the command is over, one
 // whose start has not shown has none.
-func (w *watch) outputStart(ctx context.Context, over bool) (at position, err error) {
+func (w *watch) outputStart(ctx context.Context, over bool) (at transcript.Position, err error) {
 	switch {
 	case w.start != nil:
 		at = *w.start
 	case w.sending:
-		at, err = w.after(ctx, *w.sent)
+		var landing transcript.Landing
+		landing, err = w.transcript().Landing(ctx, *w.sent)
+		at = landing.After
 		if w.hooked() { // the input may have been for the shell, before it started the command
-			if line, _, ok := findMarker(w.text, w.run.Nonce, false); ok && at.line < line {
-				at = position{line: line}
+			if line, _, ok := findMarker(w.text, w.run.Nonce, false); ok && at.Line < line {
+				at = transcript.Position{Line: line}
 			}
 		}
 	case w.run != nil:
 		at, err = w.commandStart(ctx, over)
 	}
 	if w.since != "" && err == nil {
-		var since position // anew each time, since its line may have been redrawn
-		if since, err = w.resolve(ctx, w.since); at.before(since) {
-			at = since
-		}
+		var since transcript.Position // anew each time, since its line may have been redrawn
+		since, err = w.transcript().Resolve(ctx, w.since)
+		at = transcript.Later(at, since)
 	}
 	return at, err
 }
 
-func (w *watch) commandStart(ctx context.Context, over bool) (position, error) {
+func (w *watch) commandStart(ctx context.Context, over bool) (transcript.Position, error) {
 	run := w.run
-	text, err := w.around(ctx, run.Typed)
-	for _, text := range []terminal.Text{text, w.text} {
-		if line, _, ok := findMarker(text, run.Nonce, false); ok {
-			w.start = &position{line: line}
-			return *w.start, err
-		}
+	landing, err := w.transcript().Landing(ctx, run.Typed)
+	line, ok := landing.StartMarker(run.Nonce)
+	if !ok {
+		line, ok = transcript.FindStart(w.text, run.Nonce)
+	}
+	if ok {
+		w.start = &transcript.Position{Line: line}
+		return *w.start, err
 	}
 	marks := run.Nonce != "" && (run.Shell.Inline || run.Shell.Dialect.MarksStart())
-	at, echoed := afterEcho(text, run.Typed)
+	at, echoed := landing.After, landing.Echoed
 	end, _, ended := findMarker(w.text, run.Nonce, true)
 	switch {
 	case marks && !over && run.Line >= w.text.First && (run.Shell.Inline || w.steady() < settleTime):
-		return position{line: w.text.End}, err // the marker is still to come
-	case echoed && !marks && at.line+1 < w.text.End: // a marker may yet follow the first line, if that is bash's PS0
+		return transcript.Position{Line: w.text.End}, err // the marker is still to come
+	case echoed && !marks && at.Line+1 < w.text.End: // a marker may yet follow the first line, if that is bash's PS0
 		w.start = &at
 		return at, err
 	case echoed:
 		return at, err
 	case ended && end <= run.Line: // the screen was cleared, and its lines' numbers used again
-		return position{line: w.text.ScreenTop}, err
+		return transcript.Position{Line: w.text.ScreenTop}, err
 	}
-	return position{line: run.Line + 1}, err
+	return transcript.Position{Line: run.Line + 1}, err
 }
 
 func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
@@ -131,17 +121,20 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 		to = w.endLine
 	}
 	if w.text.Alternate && !v.over {
-		from, to = position{line: w.text.ScreenTop}, w.text.End
+		from, to = transcript.Position{Line: w.text.ScreenTop}, w.text.End
 	}
 
 	p := Progress{Terminal: w.id, Status: v.status, ExitCode: v.exitCode, DurationMS: time.Since(w.began).Milliseconds()}
 	if w.run != nil && !w.run.Over && !w.sending {
 		p.DurationMS = time.Since(w.run.At).Milliseconds()
 	}
-	if err := w.fillOutput(ctx, &p, from, max(to, from.line)); err != nil {
+	out, err := w.transcript().Output(ctx, from, max(to, from.Line), w.limit)
+	if err != nil {
 		return Progress{}, err
 	}
-	if p.Cursor, err = w.endCursor(ctx); err != nil {
+	p.Output, p.Redacted, p.OmittedLines, p.OmittedCursor, p.CutInLine = out.Text, out.Secrets, out.OmittedLines, out.OmittedCursor, out.CutInLine
+	p.Missed = out.Missed || w.numbering.Uncertain() && !w.hooked()
+	if p.Cursor, err = w.transcript().EndCursor(ctx); err != nil {
 		return Progress{}, err
 	}
 	w.findDirs(ctx, w.view)
@@ -159,38 +152,8 @@ func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
 	return p, w.conclude(v)
 }
 
-// fillOutput gives p the text between two places, or its head and a longer tail.
-func (w *watch) fillOutput(ctx context.Context, p *Progress, from position, to int64) error {
-	from, wiped := w.pastClearing(from)
-	tail, err := w.backward(ctx, from, to, 0, w.limit)
-	masked := tail.text
-	p.Missed = wiped || tail.missed || w.lost && !w.hooked()
-	if err == nil && tail.cut {
-		const gapBytes = 40
-		var head excerpt
-		room := max(w.limit-gapBytes, 0)
-		if head, err = w.forward(ctx, from, to, 0, max(room*3/10, 1)); err != nil {
-			return err
-		}
-		tail, err = w.backward(ctx, from, to, 0, max(room-len(head.text), 1))
-		p.OmittedLines, p.OmittedCursor = max(tail.first-head.first-int64(head.lines), 0), head.next
-		if p.Missed = p.Missed || head.missed; head.missed && w.traits.Numbered {
-			p.OmittedLines += head.first - from.line
-		}
-		p.CutInLine = tail.partial
-		masked = tailOf(head.text+"\n"+Gap(p.OmittedLines)+"\n"+tail.text, w.limit)
-	}
-	p.Output, p.Redacted = policy.Render(masked)
-	return err
-}
-
 // Gap returns the line that stands in an output for its omitted middle.
-func Gap(omittedLines int64) string {
-	if omittedLines == 0 {
-		return "[… cut …]"
-	}
-	return fmt.Sprintf("[… %d lines cut …]", omittedLines)
-}
+func Gap(omittedLines int64) string { return transcript.Gap(omittedLines) }
 
 // conclude records what the caller has been told, unless a later command has taken the record.
 func (w *watch) conclude(v verdict) error {

@@ -10,7 +10,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"termpilot/internal/shell"
 	"termpilot/terminal"
 )
 
@@ -35,7 +34,7 @@ func (v *view) atKnownPrompt() bool {
 
 // promptEnd returns the symbol that ends the last line, if one does.
 func (v *view) promptEnd() string {
-	if r, size := utf8.DecodeLastRuneInString(shell.Left(v.text.Last(), v.text.Columns)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
+	if r, size := utf8.DecodeLastRuneInString(terminal.WithoutRightPrompt(v.text.Last(), v.text.Columns)); size > 0 && (unicode.IsSymbol(r) || r == '#' || r == '%') {
 		return string(r)
 	}
 	return ""

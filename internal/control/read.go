@@ -3,9 +3,9 @@ package control
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	"termpilot/internal/policy"
+	"termpilot/internal/problem"
+	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -84,44 +84,31 @@ func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
 
 func (v *view) reading(ctx context.Context, r ReadRequest, limit int) (Reading, error) {
 	var (
-		e    excerpt
+		e    transcript.Excerpt
 		err  error
-		rest string
+		rest problem.Note
 	)
-	switch {
+	size, maxBytes := transcript.Size{Lines: r.Lines, Bytes: limit}, problem.Say("raise %s", problem.Argument("max_bytes"))
+	switch t := v.transcript(); {
 	case r.Since != "":
-		var from position
-		if from, err = v.resolve(ctx, r.Since); err != nil {
-			return Reading{}, err
-		}
-		from, wiped := v.pastClearing(from)
-		e, err = v.forward(ctx, from, terminal.Latest, r.Lines, limit)
-		e.missed = e.missed || wiped || v.lost
-		rest = "There is more: read again with since set to this cursor."
+		e, err = t.Since(ctx, r.Since, size)
+		rest = problem.Remark("There is more.").Then(problem.ReadOn)
 	case r.Screen:
-		e, err = v.backward(ctx, position{line: v.text.ScreenTop}, terminal.Latest, 0, limit)
-		rest = "The top of the screen was cut: raise max_bytes."
+		e, err = t.Screen(ctx, limit)
+		rest = problem.Remark("The top of the screen was cut.").Then(maxBytes)
 	default:
-		var top position
-		if v.text.Clipped {
-			top.line = -1
-		}
-		e, err = v.backward(ctx, top, max(v.text.End-int64(r.Skip), 0), r.Lines, limit)
-		e.missed = e.missed && !e.cut
-		rest = fmt.Sprintf("Cut to the last %d bytes: raise max_bytes, or read what comes before with skip=%d.", limit, r.Skip+e.lines)
-	}
-	if err == nil && e.next == "" {
-		e.next, err = v.endCursor(ctx)
+		e, err = t.Last(ctx, r.Skip, size)
+		rest = problem.Remark("Cut to the last %d bytes.", limit).Then(maxBytes, problem.Say("read what comes before with %s=%d", problem.Argument("skip"), r.Skip+e.Lines))
 	}
 	if !v.record.Reported.IsZero() {
 		v.postponeExpiry()
 	}
 	out := Reading{
-		Terminal: v.id, State: v.state(), Cursor: cmp.Or(e.next, r.Since), Truncated: e.cut, Missed: e.missed || v.text.Info.Gaps != "",
-		Lines: e.lines, Continues: e.partial,
+		Terminal: v.id, State: v.state(), Cursor: cmp.Or(e.Cursor, r.Since), Truncated: e.Cut, Missed: e.Missed || v.text.Info.Gaps != "",
+		Lines: e.Lines, Continues: e.Partial,
 	}
-	out.Text, out.Redacted = policy.Render(e.text)
-	out.Note = notes(when(e.cut, rest), when(e.missed, missedNote), v.text.Info.Gaps)
+	out.Text, out.Redacted = e.Text()
+	out.Note = notes(when(e.Cut, v.say(rest)), when(e.Missed, missedNote), v.text.Info.Gaps)
 	return out, err
 }
 

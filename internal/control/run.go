@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/home"
-	"termpilot/internal/policy"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/terminal"
@@ -29,7 +29,7 @@ type RunRequest struct {
 
 // Run types a command at an idle prompt, and waits for its end.
 func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
-	entry := &policy.Entry{Action: "run", Terminal: r.Terminal}
+	entry := &audit.Entry{Action: "run", Terminal: r.Terminal}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Progress, error) {
 		w, err := k.newWatch(r.WaitSeconds, r.MaxBytes, r.Until)
 		if err == nil {
@@ -221,9 +221,9 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 			w.sent = w.record.Sent
 		}
 		if w.since = r.Since; r.Since != "" {
-			_, err = parseCursor(r.Since, w.id)
+			err = w.transcript().CheckCursor(r.Since)
 		} else if w.run == nil {
-			w.since, err = w.endCursor(ctx)
+			w.since, err = w.transcript().EndCursor(ctx)
 		}
 		if err != nil {
 			return Progress{}, err

@@ -7,9 +7,11 @@ import (
 	"time"
 	"unicode"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/config"
-	"termpilot/internal/policy"
+	"termpilot/internal/redact"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -30,7 +32,7 @@ const (
 
 // runInScratch runs a command in a new terminal.
 func (k *call) runInScratch(ctx context.Context, w *watch, r RunRequest) (Progress, error) {
-	opening := &policy.Entry{Action: "open"}
+	opening := &audit.Entry{Action: "open"}
 	v, err := k.open(ctx, OpenRequest{Backend: scratchBackend, Cwd: r.Cwd}, opening)
 	if err != nil {
 		k.log(*opening, err)
@@ -55,9 +57,9 @@ func (k *call) runInScratch(ctx context.Context, w *watch, r RunRequest) (Progre
 // labelFor names a terminal for its command. The name is stored, so it is masked whatever the settings say.
 func labelFor(command string) string {
 	const longest = 60
-	masked, _ := policy.Redact(command)
+	masked, _ := redact.Text(command)
 	label := strings.Join(strings.FieldsFunc(masked, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	return headOf(label, longest) + when(len(label) > longest, "…")
+	return transcript.Head(label, longest) + when(len(label) > longest, "…")
 }
 
 // closeIfUnused closes a terminal, unless it has been typed into since the view
@@ -76,7 +78,7 @@ func (v *view) closeIfUnused(ctx context.Context) (closed bool) {
 	if jobs, known := v.backgroundJobs(); !known || len(jobs) > 0 || state != terminal.Idle && state != terminal.Exited && !v.status.MayBeInHook() {
 		return false
 	}
-	return v.logAhead(&policy.Entry{Action: "close", Terminal: v.id}) == nil && v.close(ctx) == nil
+	return v.logAhead(&audit.Entry{Action: "close", Terminal: v.id}) == nil && v.close(ctx) == nil
 }
 
 // postponeExpiry records that a caller has just been told of a scratch terminal's ended command.

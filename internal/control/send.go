@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/keys"
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -36,7 +36,7 @@ type SendRequest struct {
 
 // Send types text and keys, and returns what appeared next.
 func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) {
-	entry := &policy.Entry{Action: "send", Terminal: r.Terminal}
+	entry := &audit.Entry{Action: "send", Terminal: r.Terminal}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Progress, error) {
 		w, err := k.newWatch(r.WaitSeconds, r.MaxBytes, "")
 		if err == nil {
@@ -69,7 +69,7 @@ func (r SendRequest) check() error {
 	return checkText("text", r.Text)
 }
 
-func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *policy.Entry) error {
+func (k *call) sendInput(ctx context.Context, w *watch, r SendRequest, entry *audit.Entry) error {
 	v, unlock, err := k.findToType(ctx, r.Terminal)
 	if err != nil {
 		return err

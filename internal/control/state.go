@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"strings"
 
 	"termpilot/internal/shell"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -106,29 +106,11 @@ func (v *view) lastExitCode() *int {
 	return nil
 }
 
-// findMarker returns the number of the line that holds, or follows, a command's start or end marker.
 func findMarker(text terminal.Text, nonce string, end bool) (line int64, m shell.Marker, ok bool) {
-	for _, mark := range text.Marks {
-		if !strings.HasPrefix(mark.Label, nonce) {
-			continue
-		}
-		if m, ok := shell.ParseLabel(mark.Label); ok && m.Nonce == nonce && m.End == end {
-			return mark.Line, m, true
-		}
+	if !end {
+		line, ok = transcript.FindStart(text, nonce)
+		return line, m, ok
 	}
-	for i, l := range text.Lines {
-		if !strings.HasSuffix(l, "]") || !strings.Contains(l, nonce) {
-			continue
-		}
-		if m, ok := shell.ParseMarker(l); ok && m.Nonce == nonce && m.End == end {
-			if line = text.Start + int64(i); !end {
-				return line + 1, m, true
-			}
-			if i > 0 && text.Lines[i-1] == "" {
-				line-- // the marker's own line break
-			}
-			return line, m, true
-		}
-	}
-	return 0, m, false
+	line, m.ExitCode, ok = transcript.FindEnd(text, nonce)
+	return line, m, ok
 }

@@ -9,10 +9,11 @@ import (
 	"syscall"
 	"time"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/keys"
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -68,7 +69,7 @@ type Stopped struct {
 // Stop ends a terminal's foreground job, checks that it has, and keeps the shell.
 // It holds the typing lock throughout, so that no new command meets its Ctrl-C or its signals.
 func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
-	entry := &policy.Entry{Action: "stop", Terminal: r.Terminal, Detail: "none"}
+	entry := &audit.Entry{Action: "stop", Terminal: r.Terminal, Detail: "none"}
 	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Stopped, error) {
 		deadline, note, err := k.deadline(r.WaitSeconds)
 		if err != nil {
@@ -251,7 +252,7 @@ func (s *stopper) signal(ctx context.Context, sig syscall.Signal, method string,
 func (s *stopper) listRemaining(left []procs.Process) {
 	for _, p := range left {
 		command, secrets := s.redact(s.table.Command(p))
-		s.out.Remaining, s.out.Redacted = append(s.out.Remaining, Process{p.PID, headOf(command, maxLabel)}), s.out.Redacted+secrets
+		s.out.Remaining, s.out.Redacted = append(s.out.Remaining, Process{p.PID, transcript.Head(command, maxLabel)}), s.out.Redacted+secrets
 	}
 }
 

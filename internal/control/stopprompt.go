@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/policy"
 	"termpilot/internal/problem"
-	"termpilot/internal/shell"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -39,14 +38,14 @@ func (s *stopper) restsAtOwnPrompt(ctx context.Context) bool {
 	// Behind ssh the tty's modes are ssh's own, so a new prompt must also follow the echo of Ctrl-C.
 	recent := s.tail(glance.Lines)
 	echoed := slices.ContainsFunc(recent[:len(recent)-1], func(line string) bool { return strings.Contains(line, "^C") })
-	return s.atKnownPrompt() || promptLike.MatchString(shell.Left(s.text.Last(), s.text.Columns)) && (echoed || !s.status.Relay)
+	return s.atKnownPrompt() || promptLike.MatchString(terminal.WithoutRightPrompt(s.text.Last(), s.text.Columns)) && (echoed || !s.status.Relay)
 }
 
 // reportPrompt is the result for a job that lives on at its own prompt. before is its status before Ctrl-C.
 func (s *stopper) reportPrompt(ctx context.Context, before procs.Status) error {
 	const lines, bytes = 5, 1000
-	last, err := s.backward(ctx, position{}, terminal.Latest, lines, bytes)
-	text, secrets := policy.Render(last.text)
+	last, err := s.transcript().Last(ctx, 0, transcript.Size{Lines: lines, Bytes: bytes})
+	text, secrets := last.Text()
 	s.listRemaining(s.survivors())
 	s.out.Redacted += secrets
 	s.out.Stopped = before.Relay || before.State != terminal.Waiting // one that was waiting for keys all along had nothing to stop

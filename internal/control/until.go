@@ -2,10 +2,10 @@ package control
 
 import (
 	"context"
-	"strings"
+	"errors"
 	"time"
 
-	"termpilot/terminal"
+	"termpilot/internal/transcript"
 )
 
 // matchLimit is how long past the end of a wait until may still be tried on its output.
@@ -16,68 +16,20 @@ func (w *watch) matches(ctx context.Context) (bool, error) {
 	if w.until == nil {
 		return false, nil
 	}
-	matching, cancel := context.WithTimeout(ctx, max(time.Until(w.deadline), 0)+matchLimit)
-	defer cancel()
 	from, err := w.outputStart(ctx, false)
-	start := from
-	if w.sent != nil && err == nil {
-		var after position
-		if after, err = w.after(ctx, *w.sent); from.before(after) {
-			from = after
-		}
+	if err != nil {
+		return false, err
 	}
-	if from.before(w.scanned) {
-		from = w.scanned
+	w.scanner.Pattern, w.scanner.Input, w.scanner.Resumed = w.until, w.sent, w.since != ""
+	if w.run != nil {
+		w.scanner.Nonce = w.run.Nonce
 	}
-	from, _ = w.pastClearing(from)
-	for err == nil && from.line < w.text.End {
-		var (
-			page terminal.Text
-			told string // the start of the first line, which the caller has had
-		)
-		if page, told, err = w.stretch(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes}); len(page.Lines) == 0 {
-			break
-		}
-		if w.until.matches(matching, strings.Join(w.searchable(page), "\n")) ||
-			w.since != "" && from == start && w.completes(matching, told, page.Lines[0]) {
-			return true, nil
-		}
-		if matching.Err() != nil {
-			w.until, w.note = nil, notes(w.note, "There was no time to try until on all of the output; give a simpler pattern, or a later since.")
-			return false, ctx.Err()
-		}
-		from = position{line: page.Start + int64(len(page.Lines))}
-		w.scanned = position{line: min(from.line, w.text.ScreenTop) - 1} // the screen may yet be redrawn
+	found, err := w.scanner.Scan(ctx, w.transcript(), from, time.Now().Add(max(time.Until(w.deadline), 0)+matchLimit))
+	if errors.Is(err, transcript.ErrTooSlow) {
+		w.until, w.note = nil, notes(w.note, "There was no time to try until on all of the output; give a simpler pattern, or a later since.")
+		return false, nil
 	}
-	return false, err
-}
-
-// completes reports whether until appears in a line only with the rest of it.
-func (w *watch) completes(ctx context.Context, start, rest string) bool {
-	return start != "" && !w.until.matches(ctx, start) && w.until.matches(ctx, start+rest)
-}
-
-// searchable returns a page's lines without those that are ours rather than the program's.
-func (w *watch) searchable(page terminal.Text) []string {
-	lines := page.Lines
-	if w.sent != nil && len(w.sent.Echoes) > 1 {
-		lines = withoutEchoes(lines, w.sent.Echoes[1:])
-	}
-	if !w.hooked() {
-		return lines
-	}
-	if end, _, ok := findMarker(page, w.run.Nonce, true); ok {
-		// Only a background job's lines can follow: skip the marker's and the prompt's.
-		i := int(min(max(end-page.Start, 0), int64(len(lines))))
-		kept := append([]string(nil), lines[:i]...)
-		for _, line := range lines[i:] {
-			if !strings.Contains(line, w.run.Nonce) {
-				kept = append(kept, line)
-			}
-		}
-		return kept
-	}
-	return lines
+	return found, err
 }
 
 // outlivesCommand reports whether until is still worth waiting for after the
@@ -104,6 +56,7 @@ func (w *watch) matchesAfterEnd(ctx context.Context) (bool, error) {
 	if !marked {
 		return false, nil
 	}
-	w.scanned, w.outlived = position{line: end}, true
+	w.scanner.SkipTo(end)
+	w.outlived = true
 	return w.matches(ctx)
 }

@@ -227,5 +227,5 @@ func (w *watch) startedNestedShell() bool {
 // pastEcho reports whether the last line is output, rather than what was typed.
 func (w *watch) pastEcho(ctx context.Context) bool {
 	from, err := w.outputStart(ctx, false)
-	return err == nil && (w.run == nil && !w.sending || from.line < w.text.End)
+	return err == nil && (w.run == nil && !w.sending || from.Line < w.text.End)
 }

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
-	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -26,17 +25,16 @@ type view struct {
 	backend terminal.Backend
 	traits  terminal.Traits
 
-	text     terminal.Text // unmasked; as of the last look
-	lost     bool          // a look could not tell how far the text had moved
-	clearing ledger.Clearing
-	status   procs.Status    // as of the last inspection
-	table    *procs.Snapshot // that it came from
-	dir      string
-	record   store.Record
+	text      terminal.Text // unmasked; as of the last look
+	numbering transcript.Numbering
+	status    procs.Status    // as of the last inspection
+	table     *procs.Snapshot // that it came from
+	dir       string
+	record    store.Record
 }
 
 func (k *call) newView(b terminal.Backend, id string) *view {
-	return &view{call: k, id: id, backend: b, traits: b.Traits()}
+	return &view{call: k, id: id, backend: b, traits: b.Traits(), numbering: transcript.Numbering{Exact: b.Traits().Numbered}}
 }
 
 func (v *view) update(change func(*store.Record)) error {
@@ -121,49 +119,25 @@ func (v *view) fetch(ctx context.Context, patience time.Duration) (text terminal
 // number takes in a whole dump, under the terminal's ledger lock.
 func (v *view) number(text terminal.Text, keep bool) error {
 	old := v.store.Ledger(v.id)
-	match := old.Align(text.Lines)
-	if !match.Found && (text.Alternate || text.ScreenTop == 0 && old.End()-old.Start() <= 1) {
-		match.First = old.Start() // only a prompt was redrawn, or the main screen is out of sight
-	}
-	firm := int(text.ScreenTop)
-	for i := len(text.Lines) - 1; i >= firm; i-- {
-		if _, ok := shell.ParseMarker(text.Lines[i]); ok {
-			firm = i + 1
-		}
-	}
-	text.Start, text.First = match.First, match.First
-	text.End += match.First
-	text.ScreenTop += match.First
-	v.text, v.lost, v.clearing = text, v.lost || match.Ambiguous, match.Clearing
-	if !keep || text.Alternate {
-		return nil
-	}
-	if now := ledger.Record(text.Lines, match, int(text.ScreenTop-match.First), firm); !now.Equal(old) {
+	text, now := v.numbering.Number(text, old)
+	if v.text = text; keep && !now.Equal(old) {
 		return v.store.SaveLedger(v.id, now)
 	}
 	return nil
 }
 
-// pastClearing moves a position on a screen that has since been wiped to what
-// was written next. Left as it is, it would take in all the scrollback.
-func (v *view) pastClearing(p position) (_ position, moved bool) {
-	if c := v.clearing; c.From <= p.line && p.line < v.text.First && c.To > v.text.First {
-		return position{line: c.To}, true
+func (v *view) transcript() transcript.Transcript {
+	fetch := func(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+		return v.backend.Read(ctx, v.id, span)
 	}
-	return p, false
+	return transcript.Transcript{Terminal: v.id, Recent: v.text, Fetch: fetch, Numbering: v.numbering, Redact: v.settings.Redact}
 }
 
-// raw returns lines as they are, from the last look if it has them all.
-func (v *view) raw(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-	held := v.text
-	span.To = min(span.To, held.End)
-	text := held
-	text.First = held.Start
-	text.Fill(span, func(n int64) string { return held.Lines[n-held.Start] })
-	if text.First = held.First; max(span.From, held.First) >= held.Start || span.Tail && text.Start > held.Start {
-		return text, nil
-	}
-	return v.backend.Read(ctx, v.id, span)
+// typing returns the record of text being typed at the end of the last look.
+func (v *view) typing(text string) store.Typed {
+	t := v.transcript().Typing(text)
+	t.At, t.NotHiddenBy = time.Now(), v.settings.Hide
+	return t
 }
 
 // tail returns the last n lines of the last look, unmasked.

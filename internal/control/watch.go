@@ -12,6 +12,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -30,7 +31,7 @@ type watch struct {
 	deadline time.Time
 	limit    int
 	note     string
-	until    *pattern
+	until    *transcript.Pattern
 	// isolationNote says why the command was isolated, if the caller did not ask for that.
 	isolationNote string
 
@@ -42,9 +43,9 @@ type watch struct {
 
 	// The report file is held open, since the next command replaces it.
 	reportFile *os.File
-	start      *position // of the output, once it is certain
-	endLine    int64     // of the output, if no marker shows it
-	scanned    position  // until has been tried on all before this
+	start      *transcript.Position // of the output, once it is certain
+	endLine    int64                // of the output, if no marker shows it
+	scanner    transcript.Scanner
 
 	started, looked, inspected time.Time
 	steadySince, quietSince    time.Time // of the state, and of the text
@@ -62,7 +63,7 @@ func (k *call) newWatch(waitSeconds float64, maxBytes int, until string) (w *wat
 	if w.limit, err = byteLimit(maxBytes); err != nil {
 		return nil, err
 	}
-	w.until, err = compile("until", until)
+	w.until, err = transcript.Compile("until", until)
 	return w, err
 }
 

@@ -6,18 +6,7 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"termpilot/terminal"
 )
-
-// Left returns a prompt line without any right-hand prompt, which is what follows a gap and reaches the margin.
-func Left(line string, columns int) string {
-	const slack = 4
-	if gap := strings.LastIndex(line, "   "); gap >= 0 && terminal.Width(line) >= columns-slack && terminal.Width(line) <= columns {
-		return strings.TrimRight(line[:gap], " ")
-	}
-	return line
-}
 
 var (
 	// zsh names the construct that it is in the middle of.

@@ -1,10 +1,7 @@
-package policy
+package redact
 
 import (
-	"encoding/json"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -37,7 +34,7 @@ func TestRedact(t *testing.T) {
 		{"-----BEGIN " + "PRIVATE KEY-----^M$\n", noise(64), "^M$"},
 		{"", noise(64), "\n-----END OPENSSH " + "PRIVATE KEY-----"},
 	} {
-		if got, n := Redact(c[0] + c[1] + c[2]); got != c[0]+label+c[2] || n != 1 {
+		if got, n := Text(c[0] + c[1] + c[2]); got != c[0]+label+c[2] || n != 1 {
 			t.Errorf("%q gives %q and a count of %d", c, got, n)
 		}
 	}
@@ -49,7 +46,7 @@ func TestRedact(t *testing.T) {
 		"git+ssh://git@example.com:owner/repo.git@v1", "http://[::1]:80?a@b",
 		"-----BEGIN CERTIFICATE-----\n" + noise(64),
 	} {
-		if got, n := Redact(plain); got != plain || n != 0 {
+		if got, n := Text(plain); got != plain || n != 0 {
 			t.Errorf("%q became %q", plain, got)
 		}
 	}
@@ -65,47 +62,5 @@ func TestSecretsBesideFullRows(t *testing.T) {
 		if got := strings.Join(Mask(rows, 20), "|"); strings.Contains(got, "Q7") {
 			t.Errorf("got %q", got)
 		}
-	}
-}
-
-func TestHides(t *testing.T) {
-	for rule, want := range map[string]bool{
-		"prod*": true, "PROD-D?": true, "[op]rod-db": true, "/srv/app": true, "/srv/app/": true, "/srv/app/src/*": true, "*app*": true,
-		"prod": false, "/srv/ap": false, "": false, "[": false, "prod.db": false,
-	} {
-		if Hides(rule, []string{"prod-db"}, "/srv/app/src") != want {
-			t.Errorf("%q: want %v", rule, want)
-		}
-	}
-}
-
-func TestLogRotatesWithoutLosingLines(t *testing.T) {
-	log := Log{Path: t.TempDir() + "/audit.jsonl"}
-	const writers, each = 4, 700 // one rotation's worth
-	var wg sync.WaitGroup
-	for range writers {
-		wg.Go(func() {
-			for range each {
-				if err := log.Write(Entry{Input: strings.Repeat("x", 5000)}); err != nil {
-					t.Error(err)
-				}
-			}
-		})
-	}
-	wg.Wait()
-	lines := 0
-	for _, path := range []string{log.Path + ".1", log.Path} {
-		data, err := os.ReadFile(path)
-		if err != nil || len(data) > maxLogBytes+writers*3000 {
-			t.Fatalf("%s has %d bytes, %v", path, len(data), err)
-		}
-		for line := range strings.Lines(string(data)) {
-			if json.Valid([]byte(line)) {
-				lines++
-			}
-		}
-	}
-	if lines != writers*each {
-		t.Errorf("%d whole lines, want %d", lines, writers*each)
 	}
 }

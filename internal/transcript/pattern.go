@@ -1,4 +1,4 @@
-package control
+package transcript
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+
+	"termpilot/internal/problem"
 )
 
 // Matching takes up to one step for each byte of text and each element of the
@@ -18,27 +20,28 @@ const (
 	maxStepsAtOnce = 20_000_000
 )
 
-// A pattern is a caller's regular expression. Matching it ends when a context does.
-type pattern struct {
+// A Pattern is a caller's regular expression. Matching it stops when a context ends.
+type Pattern struct {
 	re   *regexp.Regexp
 	size int
 }
 
-// compile returns nil for an empty expression. name is the argument that gave it.
-func compile(name, expression string) (*pattern, error) {
+// Compile returns nil for an empty expression. argument is the name under which the caller gave it.
+func Compile(argument, expression string) (*Pattern, error) {
 	if expression == "" {
 		return nil, nil
 	}
 	if len(expression) > maxPatternBytes {
-		return nil, refuse("%s is over the limit of %d bytes", name, maxPatternBytes)
+		return nil, problem.New(problem.Invalid, "%s is over the limit of %d bytes", argument, maxPatternBytes)
 	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
-		return nil, refuse("%s is not an RE2 expression: %w", name, err)
+		return nil, problem.New(problem.Invalid, "%s is not an RE2 expression: %w", argument, err)
 	}
-	p := &pattern{size: sizeOf(tree)}
+	p := &Pattern{size: sizeOf(tree)}
 	if p.size > maxPatternSize {
-		return nil, refuse("%s is too complex: with its repeats spelled out, it is over the limit of %d elements", name, maxPatternSize)
+		return nil, problem.New(problem.Invalid,
+			"%s is too complex: with its repeats spelled out, it is over the limit of %d elements", argument, maxPatternSize)
 	}
 	p.re, err = regexp.Compile("(?m)" + expression)
 	return p, err
@@ -59,7 +62,7 @@ func sizeOf(tree *syntax.Regexp) int {
 }
 
 // find returns where the first match in text starts, or -1. Once ctx has ended it finds nothing.
-func (p *pattern) find(ctx context.Context, text string) int {
+func (p *Pattern) find(ctx context.Context, text string) int {
 	var at []int
 	switch prefix, _ := p.re.LiteralPrefix(); {
 	case ctx.Err() != nil || !strings.Contains(text, prefix):
@@ -74,7 +77,7 @@ func (p *pattern) find(ctx context.Context, text string) int {
 	return at[0]
 }
 
-func (p *pattern) matches(ctx context.Context, text string) bool { return p.find(ctx, text) >= 0 }
+func (p *Pattern) matches(ctx context.Context, text string) bool { return p.find(ctx, text) >= 0 }
 
 // runesUntil is a text that ends early if ctx does.
 type runesUntil struct {

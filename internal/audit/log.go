@@ -1,4 +1,5 @@
-package policy
+// Package audit keeps the log of what callers did, or tried to do, in terminals.
+package audit
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"termpilot/internal/home"
+	"termpilot/internal/redact"
 )
 
 const (
@@ -39,7 +41,7 @@ func (l Log) Check() error { return l.append(nil) }
 func (l Log) Write(e Entry) error {
 	e.Time = time.Now().UTC()
 	for _, field := range []*string{&e.Client, &e.Terminal, &e.Input, &e.Detail} {
-		if *field, _ = Redact(*field); len(*field) > maxFieldBytes {
+		if *field, _ = redact.Text(*field); len(*field) > maxFieldBytes {
 			*field = strings.ToValidUTF8((*field)[:maxFieldBytes], "") + "…"
 		}
 	}

@@ -1,4 +1,9 @@
-package policy
+// Package redact hides the secrets in terminal text: tokens, passwords in URLs and private keys.
+//
+// It takes two steps. [Mask] overwrites each secret with filler of the same
+// length, before any text is searched or cut, so that no offset moves and no
+// part of a secret survives a cut. [Render] then puts a label in the filler's place.
+package redact
 
 import (
 	"regexp"
@@ -9,9 +14,6 @@ import (
 	"termpilot/terminal"
 )
 
-// Masking has two steps. [Mask] overwrites each secret with filler of the same
-// length, before any text is searched or cut, so that no offset moves and no
-// part of a secret survives a cut. [Render] then spells the filler out.
 const (
 	filler    = '\x00' // no terminal's text holds a control character
 	keyFiller = '\x01' // for the lines of a private key, which count as one secret
@@ -186,7 +188,7 @@ func Render(masked string) (text string, secrets int) {
 	}), secrets
 }
 
-// Redact masks and renders a piece of text that will not be cut.
-func Redact(text string) (redacted string, secrets int) {
+// Text masks and renders a piece of text that will not be cut.
+func Text(text string) (redacted string, secrets int) {
 	return Render(strings.Join(Mask(strings.Split(text, "\n"), 0), "\n"))
 }

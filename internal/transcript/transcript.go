@@ -1,0 +1,96 @@
+// Package transcript treats a terminal's text as numbered lines, and cuts from it
+// what callers ask for: the last lines, what follows a cursor, a command's output,
+// or the lines that match a pattern.
+//
+// Start with [Transcript]. Its methods mask secrets before they cut or search
+// anything, so no part of a secret can be left over at an edge.
+package transcript
+
+import (
+	"context"
+	"slices"
+
+	"termpilot/internal/redact"
+	"termpilot/terminal"
+)
+
+// A Transcript is one terminal's text at one moment.
+type Transcript struct {
+	Terminal string // its id
+	// Recent is the latest read of the terminal, unmasked. It holds the last lines, or all of them.
+	Recent terminal.Text
+	// Fetch reads lines that are older than those in Recent.
+	Fetch     func(context.Context, terminal.Span) (terminal.Text, error)
+	Numbering Numbering
+	Redact    bool // mask secrets
+}
+
+// unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
+func (t Transcript) unmasked(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	held := t.Recent
+	span.To = min(span.To, held.End)
+	text := held
+	text.First = held.Start // so that Fill keeps to the lines that are held
+	text.Fill(span, func(n int64) string { return held.Lines[n-held.Start] })
+	text.First = held.First
+	if max(span.From, held.First) >= held.Start || span.Tail && text.Start > held.Start {
+		return text, nil
+	}
+	return t.Fetch(ctx, span)
+}
+
+// lines returns the lines that span selects, with their secrets overwritten by [redact.Mask].
+// All text that leaves this package comes from here.
+func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	text, err := t.unmasked(ctx, span)
+	if err != nil || !t.Redact || len(text.Lines) == 0 {
+		return text, err
+	}
+	// A secret can start above the lines asked for, or be known only by what follows them.
+	before, err := t.neighbours(ctx, terminal.Span{To: text.Start, Tail: true}, text.Lines[0])
+	if err != nil {
+		return text, err
+	}
+	after, err := t.neighbours(ctx, terminal.Span{From: lineAfter(text), To: terminal.Latest}, text.Last())
+	masked := redact.Mask(slices.Concat(before, text.Lines, after), text.Columns)
+	text.Lines = masked[len(before) : len(masked)-len(after)]
+	return text, err
+}
+
+// neighbours returns the lines of span that are needed to find a secret in the line
+// next to them, edge. That is usually one, but a private key has many.
+func (t Transcript) neighbours(ctx context.Context, span terminal.Span, edge string) ([]string, error) {
+	span.Lines, span.Bytes = 1, 32<<10
+	text, err := t.unmasked(ctx, span)
+	if err == nil && (redact.NeedsContext(edge, text.Columns) || redact.NeedsContext(text.Last(), text.Columns)) {
+		span.Lines = redact.KeyLines
+		text, err = t.unmasked(ctx, span)
+	}
+	return text.Lines, err
+}
+
+// linesFrom is [Transcript.lines] from a position, which may be partway through a line. skipped is the
+// start of that line, up to the position. If nothing follows the position on its line, the line is left out.
+func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.Span) (text terminal.Text, skipped string, err error) {
+	span.From = from.Line
+	if from.Column > 0 {
+		span.Bytes += from.Column
+		if span.Lines > 0 && !span.Tail {
+			span.Lines++
+		}
+	}
+	text, err = t.lines(ctx, span)
+	if err != nil || from.Column == 0 || text.Start != from.Line || len(text.Lines) == 0 {
+		return text, "", err
+	}
+	skipped = Head(text.Lines[0], from.Column)
+	if len(skipped) == len(text.Lines[0]) {
+		text.Start, text.Lines = text.Start+1, text.Lines[1:]
+		return text, "", nil
+	}
+	text.Lines = append([]string{text.Lines[0][len(skipped):]}, text.Lines[1:]...)
+	return text, skipped, nil
+}
+
+// lineAfter returns the number of the line that follows text.Lines.
+func lineAfter(text terminal.Text) int64 { return text.Start + int64(len(text.Lines)) }
