@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/config"
 	"termpilot/internal/control"
+	"termpilot/internal/detect"
 	"termpilot/internal/home"
 	"termpilot/internal/host"
 	"termpilot/internal/rig"
@@ -19,7 +20,7 @@ import (
 // blind is this system with no view of what a process waits for, as on macOS.
 type blind struct{ procs.Native }
 
-func (blind) Activity(procs.Process) procs.Activity { return procs.Unseen }
+func (blind) Activity(procs.Process) detect.Activity { return detect.Unseen }
 
 // core returns a core in this process, which reaches the desk's terminals through b.
 func (d *desk) core(b terminal.Backend, system procs.System) *control.Controller {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
+	"termpilot/internal/detect"
 	"termpilot/internal/rig"
 	"termpilot/internal/shell"
 	"termpilot/procs"
@@ -192,7 +193,7 @@ func TestConnectionDropsBeforeItsFirstCommand(t *testing.T) {
 // hectic is this system with every process caught at work.
 type hectic struct{ procs.Native }
 
-func (hectic) Activity(procs.Process) procs.Activity { return procs.Working }
+func (hectic) Activity(procs.Process) detect.Activity { return detect.Working }
 
 func TestSSHCaughtAtWorkIsNotBusy(t *testing.T) {
 	d := newDesk(t, "pty", "zsh")

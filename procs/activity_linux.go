@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"termpilot/internal/detect"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -17,25 +19,25 @@ const maxThreads = 128
 var devTTY = unix.Mkdev(5, 0)
 
 // Activity implements [System], from the system call that each thread is blocked in.
-func (n Native) Activity(p Process) Activity {
+func (n Native) Activity(p Process) detect.Activity {
 	threads, err := os.ReadDir(procDir(p.PID) + "/task")
 	if err != nil {
-		return Working // it has ended
+		return detect.Working // it has ended
 	}
-	most := Working
+	most := detect.Working
 	for _, thread := range threads[:min(len(threads), maxThreads)] {
 		most = max(most, n.threadActivity(p, procDir(p.PID)+"/task/"+thread.Name()))
 	}
 	return most
 }
 
-func (n Native) threadActivity(p Process, dir string) Activity {
+func (n Native) threadActivity(p Process, dir string) detect.Activity {
 	call := strings.Fields(readSmall(dir + "/syscall"))
 	if len(call) == 0 {
 		return fromWaitChannel(dir)
 	}
 	if len(call) < 4 {
-		return Working
+		return detect.Working
 	}
 	argument := func(i int) uint64 {
 		value, _ := strconv.ParseUint(call[i], 0, 64)
@@ -45,21 +47,21 @@ func (n Native) threadActivity(p Process, dir string) Activity {
 	case number == unix.SYS_READ, number == unix.SYS_READV, number == unix.SYS_SPLICE:
 		device := n.Device(dir + "/fd/" + strconv.FormatUint(argument(1), 10))
 		if device != p.TTY && device != devTTY {
-			return Working
+			return detect.Working
 		}
 		if number == unix.SYS_READ && argument(3) == 1 {
-			return ReadingByte
+			return detect.ReadingByte
 		}
-		return Reading
+		return detect.Reading
 	case isSelect(number):
 		if argument(1) == 0 { // of no files: a way to sleep
-			return Working
+			return detect.Working
 		}
-		return Polling
+		return detect.Polling
 	case isPoll(number):
-		return Polling
+		return detect.Polling
 	}
-	return Working
+	return detect.Working
 }
 
 // The older calls below exist only on amd64, so x/sys has no portable names for them.
@@ -75,16 +77,16 @@ func isPoll(number uint64) bool {
 
 // fromWaitChannel judges by the kernel function that a thread sleeps in, which
 // is all that Yama's ptrace restriction leaves visible.
-func fromWaitChannel(dir string) Activity {
+func fromWaitChannel(dir string) detect.Activity {
 	switch function := readSmall(dir + "/wchan"); {
 	case function == "", function == "0":
-		return Unseen
+		return detect.Unseen
 	case strings.Contains(function, "tty_read"), function == "wait_woken" && !hasSocket(dir): // reading a socket sleeps there too
-		return Blocked
+		return detect.Blocked
 	case function == "wait_woken", strings.Contains(function, "poll"), strings.Contains(function, "select"):
-		return Polling
+		return detect.Polling
 	}
-	return Working
+	return detect.Working
 }
 
 func hasSocket(dir string) bool {

@@ -6,11 +6,12 @@ import (
 
 	"github.com/creack/pty"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/rig"
 )
 
 func TestWaitChannel(t *testing.T) {
-	for command, want := range map[string]Activity{"read line": Blocked, "exec sleep 600": Working} {
+	for command, want := range map[string]detect.Activity{"read line": detect.Blocked, "exec sleep 600": detect.Working} {
 		cmd := exec.Command("/bin/sh", "-c", command)
 		master, err := pty.Start(cmd)
 		rig.Must(t, err)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/detect"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -78,7 +80,7 @@ func (Native) Args(pid int) []string {
 }
 
 // Activity implements [System]. macOS does not say what a process waits for.
-func (Native) Activity(Process) Activity { return Unseen }
+func (Native) Activity(Process) detect.Activity { return detect.Unseen }
 
 // Dirs implements [System], with one lsof for all of pids.
 func (Native) Dirs(ctx context.Context, pids []int) map[int]string {

@@ -1,8 +1,7 @@
-// Package procs says who is in the foreground of a tty, and in what state.
+// Package procs says who is in the foreground of a tty, and signals jobs.
 //
-// Take a [Snapshot] for each request and ask it about any number of ttys. The
-// per-OS files only gather facts; the decision is made in status.go from a
-// [System], so that macOS's process trees can be tested anywhere.
+// Take a [Snapshot] for each request and ask it about any number of ttys. The files for each
+// operating system only implement [System], so macOS's process trees can be tested anywhere.
 package procs
 
 import (
@@ -13,6 +12,10 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"termpilot/internal/detect"
 )
 
 // A Process is one row of the process table.
@@ -35,20 +38,6 @@ type Modes struct {
 	Signals   bool // Ctrl-C raises a signal, instead of arriving as a key
 }
 
-// An Activity is the kernel's view of what a process is doing. Higher values
-// are closer to waiting for the keyboard.
-type Activity int
-
-// The activities.
-const (
-	Working     Activity = iota // computing, or waiting for something other than the tty
-	Unseen                      // the system does not tell
-	Polling                     // waiting on a set of files
-	Blocked                     // reading the tty, in a way that cannot be seen
-	Reading                     // reading it a line at a time
-	ReadingByte                 // reading it a byte at a time, as a shell's read builtin does
-)
-
 // A System is the operating system's processes and ttys. Zombies do not count as processes.
 type System interface {
 	All() []Process
@@ -56,7 +45,7 @@ type System interface {
 	Args(pid int) []string
 	// Mine reports whether the process runs as the same user as termpilot.
 	Mine(pid int) bool
-	Activity(p Process) Activity
+	Activity(p Process) detect.Activity
 	Dirs(ctx context.Context, pids []int) map[int]string
 	// Device returns the device number of the tty at path, or zero.
 	Device(path string) uint64
@@ -68,10 +57,18 @@ type System interface {
 	FlushInput(device uint64) bool
 	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
 	Kill(group int, sig syscall.Signal) error
+	// Pause sleeps for less than a millisecond. Go's own timers round such a sleep up, which would slow a quick command by a third.
+	Pause(d time.Duration)
 }
 
 // Native is the running operating system.
 type Native struct{}
+
+// Pause implements [System].
+func (Native) Pause(d time.Duration) {
+	limit := unix.NsecToTimeval(max(d, 0).Nanoseconds())
+	_, _ = unix.Select(0, nil, nil, nil, &limit) // a signal only cuts it shorter
+}
 
 // A Snapshot is a view of the process table for the length of one request. It
 // lists all processes at most once, and only when a question needs that.

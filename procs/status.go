@@ -3,38 +3,19 @@ package procs
 import (
 	"slices"
 
-	"termpilot/terminal"
+	"termpilot/internal/detect"
 )
 
-// Status is what the process table and the tty's modes say about a terminal.
+// Status says who is in the foreground of a terminal.
 type Status struct {
-	State terminal.State
-	// Unsure is set when State is the likeliest reading of thin evidence: a
-	// Running program may be reading a line, and a Waiting or Password one may not be.
-	Unsure bool
-	// Changing is set when the foreground group has no process. Usually a job has
-	// just ended and its shell has yet to notice. It can also last: `bash -ic true`
-	// takes the foreground from the script that calls it, and does not give it back.
-	Changing bool
 	// Job leads the foreground group. If the leader has gone, or is a subshell
 	// that is waiting for a program, Job is the oldest other member.
 	Job Process
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
 	// Failing that, it is the process that the terminal started.
 	Shell Process
-	// InShell is set when Job is an interactive shell.
-	InShell bool
-	// InSubshell is set when a subshell leads the foreground group. It may be a
-	// command's, or a prompt hook's.
-	InSubshell bool
-	// Relay is set when Job passes keys on to somewhere that we cannot see.
-	Relay bool
-	Modes Modes
-}
-
-// MayBeInHook reports whether the shell may be busy only with drawing its next prompt.
-func (st Status) MayBeInHook() bool {
-	return st.State == terminal.Running && (st.InShell || st.InSubshell)
+	// Foreground describes Job for package detect, which decides what state that means.
+	Foreground detect.Process
 }
 
 // Inspect returns the status of the tty at path. If pid is a process on that
@@ -46,7 +27,7 @@ func (s *Snapshot) Inspect(path string, pid int) Status {
 	}
 	onTTY := s.where(func(p Process) bool { return device != 0 && p.TTY == device })
 	if len(onTTY) == 0 {
-		return Status{State: terminal.Unknown}
+		return Status{}
 	}
 	return s.inspect(onTTY[0], 0)
 }
@@ -65,31 +46,55 @@ func (s *Snapshot) inspect(member Process, depth int) Status {
 	if isWrapper(job, args) {
 		inner := s.where(func(p Process) bool { return p.Parent == job.PID && p.TTY != 0 && p.TTY != job.TTY })
 		if len(inner) == 0 || depth == maxDepth {
-			return Status{State: terminal.Unknown, Job: job, Shell: job}
+			return Status{Job: job, Shell: job, Foreground: detect.Process{Role: detect.Wrapper, PID: job.PID}}
 		}
 		return s.inspect(inner[0], depth+1)
 	}
 
-	st := Status{Job: job, Shell: job, InShell: isInteractiveShell(job, args), InSubshell: inSubshell, Relay: job.is(relays)}
-	if !st.InShell {
+	st := Status{Job: job, Shell: job, Foreground: s.describe(job, args)}
+	st.Foreground.Subshell = inSubshell
+	if st.Foreground.Role != detect.Shell {
 		st.Shell = s.shellOf(job)
 	}
-	st.Modes, ok = s.Modes(job.TTY)
-	switch {
-	case job.is(starters):
-		st.State = terminal.Running
-	case !ok && st.InShell && len(s.Members(job.Group)) <= 1:
-		st.State = terminal.Unknown
-	case !ok:
-		st.State, st.Unsure = terminal.Running, true
-	case st.InShell && editsLine(job, st.Modes):
-		st.State = terminal.Idle
-	case st.InShell && st.Modes.Canonical && st.Modes.Echo && lacksLineEditor(job, args):
-		st.State, st.Unsure = s.plainShellState(job)
-	default:
-		st.State, st.Unsure = jobState(job, st.Modes, s.activity(job))
-	}
 	return st
+}
+
+// describe puts what is known of a foreground process into terms that are not Unix's.
+// It lists the rest of the process's group only where that could tell more.
+func (s *Snapshot) describe(job Process, args []string) detect.Process {
+	p := detect.Process{
+		Role: detect.Program, PID: job.PID, Forked: job.Forked, Relay: job.is(relays), Plain: lacksLineEditor(job, args),
+		TakesKeysForChild: job.Program() == "sudo", TakesKeysWhileWorking: job.Program() == "pwsh",
+	}
+	if job.is(starters) {
+		p.Role = detect.Starter
+	} else if isInteractiveShell(job, args) {
+		p.Role = detect.Shell
+	}
+
+	modes, known := s.Modes(job.TTY)
+	p.Echo = modes.Echo
+	switch {
+	case !known:
+	case p.Role == detect.Shell && editsLine(job, modes):
+		p.Input = detect.LineEditor
+		return p
+	case modes.Canonical:
+		p.Input = detect.Lines
+	default:
+		p.Input = detect.Keys
+	}
+
+	p.Activity = s.Activity(job)
+	p.JobActivity = p.Activity
+	if p.Activity < detect.Blocked || !known {
+		others := slices.DeleteFunc(s.Members(job.Group), func(member Process) bool { return member.PID == job.PID })
+		p.Alone = len(others) == 0
+		for _, other := range others {
+			p.JobActivity = max(p.JobActivity, s.Activity(other))
+		}
+	}
+	return p
 }
 
 func (s *Snapshot) foreground(member Process) (Process, bool) {
@@ -119,11 +124,10 @@ func (s *Snapshot) oldestMember(group int, match func(Process) bool, fallback Pr
 
 // withoutForeground returns the status of member's tty when no process has its foreground.
 func (s *Snapshot) withoutForeground(member Process) Status {
-	st := Status{State: terminal.Unknown, Changing: member.TTY != 0 && member.Foreground > 0}
-	if !st.Changing {
-		return st
+	if member.TTY == 0 || member.Foreground <= 0 {
+		return Status{}
 	}
-	st.Shell = member
+	st := Status{Shell: member, Foreground: detect.Process{Role: detect.Vacant}}
 	if member.is(starters) {
 		if children := s.where(func(p Process) bool { return p.Parent == member.PID }); len(children) > 0 {
 			st.Shell = children[0]
@@ -163,53 +167,6 @@ func editsLine(shell Process, m Modes) bool {
 		return raw && !m.Signals
 	}
 	return raw
-}
-
-// activity returns the activity in job's group that is closest to reading keys.
-func (s *Snapshot) activity(job Process) Activity {
-	most := s.Activity(job)
-	if most < Blocked {
-		for _, p := range s.Members(job.Group) {
-			if p.PID != job.PID {
-				most = max(most, s.Activity(p))
-			}
-		}
-	}
-	return most
-}
-
-// plainShellState judges a shell whose prompt leaves no trace in the tty's modes.
-func (s *Snapshot) plainShellState(shell Process) (state terminal.State, unsure bool) {
-	switch s.Activity(shell) {
-	case Reading:
-		return terminal.Idle, false
-	case Blocked, Polling:
-		return terminal.Idle, true // or in its read builtin
-	case Unseen:
-		if len(s.Members(shell.Group)) <= 1 {
-			return terminal.Unknown, false
-		}
-	}
-	return jobState(shell, Modes{Canonical: true, Echo: true}, s.activity(shell))
-}
-
-func jobState(job Process, m Modes, a Activity) (state terminal.State, unsure bool) {
-	switch {
-	case a == Working:
-		return terminal.Running, false
-	case !m.Canonical && job.Program() == "sudo":
-		// sudo makes the tty raw for any command that it runs on a pty of its own.
-		return terminal.Running, true
-	case job.Program() == "pwsh" && a < Blocked: // it leaves the tty raw whether or not it wants keys
-		return terminal.Running, true
-	case !m.Canonical:
-		return terminal.Waiting, a < Blocked
-	case !m.Echo:
-		return terminal.Password, a < Blocked
-	case a >= Blocked:
-		return terminal.Waiting, false
-	}
-	return terminal.Running, true
 }
 
 // Background returns one process for each job on the tty that is stopped or in

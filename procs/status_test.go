@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"termpilot/internal/detect"
 	"termpilot/terminal"
 )
 
@@ -49,11 +50,12 @@ func newMac(foreground int, modes Modes, rows ...string) *mac {
 func (m *mac) All() []Process                             { return m.table }
 func (m *mac) Args(pid int) []string                      { return m.args[pid] }
 func (m *mac) Mine(int) bool                              { return true }
-func (m *mac) Activity(Process) Activity                  { return Unseen }
+func (m *mac) Activity(Process) detect.Activity           { return detect.Unseen }
 func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
 func (m *mac) FlushInput(uint64) bool                     { return false }
 func (m *mac) Kill(int, syscall.Signal) error             { return nil }
+func (m *mac) Pause(time.Duration)                        {}
 func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
 
 func (m *mac) Modes(device uint64) (Modes, bool) {
@@ -113,15 +115,15 @@ func TestMacOSProcessTrees(t *testing.T) {
 	} {
 		s := Take(c.mac)
 		st := s.Inspect("/dev/ttys001", 0)
-		got := fmt.Sprintf("%s %s %d", st.State, st.Job.Program(), len(s.Background(st)))
-		if st.Relay {
+		got := fmt.Sprintf("%s %s %d", st.Foreground.Guess().State, st.Job.Program(), len(s.Background(st)))
+		if st.Foreground.Relay {
 			got += " relay"
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if st := Take(newMac(20, raw, zsh)).Inspect("", 0); st.State != terminal.Unknown {
+	if st := Take(newMac(20, raw, zsh)).Inspect("", 0); st.Foreground.Guess().State != terminal.Unknown {
 		t.Errorf("with no tty: %+v", st)
 	}
 }
@@ -144,7 +146,7 @@ func TestOnlyProofShowsThatAProcessEnded(t *testing.T) {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}
-	if st := Take(m).Inspect("/dev/ttys001", 0); !st.Changing || st.Shell.PID != 20 {
+	if st := Take(m).Inspect("/dev/ttys001", 0); st.Foreground.Role != detect.Vacant || st.Shell.PID != 20 {
 		t.Errorf("with no process in the foreground: %+v", st)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -63,6 +64,9 @@ type app struct {
 
 // Run runs the command that args name, and returns the exit status.
 func Run(ctx context.Context, version string, args []string) int {
+	if os.Getenv("TERMPILOT_DEBUG") != "" {
+		slog.SetLogLoggerLevel(slog.LevelDebug)
+	}
 	a := &app{version: version}
 	root := a.root()
 	root.SetArgs(args)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -51,6 +52,11 @@ type Settings struct {
 	Hide           []string
 	Redact         bool
 	MaxWaitSeconds float64
+}
+
+// MaxWait returns MaxWaitSeconds as a duration.
+func (s Settings) MaxWait() time.Duration {
+	return time.Duration(s.MaxWaitSeconds * float64(time.Second))
 }
 
 // Load reads the settings at path. Only a file that is absent gives the defaults.

@@ -9,19 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/audit"
+	"termpilot/internal/config"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
-	"termpilot/procs"
+	"termpilot/internal/session"
 	"termpilot/terminal"
-)
-
-const (
-	// forceLimit is how long a forced close waits for another call to finish with a terminal.
-	forceLimit = 2 * time.Second
-	// pruneLimit is how long a call may spend on deleting old files.
-	pruneLimit = 2 * time.Second
 )
 
 // CloseRequest names what to close.
@@ -36,177 +27,122 @@ type Closed struct {
 	Closed []string `json:"closed"`
 }
 
-// Close closes a terminal, its tab or its window, or else nothing.
+// Close closes a terminal, its tab or its window. If any part of that may not be closed, none is.
 func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) {
-	entry := &audit.Entry{Action: "close", Terminal: r.Terminal}
-	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Closed, error) {
-		views, err := k.closeScope(ctx, r)
-		if err != nil {
+	return acting(ctx, c, "close", r.Terminal, func(ctx context.Context, k *call) (Closed, error) {
+		sessions, err := k.findToClose(ctx, r.Terminal, cmp.Or(strings.ToLower(r.Scope), "terminal"))
+		if errors.Is(err, terminal.ErrGone) {
 			return Closed{}, err
+		} else if err != nil {
+			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		for _, v := range views {
-			if err := v.mayClose(ctx); err != nil {
-				return Closed{}, fmt.Errorf("nothing was closed: %w", err)
-			}
-		}
-		unlock, err := lockAll(ctx, views, r.Force)
+		keyboards, err := session.LockToClose(ctx, r.Force, sessions...)
 		if err != nil {
-			return Closed{}, refuse("nothing was closed: %w", err)
+			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		defer unlock()
-		var ids, busy []string
-		for _, v := range views {
-			if ids = append(ids, v.id); r.Force {
-				continue
+		defer keyboards.Unlock()
+		if !r.Force {
+			if err := checkNoneBusy(ctx, keyboards); err != nil {
+				return Closed{}, err
 			}
-			if work := v.work(ctx); work != "" {
-				busy = append(busy, v.label()+" "+work)
-			}
-		}
-		if len(busy) > 0 {
-			return Closed{}, refuse("nothing was closed: %s", strings.Join(busy, "; ")).Then(problem.Stop, problem.Force)
 		}
 
-		entry.Detail = strings.Join(ids, " ")
-		if err := k.logAhead(entry); err != nil {
-			return Closed{}, fmt.Errorf("nothing was closed: %w", err)
+		ids := idsOf(sessions)
+		k.action.Entry.Detail = strings.Join(ids, " ")
+		if err := k.action.WriteAhead(); err != nil {
+			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		k.prune(ctx, views[0].backend)
-		for i, v := range views {
-			if err := v.close(ctx); err != nil {
-				return Closed{Closed: ids[:i]}, fmt.Errorf("closed %v, but not %s: %w", ids[:i], v.id, err)
+		k.sessions.Prune(ctx, sessions[0].Backend())
+		for i, keyboard := range keyboards {
+			if err := keyboard.Close(ctx); err != nil {
+				return Closed{ids[:i]}, problem.Wrap("closed %v, but not %s: %w", ids[:i], problem.ID(ids[i]), err)
 			}
 		}
-		return Closed{Closed: ids}, nil
+		return Closed{ids}, nil
 	})
 }
 
-// lockAll takes the terminals' typing locks, in the order of their ids so that two
-// calls cannot deadlock. With force it does without those that it cannot get in forceLimit.
-func lockAll(ctx context.Context, views []*view, force bool) (unlock func(), err error) {
-	if force {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, forceLimit)
-		defer cancel()
-	}
-	var held []func()
-	unlock = func() {
-		for _, release := range held {
-			release()
-		}
-	}
-	for _, v := range slices.SortedFunc(slices.Values(views), func(a, b *view) int { return strings.Compare(a.id, b.id) }) {
-		if release, err := v.lockTyping(ctx); err == nil {
-			held = append(held, release)
-		} else if !force {
-			unlock()
-			return nil, err
-		}
-	}
-	return unlock, nil
-}
-
-func (k *call) closeScope(ctx context.Context, r CloseRequest) ([]*view, error) {
-	scope := cmp.Or(strings.ToLower(r.Scope), "terminal")
+// findToClose returns the terminals in the same scope as that with an id, if all of them may be closed.
+func (k *call) findToClose(ctx context.Context, id, scope string) ([]*session.Session, error) {
 	if !slices.Contains([]string{"terminal", "tab", "window"}, scope) {
-		return nil, refuse("scope must be terminal, tab or window; nothing was closed")
+		return nil, invalid("%s must be terminal, tab or window", problem.Argument("scope"))
 	}
-	target, err := k.findToEnd(ctx, r.Terminal, (*view).mayClose)
+	place := func(s *session.Session) string {
+		return map[string]string{"tab": s.Info().Tab, "window": s.Info().Window}[scope]
+	}
+	target, err := k.guard.FindToEnd(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	place := func(v *view) string {
-		return map[string]string{"tab": v.text.Info.Tab, "window": v.text.Info.Window}[scope]
-	}
-	if place(target) == "" {
-		return []*view{target}, nil
+	if err := k.guard.CheckMayClose(ctx, target); err != nil || place(target) == "" {
+		return []*session.Session{target}, err
 	}
 
-	views, statuses := k.surveyAll(ctx, []terminal.Backend{target.backend})
-	if statuses[0].Reason != "" {
-		return nil, fmt.Errorf("nothing was closed: %s", statuses[0].Reason)
+	listing := k.sessions.List(ctx, target.Backend())[0]
+	if listing.Err != nil {
+		return nil, listing.Err
 	}
-	// Tabs may have moved since the look, so take the target's place from the same listing.
-	i := slices.IndexFunc(views, func(v *view) bool { return v.id == target.id })
+	// Tabs may have moved since the target was found, so take its place from this listing too.
+	i := slices.Index(idsOf(listing.Sessions), target.ID())
 	if i < 0 {
-		return nil, errGone(target.id)
+		return nil, session.NotFound(target.ID())
 	}
-	target = views[i]
-	views = slices.DeleteFunc(views, func(v *view) bool { return place(v) != place(target) })
-	if slices.ContainsFunc(views, func(v *view) bool { return v.checkVisible(ctx) != nil }) {
-		return nil, refuse("nothing was closed: the person's settings do not allow closing this whole %s. Close its terminals one by one", scope)
+	targetPlace := place(listing.Sessions[i])
+	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool { return place(s) != targetPlace })
+	if slices.ContainsFunc(sessions, func(s *session.Session) bool { return k.guard.CheckVisible(ctx, s) != nil }) {
+		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(problem.Say("close its terminals one by one"))
 	}
-	return views, nil
+	for _, s := range sessions {
+		if err := k.guard.CheckMayClose(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
 }
 
-// label names a terminal as the person would find it.
-func (v *view) label() string {
-	return fmt.Sprintf("%s (%q%s)", v.id, v.name(), when(v.text.Info.TabIndex > 0, fmt.Sprint(", tab ", v.text.Info.TabIndex)))
+// checkNoneBusy fails if closing any of the terminals would destroy work. It names each as the person would find it.
+func checkNoneBusy(ctx context.Context, keyboards session.Keyboards) error {
+	var busy []problem.Text
+	for _, keyboard := range keyboards {
+		s, tab := keyboard.Session(), ""
+		if index := s.Info().TabIndex; index > 0 {
+			tab = fmt.Sprint(", tab ", index)
+		}
+		if reason := keyboard.BusyReason(ctx); reason != "" {
+			busy = append(busy, problem.Say("%s (%q%s) %s", problem.ID(s.ID()), s.Name(), tab, reason))
+		}
+	}
+	if len(busy) == 0 {
+		return nil
+	}
+	return problem.New(problem.Busy, "%s", problem.Join(busy, "; ")).With(problem.NothingClosed).Then(problem.Stop, problem.Force)
 }
 
-// work describes what closing the terminal would destroy, if anything.
-func (v *view) work(ctx context.Context) string {
-	const unknown = "may be busy: its state is unknown"
-	if v.reload() != nil || v.awaitHandover(ctx) != nil {
-		return unknown
+// sweepInterval is how often scratch terminals are checked for having expired.
+const sweepInterval = 30 * time.Second
+
+// CloseExpired closes scratch terminals as their time runs out, until ctx ends.
+// Servers and the PTY host all run it, since any of them may be the last one left.
+func (c *Controller) CloseExpired(ctx context.Context) {
+	for ctx.Err() == nil {
+		for _, id := range c.sessions.MayHaveExpired() {
+			c.closeIfExpired(ctx, id)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(sweepInterval):
+		}
 	}
-	if v.status.MayBeInHook() {
-		_ = v.awaitPrompt(ctx, handoverTime) // it may only be drawing its prompt; if cancelled, it counts as busy
-	}
-	if v.status.State == terminal.Idle && v.state() == terminal.Unknown {
-		_ = v.look(ctx) // only its text can show that a command with no report has ended; without that, it stays unknown
-	}
-	var work []string
-	jobs, known := v.backgroundJobs()
-	switch state := v.state(); {
-	case state == terminal.Unknown || !known:
-		work = append(work, unknown)
-	case v.status.State != terminal.Idle && state != terminal.Idle && state != terminal.Exited:
-		work = append(work, fmt.Sprintf("is running %q", v.job()))
-	}
-	for _, job := range jobs {
-		command, _ := v.redact(v.table.Command(job))
-		work = append(work, fmt.Sprintf("has the background job %q", transcript.Head(command, maxLabel)))
-	}
-	return strings.Join(work, " and ")
 }
 
-// close closes the terminal and deletes its files. The caller holds the typing lock.
-func (v *view) close(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := v.backend.Close(ctx, v.id); err != nil && !errors.Is(err, terminal.ErrGone) {
-		return err
-	}
-	v.store.Forget(v.id)
-	return nil
-}
-
-// prune deletes the old files of a backend's terminals that were closed from
-// outside. It does so once in a process, and only for calls that open or close.
-func (k *call) prune(ctx context.Context, b terminal.Backend) {
-	if _, done := k.pruned.LoadOrStore(b.Traits().Name, true); done {
+// closeIfExpired reports no error, since there is no caller to tell and the next sweep tries again.
+func (c *Controller) closeIfExpired(ctx context.Context, id string) {
+	guard, err := c.policy.Admit(config.Own)
+	if err != nil {
 		return
 	}
-	stale := slices.DeleteFunc(k.store.IDs(b.Traits().Name), func(id string) bool { return !k.store.Stale(id) })
-	if len(stale) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, pruneLimit)
-	defer cancel()
-	listed, _ := b.List(ctx) // it only spares reading the live ones
-	table := procs.Take(k.System)
-	for _, id := range stale {
-		record, err := k.store.Load(id)
-		if err != nil || slices.ContainsFunc(listed, func(info terminal.Info) bool { return info.ID == id }) ||
-			slices.ContainsFunc(record.Shells, func(sh store.Shell) bool {
-				return processOf(sh.Process).PID != 0 && !table.Ended(processOf(sh.Process))
-			}) {
-			continue
-		}
-		if _, err := b.Read(ctx, id, glance); errors.Is(err, terminal.ErrGone) {
-			k.store.Forget(id)
-		}
+	defer guard.End()
+	if s, err := guard.Call().ByID(id); err == nil && s.HasExpired(ctx) && guard.CheckMayClose(ctx, s) == nil {
+		s.CloseIfUnused(ctx, c.policy.NewAction("termpilot", "close", id).WriteAhead)
 	}
 }

@@ -1,11 +1,12 @@
 package control
 
 import (
-	"context"
+	"cmp"
 	"time"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
+	"termpilot/internal/session"
 	"termpilot/internal/transcript"
 )
 
@@ -25,157 +26,75 @@ type Progress struct {
 	Redacted      int    `json:"redacted,omitempty"`
 	Note          string `json:"note,omitempty"`
 
-	CutInLine bool `json:"-"` // the tail starts partway through a line
+	CutInLine bool `json:"-"` // the part after the omitted middle starts partway through a line
 	// IsolationNote is the part of Note that says why the command was isolated. Only the call that typed it knows.
 	IsolationNote string `json:"-"`
 }
 
-// finish returns the result of a command that has reported its end. It lets the
-// prompt come back first, so that the next call finds the terminal idle.
-func (w *watch) finish(ctx context.Context, exitCode *int) (Progress, error) {
-	if !w.run.Over {
-		if err := w.awaitEnd(ctx, w.run.Nonce, w.behindRelay()); err != nil {
-			return Progress{}, err
-		}
-	}
-	if w.run.Doubtful && !w.run.Shell.Inline { // the hook reports whatever ends next, which may be the person's command
-		if landing, err := w.transcript().Landing(ctx, w.run.Typed); !landing.Echoed {
-			return w.progressUnless(ctx, mayNotHaveRun, err)
-		}
-	}
-	return w.progress(ctx, verdict{status: Done, exitCode: exitCode, over: true, atPrompt: true})
+// A Status says how a wait ended.
+type Status string
+
+// The statuses. Those that are also a terminal's states mean the same.
+const (
+	Done     Status = "done"
+	Matched  Status = "matched"
+	Running  Status = "running"
+	Waiting  Status = "input"
+	Password Status = "password"
+	Exited   Status = "exited"
+	Unknown  Status = "unknown"
+)
+
+// outcomes gives the status and the note for each way in which a wait can end.
+var outcomes = map[detect.Outcome]struct {
+	status Status
+	note   problem.Note
+}{
+	detect.Finished:       {status: Done},
+	detect.PromptReturned: {status: Done},
+	detect.NothingRunning: {status: Done},
+	detect.PatternFound:   {status: Matched},
+	detect.ShellReplaced:  {Done, problem.Remark("The shell that ran it has gone, so there is no exit code.")},
+	detect.ShellEnded:     {Exited, problem.Remark("The shell has ended.")},
+	detect.StillRunning:   {Running, problem.Remark("Still running.").Then(problem.WaitOn, problem.Stop)},
+	detect.MayBeAsking:    {Running, problem.Remark("Its last line reads as a question.").Then(problem.Send, problem.Wait)},
+	detect.WantsKeys:      {Waiting, problem.Remark("It is waiting for keys.").Then(problem.Send)},
+	detect.NestedShell:    {Waiting, problem.Remark("A nested shell is at its prompt, and takes commands.")},
+	detect.WantsSecret: {Password, problem.Remark("It wants a secret. Do not ask for it or type it: " +
+		"let the person type it in that terminal (for pty and tmux, through `termpilot attach`).").Then(problem.Wait)},
+	detect.NoExitCode: {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
+	detect.MayNotHaveRun: {Unknown, problem.Remark("Typing the command failed, and the terminal does not show it, so it may never have run. " +
+		"Any output here may be another command's.")},
+	detect.NoEvidence: {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
 }
 
-// outputStart returns where the output begins. Until the command is over, one
-// whose start has not shown has none.
-func (w *watch) outputStart(ctx context.Context, over bool) (at transcript.Position, err error) {
-	switch {
-	case w.start != nil:
-		at = *w.start
-	case w.sending:
-		var landing transcript.Landing
-		landing, err = w.transcript().Landing(ctx, *w.sent)
-		at = landing.After
-		if w.hooked() { // the input may have been for the shell, before it started the command
-			if line, _, ok := findMarker(w.text, w.run.Nonce, false); ok && at.Line < line {
-				at = transcript.Position{Line: line}
-			}
-		}
-	case w.run != nil:
-		at, err = w.commandStart(ctx, over)
-	}
-	if w.since != "" && err == nil {
-		var since transcript.Position // anew each time, since its line may have been redrawn
-		since, err = w.transcript().Resolve(ctx, w.since)
-		at = transcript.Later(at, since)
-	}
-	return at, err
-}
+var missedNote = problem.Remark("The terminal no longer has some of this text.")
 
-func (w *watch) commandStart(ctx context.Context, over bool) (transcript.Position, error) {
-	run := w.run
-	landing, err := w.transcript().Landing(ctx, run.Typed)
-	line, ok := landing.StartMarker(run.Nonce)
-	if !ok {
-		line, ok = transcript.FindStart(w.text, run.Nonce)
+// progress puts the result of a wait into the caller's words.
+func (k *call) progress(id string, r session.Result, plan waitPlan) Progress {
+	words, outcome, out := k.caller.Words, outcomes[r.Outcome], r.Output
+	if r.Lost != nil {
+		note := problem.Remark("The terminal was closed (%v); its output and any exit code are lost.", r.Lost)
+		return Progress{Terminal: id, Status: outcome.status, Note: words.Notes(note)}
 	}
-	if ok {
-		w.start = &transcript.Position{Line: line}
-		return *w.start, err
+	notes := []problem.Note{
+		outcome.note,
+		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && plan.wait.Until != nil),
+		problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search).If(out.OmittedCursor != ""),
+		missedNote.If(out.Missed),
+		problem.Remark("%s", r.Gaps),
+		r.Isolation,
+		plan.clamped,
 	}
-	marks := run.Nonce != "" && (run.Shell.Inline || run.Shell.Dialect.MarksStart())
-	at, echoed := landing.After, landing.Echoed
-	end, _, ended := findMarker(w.text, run.Nonce, true)
-	switch {
-	case marks && !over && run.Line >= w.text.First && (run.Shell.Inline || w.steady() < settleTime):
-		return transcript.Position{Line: w.text.End}, err // the marker is still to come
-	case echoed && !marks && at.Line+1 < w.text.End: // a marker may yet follow the first line, if that is bash's PS0
-		w.start = &at
-		return at, err
-	case echoed:
-		return at, err
-	case ended && end <= run.Line: // the screen was cleared, and its lines' numbers used again
-		return transcript.Position{Line: w.text.ScreenTop}, err
+	cwd, _ := k.sessions.Redact(r.Dir)
+	return Progress{
+		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, Cursor: r.Cursor, Cwd: cwd,
+		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, CutInLine: out.CutInLine,
+		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
+		DurationMS: time.Since(cmp.Or(r.Entered, k.began)).Milliseconds(),
+		Note:       words.Notes(append(notes, r.Notes...)...), IsolationNote: words.Notes(r.Isolation),
 	}
-	return transcript.Position{Line: run.Line + 1}, err
-}
-
-func (w *watch) progress(ctx context.Context, v verdict) (Progress, error) {
-	if err := w.checkVisible(ctx); err != nil {
-		return Progress{}, err
-	}
-	from, err := w.outputStart(ctx, v.over)
-	if err != nil {
-		return Progress{}, err
-	}
-	to := w.text.End
-	if v.atPrompt {
-		to--
-	}
-	if w.hooked() && (v.status != Matched || !w.outlived) {
-		if end, _, ok := findMarker(w.text, w.run.Nonce, true); ok {
-			to = end
-		}
-	}
-	if w.endLine != 0 {
-		to = w.endLine
-	}
-	if w.text.Alternate && !v.over {
-		from, to = transcript.Position{Line: w.text.ScreenTop}, w.text.End
-	}
-
-	p := Progress{Terminal: w.id, Status: v.status, ExitCode: v.exitCode, DurationMS: time.Since(w.began).Milliseconds()}
-	if w.run != nil && !w.run.Over && !w.sending {
-		p.DurationMS = time.Since(w.run.At).Milliseconds()
-	}
-	out, err := w.transcript().Output(ctx, from, max(to, from.Line), w.limit)
-	if err != nil {
-		return Progress{}, err
-	}
-	p.Output, p.Redacted, p.OmittedLines, p.OmittedCursor, p.CutInLine = out.Text, out.Secrets, out.OmittedLines, out.OmittedCursor, out.CutInLine
-	p.Missed = out.Missed || w.numbering.Uncertain() && !w.hooked()
-	if p.Cursor, err = w.transcript().EndCursor(ctx); err != nil {
-		return Progress{}, err
-	}
-	w.findDirs(ctx, w.view)
-	if !w.status.Relay {
-		p.Cwd, _ = w.redact(w.dir)
-	}
-	cut := when(p.OmittedCursor != "", w.say(problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search)))
-	gaps := when(!w.hooked(), w.text.Info.Gaps)
-	if v.over && w.text.Alternate {
-		gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
-	}
-	p.Note = notes(w.say(problem.Remark("%s", v.note).Then(v.next...)), cut, when(p.Missed, missedNote), gaps, w.isolationNote, w.note)
-	p.IsolationNote = w.isolationNote
-	p.Missed = p.Missed || gaps != ""
-	return p, w.conclude(v)
 }
 
 // Gap returns the line that stands in an output for its omitted middle.
 func Gap(omittedLines int64) string { return transcript.Gap(omittedLines) }
-
-// conclude records what the caller has been told, unless a later command has taken the record.
-func (w *watch) conclude(v verdict) error {
-	if v.over {
-		w.postponeExpiry()
-	}
-	if w.run == nil || w.run.Over || !v.over && v.status != Password {
-		return nil
-	}
-	return w.update(func(r *store.Record) {
-		if r.Run == nil || !r.Run.At.Equal(w.run.At) {
-			return
-		}
-		r.Run.Over, r.Run.AskedSecret = v.over, w.text.End
-		if w.mayType && v.over {
-			r.Run.TextEnd = w.text.End
-		}
-		if v.exitCode != nil {
-			r.Run.Doubtful, r.MayHaveOpenedShell = false, false
-		}
-		if r.Run.Shell.Inline {
-			r.Run.ExitCode = v.exitCode
-		}
-	})
-}

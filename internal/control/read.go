@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"termpilot/internal/problem"
+	"termpilot/internal/session"
 	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
@@ -34,95 +35,77 @@ type Reading struct {
 	Continues bool `json:"-"` // Text starts partway through a line
 }
 
-const missedNote = "The terminal no longer has some of this text."
-
 // Read returns a terminal's last lines, those after a cursor, or its screen.
 func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
-	return guarded(ctx, c, nil, func(ctx context.Context, k *call) (Reading, error) {
-		limit, err := byteLimit(r.MaxBytes)
+	return reading(ctx, c, func(ctx context.Context, k *call) (_ Reading, err error) {
+		r.MaxBytes, err = byteLimit(r.MaxBytes)
+		since, skip, screen := problem.Argument("since"), problem.Argument("skip"), problem.Argument("screen")
 		switch {
 		case err != nil:
 			return Reading{}, err
 		case r.Lines < 0 || r.Skip < 0:
-			return Reading{}, refuse("lines and skip must not be negative")
+			return Reading{}, invalid("%s and %s must not be negative", problem.Argument("lines"), skip)
 		case r.Screen && r.Since != "", r.Skip > 0 && (r.Screen || r.Since != ""):
-			return Reading{}, refuse("give only one of since, skip and screen")
+			return Reading{}, invalid("give only one of %s, %s and %s", since, skip, screen)
 		}
-		v, err := k.find(ctx, r.Terminal)
+		s, err := k.guard.Find(ctx, r.Terminal)
 		if err != nil {
 			return Reading{}, err
 		}
-		return v.reading(ctx, r, limit)
+		return k.read(ctx, s, r)
 	})
 }
 
 // Describe returns a terminal with the last maxBytes of its text.
 func (c *Controller) Describe(ctx context.Context, ref string, maxBytes int) (t Terminal, r Reading, err error) {
-	r, err = guarded(ctx, c, nil, func(ctx context.Context, k *call) (Reading, error) {
-		v, err := k.find(ctx, ref)
+	r, err = reading(ctx, c, func(ctx context.Context, k *call) (Reading, error) {
+		s, err := k.guard.Find(ctx, ref)
 		if err != nil {
 			return Reading{}, err
 		}
-		k.findDirs(ctx, v)
-		t = v.describe(ctx)
-		return v.reading(ctx, ReadRequest{}, maxBytes)
+		t = k.describe(ctx, s)[0]
+		return k.read(ctx, s, ReadRequest{MaxBytes: maxBytes})
 	})
 	return t, r, err
 }
 
 // Lengths returns the number of lines that each terminal holds, by id.
 func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
-	return guarded(ctx, c, nil, func(ctx context.Context, k *call) (map[string]int, error) {
-		views, _ := k.lookEverywhere(ctx)
+	return reading(ctx, c, func(ctx context.Context, k *call) (map[string]int, error) {
 		lengths := map[string]int{}
-		for _, v := range views {
-			lengths[v.id] = int(v.text.End - v.text.First)
+		for _, s := range session.Sessions(k.guard.ReadAll(ctx)) {
+			lengths[s.ID()] = s.Length()
 		}
 		return lengths, nil
 	})
 }
 
-func (v *view) reading(ctx context.Context, r ReadRequest, limit int) (Reading, error) {
+func (k *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ Reading, err error) {
 	var (
-		e    transcript.Excerpt
-		err  error
-		rest problem.Note
+		e     transcript.Excerpt
+		ifCut problem.Note
 	)
-	size, maxBytes := transcript.Size{Lines: r.Lines, Bytes: limit}, problem.Say("raise %s", problem.Argument("max_bytes"))
-	switch t := v.transcript(); {
+	size, raise := transcript.Size{Lines: r.Lines, Bytes: r.MaxBytes}, problem.Say("raise %s", problem.Argument("max_bytes"))
+	switch t := s.Transcript(); {
 	case r.Since != "":
 		e, err = t.Since(ctx, r.Since, size)
-		rest = problem.Remark("There is more.").Then(problem.ReadOn)
+		ifCut = problem.Remark("There is more.").Then(problem.ReadOn)
 	case r.Screen:
-		e, err = t.Screen(ctx, limit)
-		rest = problem.Remark("The top of the screen was cut.").Then(maxBytes)
+		e, err = t.Screen(ctx, r.MaxBytes)
+		ifCut = problem.Remark("The top of the screen was cut.").Then(raise)
 	default:
 		e, err = t.Last(ctx, r.Skip, size)
-		rest = problem.Remark("Cut to the last %d bytes.", limit).Then(maxBytes, problem.Say("read what comes before with %s=%d", problem.Argument("skip"), r.Skip+e.Lines))
+		ifCut = problem.Remark("Cut to the last %d bytes.", r.MaxBytes).
+			Then(raise, problem.Say("read what comes before with %s=%d", problem.Argument("skip"), r.Skip+e.Lines))
 	}
-	if !v.record.Reported.IsZero() {
-		v.postponeExpiry()
+	if !s.Record().Reported.IsZero() { // the caller is still collecting a scratch terminal's output
+		s.PostponeExpiry()
 	}
-	out := Reading{
-		Terminal: v.id, State: v.state(), Cursor: cmp.Or(e.Cursor, r.Since), Truncated: e.Cut, Missed: e.Missed || v.text.Info.Gaps != "",
-		Lines: e.Lines, Continues: e.Partial,
-	}
-	out.Text, out.Redacted = e.Text()
-	out.Note = notes(when(e.Cut, v.say(rest)), when(e.Missed, missedNote), v.text.Info.Gaps)
-	return out, err
-}
-
-func when(condition bool, note string) string {
-	if condition {
-		return note
-	}
-	return ""
-}
-
-// notes joins the sentences that are not empty.
-func notes(sentences ...string) (joined string) {
-	for _, s := range sentences {
-		joined += when(joined != "" && s != "", " ") + s
-	}
-	return joined
+	gaps := s.Info().Gaps
+	text, secrets := e.Text()
+	return Reading{
+		Terminal: s.ID(), Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
+		Truncated: e.Cut, Missed: e.Missed || gaps != "", Redacted: secrets,
+		Note: k.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps)),
+	}, err
 }

@@ -2,13 +2,11 @@ package control
 
 import (
 	"context"
-	"os"
+	"errors"
 	"strings"
 
-	"termpilot/internal/audit"
-	"termpilot/internal/home"
-	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/problem"
+	"termpilot/internal/session"
 	"termpilot/terminal"
 )
 
@@ -27,220 +25,79 @@ type RunRequest struct {
 	Keep bool
 }
 
+func (r RunRequest) check() error {
+	switch {
+	case strings.TrimSpace(r.Command) == "":
+		return invalid("command is empty")
+	case r.Terminal != "" && r.Cwd != "":
+		return invalid("%s is only for a new terminal", problem.Argument("cwd")).Then(problem.Say("start the command with cd instead"))
+	}
+	return checkText("command", r.Command)
+}
+
 // Run types a command at an idle prompt, and waits for its end.
 func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
-	entry := &audit.Entry{Action: "run", Terminal: r.Terminal}
-	return guarded(ctx, c, entry, func(ctx context.Context, k *call) (Progress, error) {
-		w, err := k.newWatch(r.WaitSeconds, r.MaxBytes, r.Until)
-		if err == nil {
-			err = checkCommand(r.Command)
-		}
+	return acting(ctx, c, "run", r.Terminal, func(ctx context.Context, k *call) (Progress, error) {
+		plan, err := k.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
 		if err != nil {
 			return Progress{}, err
 		}
-		defer w.close()
-		switch {
-		case r.Terminal == "":
-			return k.runInScratch(ctx, w, r)
-		case r.Cwd != "":
-			return Progress{}, refuse("cwd is only for a new terminal; nothing was typed. Start the command with cd instead")
+		if err := r.check(); err != nil {
+			return Progress{}, err
 		}
-		return k.run(ctx, w, r)
+		command := session.Command{Text: r.Command, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
+		if r.Terminal == "" {
+			return k.runInScratch(ctx, command, r.Cwd, r.Keep, plan)
+		}
+		watch, err := k.enter(ctx, r.Terminal, command)
+		if err != nil {
+			return Progress{}, err
+		}
+		defer watch.Close()
+		return k.await(ctx, watch, plan)
 	})
 }
 
-func (k *call) run(ctx context.Context, w *watch, r RunRequest) (Progress, error) {
-	err := k.enter(ctx, w, r)
-	if k.settle(err); err != nil {
+// enter types a command, as the call's action. The caller must close the watch.
+func (k *call) enter(ctx context.Context, id string, command session.Command) (_ *session.Watch, err error) {
+	defer func() { k.finishAction(err) }()
+	keyboard, err := k.guard.LockToType(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer keyboard.Unlock()
+	if keyboard.Session().State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
+		k.action.Entry.Input = command.Text
+	}
+	return keyboard.Run(ctx, command, k.action.WriteAhead)
+}
+
+// runInScratch runs a command in a new terminal, and closes that if there is no more to be had from it.
+func (k *call) runInScratch(ctx context.Context, command session.Command, cwd string, keep bool, plan waitPlan) (Progress, error) {
+	opening := k.newAction("open", "")
+	s, err := k.open(ctx, OpenRequest{Backend: session.ScratchBackend, Cwd: cwd}, opening)
+	opening.Finish(err, session.NotTyped)
+	if err != nil {
 		return Progress{}, err
 	}
-	return w.wait(ctx)
-}
-
-func checkCommand(command string) error {
-	if strings.TrimSpace(command) == "" {
-		return refuse("command is empty; nothing was typed")
+	k.action.Entry.Terminal = s.ID()
+	var watch *session.Watch
+	if err = s.MakeScratch(command.Text, keep); err == nil {
+		watch, err = k.enter(ctx, s.ID(), command)
 	}
-	return checkText("command", command)
-}
-
-// enter types a command, and leaves w ready to follow it. Even after an error,
-// w.run is set if the command may have arrived.
-func (k *call) enter(ctx context.Context, w *watch, r RunRequest) error {
-	v, unlock, err := k.findToType(ctx, r.Terminal)
 	if err != nil {
-		return err
-	}
-	defer unlock()
-	w.view, w.mayType = v, true
-	if v.state() != terminal.Password {
-		k.entry.Input = r.Command
-	}
-	sh, err := v.ready(ctx, r.AssumeShell)
-	if err != nil {
-		return err
-	}
-
-	command := strings.TrimRight(r.Command, "\n")
-	isolation, note := v.chooseIsolation(sh.Dialect, command, r.Isolate)
-	w.isolationNote = note
-	run := &store.Run{
-		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: v.promptEnd(),
-		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
-	}
-	line, script, err := v.commandLine(run, command, isolation)
-	if err == nil {
-		run.Typed = v.typing(line)
-		err = v.deliver(ctx, w, run, command, line)
-	}
-	if k.input == notTyped {
-		_ = os.Remove(script) // if there is one
-	}
-	return err
-}
-
-// chooseIsolation returns how to isolate a command, and what to tell a caller who
-// did not ask for that. Only the person's own terminals are protected unasked.
-func (v *view) chooseIsolation(dialect shell.Dialect, command string, isolate *bool) (_ shell.Isolation, note string) {
-	switch {
-	case isolate != nil && *isolate:
-		return shell.Sealed, ""
-	case isolate != nil, v.record.Owned:
-		return shell.NotIsolated, ""
-	}
-	isolation := dialect.IsolationFor(command)
-	if isolation == shell.NotIsolated {
-		return isolation, ""
-	}
-	const carried = "Its final directory and exported variables are carried back to the shell"
-	lasts := carried + "; its options, functions and other variables are not."
-	switch {
-	case isolation == shell.Sealed:
-		lasts = "It calls exec, so its directory and variables are not carried back."
-	case dialect == shell.Fish: // it is sourced
-		lasts = carried + "."
-	case isolation == shell.CarryingAtEnd:
-		lasts = carried + " only if it reaches its last line, since it traps EXIT."
-	}
-	return isolation, notes("It was isolated, since it could end the person's shell or change how that handles errors.", lasts,
-		when(dialect != shell.Fish && shell.MayBackground(command), "Its background jobs are not the shell's, so end them by process id."))
-}
-
-// commandLine returns what to type for a command, and the script that it needs, if any.
-func (v *view) commandLine(run *store.Run, command string, isolation shell.Isolation) (line, script string, err error) {
-	sh := run.Shell
-	isolated := sh.Isolate(command, isolation)
-	if sh.IsFar() {
-		return sh.Shell.Inline(isolated, run.Nonce, sh.FarPID), "", nil
-	}
-	// What carries a directory and variables back is long, and would bury the command on the person's screen.
-	if line, fits := sh.Line(isolated); fits && (isolation == shell.NotIsolated || isolation == shell.Sealed) {
-		return line, "", nil
-	}
-	if script, err = v.scratchFile(); err != nil {
-		return "", "", err
-	}
-	return sh.SourceShowing(script, command), script, home.Unwritable(os.WriteFile(script, []byte(sh.Script(isolated, script)), 0o600))
-}
-
-// deliver records a command, so that any process can follow it, and then types its line.
-func (v *view) deliver(ctx context.Context, w *watch, run *store.Run, command, line string) error {
-	before := v.record
-	err := v.arm(run, command)
-	if err == nil {
-		err = v.logAhead(v.entry)
-	}
-	if err == nil {
-		w.follow(run)
-		v.input, err = v.typeLine(ctx, run, line)
-	}
-	// If these updates fail, err says more than they could.
-	switch v.input {
-	case notTyped:
-		w.run = nil
-		_ = v.update(func(r *store.Record) {
-			r.Run, r.LastFar, r.MayHaveOpenedShell = nil, before.LastFar, before.MayHaveOpenedShell
-		})
-	case maybeTyped:
-		_ = v.update(func(r *store.Record) {
-			if r.Run != nil { // a forced close may have deleted the record
-				r.Run.Doubtful = true
-			}
-		})
-	}
-	return err
-}
-
-func (v *view) arm(run *store.Run, command string) error {
-	err := v.update(func(r *store.Record) {
-		r.Temporary = r.Temporary && r.Run == nil // a second command makes a scratch terminal the caller's own
-		r.Run, r.Sent = run, nil
-		expectAfter(r, run.Shell, command)
-	})
-	switch {
-	case err != nil:
-		return err
-	case run.Shell.Inline:
-		return home.Unwritable(shell.Disarm(v.store.ReportPath(v.id)))
-	}
-	return home.Unwritable(shell.Arm(v.store.ReportPath(v.id), run.Nonce))
-}
-
-func (v *view) typeLine(ctx context.Context, run *store.Run, line string) (delivery, error) {
-	if executor := v.executor(); executor != nil {
-		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
-		return v.delivered(executor.Execute(ctx, v.id, execution))
-	}
-	if run.Shell.Inline {
-		return v.submit(ctx, shell.Shell{}, line) // it may be several lines, so not as a paste
-	}
-	return v.submit(ctx, run.Shell.Shell, line)
-}
-
-// WaitRequest says what to wait for.
-type WaitRequest struct {
-	Terminal    string // an id or a name
-	Until       string
-	Since       string
-	WaitSeconds float64
-	MaxBytes    int
-}
-
-// Wait returns when a terminal's command ends, Until appears, input is wanted or time is up.
-func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) {
-	return guarded(ctx, c, nil, func(ctx context.Context, k *call) (Progress, error) {
-		w, err := k.newWatch(r.WaitSeconds, r.MaxBytes, r.Until)
-		if err != nil {
-			return Progress{}, err
+		if k.sessions.Typed().Input == session.NotTyped {
+			k.discard(ctx, s)
 		}
-		if w.view, err = k.find(ctx, r.Terminal); err != nil {
-			return Progress{}, err
-		}
-		defer w.close()
-		if w.follow(w.lastRun()); w.run != nil {
-			w.sent = w.record.Sent
-		}
-		if w.since = r.Since; r.Since != "" {
-			err = w.transcript().CheckCursor(r.Since)
-		} else if w.run == nil {
-			w.since, err = w.transcript().EndCursor(ctx)
-		}
-		if err != nil {
-			return Progress{}, err
-		}
-		return w.wait(ctx)
-	})
-}
+		return Progress{}, err
+	}
+	defer watch.Close()
 
-// lastRun returns the recorded command, unless its end has been told and something has happened since.
-func (v *view) lastRun() *store.Run {
-	run := v.record.Run
-	if run == nil || !run.Over || v.text.Info.Exited {
-		return run
+	p, err := k.await(ctx, watch, plan)
+	allTold := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !keep
+	nowHidden := errors.Is(err, terminal.ErrGone) && watch.Ended() // so no later call could close it
+	if allTold || nowHidden {
+		p.Closed = watch.Session().CloseIfUnused(ctx, k.newAction("close", s.ID()).WriteAhead)
 	}
-	if v.lastExitCode() == nil || run.Shell.Process != identity(v.status.Job) && run.Shell.Inline ||
-		!run.Shell.Inline && v.state() != terminal.Idle {
-		return nil
-	}
-	return run
+	return p, err
 }

@@ -66,9 +66,9 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	var settings config.Settings
 	if e.step("settings", "read", func() (_ string, err error) {
 		settings, err = core.Settings()
-		return fmt.Sprintf("access is %s (%s)", settings.Access, core.Home.ConfigFile()), err
+		return fmt.Sprintf("access is %s (%s)", settings.Access, core.Options().Home.ConfigFile()), err
 	}) {
-		for _, b := range core.Backends {
+		for _, b := range core.Options().Backends {
 			e.backend(ctx, b, settings.Access)
 		}
 	}

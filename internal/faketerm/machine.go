@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"termpilot/internal/detect"
 	"termpilot/procs"
 )
 
@@ -52,7 +53,7 @@ type process struct {
 	term     *Terminal
 	args     []string
 	dir      string
-	activity procs.Activity
+	activity detect.Activity
 	signal   func(syscall.Signal) // nil if it ignores them all
 }
 
@@ -150,9 +151,9 @@ func (m *Machine) Args(pid int) (args []string) {
 func (*Machine) Mine(int) bool { return true }
 
 // Activity implements [procs.System].
-func (m *Machine) Activity(of procs.Process) (activity procs.Activity) {
+func (m *Machine) Activity(of procs.Process) (activity detect.Activity) {
 	if m.Mac {
-		return procs.Unseen
+		return detect.Unseen
 	}
 	m.withProcess(of.PID, func(p *process) { activity = p.activity })
 	return activity
@@ -196,6 +197,9 @@ func (m *Machine) FlushInput(device uint64) (found bool) {
 	m.withTTY(device, func(t *Terminal) { found, t.input = len(t.input) > 0, nil })
 	return found
 }
+
+// Pause implements [procs.System].
+func (m *Machine) Pause(d time.Duration) { time.Sleep(d) }
 
 // Kill implements [procs.System].
 func (m *Machine) Kill(group int, sig syscall.Signal) error {

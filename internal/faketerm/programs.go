@@ -13,6 +13,7 @@ import (
 
 	"mvdan.cc/sh/v3/interp"
 
+	"termpilot/internal/detect"
 	"termpilot/procs"
 )
 
@@ -100,7 +101,7 @@ func (sh *shell) runProgram(ctx context.Context, args []string) error {
 }
 
 // waitIn sets the tty's modes, and what the kernel would say that the program is doing.
-func (p *program) waitIn(modes procs.Modes, activity procs.Activity) {
+func (p *program) waitIn(modes procs.Modes, activity detect.Activity) {
 	p.term.change(func() { p.term.modes, p.process.activity = modes, activity })
 }
 
@@ -133,7 +134,7 @@ func (p *program) seq() {
 }
 
 func (p *program) ask(ctx context.Context, modes procs.Modes) {
-	p.waitIn(modes, procs.Reading)
+	p.waitIn(modes, detect.Reading)
 	p.term.print(p.args[0] + " ")
 	answer, err := p.term.readLine(ctx)
 	switch {
@@ -147,7 +148,7 @@ func (p *program) ask(ctx context.Context, modes procs.Modes) {
 
 func (p *program) menu(ctx context.Context) {
 	const enterAlternateScreen, leaveAlternateScreen = "\x1b[?1049h\x1b[H", "\x1b[?1049l"
-	p.waitIn(singleKeys, procs.Reading)
+	p.waitIn(singleKeys, detect.Reading)
 	p.term.print(enterAlternateScreen + "one\ntwo\n")
 	_, _ = p.term.editLine(ctx, "pick ", false) // Ctrl-C leaves it too
 	p.term.print(leaveAlternateScreen)
@@ -155,14 +156,14 @@ func (p *program) menu(ctx context.Context) {
 
 func (p *program) repl(ctx context.Context) {
 	for ctx.Err() == nil {
-		p.waitIn(singleKeys, procs.Reading)
+		p.waitIn(singleKeys, detect.Reading)
 		switch line, err := p.term.editLine(ctx, ">>> ", false); {
 		case errors.Is(err, errCtrlC):
 		case line == "quit":
 			return
 		case line == "spin":
 			spinning, interrupt := context.WithCancel(ctx)
-			p.term.change(func() { p.term.interrupt, p.process.activity = interrupt, procs.Working })
+			p.term.change(func() { p.term.interrupt, p.process.activity = interrupt, detect.Working })
 			<-spinning.Done()
 			interrupt()
 			p.term.print("\ninterrupted\n")
@@ -177,7 +178,7 @@ func (p *program) ssh(ctx context.Context) int {
 	var wasRelayed bool
 	var local *process
 	t.change(func() {
-		wasRelayed, t.relayed, local, p.process.activity = t.relayed, true, t.foreground, procs.Polling
+		wasRelayed, t.relayed, local, p.process.activity = t.relayed, true, t.foreground, detect.Polling
 	})
 	defer t.change(func() { t.relayed = wasRelayed })
 	defer t.print("\nConnection closed.\n")

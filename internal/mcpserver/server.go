@@ -117,7 +117,7 @@ func Serve(ctx context.Context, core *control.Controller, set Set, version strin
 func (s *service) access() config.Access {
 	settings, err := s.core.Settings()
 	if err != nil {
-		return min(s.core.Ceiling, config.Own)
+		return min(s.core.Options().Ceiling, config.Own)
 	}
 	return min(settings.Access, config.Own) // own and full offer the same tools
 }

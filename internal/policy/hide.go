@@ -1,59 +1,64 @@
-// Package policy holds the person's safeguards: which terminals are hidden,
-// which text is masked, and the log of what was done. Package control applies them.
 package policy
 
 import (
-	"path/filepath"
-	"regexp"
+	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
-	"termpilot/internal/home"
+	"termpilot/internal/detect"
+	"termpilot/internal/session"
 )
 
-var globParts = regexp.MustCompile(`\*+|\?|\[!?[^\]\[\\]+\]|[^*?\[]+|\[`)
+// exitAfterKeysLimit is how soon after keys were sent a shell must have ended, for those keys to be all that it did.
+const exitAfterKeysLimit = 3 * time.Second
 
-// Hides reports whether a rule matches one of a terminal's names, or dir or a
-// directory above it. In doubt it hides: case is ignored, and * crosses slashes.
-func Hides(rule string, names []string, dir string) bool {
-	rule = home.Expand(strings.TrimSpace(rule))
-	if len(rule) > 1 {
-		rule = strings.TrimSuffix(rule, "/")
+// CheckVisible fails for a hidden terminal exactly as for one that never existed.
+// A terminal that shows a hidden one is hidden too, and so is one that might.
+func (g *Guard) CheckVisible(ctx context.Context, s *session.Session) error {
+	if len(g.settings.Hide) == 0 {
+		return nil
 	}
-	subjects := slices.Clone(names)
-	if dir != "" {
-		subjects = append(subjects, dir+"/") // "~/secret/*" covers ~/secret itself
+	all, err := g.Shown(ctx, s)
+	all = append(all, s)
+	g.call.FindDirs(ctx, all...)
+	if err != nil || slices.ContainsFunc(all, g.hide) {
+		return session.NotFound(s.ID())
 	}
-	for ; len(dir) > 1; dir = filepath.Dir(dir) {
-		subjects = append(subjects, dir)
+	return nil
+}
+
+// hide reports whether a hide rule matches the terminal, ever has, or might if its directory
+// could be read. It records a new match, so that the terminal stays hidden when its shell moves on.
+func (g *Guard) hide(s *session.Session) bool {
+	for _, rule := range g.settings.Hide {
+		if slices.Contains(s.Record().HiddenBy, rule) {
+			return true
+		}
+		if matches(rule, append(s.GivenNames(), s.ID()), s.Dir()) {
+			_ = s.MarkHidden(rule) // if that fails, it is hidden only while the rule matches
+			return true
+		}
 	}
-	return slices.ContainsFunc([]string{rule, resolveLinks(rule)}, func(glob string) bool {
-		pattern, err := regexp.Compile("(?is)^" + globParts.ReplaceAllStringFunc(glob, translate) + "$")
-		return slices.ContainsFunc(subjects, func(s string) bool {
-			return s != "" && (strings.EqualFold(s, glob) || err == nil && pattern.MatchString(s))
-		})
+	info := s.Info()
+	isOnAnotherMachine := info.TTY == "" && info.PID == 0 && !info.Exited
+	if s.Dir() != "" || isOnAnotherMachine {
+		return false
+	}
+	return slices.ContainsFunc(g.settings.Hide, func(rule string) bool {
+		couldMatchDir := strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*")
+		return couldMatchDir && !wasLastSeenOutside(s, rule)
 	})
 }
 
-func translate(part string) string {
-	switch {
-	case part[0] == '*':
-		return ".*"
-	case part == "?":
-		return "."
-	case part[0] == '[' && len(part) > 1:
-		return strings.Replace(part, "[!", "[^", 1)
+// wasLastSeenOutside is for a shell whose directory cannot be read, usually because it has ended. It reports whether
+// the shell has done nothing but act on a caller's input since it was seen in a directory that rule does not hide.
+func wasLastSeenOutside(s *session.Session, rule string) bool {
+	record, command := s.Record(), s.Observe().Command
+	if command != nil && command.Tracking == detect.Hook && !command.Ended && slices.Contains(record.Run.NotHiddenBy, rule) {
+		return true
 	}
-	return regexp.QuoteMeta(part)
-}
-
-// resolveLinks rewrites the literal directories that start a rule as the kernel
-// reports them: on macOS, /tmp is /private/tmp.
-func resolveLinks(rule string) string {
-	for dir := rule; filepath.IsAbs(dir) && len(dir) > 1; dir = filepath.Dir(dir) {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			return resolved + strings.TrimPrefix(rule, dir)
-		}
-	}
-	return rule
+	sent, lastActive := record.Sent, cmp.Or(s.Info().LastActivity, time.Now())
+	return sent != nil && slices.Contains(sent.NotHiddenBy, rule) && lastActive.Sub(sent.At) < exitAfterKeysLimit
 }

@@ -1,6 +1,9 @@
 package problem
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // A Text is a message that has not been put into a front end's words yet.
 type Text struct {
@@ -16,6 +19,15 @@ func Say(format string, args ...any) Text {
 		_ = fmt.Errorf(format, args...) // has go vet check the callers' formats
 	}
 	return Text{format, args}
+}
+
+// Join returns texts as one, with a separator between them.
+func Join(texts []Text, separator string) Text {
+	verbs, args := make([]string, len(texts)), make([]any, len(texts))
+	for i, t := range texts {
+		verbs[i], args[i] = "%s", t
+	}
+	return Text{strings.Join(verbs, strings.ReplaceAll(separator, "%", "%%")), args}
 }
 
 // String returns the text in words that suit any front end.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -82,8 +83,9 @@ func (s *suite) awaitState(id string, want terminal.State) {
 	s.Helper()
 	info := s.read(id).Info
 	rig.Eventually(s, func() string {
-		st := procs.Take(s.system).Inspect(info.TTY, info.PID)
-		return rig.Unless(st.State == want && st.InShell == (want == terminal.Idle), "%s is %s, not %s", id, st.State, want)
+		foreground := procs.Take(s.system).Inspect(info.TTY, info.PID).Foreground
+		got, inShell := foreground.Guess().State, foreground.Role == detect.Shell
+		return rig.Unless(got == want && inShell == (want == terminal.Idle), "%s is %s, not %s", id, got, want)
 	})
 }
 

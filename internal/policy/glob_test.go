@@ -7,9 +7,8 @@ func TestHides(t *testing.T) {
 		"prod*": true, "PROD-D?": true, "[op]rod-db": true, "/srv/app": true, "/srv/app/": true, "/srv/app/src/*": true, "*app*": true,
 		"prod": false, "/srv/ap": false, "": false, "[": false, "prod.db": false,
 	} {
-		if Hides(rule, []string{"prod-db"}, "/srv/app/src") != want {
+		if matches(rule, []string{"prod-db"}, "/srv/app/src") != want {
 			t.Errorf("%q: want %v", rule, want)
 		}
 	}
 }
-

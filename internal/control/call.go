@@ -1,0 +1,153 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"termpilot/internal/config"
+	"termpilot/internal/policy"
+	"termpilot/internal/problem"
+	"termpilot/internal/redact"
+	"termpilot/internal/session"
+	"termpilot/terminal"
+)
+
+// A call is one use of a [Controller] that has been admitted.
+type call struct {
+	caller   Caller
+	began    time.Time
+	policy   *policy.Policy
+	guard    *policy.Guard
+	sessions *session.Call
+	action   *policy.Action // what it is doing, for the audit log; nil if it only reads
+}
+
+// reading makes a call that only reads.
+func reading[T any](ctx context.Context, c *Controller, work func(context.Context, *call) (T, error)) (T, error) {
+	return makeCall(ctx, c, config.Read, nil, work)
+}
+
+// acting makes a call that acts on a terminal, and is audited under a name such as "run".
+func acting[T any](ctx context.Context, c *Controller, name, terminalID string, work func(context.Context, *call) (T, error)) (T, error) {
+	return makeCall(ctx, c, config.Own, c.policy.NewAction(callerOf(ctx).Name, name, terminalID), work)
+}
+
+func makeCall[T any](ctx context.Context, c *Controller, need config.Access, action *policy.Action, work func(context.Context, *call) (T, error)) (result T, err error) {
+	k := &call{caller: callerOf(ctx), began: time.Now(), policy: c.policy, action: action}
+	if k.guard, err = c.policy.Admit(need); err != nil {
+		if action != nil {
+			action.Finish(err, session.NotTyped)
+		}
+		message, _ := redact.Text(k.caller.Words.Error(err)) // it may quote the settings, which cannot say whether to mask
+		return result, worded{message, err}
+	}
+	defer k.guard.End()
+	k.sessions = k.guard.Call()
+	supervised, stop := k.guard.Supervise(ctx)
+	defer stop()
+
+	if err = ctx.Err(); err == nil { // a call that was cancelled while it was queued still gets here
+		result, err = work(supervised, k)
+	}
+	if err != nil && errors.Is(err, supervised.Err()) {
+		err = k.whyEnded(supervised)
+	}
+	k.finishAction(err)
+	return result, k.explain(ctx, err)
+}
+
+// newAction starts an action that is audited apart from the call's own, such as opening a terminal for its command.
+func (k *call) newAction(name, terminalID string) *policy.Action {
+	return k.policy.NewAction(k.caller.Name, name, terminalID)
+}
+
+func (k *call) finishAction(err error) {
+	if k.action != nil {
+		k.action.Finish(err, k.sessions.Typed().Input)
+	}
+}
+
+// whyEnded returns the reason that a call's context has ended, and names any terminal that it has typed into.
+func (k *call) whyEnded(ctx context.Context) error {
+	if id := k.sessions.Typed().Terminal; id != "" {
+		return problem.Wrap("%s: %w", problem.ID(id), context.Cause(ctx))
+	}
+	return context.Cause(ctx)
+}
+
+// explain puts an error into the caller's words. It adds what was typed and, if a
+// terminal is missing, which ones there are. It masks any secret.
+func (k *call) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	full := problem.Wrap("%w", err)
+	full.Effect = k.effect(full)
+	if errors.Is(err, terminal.ErrGone) {
+		full.Next = k.suggestTerminals(ctx)
+	}
+	message, _ := k.sessions.Redact(k.caller.Words.Error(full))
+	return worded{message, err}
+}
+
+// effect says what the call had done when it failed with err.
+func (k *call) effect(err *problem.Error) problem.Effect {
+	typed := k.sessions.Typed()
+	switch {
+	case typed.Input == session.AllTyped:
+		return problem.InputTyped
+	case typed.Input == session.MaybeTyped:
+		return problem.MaybeTyped
+	case err.Effect != "" || !k.meantToType() && !(k.action != nil && errors.Is(err, terminal.ErrGone)):
+		return err.Effect
+	case typed.Terminal == "":
+		return problem.NothingTyped
+	}
+	return problem.InputNotTyped // though termpilot typed keys of its own
+}
+
+func (k *call) meantToType() bool {
+	return k.action != nil && k.action.Entry.Action != "open" && k.action.Entry.Action != "close"
+}
+
+// suggestTerminals returns the next steps for a caller who has named a terminal that is not there.
+func (k *call) suggestTerminals(ctx context.Context) []problem.Step {
+	const (
+		most  = 12
+		limit = 2 * time.Second // a hung backend must not hold back an error for long
+	)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	live := session.Sessions(k.guard.List(ctx, k.sessions.Backends()...))
+	if len(live) == 0 {
+		return []problem.Step{problem.List, problem.Open}
+	}
+	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(idsOf(live[:min(len(live), most)]), ", "))}
+}
+
+func idsOf(sessions []*session.Session) []string {
+	ids := make([]string, len(sessions))
+	for i, s := range sessions {
+		ids[i] = s.ID()
+	}
+	return ids
+}
+
+// A worded error has been put into a caller's words.
+type worded struct {
+	message string
+	cause   error
+}
+
+func (e worded) Error() string { return e.message }
+func (e worded) Unwrap() error { return e.cause }
+
+// withEffect adds an effect to err, which may be nil.
+func withEffect(err error, effect problem.Effect) error {
+	if err == nil {
+		return nil
+	}
+	return problem.Wrap("%w", err).With(effect)
+}

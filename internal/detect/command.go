@@ -1,0 +1,149 @@
+package detect
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"termpilot/terminal"
+)
+
+// A Command is what is known about a command that a caller entered at a shell's prompt.
+type Command struct {
+	Tracking  Tracking
+	At        time.Time // when it was entered
+	Line      int64     // the line of the prompt that it was entered at
+	PromptEnd string    // the symbol that ended that prompt; see [Screen.PromptEnd]
+	Shell     Whereabouts
+
+	// Ended is set once the hook's report or the end marker has been seen. ExitCode is what that says.
+	Ended    bool
+	ExitCode *int
+	// Superseded is set if the hook has since reported that the person ran something else.
+	Superseded bool
+	// Told is set once a caller has been told that it ended.
+	Told bool
+	// ToldExitCode is what that caller was told, for a command with [Markers], which can scroll away.
+	ToldExitCode *int
+	// ToldOfSecretAt is where the text ended when a caller was last told that it wants a secret.
+	ToldOfSecretAt int64
+
+	Doubtful    bool // typing it failed, in a way that leaves open whether it arrived
+	MayExec     bool // it might replace the shell, as `exec zsh` does
+	Backgrounds bool // it might leave a job in the background
+	Fish        bool // its shell is fish, whose read builtin uses the line editor and need not show a question
+	MarksStart  bool // its shell's hook prints a marker when a command starts
+}
+
+// Tracking is the way in which a command's end gets known.
+type Tracking string
+
+// The ways.
+const (
+	Untracked Tracking = ""        // it was sent as keys, so only the return of the prompt shows its end
+	Hook      Tracking = "hook"    // the shell's hook writes a report to a file
+	Markers   Tracking = "markers" // the command line, or the editor, prints a marker with the exit code
+)
+
+// Whereabouts says what has become of the shell that was given a command.
+type Whereabouts string
+
+// The whereabouts. For a shell behind ssh, they are those of the ssh process.
+const (
+	InBackground Whereabouts = ""           // it is waiting for a job, is suspended, or cannot be found
+	InForeground Whereabouts = "foreground" // it has the foreground itself
+	BehindNested Whereabouts = "nested"     // a shell that it started has the foreground
+	Gone         Whereabouts = "gone"       // it has ended, or has been replaced by another program
+)
+
+func (c *Command) isTracked() bool { return c != nil && c.Tracking != Untracked }
+
+// hasCurrentReport reports whether the hook has reported the command's end, and nothing since.
+func (c *Command) hasCurrentReport() bool {
+	return c != nil && c.Tracking == Hook && c.Ended && !c.Superseded
+}
+
+// String describes the command for the debug log. It leaves out PromptEnd, which is the terminal's text.
+func (c *Command) String() string {
+	if c == nil {
+		return "none"
+	}
+	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Ended:%t Superseded:%t Told:%t Doubtful:%t MayExec:%t Backgrounds:%t Fish:%t MarksStart:%t}",
+		c.Tracking, c.Line, c.Shell, c.Ended, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.Backgrounds, c.Fish, c.MarksStart)
+}
+
+// InFlight reports whether the foreground process has been given a command whose end has not been seen.
+func (o Observation) InFlight() bool {
+	c := o.Command
+	switch {
+	case !c.isTracked() || c.Told || c.Shell != InForeground:
+		return false
+	case c.Doubtful && o.Screen.lastLineNumber() == c.Line && o.Screen.AtEmptyPrompt():
+		return false // the prompt is still empty, so the command never arrived
+	}
+	return !c.Ended && !o.promptIsBack()
+}
+
+// promptIsBack reports whether a new prompt has followed the last command.
+func (o Observation) promptIsBack() bool {
+	c, screen := o.Command, o.Screen
+	if c == nil || screen.Text.Alternate || screen.lastLineNumber() <= c.Line {
+		return false
+	}
+	if guess := o.Process.Guess(); guess.State == terminal.Idle && !guess.Unsure && o.Process.Input == Lines {
+		return true // the system tells a plain shell's prompt from its read builtin
+	}
+	// Behind ssh, any output that ends in "$" looks like a prompt, so there only a proved one counts.
+	end := screen.PromptEnd()
+	return screen.AtEmptyPrompt() || c.Tracking != Markers && end != "" && strings.Contains(c.PromptEnd+"$#%❯", end)
+}
+
+// EndIsUntold reports whether the hook has reported the last command's end, and no caller has been told yet.
+func (o Observation) EndIsUntold() bool { return o.Command.hasCurrentReport() && !o.Command.Told }
+
+// CommandHasStarted reports whether the shell has passed the last command to a program, or has already finished it.
+func (o Observation) CommandHasStarted() bool {
+	return o.Process.Role != Shell && !o.Process.Forked || o.Command != nil && o.Command.Ended && o.Process.LooksIdle()
+}
+
+// MayBeAboutToStart reports whether the shell may look idle only because it has yet to act on what it was given.
+func (o Observation) MayBeAboutToStart() bool {
+	return o.Process.LooksIdle() && (o.InFlight() || o.At.Sub(o.SentAt) < HandoverLimit)
+}
+
+// LastExitCode returns the exit code of the terminal's shell if that has ended, and otherwise of the last command. It is nil if not known.
+func (o Observation) LastExitCode() *int {
+	switch c, info := o.Command, o.Screen.Text.Info; {
+	case info.Exited:
+		return info.ExitCode
+	case c == nil:
+		return nil
+	case c.hasCurrentReport() && !c.Doubtful:
+		return c.ExitCode
+	default:
+		return c.ToldExitCode
+	}
+}
+
+// CommandIsCurrent reports whether a new wait should be about the last command.
+// It should not if a caller has been told of its end and something else has happened since.
+func (o Observation) CommandIsCurrent() bool {
+	switch c := o.Command; {
+	case c == nil:
+		return false
+	case !c.Told || o.Screen.Text.Info.Exited:
+		return true
+	case o.LastExitCode() == nil:
+		return false
+	case c.Tracking == Markers:
+		return c.Shell == InForeground
+	default:
+		return Classify(o).State == terminal.Idle
+	}
+}
+
+// CommandIsBehindRelay reports whether the last command runs behind ssh or the like, where the process table says nothing about it.
+func (o Observation) CommandIsBehindRelay() bool {
+	c := o.Command
+	return c != nil && c.Tracking == Markers && c.Shell == InForeground && o.Process.Role != Shell
+}

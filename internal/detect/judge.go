@@ -1,0 +1,179 @@
+package detect
+
+import (
+	"time"
+
+	"termpilot/terminal"
+)
+
+// These are a Waiter's rules for a terminal in which no command has reported its
+// end. Each returns a result, asks for one more fact, or keeps waiting.
+
+func (w *Waiter) judge(o Observation) Step {
+	c, guess, state := w.command(o), o.Process.Guess(), Classify(o).State
+	switch {
+	case guess.State == terminal.Exited:
+		return end("backend-saw-shell-end", Result{Outcome: ShellEnded, ExitCode: o.Screen.Text.Info.ExitCode})
+	case guess.State == terminal.Running && !guess.Unsure:
+		return keepWaiting("surely-running")
+	}
+	if w.typed() && !w.screenChanged {
+		w.screenInDoubt = true
+		if o.Process.Relay || o.At.Sub(w.started) < ReactionLimit {
+			return keepWaiting("input-has-not-shown")
+		}
+	}
+	switch {
+	case guess.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting,
+		w.behindRelay(o) && o.promptIsBack():
+		return w.judgePrompt(o, c)
+	case o.Process.Role == NoProcess && c != nil && c.Shell == Gone:
+		return w.onceStable(o, "shell-process-gone", ShellEnded)
+	}
+	return w.judgeProgram(o, c)
+}
+
+// judgeProgram is for a program that may be waiting for input.
+func (w *Waiter) judgeProgram(o Observation, c *Command) Step {
+	asks := o.Screen.asksQuestion()
+	if asks && w.cause != WatchesTerminal { // the line may be only the echo of what was typed
+		if !w.did(LocateOutput) {
+			return Step{Action: LocateOutput, Rule: "question-may-be-echo"}
+		}
+		asks = o.Answers.OutputBegun
+	}
+
+	found, fullScreen := Classify(o), o.Screen.Text.Alternate
+	onlyTextTells := found.State == terminal.Running || found.State == terminal.Unknown || w.behindRelay(o) && !fullScreen
+	switch {
+	case found.State == terminal.Password && !w.typed() && c != nil && c.ToldOfSecretAt == o.Screen.Text.End:
+		return keepWaiting("person-is-typing-secret") // the caller knows, and is waiting for them
+	case found.State == terminal.Password:
+		return w.onceStable(o, "secret-is-wanted", WantsSecret)
+	case onlyTextTells && asks && (w.typed() || w.screenChanged):
+		return w.onceStable(o, "new-line-reads-as-question", MayBeAsking)
+	case onlyTextTells && w.sentKeys() && found.State == terminal.Unknown:
+		return w.onceStable(o, "keys-went-somewhere-unseen", NoEvidence)
+	case onlyTextTells:
+		return keepWaiting("no-sign-of-question")
+	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
+		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
+	case found.Unsure && (!fullScreen || w.sentKeys()):
+		return w.onceStable(o, "probably-reads-keys", WantsKeys)
+	case w.ProcessStableFor() < StableFor:
+		return keepWaiting("only-just-reads-keys")
+	case w.ProcessStableFor() < AnimatedStableFor:
+		return w.onceStable(o, "reads-keys", WantsKeys)
+	}
+	return end("has-long-read-keys", Result{Outcome: WantsKeys})
+}
+
+// judgePrompt is for a shell that seems to be at its prompt.
+func (w *Waiter) judgePrompt(o Observation, c *Command) Step {
+	if c != nil && c.Ended {
+		return keepWaiting("job-may-yet-print")
+	}
+	if step, unstable := w.awaitStability(o); unstable {
+		return step
+	}
+	switch {
+	case w.enterIsPending(o):
+		w.screenInDoubt = true
+		return keepWaiting("enter-not-taken-yet")
+	case c == nil && o.Answers.Pattern != NoPattern:
+		return keepWaiting("pattern-may-yet-come")
+	case c == nil:
+		return end("idle-without-command", Result{Outcome: PromptReturned})
+	case c.isTracked():
+		return w.judgeMissingReport(o, c)
+	}
+	if step, waiting := w.awaitBackgroundJob(o, c); waiting {
+		return step
+	}
+	return end("idle-after-sent-line", Result{Outcome: PromptReturned, AtPrompt: o.Screen.lastLineNumber() > c.Line})
+}
+
+// judgeMissingReport is for a shell that seems to be at its prompt, although its command has not reported an end.
+func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
+	if !w.did(LocateOutput) {
+		return Step{Action: LocateOutput, Rule: "report-is-missing"}
+	}
+	promptIsBack, asks := o.promptIsBack(), o.Screen.asksQuestion()
+	// A start marker with no end marker means that the command replaced the shell
+	// (exec zsh). $? now belongs to the new shell, so do not ask for it.
+	hookWorkedAtStart := c.Tracking == Hook && c.MarksStart && o.Answers.StartKnown
+	switch {
+	case c.Shell == BehindNested:
+		return end("nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
+	case c.Shell == InBackground:
+		return end("shell-may-be-suspended", Result{Outcome: NoEvidence})
+	case c.Shell == Gone:
+		return end("another-shell-took-over", Result{Outcome: ShellReplaced, AtPrompt: true})
+	case c.MayExec && (promptIsBack || !asks):
+		return end("shell-replaced-itself", Result{Outcome: ShellReplaced, AtPrompt: true})
+	case !promptIsBack && (c.Fish || asks):
+		return end("builtin-reads-with-editor", Result{Outcome: WantsKeys})
+	case !promptIsBack:
+		return end("idle-without-prompt", Result{Outcome: NoEvidence})
+	case w.cause == RanCommand && !hookWorkedAtStart && !o.Abilities.HidesPrompt:
+		// An rc file has removed the hook, or Ctrl-C skipped the end marker. The shell still has the exit code in $?.
+		return Step{Action: AskExitCode, Rule: "shell-still-has-exit-code"}
+	}
+	return end("prompt-without-report", Result{Outcome: NoExitCode, AtPrompt: true})
+}
+
+// judgeAtDeadline returns the best that can be said when time is up and no other rule has given a result.
+func (w *Waiter) judgeAtDeadline(o Observation) Step {
+	c, found := w.command(o), Classify(o)
+	switch {
+	case found.State == terminal.Idle && !c.isTracked() && !w.sentKeys() && !w.enterIsPending(o):
+		return end("time-up-at-prompt", Result{Outcome: NothingRunning, AtPrompt: c != nil})
+	case found.State == terminal.Unknown && o.Process.PID == 0 && !c.isTracked():
+		return end("time-up-without-evidence", Result{Outcome: NoEvidence})
+	case found.State == terminal.Password && !found.Unsure:
+		return end("time-up-at-secret", Result{Outcome: WantsSecret})
+	case found.State == terminal.Waiting && !w.behindRelay(o) && w.ProcessStableFor() >= StableFor:
+		return end("time-up-at-input", Result{Outcome: WantsKeys})
+	}
+	return end("time-up", Result{Outcome: StillRunning})
+}
+
+// onceStable ends the wait with an outcome, if the process and the screen have both stayed the same for long enough.
+func (w *Waiter) onceStable(o Observation, rule Rule, outcome Outcome) Step {
+	if step, unstable := w.awaitStability(o); unstable {
+		return step
+	}
+	return end(rule, Result{Outcome: outcome})
+}
+
+func (w *Waiter) awaitStability(o Observation) (step Step, unstable bool) {
+	switch needed := w.neededStability(o); {
+	case w.ProcessStableFor() < needed:
+		return keepWaiting("process-not-stable"), true
+	case w.screenStableFor() < needed:
+		w.screenInDoubt = true
+		return keepWaiting("screen-not-stable"), true
+	}
+	return Step{}, false
+}
+
+// neededStability returns how long the terminal must stay as it is before a result is drawn from that.
+func (w *Waiter) neededStability(o Observation) time.Duration {
+	switch idle := o.Process.LooksIdle(); {
+	case idle && !w.command(o).isTracked():
+		return PromptStableFor
+	case idle && o.Abilities.HidesPrompt:
+		return EditorLimit
+	}
+	return StableFor
+}
+
+// enterIsPending reports whether a slow shell may have yet to take the command's Enter, and so only looks idle.
+func (w *Waiter) enterIsPending(o Observation) bool {
+	c := w.command(o)
+	return c != nil && !o.Abilities.HidesPrompt && o.Screen.lastLineNumber() == c.Line && o.At.Sub(c.At) < EchoLimit
+}
+
+func (w *Waiter) behindRelay(o Observation) bool {
+	return w.command(o) != nil && o.CommandIsBehindRelay()
+}

@@ -1,0 +1,105 @@
+package detect
+
+import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"termpilot/terminal"
+)
+
+// A Screen is the end of a terminal's text. Its methods say what the last line looks like.
+type Screen struct {
+	Text terminal.Text // with no lines, if it has not been read
+	// EmptyPrompts holds the [PromptHash] of each line that was lately proved to be a prompt with nothing typed at it.
+	EmptyPrompts []uint32
+}
+
+// RecentLines is how many of a terminal's last lines are looked at: enough for a prompt, and for a short command's output.
+const RecentLines = 24
+
+var (
+	secretWord = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b`)
+	// secretPrompt matches "Password:" and "Enter passphrase for key 'id':".
+	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*(:.*)?[:?]$`)
+	// question matches "Name:", "Go on? [y/N]" and "Press any key".
+	question = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
+	// builtinQuestion is narrower than question: it leaves out ">", in which many prompts end.
+	builtinQuestion = regexp.MustCompile(`([?:]|^read>)$`)
+	// askingBuiltin matches a line on which read or vared was entered at a prompt.
+	askingBuiltin = regexp.MustCompile(`[\pS#%;&] *(read|vared)( |$)`)
+	// programPrompt matches the ends of usual prompts, such as "$", "db=#", ">>>" and
+	// "(gdb)", and not those of progress lines, such as "40%", "[###" and "===>".
+	programPrompt = regexp.MustCompile(`([$❯]|(^|[^\d\s]|\D )%|(^|[^#])#|(^|[^=]|\w=)>|^\(\w+\))$`)
+	digits        = regexp.MustCompile(`\d+`)
+)
+
+// PromptHash identifies a prompt's line, whatever a clock or a counter in it says.
+func PromptHash(line string) uint32 {
+	return crc32.ChecksumIEEE([]byte(digits.ReplaceAllString(strings.Join(strings.Fields(line), " "), "0")))
+}
+
+// Tail returns the last n lines.
+func (s Screen) Tail(n int) []string { return s.Text.Lines[max(len(s.Text.Lines)-n, 0):] }
+
+// lastLineNumber returns the number of the last line, which is where the next thing typed would go.
+func (s Screen) lastLineNumber() int64 { return s.Text.End - 1 }
+
+func (s Screen) withoutRightPrompt() string {
+	return terminal.WithoutRightPrompt(s.Text.Last(), s.Text.Columns)
+}
+
+// AtEmptyPrompt reports whether the last line is one of EmptyPrompts.
+func (s Screen) AtEmptyPrompt() bool {
+	return s.Text.Last() != "" && slices.Contains(s.EmptyPrompts, PromptHash(s.Text.Last()))
+}
+
+// PromptEnd returns the symbol, such as "$" or "❯", that ends the last line, or "" if none does.
+func (s Screen) PromptEnd() string {
+	last, size := utf8.DecodeLastRuneInString(s.withoutRightPrompt())
+	if size > 0 && (unicode.IsSymbol(last) || last == '#' || last == '%') {
+		return string(last)
+	}
+	return ""
+}
+
+// LooksLikePrompt reports whether the last line could be a shell's prompt. That is enough to stop waiting for one, and for no more.
+func (s Screen) LooksLikePrompt() bool { return s.AtEmptyPrompt() || s.PromptEnd() != "" }
+
+// MayTakeSecret reports whether the last line mentions a secret, and is not just the shell's prompt.
+func (s Screen) MayTakeSecret() bool {
+	return !s.AtEmptyPrompt() && secretWord.MatchString(s.Text.Last())
+}
+
+func (s Screen) asksQuestion() bool { return question.MatchString(s.Text.Last()) }
+func (s Screen) asksSecret() bool   { return secretPrompt.MatchString(s.Text.Last()) }
+
+// builtinAsks reports whether the last line is a question from a builtin that was entered on the line above.
+func (s Screen) builtinAsks() bool {
+	lines := s.Tail(2)
+	return len(lines) == 2 && builtinQuestion.MatchString(lines[1]) && askingBuiltin.MatchString(lines[0]) && !s.AtEmptyPrompt()
+}
+
+func (s Screen) looksLikeProgramPrompt() bool {
+	return programPrompt.MatchString(s.withoutRightPrompt())
+}
+
+// followsCtrlC reports whether a recent line above the last shows that Ctrl-C was pressed.
+func (s Screen) followsCtrlC() bool {
+	recent := s.Tail(RecentLines)
+	return slices.ContainsFunc(recent[:max(len(recent)-1, 0)], func(line string) bool { return strings.Contains(line, "^C") })
+}
+
+func (s Screen) sameTextAs(other Screen) bool {
+	return s.Text.End == other.Text.End && slices.Equal(s.Text.Lines, other.Text.Lines)
+}
+
+// String says what the rules can tell from the screen, and none of its text.
+func (s Screen) String() string {
+	return fmt.Sprintf("{Read:%t LastLine:%d Alternate:%t EmptyPrompt:%t LikePrompt:%t Question:%t Secret:%t BuiltinAsks:%t}",
+		s.Text.Lines != nil, s.lastLineNumber(), s.Text.Alternate, s.AtEmptyPrompt(), s.LooksLikePrompt(), s.asksQuestion(), s.asksSecret(), s.builtinAsks())
+}

@@ -1,0 +1,107 @@
+package detect
+
+import "time"
+
+// How long something must stay the same before it is believed.
+const (
+	// StableFor is how long a program must be seen waiting before it is said to want input.
+	// A working program also blocks for moments, between its writes.
+	StableFor = 250 * time.Millisecond
+	// AnimatedStableFor is StableFor for a program that surely reads keys but whose screen never rests, such as top.
+	AnimatedStableFor = 2 * StableFor
+	// PromptStableFor is how long a prompt must stay for a line that was sent as keys to count as
+	// finished. No report will come for such a line, so there is nothing more to wait for.
+	PromptStableFor = 100 * time.Millisecond
+	// StoppedFor is how long a shell must be without a job to count as stopped,
+	// since a loop has none between two of its commands.
+	StoppedFor = 30 * time.Millisecond
+	// RCQuestionFor is how long a new shell may be neither working nor at a prompt
+	// before its rc files are taken to be asking a question.
+	RCQuestionFor = time.Second
+	// OutputLull is how long output must have paused before a screen that is polled is read
+	// again. A program that is still printing has not asked a question yet.
+	OutputLull = 250 * time.Millisecond
+)
+
+// How long something that is expected may take. When the time is up, termpilot goes on without it.
+const (
+	// HandoverLimit is for a shell to start a line that was just entered. Until it has, it still looks idle.
+	HandoverLimit = 300 * time.Millisecond
+	// ReactionLimit is for input to change the screen. Some input, such as a password, never does.
+	ReactionLimit = time.Second
+	// EchoLimit is for a shell, which may be on another continent, to show what was typed.
+	EchoLimit = 3 * time.Second
+	// EditorLimit is for an editor to start a command, or to report its end.
+	// VS Code holds a command for up to 5 s in a terminal whose first prompt it has not seen.
+	EditorLimit = 8 * time.Second
+	// VacancyLimit is for a shell to take the foreground back from a job that has ended.
+	VacancyLimit = 250 * time.Millisecond
+	// StartMarkerLimit is for a hook's start marker to reach the screen. An rc file may have removed the hook.
+	StartMarkerLimit = 250 * time.Millisecond
+	// EndMarkerLimit is for the end marker to reach the screen, once the hook has reported the end in its file.
+	EndMarkerLimit = time.Second
+	// PromptHooksLimit is for the person's own prompt hooks, such as a git status, to run after a command.
+	PromptHooksLimit = 2 * time.Second
+	// PromptHooksBeforeCloseLimit is the same before a close. It is shorter, since a shell that is really busy is refused only after it.
+	PromptHooksBeforeCloseLimit = 300 * time.Millisecond
+	// QuickPromptLimit is for a prompt that follows its command at once, as most do.
+	// Being woken for that is quicker than polling the shell's process.
+	QuickPromptLimit = 10 * time.Millisecond
+	// PromptDrawLimit is for the prompt to show once its hooks have run. Not every prompt can be recognised, so it is short.
+	PromptDrawLimit = 250 * time.Millisecond
+	// NewPromptLimit is for a prompt to show in a new terminal, or after a line of termpilot's own.
+	NewPromptLimit = time.Second
+	// RCFilesLimit is for a new shell to run its rc files. Version managers can take many seconds.
+	RCFilesLimit = 20 * time.Second
+	// SetupLimit is for a shell to answer the line that installs its hook, or asks which shell it is.
+	SetupLimit = 5 * time.Second
+	// UndoLimit is for the shell of a closed terminal to end. iTerm2 keeps it for 5 s, so that the close can be undone.
+	UndoLimit = 6 * time.Second
+	// TermLimit is for a job to end after SIGTERM, which lets it tidy up.
+	TermLimit = 2 * time.Second
+	// KillLimit is for a job to end after SIGKILL, which does not.
+	KillLimit = time.Second
+	// BlockedCtrlCLimit is for Ctrl-C to work where unread input may have got in front of it. It is then pressed again.
+	BlockedCtrlCLimit = 250 * time.Millisecond
+	// LeastCtrlCWait is what Ctrl-C gets even if the caller will not wait. It leaves room for [StoppedFor].
+	LeastCtrlCWait = 100 * time.Millisecond
+)
+
+// How often to read. Each interval grows with the time waited so far: a
+// quick command is noticed quickly, and a long one costs little.
+
+const (
+	// quickCommand is how long the quickest commands take. Their output comes in
+	// many small pieces, and it is cheaper to read once than to wake for each.
+	quickCommand = 5 * time.Millisecond
+	// floodPause is the most that output is left to gather while it keeps coming.
+	floodPause = 20 * time.Millisecond
+)
+
+// PollInterval is the pause between checks of something cheap, such as the hook's report file.
+func PollInterval(waited time.Duration) time.Duration {
+	return clamp(waited/8, 100*time.Microsecond, 25*time.Millisecond)
+}
+
+// processInterval is the pause between reads of the process table. A quick command ends before the first.
+func processInterval(waited time.Duration) time.Duration {
+	return clamp(waited/8, 25*time.Millisecond, 150*time.Millisecond)
+}
+
+// screenInterval is the least pause between reads of a screen that has to be polled.
+func screenInterval(waited time.Duration, a Abilities) time.Duration {
+	if a.Costly {
+		return clamp(waited/6, 100*time.Millisecond, time.Second)
+	}
+	return clamp(waited/6, 5*time.Millisecond, 100*time.Millisecond)
+}
+
+// ownPromptInterval is the pause between the two reads that must agree for a program to be resting at its own prompt.
+func ownPromptInterval(a Abilities) time.Duration {
+	if a.Costly {
+		return time.Second
+	}
+	return StableFor
+}
+
+func clamp(d, least, most time.Duration) time.Duration { return min(max(d, least), most) }

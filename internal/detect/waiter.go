@@ -1,0 +1,236 @@
+package detect
+
+import (
+	"slices"
+	"time"
+
+	"termpilot/terminal"
+)
+
+// A Waiter decides when a wait is over: the command ended, the pattern matched, the
+// program wants input, or time ran out. Until then it says what to read, and when.
+//
+// It works in rounds. A round reads whatever is due, judges it (see judge.go), and ends with a pause.
+type Waiter struct {
+	cause    Cause
+	started  time.Time
+	deadline time.Time
+	round    round
+
+	process      Process
+	processSince time.Time // when the process was first seen as it is now
+	processAt    time.Time // when it was last read
+
+	screen        Screen
+	screenSince   time.Time // when the screen was first seen as it is now
+	screenAt      time.Time // when it was last read
+	screenChanged bool      // at any time in this wait
+	screenInDoubt bool      // a decision is waiting for another read
+	outputSeen    time.Time // the [Observation.LastOutput] of the last read
+
+	outlivedCommand bool // the wait has gone on past the command's end, for a background job's output
+}
+
+// A round lasts from one pause to the next.
+type round struct {
+	began time.Time
+	first bool
+	done  []Action
+}
+
+// A Cause says what a call did before it began to wait.
+type Cause string
+
+// The causes.
+const (
+	RanCommand      Cause = "ran command"      // it entered the observations' command
+	SentToCommand   Cause = "sent to command"  // it sent keys that entered that command, or are input for it
+	SentToTerminal  Cause = "sent to terminal" // it sent keys to something else
+	WatchesCommand  Cause = "watches command"  // it typed nothing, and waits for that command
+	WatchesTerminal Cause = "watches terminal" // it typed nothing, and that command is history
+)
+
+// NewWaiter returns a waiter that starts from the observation o.
+func NewWaiter(cause Cause, deadline time.Time, o Observation) *Waiter {
+	return &Waiter{
+		cause: cause, started: o.At, deadline: deadline, round: round{began: o.At, first: true},
+		process: o.Process, processSince: o.At, processAt: o.At,
+		screen: o.Screen, screenSince: o.At, screenAt: o.At,
+	}
+}
+
+// Next returns the next step. o must have been made after the previous step was taken.
+func (w *Waiter) Next(o Observation) Step {
+	w.takeIn(o)
+	step := w.decide(o)
+	w.round.done = append(w.round.done, step.Action)
+	return step
+}
+
+// ProcessStableFor returns how long the foreground process has been seen in its present state.
+func (w *Waiter) ProcessStableFor() time.Duration { return w.processAt.Sub(w.processSince) }
+
+func (w *Waiter) screenStableFor() time.Duration { return w.screenAt.Sub(w.screenSince) }
+
+func (w *Waiter) timeIsUp() bool         { return !w.round.began.Before(w.deadline) }
+func (w *Waiter) did(action Action) bool { return slices.Contains(w.round.done, action) }
+func (w *Waiter) sentKeys() bool         { return w.cause == SentToCommand || w.cause == SentToTerminal }
+func (w *Waiter) typed() bool            { return w.cause == RanCommand || w.sentKeys() }
+
+// command returns the command that the wait is about, or nil.
+func (w *Waiter) command(o Observation) *Command {
+	if w.cause == SentToTerminal || w.cause == WatchesTerminal {
+		return nil
+	}
+	return o.Command
+}
+
+// takeIn notes what the previous step found.
+func (w *Waiter) takeIn(o Observation) {
+	if o.ProcessAt.After(w.processAt) {
+		w.processAt = o.ProcessAt
+	}
+	if was, is := w.process.Guess(), o.Process.Guess(); was.State != is.State || was.Unsure != is.Unsure || w.process.PID != o.Process.PID {
+		w.processSince = w.processAt
+	}
+	w.process = o.Process
+	if len(w.round.done) == 0 {
+		return
+	}
+
+	previous := w.round.done[len(w.round.done)-1]
+	if previous == ReadScreen || previous == AwaitChange {
+		if !o.Screen.sameTextAs(w.screen) {
+			w.screenSince, w.screenChanged = o.At, true
+		}
+		w.screen, w.screenAt, w.screenInDoubt, w.outputSeen = o.Screen, o.At, false, o.LastOutput
+	}
+	if previous == AskExitCode { // it is asked only once, and its answer gets the time that any command gets
+		w.cause, w.screen, w.screenChanged, w.processSince, w.screenSince = WatchesCommand, o.Screen, true, o.At, o.At
+	}
+	if previous == Sleep || previous == AwaitChange {
+		w.round = round{began: o.At}
+	}
+}
+
+func (w *Waiter) decide(o Observation) Step {
+	c := w.command(o)
+	switch {
+	case o.Answers.Pattern == Found:
+		atPrompt := !c.isTracked() && o.Process.LooksIdle() && o.Screen.LooksLikePrompt()
+		return end("pattern-matched", Result{Outcome: PatternFound, AtPrompt: atPrompt, PastEnd: w.outlivedCommand})
+	case w.did(AskExitCode) && !o.Answers.Asked:
+		return end("could-not-ask-exit-code", Result{Outcome: NoExitCode, AtPrompt: true})
+	case c != nil && c.Ended:
+		if step, finishing := w.finish(o, c); finishing {
+			return step
+		}
+	}
+
+	if !w.did(ReadProcess) && (w.timeIsUp() || w.round.began.Sub(w.processAt) >= processInterval(w.round.began.Sub(w.started))) {
+		return Step{Action: ReadProcess, Rule: "process-is-due"}
+	}
+	if !w.did(ReadScreen) {
+		if rule := w.reasonToReadScreen(o); rule != "" {
+			return Step{Action: ReadScreen, Rule: rule}
+		}
+		if !o.Abilities.Wakes { // otherwise the pause has just read it
+			return w.pause(o, "screen-cannot-matter-yet")
+		}
+	}
+	if o.Answers.Pattern == Unmatched && !w.did(TryPattern) {
+		return Step{Action: TryPattern, Rule: "pattern-is-due"}
+	}
+
+	switch step := w.judge(o); {
+	case step.Action != Sleep:
+		return step
+	case w.timeIsUp():
+		return w.judgeAtDeadline(o)
+	default:
+		return w.pause(o, step.Rule)
+	}
+}
+
+// finish returns the steps that lead from a command's reported end to the result.
+// finishing is false while the wait goes on for the sake of a background job.
+func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
+	if step, waiting := w.awaitBackgroundJob(o, c); waiting {
+		return step, step.Action != Sleep
+	}
+	// A hook reports whichever command ends next. If ours never arrived, that is one of the person's.
+	mayBeThePersons := c.Doubtful && c.Tracking == Hook
+	switch {
+	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told) && !w.did(TryPatternAfterEnd):
+		w.outlivedCommand = true
+		return Step{Action: TryPatternAfterEnd, Rule: "job-may-have-printed"}, true
+	case !c.Told && !w.did(AwaitPrompt): // so that the next call finds the terminal idle
+		return Step{Action: AwaitPrompt, Rule: "end-is-new"}, true
+	case mayBeThePersons && !w.did(FindEcho):
+		return Step{Action: FindEcho, Rule: "typing-was-doubtful"}, true
+	case mayBeThePersons && !o.Answers.Echoed:
+		return end("doubtful-and-not-shown", Result{Outcome: MayNotHaveRun, AtPrompt: true}), true
+	}
+	return end("end-reported", Result{Outcome: Finished, ExitCode: c.ExitCode, AtPrompt: true}), true
+}
+
+// awaitBackgroundJob keeps a wait for a pattern going after a command such as
+// `server &` has ended, for as long as there is a job that could still print it.
+func (w *Waiter) awaitBackgroundJob(o Observation, c *Command) (step Step, waiting bool) {
+	switch {
+	case o.Answers.Pattern == NoPattern || !c.Backgrounds || w.timeIsUp():
+		return Step{}, false
+	case !w.did(ListJobs):
+		return Step{Action: ListJobs, Rule: "command-may-have-left-job"}, true
+	case !o.Answers.HasJobs:
+		return Step{}, false
+	}
+	w.outlivedCommand = true
+	return keepWaiting("job-may-yet-print"), true
+}
+
+// reasonToReadScreen returns the rule by which the screen is to be read in this round, or "".
+func (w *Waiter) reasonToReadScreen(o Observation) Rule {
+	c, now, guess := w.command(o), w.round.began, o.Process.Guess()
+	rested := now.Sub(w.screenAt) >= screenInterval(now.Sub(w.started), o.Abilities)
+	hasPattern := o.Answers.Pattern != NoPattern
+	onlyScreenTells := hasPattern || w.screenInDoubt || c != nil && c.Tracking == Markers
+	switch {
+	case w.timeIsUp():
+		return "last-read"
+	case o.Abilities.Wakes:
+		return ""
+	case hasPattern && w.round.first && w.cause != RanCommand:
+		return "pattern-may-be-there"
+	case onlyScreenTells && rested:
+		return "only-screen-tells"
+	case onlyScreenTells, guess.State == terminal.Running && !guess.Unsure, w.ProcessStableFor() < w.neededStability(o):
+		return ""
+	case w.screenAt.Sub(w.processSince) < w.neededStability(o):
+		return "process-became-stable"
+	case rested && !o.LastOutput.Equal(w.outputSeen) && now.Sub(o.LastOutput) >= OutputLull:
+		return "output-has-paused" // it may have ended in a question
+	}
+	return ""
+}
+
+// pause ends a round.
+func (w *Waiter) pause(o Observation, rule Rule) Step {
+	waited, left := o.At.Sub(w.started), w.deadline.Sub(o.At)
+	if !o.Abilities.Wakes {
+		return Step{Action: Sleep, Rule: rule, Limit: min(PollInterval(waited), left)}
+	}
+	var gather time.Duration
+	switch c := w.command(o); {
+	case waited < quickCommand && c != nil && c.Tracking == Hook:
+		gather = quickCommand - waited
+	case waited > floodPause && w.screenStableFor() == 0:
+		gather = min(waited/4, floodPause)
+	}
+	return Step{Action: AwaitChange, Rule: rule, Gather: min(gather, left), Limit: min(processInterval(waited), left)}
+}
+
+func end(rule Rule, r Result) Step { return Step{Action: Return, Rule: rule, Result: r} }
+
+// keepWaiting says that there is no result yet. [Waiter.pause] then chooses how to wait.
+func keepWaiting(rule Rule) Step { return Step{Action: Sleep, Rule: rule} }

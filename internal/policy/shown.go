@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/session"
+	"termpilot/terminal"
+)
+
+// A terminal can show others, and pass keys on to them: through a tmux client,
+// through `termpilot attach`, or as iTerm2's mirror of a tmux pane. Every check
+// must hold for those others too.
+
+// otherMultiplexers cannot be asked what their clients show.
+var otherMultiplexers = []string{"screen", "zellij"}
+
+var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; the server is on another socket, or is newer than the tmux on termpilot's PATH")
+
+// Shown returns the terminals that s shows, and those that they show in turn, whether
+// or not they are hidden. An error means that there may be more, which could not be found.
+func (g *Guard) Shown(ctx context.Context, s *session.Session) ([]*session.Session, error) {
+	all := []*session.Session{s}
+	for i := 0; i < len(all); i++ {
+		next, err := g.shownDirectly(ctx, all[i])
+		for _, other := range next {
+			if !includes(all, other.ID()) {
+				all = append(all, other)
+			}
+		}
+		if err != nil {
+			return all[1:], err
+		}
+	}
+	return all[1:], nil
+}
+
+func includes(sessions []*session.Session, id string) bool {
+	return slices.ContainsFunc(sessions, func(s *session.Session) bool { return s.ID() == id })
+}
+
+func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*session.Session, error) {
+	multiplexer, system := g.policy.Multiplexer, g.policy.System
+	if pid := s.Info().MirrorsPID; pid != 0 && multiplexer != nil {
+		return g.mirroredPane(ctx, pid)
+	}
+	if p := s.Status().Foreground; p.PID == 0 || p.Role == detect.Shell || p.Input == detect.Lines {
+		return nil, nil // a program that shows a terminal takes single keys
+	}
+	for _, p := range s.JobProcesses() { // a script may have started the program, so it need not lead the job
+		switch program := p.Program(); {
+		case multiplexer != nil && program == multiplexer.ClientProgram():
+			return g.clientPanes(ctx, s.Status().Job.TTY)
+		case program == "termpilot" && slices.Contains(system.Args(p.PID), "attach"):
+			return g.attached(ctx, system.Args(p.PID))
+		case slices.Contains(otherMultiplexers, program) && g.policy.runsUnder(program):
+			return nil, fmt.Errorf("it shows %s, which this agent runs inside", program)
+		}
+	}
+	return nil, nil
+}
+
+// mirroredPane returns the pane whose process is pid. There is none if its server is on another machine.
+func (g *Guard) mirroredPane(ctx context.Context, pid int) ([]*session.Session, error) {
+	listing := g.call.List(ctx, g.policy.Multiplexer)[0]
+	panes := slices.DeleteFunc(listing.Sessions, func(pane *session.Session) bool { return pane.Info().PID != pid })
+	if len(panes) == 0 && listing.Err != nil && !terminal.Absent(listing.Err) {
+		return nil, fmt.Errorf("it mirrors a pane, and the panes cannot be listed (%s)", listing.Err.Error())
+	}
+	return panes, nil
+}
+
+// clientPanes returns the panes that the multiplexer's client on a tty can reach.
+func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session, error) {
+	var ids []string
+	for path, reached := range g.policy.Multiplexer.Clients(ctx) {
+		if g.policy.System.Device(path) == tty {
+			ids = reached
+		}
+	}
+	panes := session.Sessions(g.call.List(ctx, g.policy.Multiplexer))
+	panes = slices.DeleteFunc(panes, func(pane *session.Session) bool { return !slices.Contains(ids, pane.ID()) })
+	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !includes(panes, id) }) {
+		return panes, errUnknownServer
+	}
+	return panes, nil
+}
+
+// attached returns the terminal that `termpilot attach`, started with args, is showing.
+func (g *Guard) attached(ctx context.Context, args []string) ([]*session.Session, error) {
+	named := slices.DeleteFunc(session.Sessions(g.call.List(ctx, g.call.Backends()...)), func(s *session.Session) bool {
+		return !slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(strings.TrimSpace(arg), s.ID()) })
+	})
+	if len(named) == 0 {
+		return nil, errors.New("it is attached to a terminal that cannot be listed")
+	}
+	return named, nil
+}

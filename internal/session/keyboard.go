@@ -1,0 +1,116 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"termpilot/internal/problem"
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/terminal"
+)
+
+// A Keyboard is the sole right, among all termpilot processes, to type into a terminal, to
+// signal its job or to close it. Nothing else can do those. It does not keep the person from typing.
+type Keyboard struct {
+	session *Session
+	release func()
+}
+
+// Lock waits for the terminal's keyboard. What was read before may be out of date by then.
+func (s *Session) Lock(ctx context.Context) (*Keyboard, error) {
+	k := &Keyboard{session: s}
+	err := s.call.manager.crowd.ask(ctx, s.traits.Name, func(ctx context.Context) (err error) {
+		k.release, err = s.call.store().LockTyping(ctx, s.id)
+		return err
+	})
+	if err != nil {
+		return nil, problem.New(problem.Busy, "%s: %w", problem.ID(s.id), err)
+	}
+	return k, nil
+}
+
+// Unlock gives the keyboard back.
+func (k *Keyboard) Unlock() { k.release() }
+
+// Session returns the session that the keyboard belongs to.
+func (k *Keyboard) Session() *Session { return k.session }
+
+// checkTakesInput fails if the backend says that nothing can be typed into the terminal.
+func (s *Session) checkTakesInput() error {
+	switch info := s.text.Info; {
+	case info.Exited:
+		return problem.New(problem.Busy, "the shell in %s has ended, though its text can still be read", problem.ID(s.id)).Then(problem.Open)
+	case info.NoInput != "":
+		return problem.New(problem.Busy, "%s takes no input: %s", problem.ID(s.id), info.NoInput)
+	}
+	return nil
+}
+
+// A Delivery says how much of some input reached a terminal.
+type Delivery int
+
+// The deliveries.
+const (
+	NotTyped   Delivery = iota
+	MaybeTyped          // none, some or all of it
+	AllTyped
+)
+
+// write types inputs with a pause between them. Once it has begun it ignores
+// the end of ctx, since half a command must not be left at a prompt.
+func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...terminal.Input) (Delivery, error) {
+	if err := ctx.Err(); err != nil {
+		return NotTyped, err
+	}
+	s := k.session
+	for i, input := range inputs {
+		if i > 0 {
+			time.Sleep(pause)
+		}
+		delivery, err := k.noteWrite(s.backend.Send(context.WithoutCancel(ctx), s.id, input))
+		if err != nil && i > 0 {
+			delivery = MaybeTyped
+		}
+		if err != nil {
+			return delivery, err
+		}
+	}
+	return AllTyped, nil
+}
+
+// noteWrite takes the error that a backend returned for one write, and says how much of that write arrived.
+func (k *Keyboard) noteWrite(err error) (Delivery, error) {
+	s, delivery := k.session, AllTyped
+	if err != nil {
+		delivery, err = MaybeTyped, problem.Wrap("typing in %s: %w", problem.ID(s.id), err)
+	}
+	if errors.Is(err, terminal.ErrUnsent) {
+		return NotTyped, err
+	}
+	s.call.typed.Terminal = s.id
+	return delivery, err
+}
+
+// press types keys of termpilot's own.
+func (k *Keyboard) press(ctx context.Context, keys string) error {
+	_, err := k.write(ctx, 0, terminal.Input{Data: keys})
+	return err
+}
+
+// enter types a line and Enter at an empty prompt, in the way that suits sh. The zero Shell gets plain keys.
+func (k *Keyboard) enter(ctx context.Context, sh shell.Shell, line string) (Delivery, error) {
+	var inputs []terminal.Input
+	for _, data := range sh.Submit(line) {
+		inputs = append(inputs, terminal.Input{Data: data})
+	}
+	return k.write(ctx, pastePause, inputs...)
+}
+
+// aboutToType returns what is saved of text that will now be typed, so that its echo can be found.
+func (s *Session) aboutToType(text string) store.Typed {
+	typed := s.Transcript().Typing(text)
+	typed.At, typed.NotHiddenBy = time.Now(), s.call.settings.Hide
+	return typed
+}

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// State returns what the terminal is doing.
+func (s *Session) State() terminal.State {
+	o := s.Observe()
+	found := detect.Classify(o)
+	s.logDecision("classify", found.Rule, found.State, o)
+	return found.State
+}
+
+// logDecision writes a decision, and what it was made from, to the debug log.
+func (s *Session) logDecision(question string, rule detect.Rule, answer any, o detect.Observation) {
+	slog.Debug(question, "terminal", s.id, "rule", rule, "answer", answer, "observation", o)
+}
+
+// Observe puts together what has been read so far, for package detect. Only the hook's report is read anew.
+func (s *Session) Observe() detect.Observation {
+	run := s.record.Run
+	if run == nil {
+		return s.observeWith(nil, nil)
+	}
+	return s.observeWith(run, s.trackerFor(run.Shell).end(run))
+}
+
+// observeWith is Observe for a given command, whose end is nil if it has not been seen.
+func (s *Session) observeWith(run *store.Run, end *commandEnd) detect.Observation {
+	o := detect.Observation{At: time.Now(), Abilities: s.abilities(), Process: s.status.Foreground, ProcessAt: s.statusAt, Screen: s.screen()}
+	if sent := s.record.Sent; sent != nil {
+		o.SentAt = sent.At
+	}
+	if run == nil {
+		return o
+	}
+	o.Command = &detect.Command{
+		Tracking: trackingOf(run), At: run.At, Line: run.Line, PromptEnd: run.PromptEnd, Shell: s.whereabouts(run.Shell),
+		Told: run.Over, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.AskedSecret,
+		Doubtful: run.Doubtful, MayExec: run.MayExec, Backgrounds: run.Backgrounds,
+		Fish: run.Shell.Dialect == shell.Fish, MarksStart: run.Shell.Dialect.MarksStart(),
+	}
+	if end != nil {
+		o.Command.Ended, o.Command.ExitCode, o.Command.Superseded = true, end.exitCode, end.superseded
+	}
+	return o
+}
+
+func (s *Session) screen() detect.Screen {
+	return detect.Screen{Text: s.text, EmptyPrompts: s.record.Prompts}
+}
+
+func (s *Session) abilities() detect.Abilities {
+	_, wakes := s.backend.(terminal.Waker)
+	return detect.Abilities{Wakes: wakes, Costly: s.traits.Costly, HidesPrompt: s.executor() != nil}
+}
+
+func (s *Session) inShell() bool { return s.status.Foreground.Role == detect.Shell }
+
+// readProcess asks the process table who is in the foreground.
+func (s *Session) readProcess() { s.readProcessFrom(procs.Take(s.call.system())) }
+
+func (s *Session) readProcessFrom(table *procs.Snapshot) {
+	info := s.text.Info
+	s.table, s.statusAt = table, time.Now()
+	if info.Exited {
+		s.status = procs.Status{Foreground: detect.Process{Role: detect.Ended}}
+		return
+	}
+	pid, wasVacant := cmp.Or(info.PID, s.status.Shell.PID), s.status.Foreground.Role == detect.Vacant
+	s.status = table.Inspect(info.TTY, pid)
+	// A job has just ended, so give its shell a moment to notice. A vacancy that lasts is waited for only once.
+	for pause := time.Millisecond; s.status.Foreground.Role == detect.Vacant && !wasVacant && pause < detect.VacancyLimit; pause *= 2 {
+		time.Sleep(pause)
+		s.table = procs.Take(s.call.system())
+		s.status = s.table.Inspect(info.TTY, pid)
+	}
+}
+
+// whereabouts says what has become of a shell.
+func (s *Session) whereabouts(sh store.Shell) detect.Whereabouts {
+	isShell := func(p procs.Process) bool { return identity(p) == sh.Process }
+	switch job := s.status.Job; {
+	case isShell(job):
+		return detect.InForeground
+	case job.PID != 0 && !s.inShell():
+		return detect.InBackground // the usual case while a command runs, which is worth no further reads
+	case job.PID != 0 && slices.ContainsFunc(s.table.Lineage(job.Parent), isShell):
+		return detect.BehindNested
+	}
+	if now, found := s.table.Process(processOf(sh).PID); found && !isShell(now) || !found && s.table.Ended(processOf(sh)) {
+		return detect.Gone
+	}
+	return detect.InBackground
+}
+
+// identity names a process for good, as in [store.Shell.Process]. It changes if the process execs another program.
+func identity(p procs.Process) string { return fmt.Sprintf("%d.%d.%s", p.PID, p.Started, p.Program()) }
+
+// processOf returns the process id and start time in a shell's [identity], or zeros if it has none.
+func processOf(sh store.Shell) (p procs.Process) {
+	_, _ = fmt.Sscanf(sh.Process, "%d.%d.", &p.PID, &p.Started)
+	return p
+}

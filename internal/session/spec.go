@@ -1,0 +1,117 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"termpilot/internal/home"
+	"termpilot/internal/problem"
+	"termpilot/terminal"
+)
+
+// OpenRequest describes a terminal to open. Its zero value opens a default one.
+type OpenRequest struct {
+	Backend   string
+	Cwd       string
+	Name      string
+	Command   string // to enter once the shell is ready
+	Shell     string
+	Env       map[string]string
+	Tags      []string
+	Profile   string
+	Placement string
+	Near      string // a terminal's id
+}
+
+// ChooseBackend returns the backend that a request names, or else that of r.Near, or else the first that is installed.
+func (c *Call) ChooseBackend(ctx context.Context, r OpenRequest) (terminal.Backend, error) {
+	if name := cmp.Or(r.Backend, terminal.BackendOf(r.Near)); name != "" {
+		return c.Backend(name)
+	}
+	backends := c.Backends()
+	for _, b := range backends[:len(backends)-1] {
+		if b.Traits().Name == ScratchBackend { // it is built in
+			return b, nil
+		}
+		if _, err := b.List(ctx); !errors.Is(err, terminal.ErrNotInstalled) {
+			return b, nil
+		}
+	}
+	return backends[len(backends)-1], nil
+}
+
+// BuildSpec checks a request against what a backend can honour, and returns what to ask of the backend.
+// The caller must still check that Near exists.
+func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err error) {
+	spec = terminal.Spec{
+		Name: r.Name, Profile: r.Profile, Near: strings.ToLower(strings.TrimSpace(r.Near)),
+		Placement: terminal.Placement(cmp.Or(strings.ToLower(r.Placement), string(terminal.Window))),
+	}
+	cannot := func(what string) error {
+		return problem.New(problem.Invalid, "the %s backend cannot honour %s", traits.Name, what).
+			Then(problem.Say("leave it out"), problem.Say("choose another backend"))
+	}
+	switch beside := spec.Placement != terminal.Window; {
+	case beside && !slices.Contains([]terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}, spec.Placement):
+		return spec, problem.New(problem.Invalid, "placement must be window, tab, split_right or split_down")
+	case beside && !slices.Contains(traits.Placements, spec.Placement):
+		return spec, cannot("placement " + string(spec.Placement))
+	case beside && r.Near == "":
+		return spec, problem.New(problem.Invalid, "placement %s needs %s, the id of the terminal to open it beside", spec.Placement, problem.Argument("near"))
+	case r.Near != "" && len(traits.Placements) == 0:
+		return spec, cannot("near")
+	case r.Near != "" && terminal.BackendOf(spec.Near) != traits.Name:
+		return spec, cannot("a near of another backend")
+	case r.Profile != "" && !traits.Profiles:
+		return spec, cannot("profile")
+	case r.Shell != "" && !traits.Spawns:
+		return spec, cannot("shell")
+	}
+
+	if r.Shell != "" {
+		if spec.Shell, err = terminal.FindProgram(home.Expand(r.Shell)); err != nil {
+			return spec, problem.New(problem.Invalid, "there is no shell %q", r.Shell)
+		}
+	}
+	spec.Env = pagersOffExcept(r.Env)
+	for _, name := range slices.Sorted(maps.Keys(r.Env)) {
+		spec.Env = append(spec.Env, name+"="+r.Env[name])
+	}
+	if r.Cwd != "" || traits.Spawns {
+		spec.Dir, err = resolveDir(r.Cwd)
+	}
+	return spec, err
+}
+
+// pagersOffExcept returns the variables that keep programs from waiting in a
+// pager that nobody is there to read. It leaves out those that the caller has given.
+func pagersOffExcept(given map[string]string) []string {
+	all := []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
+	return slices.DeleteFunc(all, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, isGiven := given[name]
+		return isGiven
+	})
+}
+
+// resolveDir returns a directory as an absolute path. The default is termpilot's own
+// directory, or the home directory if that is the root, where GUI clients start their servers.
+func resolveDir(dir string) (string, error) {
+	if own, err := os.Getwd(); dir == "" && (err != nil || own == "/") {
+		dir = home.Expand("~")
+		if dir == "~" { // there is no home directory
+			dir = "/"
+		}
+	}
+	path, err := filepath.Abs(home.Expand(dir))
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
+		return "", problem.New(problem.Invalid, "cwd %q does not exist or is not a directory", dir)
+	}
+	return path, nil
+}

@@ -1,0 +1,201 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/keys"
+	"termpilot/internal/store"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// Escalation is how far a stop may go.
+type Escalation int
+
+// The steps, each of which includes those before it.
+const (
+	CtrlC Escalation = iota
+	Terminate
+	Kill
+)
+
+// If returns e if force is set, and otherwise [CtrlC].
+func (e Escalation) If(force bool) Escalation {
+	if force {
+		return e
+	}
+	return CtrlC
+}
+
+// LockToStop is [Session.Lock] for a stop. The keyboard's holder may be stuck sending to a job
+// that reads nothing, so while it waits it discards that input, as Ctrl-C is about to.
+func (s *Session) LockToStop(ctx context.Context) (*Keyboard, error) {
+	var flushing sync.WaitGroup
+	defer flushing.Wait()
+	waiting, stopFlushing := context.WithCancel(ctx)
+	defer stopFlushing()
+	other := *s // a session is for one goroutine
+	flushing.Go(func() {
+		for sleep(waiting, flushInterval) == nil {
+			// Recording a command clears Sent, so no part of a command is ever discarded.
+			if other.Reload() == nil && other.record.Sent != nil && other.status.Job.TTY != 0 && !other.inShell() {
+				other.call.system().FlushInput(other.status.Job.TTY)
+			}
+		}
+	})
+	return s.Lock(ctx)
+}
+
+// A stopper ends one foreground job.
+type stopper struct {
+	keyboard *Keyboard
+	session  *Session
+	upTo     Escalation
+	before   func(method string) error
+
+	waiter detect.StopWaiter
+	step   detect.StopStep // how the stop stands
+	groups []int           // the process groups that have been seen in the foreground
+	result Stopped
+}
+
+// Stop ends the foreground job, checks that it has, and keeps the shell. Ctrl-C gets until deadline
+// to work. Stop calls before with "ctrl-c", "sigterm" or "sigkill" before it uses each, and goes no further if that fails.
+func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, upTo Escalation, before func(method string) error) (Stopped, error) {
+	s := k.session
+	if err := cmp.Or(s.Reload(), s.awaitHandover(ctx)); err != nil {
+		return Stopped{}, err
+	}
+	if state := s.State(); state == terminal.Idle || state == terminal.Exited {
+		return nothingToStop, nil
+	}
+	if err := s.checkTakesInput(); err != nil {
+		return Stopped{}, err
+	}
+
+	st := stopper{keyboard: k, session: s, upTo: upTo, before: before, waiter: detect.StopWaiter{AcceptsOwnPrompt: upTo == CtrlC}}
+	job := s.status.Foreground
+	st.survivors() // to note the job's process group
+	if err := st.pressCtrlC(ctx); err != nil {
+		return Stopped{}, err
+	}
+	if s.status.Job.PID == 0 && len(st.groups) == 0 && st.step != detect.JobIsGone {
+		return st.resultUnseen(), nil
+	}
+	if err := st.escalate(ctx, deadline); err != nil {
+		return Stopped{}, err
+	}
+
+	switch {
+	case st.step == detect.AtOwnPrompt:
+		return st.resultAtOwnPrompt(ctx, job)
+	case len(st.groups) == 0 && s.status.Foreground.Guess().State == terminal.Unknown && s.State() == terminal.Unknown:
+		return st.resultUnseen(), nil // on macOS, a plain sh looks the same in a loop as at its prompt
+	}
+	result := st.resultOfJob()
+	if result.Stopped && job.LooksIdle() && s.Observe().InFlight() { // the command's hook has gone, so nothing else would ever end it
+		return result, s.update(func(r *store.Record) { r.Run = nil })
+	}
+	return result, nil
+}
+
+// pressCtrlC presses Ctrl-C. If unread input was still arriving, more of it may have
+// got in front of the Ctrl-C. It then discards that too, and presses again.
+func (st *stopper) pressCtrlC(ctx context.Context) error {
+	const mostPresses = 8
+	st.result.Method = "ctrl-c"
+	if err := st.before(st.result.Method); err != nil {
+		return err
+	}
+	call, tty := st.session.call, st.session.status.Job.TTY
+	blocked := tty != 0 && call.system().FlushInput(tty)
+	for presses := 1; ; presses++ {
+		delivery, err := st.keyboard.write(ctx, 0, terminal.Input{Data: keys.CtrlC})
+		call.typed.Input = max(call.typed.Input, delivery)
+		if err != nil || !blocked {
+			return err
+		}
+		err = st.await(ctx, detect.BlockedCtrlCLimit)
+		if err != nil || st.step == detect.JobIsGone || presses == mostPresses || !call.system().FlushInput(tty) {
+			return err
+		}
+	}
+}
+
+// escalate waits for Ctrl-C to work, and then sends the signals that are allowed.
+func (st *stopper) escalate(ctx context.Context, deadline time.Time) error {
+	forSignals := time.Duration(st.upTo) * detect.TermLimit
+	forCtrlC := min(time.Until(deadline), st.session.call.settings.MaxWait()-forSignals)
+	if err := st.await(ctx, max(forCtrlC, detect.LeastCtrlCWait)); err != nil || st.step == detect.JobIsGone || st.upTo < Terminate {
+		return err
+	}
+	if err := st.signal(ctx, syscall.SIGTERM, "sigterm", detect.TermLimit); err != nil || st.step == detect.JobIsGone || st.upTo < Kill {
+		return err
+	}
+	return st.signal(ctx, syscall.SIGKILL, "sigkill", detect.KillLimit)
+}
+
+func (st *stopper) signal(ctx context.Context, sig syscall.Signal, method string, limit time.Duration) error {
+	if len(st.survivors()) == 0 {
+		return nil
+	}
+	if err := st.before(method); err != nil {
+		return err
+	}
+	var refusals error
+	sent, table := false, st.session.table
+	for _, group := range st.groups {
+		if len(table.Members(group)) > 0 {
+			err := table.Signal(group, sig)
+			refusals, sent = errors.Join(refusals, err), sent || err == nil
+		}
+	}
+	if sent {
+		st.result.Method = method
+		return st.await(ctx, limit)
+	}
+	if refusals != nil && sig == syscall.SIGTERM { // SIGKILL would be refused for the same reasons
+		st.note("No signal was sent: %v.", refusals)
+	}
+	return nil
+}
+
+// await waits, for at most limit, for the job to be gone or to be at a prompt of its own.
+func (st *stopper) await(ctx context.Context, limit time.Duration) error {
+	s := st.session
+	_, err := s.poll(ctx, limit, func() bool {
+		mayHaveSurvivors := len(st.survivors()) > 0 || !s.table.Readable()
+		st.step = st.waiter.Next(s.Observe(), mayHaveSurvivors)
+		if st.step == detect.CheckScreen && s.ReadScreen(ctx) == nil {
+			st.step = st.waiter.AfterScreen(s.Observe())
+		}
+		return st.step == detect.JobIsGone || st.step == detect.AtOwnPrompt
+	})
+	s.logDecision("stop", detect.Rule(st.step), st.step, s.Observe())
+	return err
+}
+
+// survivors reads the process table, and returns what is left of the job. If a
+// shell's loop has started another job since, that counts as part of it.
+func (st *stopper) survivors() (left []procs.Process) {
+	s := st.session
+	s.readProcess()
+	job := s.status.Job
+	if job.PID != 0 && !s.inShell() && !slices.Contains(st.groups, job.Group) {
+		st.groups = append(st.groups, job.Group)
+	}
+	for _, group := range st.groups {
+		left = append(left, s.table.Members(group)...)
+	}
+	if s.status.Foreground.ShellIsTheJob() {
+		left = append(left, s.table.Members(job.Group)...)
+	}
+	return left
+}

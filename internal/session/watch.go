@@ -1,0 +1,277 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/problem"
+	"termpilot/internal/store"
+	"termpilot/internal/transcript"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// A Watch waits for the result of a command or of some input. A [detect.Waiter] makes
+// every decision; the Watch reads what that asks for, and cuts out the output at the end.
+type Watch struct {
+	session *Session
+	cause   detect.Cause
+	wait    Wait
+	waiter  *detect.Waiter
+
+	run     *store.Run // the command that is waited for, or nil
+	tracker tracker
+	release func()
+	end     *commandEnd  // of run, once it has been seen
+	input   *store.Typed // what was last sent to it as keys, or nil
+
+	since       string               // a cursor; all that comes before it is ignored
+	outputStart *transcript.Position // once it is certain
+	outputEnd   int64                // if no marker shows it, and otherwise zero
+	scanner     transcript.Scanner
+	answers     detect.Answers
+	lastOutput  time.Time
+
+	isolationNote problem.Note
+	notes         []problem.Note
+}
+
+// A Wait says how long to wait, and for what.
+type Wait struct {
+	Deadline time.Time
+	Until    *transcript.Pattern // if set, the wait also ends when the output matches it
+	MaxBytes int                 // of output
+
+	// CheckVisible ends the wait if it fails. It is called every second, and before any text is returned.
+	CheckVisible func(context.Context, *Session) error
+	// Progress is called every second.
+	Progress func(terminal.State)
+}
+
+// Watch starts to watch the terminal without typing anything. If since is a cursor, only text after
+// it counts. Otherwise that is the last command's output or, if that is history, whatever comes next.
+// The caller must close the watch.
+func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error) {
+	current := s.Observe().CommandIsCurrent()
+	if since != "" {
+		err = s.Transcript().CheckCursor(since)
+	} else if !current {
+		since, err = s.Transcript().EndCursor(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if current {
+		w = s.newWatch(detect.WatchesCommand, s.record.Run)
+	} else {
+		w = s.newWatch(detect.WatchesTerminal, nil)
+	}
+	w.since = since
+	return w, nil
+}
+
+func (s *Session) newWatch(cause detect.Cause, run *store.Run) *Watch {
+	w := &Watch{session: s, cause: cause, run: run, release: func() {}}
+	if cause != detect.WatchesTerminal {
+		w.input = s.record.Sent
+	}
+	if run != nil {
+		w.tracker = s.trackerFor(run.Shell)
+		w.release = w.tracker.hold()
+	}
+	return w
+}
+
+// Close releases what the watch holds.
+func (w *Watch) Close() { w.release() }
+
+// Session returns the session that is watched.
+func (w *Watch) Session() *Session { return w.session }
+
+// Ended reports whether the command has reported its end.
+func (w *Watch) Ended() bool {
+	if w.run == nil {
+		return false
+	}
+	if end := w.tracker.end(w.run); end != nil { // an end marker may scroll out of sight, so the last one seen is kept
+		w.end = end
+	}
+	return w.end != nil
+}
+
+// AwaitStart waits only until the shell has taken the command.
+func (w *Watch) AwaitStart(ctx context.Context) error {
+	return w.session.awaitProcess(ctx, detect.HandoverLimit, detect.Observation.CommandHasStarted)
+}
+
+// Wait returns when the command ends, the pattern matches, input is wanted or time is up. Call it once.
+func (w *Watch) Wait(ctx context.Context, wait Wait) (Result, error) {
+	s := w.session
+	waiting := &s.call.manager.crowd.waiting
+	defer waiting.Add(-1)
+	if waiting.Add(1) > maxWaiting {
+		wait.Deadline = time.Now()
+		w.notes = append(w.notes, problem.Remark("Too many calls are waiting, so this one did not.").Then(problem.Wait))
+	}
+	if wait.Until != nil {
+		w.answers.Pattern = detect.Unmatched
+	}
+	w.wait, s.dir = wait, ""
+
+	shell := s.status.Shell
+	result, err := w.loop(ctx)
+	if errors.Is(err, terminal.ErrGone) {
+		return w.resultAfterLoss(ctx, shell, err)
+	}
+	return result, err
+}
+
+// loop is the only place where a command is waited for.
+func (w *Watch) loop(ctx context.Context) (Result, error) {
+	w.waiter = detect.NewWaiter(w.cause, w.wait.Deadline, w.observe())
+	reportedAt := time.Now()
+	logged := map[detect.Action]detect.Rule{}
+	for {
+		o := w.observe()
+		step := w.waiter.Next(o)
+		if logged[step.Action] != step.Rule { // a long wait takes the same steps many times a second
+			logged[step.Action] = step.Rule
+			w.session.logDecision("wait", step.Rule, step.Action, o)
+		}
+		if step.Action == detect.Return {
+			return w.result(ctx, step.Result)
+		}
+		if err := w.take(ctx, step); err != nil {
+			return Result{}, err
+		}
+		if time.Since(reportedAt) >= progressInterval {
+			if err := w.reportProgress(ctx); err != nil {
+				return Result{}, err
+			}
+			reportedAt = time.Now()
+		}
+	}
+}
+
+func (w *Watch) observe() detect.Observation {
+	var o detect.Observation
+	if w.run == nil {
+		o = w.session.Observe()
+	} else {
+		w.Ended()
+		o = w.session.observeWith(w.run, w.end)
+	}
+	o.LastOutput, o.Answers = w.lastOutput, w.answers
+	return o
+}
+
+// take does what a step asks for.
+func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
+	s := w.session
+	switch step.Action {
+	case detect.Sleep:
+		return s.pause(ctx, step.Limit)
+	case detect.ReadProcess:
+		s.readProcess()
+		w.readLastOutput()
+	case detect.ReadScreen:
+		w.readLastOutput()
+		return w.readScreen(ctx, 0)
+	case detect.AwaitChange:
+		if _, err := s.poll(ctx, step.Gather, w.Ended); err != nil {
+			return err
+		}
+		return w.readScreen(ctx, step.Limit)
+	case detect.AwaitPrompt:
+		return s.awaitPromptAfterEnd(ctx, w.run.Nonce, w.observe().CommandIsBehindRelay())
+	case detect.TryPattern:
+		return w.tryPattern(ctx)
+	case detect.TryPatternAfterEnd:
+		return w.tryPatternAfterEnd(ctx)
+	case detect.ListJobs:
+		s.readProcess()
+		jobs, _ := s.backgroundJobs() // if they cannot be listed, there is none to wait for
+		w.answers.HasJobs = len(jobs) > 0
+	case detect.LocateOutput:
+		var start transcript.Position
+		start, err = w.findOutputStart(ctx, false)
+		w.answers.OutputBegun, w.answers.StartKnown = start.Line < s.text.End, w.outputStart != nil
+	case detect.FindEcho:
+		var landing transcript.Landing
+		landing, err = s.Transcript().Landing(ctx, w.run.Typed)
+		w.answers.Echoed = landing.Echoed
+	case detect.AskExitCode:
+		w.answers.Asked, err = w.askExitCode(ctx)
+	}
+	return err
+}
+
+func (w *Watch) readLastOutput() {
+	w.lastOutput = w.session.call.system().LastOutput(w.session.status.Job.TTY)
+}
+
+func (w *Watch) readScreen(ctx context.Context, awaitChange time.Duration) error {
+	s := w.session
+	err := s.readScreen(ctx, screenRead{awaitChange: awaitChange})
+	if s.text.Info.Exited {
+		s.readProcess()
+	}
+	return err
+}
+
+// askExitCode has a shell that is back at its prompt report $?. asked is false if the
+// prompt is no longer the empty one that followed the command, so that $? may be another's.
+func (w *Watch) askExitCode(ctx context.Context) (asked bool, err error) {
+	s, promptLine := w.session, w.session.text.End-1
+	w.cause = detect.WatchesCommand // the text will no longer end as the command left it
+	k, err := s.Lock(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer k.Unlock()
+	if err := s.Load(ctx); err != nil {
+		return false, err
+	}
+	if err := w.wait.CheckVisible(ctx, s); err != nil {
+		return false, err
+	}
+	isLatest := s.record.Run != nil && s.record.Run.Nonce == w.run.Nonce
+	isEmpty := isLatest && s.text.End-1 == promptLine && k.requireEmptyPrompt(ctx, w.run.Shell, true) == nil
+	if !isEmpty {
+		return false, nil
+	}
+	w.outputEnd = promptLine
+	return true, w.tracker.askExitCode(ctx, k, w.run)
+}
+
+// reportProgress also notices a shell that has moved to a hidden directory.
+func (w *Watch) reportProgress(ctx context.Context) error {
+	s := w.session
+	if err := w.wait.CheckVisible(ctx, s); err != nil {
+		return err
+	}
+	s.dir = "" // so that the next check finds it anew
+	w.wait.Progress(s.status.Foreground.Guess().State)
+	return nil
+}
+
+// resultAfterLoss is for a wait that failed with lost, because its terminal was not found. That counts as the end
+// of the shell only if the backend says so again and the shell's process has ended. The terminal
+// may instead be hidden now, be out of sight, or have died with its backend.
+func (w *Watch) resultAfterLoss(ctx context.Context, shell procs.Process, lost error) (Result, error) {
+	s := w.session
+	_, gone := s.backend.Read(ctx, s.id, recentText)
+	if !isClosed(gone) {
+		return Result{}, lost
+	}
+	ended, err := s.poll(ctx, detect.UndoLimit, func() bool { return shell.PID == 0 || procs.Take(s.call.system()).Ended(shell) })
+	if err != nil {
+		return Result{}, err
+	}
+	if !ended {
+		return Result{}, problem.Wrap("%s is no longer listed, but its shell (process %d) is still running; it may be buried, or its window reloading", problem.ID(s.id), shell.PID)
+	}
+	return Result{Outcome: detect.ShellEnded, Lost: gone}, nil
+}
