@@ -110,3 +110,16 @@ func TestAttach(t *testing.T) {
 		})
 	}
 }
+
+func TestDebugLog(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	_, quiet, _ := s.CLI("run", "echo hunter2")
+	equal(t, "the log when it is off", quiet, "")
+
+	s.Set("TERMPILOT_DEBUG", "1")
+	output, log, _ := s.CLI("run", "echo hunter2; sleep 0.1")
+	equal(t, "output", output, "hunter2\n")
+	contains(t, log, "rule=ready-at-shell", "rule=end-reported", "Input:editor")
+	lacks(t, log, "hunter2")
+}

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,22 +95,24 @@ func (k *call) explain(ctx context.Context, err error) error {
 
 // effect says what the call had done when it failed with err.
 func (k *call) effect(err *problem.Error) problem.Effect {
+	if k.action == nil {
+		return "" // a call that only reads has no effect to speak of
+	}
 	typed := k.sessions.Typed()
+	meantToType := slices.Contains([]string{"run", "send", "stop"}, k.action.Entry.Action)
 	switch {
 	case typed.Input == session.AllTyped:
 		return problem.InputTyped
 	case typed.Input == session.MaybeTyped:
 		return problem.MaybeTyped
-	case err.Effect != "" || !k.meantToType() && !(k.action != nil && errors.Is(err, terminal.ErrGone)):
+	case err.Effect != "":
 		return err.Effect
+	case !meantToType && !errors.Is(err, terminal.ErrGone):
+		return ""
 	case typed.Terminal == "":
 		return problem.NothingTyped
 	}
 	return problem.InputNotTyped // though termpilot typed keys of its own
-}
-
-func (k *call) meantToType() bool {
-	return k.action != nil && k.action.Entry.Action != "open" && k.action.Entry.Action != "close"
 }
 
 // suggestTerminals returns the next steps for a caller who has named a terminal that is not there.

@@ -21,12 +21,12 @@ const (
 	closer = "%^%"
 )
 
-// A Probe finds out whether a prompt holds a half-typed line, a draft, since no
-// screen shows where the one ends and the other begins.
+// A Probe finds out whether a prompt holds a half-typed line, which is called a draft.
+// The screen alone cannot tell, since it does not show where the prompt ends.
 //
-// It has a line editor step back, take an opener, step forward and take a
-// closer. The two touch only if there was nothing to step over. With no editor,
-// it has the tty show its pending line again, and puts the closer after that.
+// In a line editor, the probe moves the cursor back, types the opener, moves forward and types
+// the closer. On an empty line the two end up side by side; otherwise part of the draft is between them.
+// With no editor, it presses Ctrl-R, which makes the tty print the pending line again, and types the closer after that.
 type Probe struct {
 	shell  Shell
 	closer string
