@@ -78,7 +78,7 @@ func TestBadInput(t *testing.T) {
 	}{
 		{"send_input", args{"terminal": "pty-nonsense", "text": "x"}, a.id},
 		{"send_input", args{"terminal": "../../x", "text": "x"}, "not an id"},
-		{"send_input", args{"terminal": "named", "text": "x"}, "only reading tools take a name"},
+		{"send_input", args{"terminal": "named", "text": "x"}, "a name works only for reading and waiting"},
 		{"send_input", a.with(args{"text": "a\x00b"}), "NUL"},
 		{"send_input", raw(`{"terminal":%q,"text":"\ud800"}`), "UTF-8"},
 		{"send_input", raw("{\"terminal\":%q,\"text\":\"\xff\"}"), "UTF-8"},

@@ -32,8 +32,8 @@ const (
 // person about, since that can be stored as a denial.
 type caller struct {
 	run       Runner
-	permitted atomic.Bool // iTerm2 has answered, so no prompt is to come
-	prompting atomic.Bool // a harmless script is waiting for as long as a prompt may
+	permitted atomic.Bool // iTerm2 has answered, so macOS will show no permission dialog
+	prompting atomic.Bool // a harmless script is waiting for as long as that dialog may stay open
 }
 
 // call runs a script, and returns its reply in rows of width fields.
@@ -46,12 +46,12 @@ func (c *caller) call(ctx context.Context, script scripts.Script, width int, arg
 		limit, launch = launchLimit, "launch"
 	}
 	if script.Acts && !c.permitted.Load() {
-		// An action that sat behind the prompt would happen minutes after its caller gave up.
+		// An action that sat behind the permission dialog would happen minutes after its caller gave up.
 		if _, err := c.try(ctx, scripts.Probe, limit, []string{"probe", launch}); err != nil {
 			return nil, terminal.Unsent(err)
 		}
 	}
-	// Names and contents may hold any character, but cannot foresee this.
+	// The separator is random, so that no name or terminal text can hold it.
 	separator := "x" + rand.Text()
 	for tries := 1; ; tries++ {
 		reply, err := c.try(ctx, script, limit, append([]string{separator}, args...))

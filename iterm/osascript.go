@@ -72,7 +72,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = b.buf.Len()+len(p) > maxReplyBytes; b.overflowed {
+	b.overflowed = b.buf.Len()+len(p) > maxReplyBytes
+	if b.overflowed {
 		return 0, errors.New("reply too long")
 	}
 	return b.buf.Write(p)

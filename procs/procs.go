@@ -82,8 +82,8 @@ func Take(sys System) *Snapshot {
 	return &Snapshot{System: sys, all: sync.OnceValue(sys.All)}
 }
 
-// Readable reports whether the process table could be listed. If not, that no
-// process was found proves nothing.
+// Readable reports whether the process table could be listed. If it
+// could not, a process that was not found may still exist.
 func (s *Snapshot) Readable() bool { return len(s.all()) > 0 }
 
 // Ended reports whether a process is proved to be gone: its id now belongs to

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Signal sends sig to a job's process group, unless that group is one whose
-// loss would cost the person their shell or us our client. A group that has
+// Signal sends sig to a job's process group. It refuses a group that holds the
+// terminal's shell, termpilot, or a process that termpilot descends from. A group that has
 // already ended is no error.
 func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
 	if err := s.checkTarget(group); err != nil {

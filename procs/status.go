@@ -142,7 +142,8 @@ func (s *Snapshot) shellOf(job Process) Process {
 		if p.TTY != job.TTY || p.is(starters) {
 			break
 		}
-		if shell = p; isInteractiveShell(p, s.Args(p.PID)) {
+		shell = p
+		if isInteractiveShell(p, s.Args(p.PID)) {
 			break
 		}
 	}

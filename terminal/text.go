@@ -126,7 +126,8 @@ func JoinRows(lines []string, columns int) (text string, starts []int) {
 	starts = make([]int, len(lines))
 	for i, line := range lines {
 		starts[i] = b.Len()
-		if b.WriteString(line); !FillsRow(line, columns) {
+		b.WriteString(line)
+		if !FillsRow(line, columns) {
 			b.WriteByte('\n')
 		}
 	}

@@ -41,7 +41,8 @@ func (l Log) Check() error { return l.append(nil) }
 func (l Log) Write(e Entry) error {
 	e.Time = time.Now().UTC()
 	for _, field := range []*string{&e.Client, &e.Terminal, &e.Input, &e.Detail} {
-		if *field, _ = redact.Text(*field); len(*field) > maxFieldBytes {
+		*field, _ = redact.Text(*field)
+		if len(*field) > maxFieldBytes {
 			*field = strings.ToValidUTF8((*field)[:maxFieldBytes], "") + "…"
 		}
 	}

@@ -23,7 +23,8 @@ func (a *app) open() *cobra.Command {
 			r.Env = map[string]string{}
 			for _, entry := range env {
 				name, value, ok := strings.Cut(entry, "=")
-				if r.Env[name] = value; !ok {
+				r.Env[name] = value
+				if !ok {
 					return exitError{exitUsage, fmt.Errorf("--env takes NAME=VALUE, not %q", entry)}
 				}
 			}

@@ -131,13 +131,15 @@ func (a *app) prepare() (err error) {
 }
 
 func (a *app) checkFlags() (err error) {
-	if a.ceiling = config.Full; a.access != "" {
+	a.ceiling = config.Full
+	if a.access != "" {
 		if a.ceiling, err = config.ParseAccess(a.access); err != nil {
 			return err
 		}
 	}
 	for i, name := range a.only {
-		if a.only[i] = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(backendNames, a.only[i]) {
+		a.only[i] = strings.ToLower(strings.TrimSpace(name))
+		if !slices.Contains(backendNames, a.only[i]) {
 			return fmt.Errorf("unknown backend %q; the backends are %s", name, strings.Join(backendNames, ", "))
 		}
 	}

@@ -28,7 +28,8 @@ func (a *app) run() *cobra.Command {
 			"command wants input or outlasts --wait, and 125 if it could not be run or its code is unknown.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if r.Command = shell.Join(args); cmd.Flags().Changed("isolate") {
+			r.Command = shell.Join(args)
+			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}
 			p, err := runToEnd(cmd.Context(), a.core(), r, cmp.Or(seconds, math.MaxInt32))
@@ -58,7 +59,7 @@ func (a *app) run() *cobra.Command {
 	f.StringVar(&r.Cwd, "cwd", "", "the new terminal's directory")
 	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
 	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds; 0 is never")
-	f.BoolVar(&r.AssumeShell, "assume-shell", false, "what is reading, behind ssh or docker exec, is a shell's prompt")
+	f.BoolVar(&r.AssumeShell, "assume-shell", false, "assume that a shell's prompt is showing, as behind ssh or docker exec")
 	f.BoolVar(&isolate, "isolate", false, "run it in a subshell; by default that is done only to keep exit or set -e from ending a terminal of yours")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
 	return cmd

@@ -81,7 +81,8 @@ func statements(text []byte) (all []statement) {
 			next = all[i+1].from
 		}
 		end := len(bytes.TrimRight(text[:next], " \t\r\n"))
-		if all[i].to = next; bytes.Contains(text[end:next], []byte("\n")) {
+		all[i].to = next
+		if bytes.Contains(text[end:next], []byte("\n")) {
 			all[i].to = end + bytes.IndexByte(text[end:], '\n') + 1
 		}
 	}

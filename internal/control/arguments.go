@@ -42,12 +42,12 @@ func byteLimit(maxBytes int) (int, error) {
 }
 
 // deadline returns the end of a wait of some seconds, and a note if that had to be shortened.
-func (k *call) deadline(seconds float64) (at time.Time, note problem.Note, err error) {
+func (cl *call) deadline(seconds float64) (at time.Time, note problem.Note, err error) {
 	if valid := seconds >= 0; !valid { // NaN is not
 		return at, note, invalid("%s must not be negative", problem.Argument("wait_seconds"))
 	}
-	if limit := k.guard.Settings().MaxWaitSeconds; seconds > limit {
+	if limit := cl.guard.Settings().MaxWaitSeconds; seconds > limit {
 		seconds, note = limit, problem.Remark("The wait was clamped to %g s (max_wait_seconds).", limit)
 	}
-	return k.began.Add(time.Duration(seconds * float64(time.Second))), note, nil
+	return cl.began.Add(time.Duration(seconds * float64(time.Second))), note, nil
 }

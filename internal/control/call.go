@@ -17,12 +17,12 @@ import (
 
 // A call is one use of a [Controller] that has been admitted.
 type call struct {
-	caller   Caller
-	began    time.Time
-	policy   *policy.Policy
-	guard    *policy.Guard
-	sessions *session.Call
-	action   *policy.Action // what it is doing, for the audit log; nil if it only reads
+	caller    Caller
+	began     time.Time
+	policy    *policy.Policy
+	guard     *policy.Guard
+	terminals *session.Call  // opens and lists terminals, and knows what the call has typed
+	action    *policy.Action // what it is doing, for the audit log; nil if it only reads
 }
 
 // reading makes a call that only reads.
@@ -36,70 +36,70 @@ func acting[T any](ctx context.Context, c *Controller, name, terminalID string, 
 }
 
 func makeCall[T any](ctx context.Context, c *Controller, need config.Access, action *policy.Action, work func(context.Context, *call) (T, error)) (result T, err error) {
-	k := &call{caller: callerOf(ctx), began: time.Now(), policy: c.policy, action: action}
-	if k.guard, err = c.policy.Admit(need); err != nil {
+	cl := &call{caller: callerOf(ctx), began: time.Now(), policy: c.policy, action: action}
+	if cl.guard, err = c.policy.Admit(need); err != nil {
 		if action != nil {
 			action.Finish(err, session.NotTyped)
 		}
-		message, _ := redact.Text(k.caller.Words.Error(err)) // it may quote the settings, which cannot say whether to mask
+		message, _ := redact.Text(cl.caller.Words.Error(err)) // it may quote the settings, which cannot say whether to mask
 		return result, worded{message, err}
 	}
-	defer k.guard.End()
-	k.sessions = k.guard.Call()
-	supervised, stop := k.guard.Supervise(ctx)
+	defer cl.guard.End()
+	cl.terminals = cl.guard.Call()
+	supervised, stop := cl.guard.Supervise(ctx)
 	defer stop()
 
 	if err = ctx.Err(); err == nil { // a call that was cancelled while it was queued still gets here
-		result, err = work(supervised, k)
+		result, err = work(supervised, cl)
 	}
 	if err != nil && errors.Is(err, supervised.Err()) {
-		err = k.whyEnded(supervised)
+		err = cl.whyEnded(supervised)
 	}
-	k.finishAction(err)
-	return result, k.explain(ctx, err)
+	cl.finishAction(err)
+	return result, cl.explain(ctx, err)
 }
 
 // newAction starts an action that is audited apart from the call's own, such as opening a terminal for its command.
-func (k *call) newAction(name, terminalID string) *policy.Action {
-	return k.policy.NewAction(k.caller.Name, name, terminalID)
+func (cl *call) newAction(name, terminalID string) *policy.Action {
+	return cl.policy.NewAction(cl.caller.Name, name, terminalID)
 }
 
-func (k *call) finishAction(err error) {
-	if k.action != nil {
-		k.action.Finish(err, k.sessions.Typed().Input)
+func (cl *call) finishAction(err error) {
+	if cl.action != nil {
+		cl.action.Finish(err, cl.terminals.Typed().Input)
 	}
 }
 
 // whyEnded returns the reason that a call's context has ended, and names any terminal that it has typed into.
-func (k *call) whyEnded(ctx context.Context) error {
-	if id := k.sessions.Typed().Terminal; id != "" {
+func (cl *call) whyEnded(ctx context.Context) error {
+	if id := cl.terminals.Typed().Terminal; id != "" {
 		return problem.Wrap("%s: %w", problem.ID(id), context.Cause(ctx))
 	}
 	return context.Cause(ctx)
 }
 
-// explain puts an error into the caller's words. It adds what was typed and, if a
+// explain puts an error into the front end's vocabulary. It adds what was typed and, if a
 // terminal is missing, which ones there are. It masks any secret.
-func (k *call) explain(ctx context.Context, err error) error {
+func (cl *call) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	full := problem.Wrap("%w", err)
-	full.Effect = k.effect(full)
+	full.Effect = cl.effect(full)
 	if errors.Is(err, terminal.ErrGone) {
-		full.Next = k.suggestTerminals(ctx)
+		full.Next = cl.suggestTerminals(ctx)
 	}
-	message, _ := k.sessions.Redact(k.caller.Words.Error(full))
+	message, _ := cl.terminals.Redact(cl.caller.Words.Error(full))
 	return worded{message, err}
 }
 
 // effect says what the call had done when it failed with err.
-func (k *call) effect(err *problem.Error) problem.Effect {
-	if k.action == nil {
+func (cl *call) effect(err *problem.Error) problem.Effect {
+	if cl.action == nil {
 		return "" // a call that only reads has no effect to speak of
 	}
-	typed := k.sessions.Typed()
-	meantToType := slices.Contains([]string{"run", "send", "stop"}, k.action.Entry.Action)
+	typed := cl.terminals.Typed()
+	meantToType := slices.Contains([]string{"run", "send", "stop"}, cl.action.Entry.Action)
 	switch {
 	case typed.Input == session.AllTyped:
 		return problem.InputTyped
@@ -116,14 +116,14 @@ func (k *call) effect(err *problem.Error) problem.Effect {
 }
 
 // suggestTerminals returns the next steps for a caller who has named a terminal that is not there.
-func (k *call) suggestTerminals(ctx context.Context) []problem.Step {
+func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 	const (
 		most  = 12
 		limit = 2 * time.Second // a hung backend must not hold back an error for long
 	)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	live := session.Sessions(k.guard.List(ctx, k.sessions.Backends()...))
+	live := session.Sessions(cl.guard.List(ctx, cl.terminals.Backends()...))
 	if len(live) == 0 {
 		return []problem.Step{problem.List, problem.Open}
 	}
@@ -138,7 +138,7 @@ func idsOf(sessions []*session.Session) []string {
 	return ids
 }
 
-// A worded error has been put into a caller's words.
+// A worded error has been put into the front end's vocabulary.
 type worded struct {
 	message string
 	cause   error

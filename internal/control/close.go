@@ -29,8 +29,8 @@ type Closed struct {
 
 // Close closes a terminal, its tab or its window. If any part of that may not be closed, none is.
 func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) {
-	return acting(ctx, c, "close", r.Terminal, func(ctx context.Context, k *call) (Closed, error) {
-		sessions, err := k.findToClose(ctx, r.Terminal, cmp.Or(strings.ToLower(r.Scope), "terminal"))
+	return acting(ctx, c, "close", r.Terminal, func(ctx context.Context, cl *call) (Closed, error) {
+		sessions, err := cl.findToClose(ctx, r.Terminal, cmp.Or(strings.ToLower(r.Scope), "terminal"))
 		if errors.Is(err, terminal.ErrGone) {
 			return Closed{}, err
 		} else if err != nil {
@@ -48,11 +48,11 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		}
 
 		ids := idsOf(sessions)
-		k.action.Entry.Detail = strings.Join(ids, " ")
-		if err := k.action.WriteAhead(); err != nil {
+		cl.action.Entry.Detail = strings.Join(ids, " ")
+		if err := cl.action.WriteAhead(); err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		k.sessions.Prune(ctx, sessions[0].Backend())
+		cl.terminals.Prune(ctx, sessions[0].Backend())
 		for i, keyboard := range keyboards {
 			if err := keyboard.Close(ctx); err != nil {
 				return Closed{ids[:i]}, problem.Wrap("closed %v, but not %s: %w", ids[:i], problem.ID(ids[i]), err)
@@ -63,24 +63,24 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 }
 
 // findToClose returns the terminals in the same scope as that with an id, if all of them may be closed.
-func (k *call) findToClose(ctx context.Context, id, scope string) ([]*session.Session, error) {
+func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.Session, error) {
 	if !slices.Contains([]string{"terminal", "tab", "window"}, scope) {
 		return nil, invalid("%s must be terminal, tab or window", problem.Argument("scope"))
 	}
 	place := func(s *session.Session) string {
 		return map[string]string{"tab": s.Info().Tab, "window": s.Info().Window}[scope]
 	}
-	target, err := k.guard.FindToEnd(ctx, id)
+	target, err := cl.guard.FindToEnd(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if err := k.guard.CheckMayClose(ctx, target); err != nil || place(target) == "" {
+	if err := cl.guard.CheckMayClose(ctx, target); err != nil || place(target) == "" {
 		return []*session.Session{target}, err
 	}
 
-	listing := k.sessions.List(ctx, target.Backend())[0]
-	if listing.Err != nil {
-		return nil, listing.Err
+	listing := cl.terminals.List(ctx, target.Backend())[0]
+	if err := listing.Incomplete(); err != nil {
+		return nil, err
 	}
 	// Tabs may have moved since the target was found, so take its place from this listing too.
 	i := slices.Index(idsOf(listing.Sessions), target.ID())
@@ -89,11 +89,11 @@ func (k *call) findToClose(ctx context.Context, id, scope string) ([]*session.Se
 	}
 	targetPlace := place(listing.Sessions[i])
 	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool { return place(s) != targetPlace })
-	if slices.ContainsFunc(sessions, func(s *session.Session) bool { return k.guard.CheckVisible(ctx, s) != nil }) {
+	if slices.ContainsFunc(sessions, func(s *session.Session) bool { return cl.guard.CheckVisible(ctx, s) != nil }) {
 		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(problem.Say("close its terminals one by one"))
 	}
 	for _, s := range sessions {
-		if err := k.guard.CheckMayClose(ctx, s); err != nil {
+		if err := cl.guard.CheckMayClose(ctx, s); err != nil {
 			return nil, err
 		}
 	}

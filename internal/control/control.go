@@ -1,7 +1,7 @@
 // Package control has one method for each thing that a caller can ask of termpilot, for all front ends and all backends.
 //
 // Each method checks its arguments, gets its terminal from a [policy.Guard], acts on that
-// through package session, and puts the result into the caller's words. [Controller.Run]
+// through package session, and words its notes in the front end's vocabulary. [Controller.Run]
 // is a good one to read first, and docs/design.md has a diagram of it.
 package control
 

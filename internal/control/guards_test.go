@@ -3,6 +3,8 @@ package control_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -131,5 +133,29 @@ func TestBadRequestsTypeNothing(t *testing.T) {
 		listing, err := d.core.List(ctx, "")
 		rig.Must(d, err)
 		equal(d, "terminals", len(listing.Terminals), 1)
+	})
+}
+
+// The text may be a password that was meant for a program which has just died.
+func TestCommandForAnEndedShellIsNotLogged(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.ours(control.OpenRequest{Backend: "pty"})
+		a.is(a.run("exit"), control.Exited)
+		_, err := a.tryRun(control.RunRequest{Command: "hunter2"})
+		fails(d, err, "has ended", "nothing was typed")
+		equal(d, "the log", d.audited(), "open ok; run ok exit; run refused")
+	})
+}
+
+// The record would have said whether the terminal is hidden.
+func TestSearchDoesNotNameATerminalWithADamagedRecord(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.ours(control.OpenRequest{Backend: "tmux"})
+		a.run("echo needle")
+		rig.Must(d, os.WriteFile(filepath.Join(d.home.Terminals(), a.id+".json"), []byte("{"), 0o600))
+		found, err := d.core.Search(d.Context(), control.SearchRequest{Pattern: "needle", MaxMatches: 5})
+		rig.Must(d, err)
+		equal(d, "matches", len(found.Matches), 0)
+		equal(d, "note", found.Note, "")
 	})
 }

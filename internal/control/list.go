@@ -58,21 +58,21 @@ type Listing struct {
 
 // List describes the terminals of one backend, or with "" of all.
 func (c *Controller) List(ctx context.Context, backend string) (Listing, error) {
-	return reading(ctx, c, func(ctx context.Context, k *call) (Listing, error) {
-		backends := k.sessions.Backends()
+	return reading(ctx, c, func(ctx context.Context, cl *call) (Listing, error) {
+		backends := cl.terminals.Backends()
 		if backend != "" {
-			b, err := k.sessions.Backend(backend)
+			b, err := cl.terminals.Backend(backend)
 			if err != nil {
 				return Listing{}, err
 			}
 			backends = []terminal.Backend{b}
 		}
-		listings := k.guard.List(ctx, backends...)
-		result := Listing{Terminals: k.describe(ctx, session.Sessions(listings)...)}
+		listings := cl.guard.List(ctx, backends...)
+		result := Listing{Terminals: cl.describe(ctx, session.Sessions(listings)...)}
 		for _, l := range listings {
 			status := BackendStatus{Name: l.Backend.Traits().Name, Available: l.Answered, Err: l.Err}
-			if l.Err != nil {
-				status.Reason = k.caller.Words.Error(l.Err)
+			if err := l.Incomplete(); err != nil {
+				status.Reason = cl.caller.Words.Error(err)
 			}
 			result.Backends = append(result.Backends, status)
 		}
@@ -80,26 +80,26 @@ func (c *Controller) List(ctx context.Context, backend string) (Listing, error) 
 	})
 }
 
-func (k *call) describe(ctx context.Context, sessions ...*session.Session) []Terminal {
-	k.sessions.FindDirs(ctx, sessions...)
+func (cl *call) describe(ctx context.Context, sessions ...*session.Session) []Terminal {
+	cl.terminals.FindDirs(ctx, sessions...)
 	terminals := make([]Terminal, len(sessions))
 	for i, s := range sessions {
-		terminals[i] = k.describeOne(ctx, s)
+		terminals[i] = cl.describeOne(ctx, s)
 	}
 	return terminals
 }
 
-func (k *call) describeOne(ctx context.Context, s *session.Session) Terminal {
+func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	info, record := s.Info(), s.Record()
-	shown, unknown := k.guard.Shown(ctx, s)
+	shown, unknown := cl.guard.Shown(ctx, s)
 	t := Terminal{
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
-		Owned: record.Owned, Self: k.guard.IsSelf(s) || slices.ContainsFunc(shown, k.guard.IsSelf),
+		Owned: record.Owned, Self: cl.guard.IsSelf(s) || slices.ContainsFunc(shown, cl.guard.IsSelf),
 		LastExitCode: s.Observe().LastExitCode(), Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
 	}
 	mask := func(text string) string {
-		text, secrets := k.sessions.Redact(text)
+		text, secrets := cl.terminals.Redact(text)
 		t.Redacted += secrets
 		return text
 	}

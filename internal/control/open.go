@@ -21,19 +21,19 @@ type OpenRequest = session.OpenRequest
 
 // Open returns a new terminal once its shell is ready and has been given the command, if any.
 func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) {
-	return acting(ctx, c, "open", "", func(ctx context.Context, k *call) (Terminal, error) {
-		s, err := k.open(ctx, r, k.action)
+	return acting(ctx, c, "open", "", func(ctx context.Context, cl *call) (Terminal, error) {
+		s, err := cl.open(ctx, r, cl.action)
 		if err != nil {
 			return Terminal{}, err
 		}
 		if r.Command != "" {
-			started, err := k.start(ctx, s.ID(), r.Command)
+			started, err := cl.start(ctx, s.ID(), r.Command)
 			if err != nil {
 				return Terminal{}, problem.Wrap("%s was opened, but entering its command failed: %w", problem.ID(s.ID()), err)
 			}
 			s = started
 		}
-		t := k.describe(ctx, s)[0]
+		t := cl.describe(ctx, s)[0]
 		if r.Command == "" && t.State != terminal.Idle {
 			t.Note = "Its shell has not reached a prompt; read it to see why."
 		}
@@ -42,14 +42,14 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 }
 
 // open opens a terminal, and writes action to the audit log as soon as the terminal's id is known.
-func (k *call) open(ctx context.Context, r OpenRequest, action *policy.Action) (*session.Session, error) {
-	backend, spec, err := k.planOpen(ctx, r)
+func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) (*session.Session, error) {
+	backend, spec, err := cl.planOpen(ctx, r)
 	if errors.Is(err, terminal.ErrGone) {
 		return nil, err
 	} else if err != nil {
 		return nil, withEffect(err, problem.NothingOpened)
 	}
-	s, err := k.sessions.Open(ctx, backend, spec)
+	s, err := cl.terminals.Open(ctx, backend, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -57,29 +57,29 @@ func (k *call) open(ctx context.Context, r OpenRequest, action *policy.Action) (
 	if err = action.WriteAhead(); err == nil {
 		err = s.Adopt(ctx, r, spec)
 	}
-	if err == nil && k.guard.CheckVisible(ctx, s) != nil {
+	if err == nil && cl.guard.CheckVisible(ctx, s) != nil {
 		err = problem.New(problem.Forbidden, "the person's settings do not allow a terminal of that name or in that directory").With(problem.NoneLeftOpen)
 	}
 	if err != nil {
-		k.discard(ctx, s)
+		cl.discard(ctx, s)
 		return nil, err
 	}
 	return s, nil
 }
 
-func (k *call) planOpen(ctx context.Context, r OpenRequest) (backend terminal.Backend, spec terminal.Spec, err error) {
+func (cl *call) planOpen(ctx context.Context, r OpenRequest) (backend terminal.Backend, spec terminal.Spec, err error) {
 	if err := checkOpenText(r); err != nil {
 		return nil, spec, err
 	}
-	if backend, err = k.sessions.ChooseBackend(ctx, r); err != nil {
+	if backend, err = cl.terminals.ChooseBackend(ctx, r); err != nil {
 		return nil, spec, err
 	}
 	if spec, err = session.BuildSpec(r, backend.Traits()); err != nil || r.Near == "" {
 		return backend, spec, err
 	}
-	near, err := k.guard.FindID(ctx, r.Near)
+	near, err := cl.guard.FindID(ctx, r.Near)
 	if err == nil && spec.Placement != terminal.Window { // a tab or a split changes near's window
-		err = k.guard.CheckOwned(near)
+		err = cl.guard.CheckOwned(near)
 	}
 	return backend, spec, err
 }
@@ -106,9 +106,9 @@ func checkOpenText(r OpenRequest) error {
 }
 
 // start enters a command in a new terminal, as an action of its own, and waits only until the shell has taken it.
-func (k *call) start(ctx context.Context, id, command string) (*session.Session, error) {
-	k.action = k.newAction("run", id)
-	watch, err := k.enter(ctx, id, session.Command{Text: command})
+func (cl *call) start(ctx context.Context, id, command string) (*session.Session, error) {
+	cl.action = cl.newAction("run", id)
+	watch, err := cl.typeCommand(ctx, id, session.Command{Text: command})
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +117,9 @@ func (k *call) start(ctx context.Context, id, command string) (*session.Session,
 }
 
 // discard closes a terminal that this call opened, and in which no command has been run.
-func (k *call) discard(ctx context.Context, s *session.Session) {
+func (cl *call) discard(ctx context.Context, s *session.Session) {
 	ctx = context.WithoutCancel(ctx)
 	keyboards, _ := session.LockToClose(ctx, true, s) // with force, it cannot fail
 	defer keyboards.Unlock()
-	k.newAction("close", s.ID()).Finish(keyboards[0].Close(ctx), session.NotTyped)
+	cl.newAction("close", s.ID()).Finish(keyboards[0].Close(ctx), session.NotTyped)
 }

@@ -70,28 +70,28 @@ var outcomes = map[detect.Outcome]struct {
 
 var missedNote = problem.Remark("The terminal no longer has some of this text.")
 
-// progress puts the result of a wait into the caller's words.
-func (k *call) progress(id string, r session.Result, plan waitPlan) Progress {
-	words, outcome, out := k.caller.Words, outcomes[r.Outcome], r.Output
+// progress puts the result of a wait into the front end's vocabulary.
+func (cl *call) progress(id string, r session.Result, clamped problem.Note) Progress {
+	words, outcome, out := cl.caller.Words, outcomes[r.Outcome], r.Output
 	if r.Lost != nil {
 		note := problem.Remark("The terminal was closed (%v); its output and any exit code are lost.", r.Lost)
 		return Progress{Terminal: id, Status: outcome.status, Note: words.Notes(note)}
 	}
 	notes := []problem.Note{
 		outcome.note,
-		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && plan.wait.Until != nil),
+		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && r.Unmatched),
 		problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search).If(out.OmittedCursor != ""),
 		missedNote.If(out.Missed),
 		problem.Remark("%s", r.Gaps),
 		r.Isolation,
-		plan.clamped,
+		clamped,
 	}
-	cwd, _ := k.sessions.Redact(r.Dir)
+	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{
 		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, Cursor: r.Cursor, Cwd: cwd,
 		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, CutInLine: out.CutInLine,
 		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
-		DurationMS: time.Since(cmp.Or(r.Entered, k.began)).Milliseconds(),
+		DurationMS: time.Since(cmp.Or(r.Entered, cl.began)).Milliseconds(),
 		Note:       words.Notes(append(notes, r.Notes...)...), IsolationNote: words.Notes(r.Isolation),
 	}
 }

@@ -37,7 +37,7 @@ type Reading struct {
 
 // Read returns a terminal's last lines, those after a cursor, or its screen.
 func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
-	return reading(ctx, c, func(ctx context.Context, k *call) (_ Reading, err error) {
+	return reading(ctx, c, func(ctx context.Context, cl *call) (_ Reading, err error) {
 		r.MaxBytes, err = byteLimit(r.MaxBytes)
 		since, skip, screen := problem.Argument("since"), problem.Argument("skip"), problem.Argument("screen")
 		switch {
@@ -48,39 +48,39 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 		case r.Screen && r.Since != "", r.Skip > 0 && (r.Screen || r.Since != ""):
 			return Reading{}, invalid("give only one of %s, %s and %s", since, skip, screen)
 		}
-		s, err := k.guard.Find(ctx, r.Terminal)
+		s, err := cl.guard.Find(ctx, r.Terminal)
 		if err != nil {
 			return Reading{}, err
 		}
-		return k.read(ctx, s, r)
+		return cl.read(ctx, s, r)
 	})
 }
 
 // Describe returns a terminal with the last maxBytes of its text.
 func (c *Controller) Describe(ctx context.Context, ref string, maxBytes int) (t Terminal, r Reading, err error) {
-	r, err = reading(ctx, c, func(ctx context.Context, k *call) (Reading, error) {
-		s, err := k.guard.Find(ctx, ref)
+	r, err = reading(ctx, c, func(ctx context.Context, cl *call) (Reading, error) {
+		s, err := cl.guard.Find(ctx, ref)
 		if err != nil {
 			return Reading{}, err
 		}
-		t = k.describe(ctx, s)[0]
-		return k.read(ctx, s, ReadRequest{MaxBytes: maxBytes})
+		t = cl.describe(ctx, s)[0]
+		return cl.read(ctx, s, ReadRequest{MaxBytes: maxBytes})
 	})
 	return t, r, err
 }
 
 // Lengths returns the number of lines that each terminal holds, by id.
 func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
-	return reading(ctx, c, func(ctx context.Context, k *call) (map[string]int, error) {
+	return reading(ctx, c, func(ctx context.Context, cl *call) (map[string]int, error) {
 		lengths := map[string]int{}
-		for _, s := range session.Sessions(k.guard.ReadAll(ctx)) {
+		for _, s := range session.Sessions(cl.guard.ReadAll(ctx)) {
 			lengths[s.ID()] = s.Length()
 		}
 		return lengths, nil
 	})
 }
 
-func (k *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ Reading, err error) {
+func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ Reading, err error) {
 	var (
 		e     transcript.Excerpt
 		ifCut problem.Note
@@ -106,6 +106,6 @@ func (k *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ R
 	return Reading{
 		Terminal: s.ID(), Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
 		Truncated: e.Cut, Missed: e.Missed || gaps != "", Redacted: secrets,
-		Note: k.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps)),
+		Note: cl.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps)),
 	}, err
 }

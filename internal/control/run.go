@@ -37,8 +37,8 @@ func (r RunRequest) check() error {
 
 // Run types a command at an idle prompt, and waits for its end.
 func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
-	return acting(ctx, c, "run", r.Terminal, func(ctx context.Context, k *call) (Progress, error) {
-		plan, err := k.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
+	return acting(ctx, c, "run", r.Terminal, func(ctx context.Context, cl *call) (Progress, error) {
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
 		if err != nil {
 			return Progress{}, err
 		}
@@ -47,57 +47,58 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		}
 		command := session.Command{Text: r.Command, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
 		if r.Terminal == "" {
-			return k.runInScratch(ctx, command, r.Cwd, r.Keep, plan)
+			return cl.runInScratch(ctx, command, r.Cwd, r.Keep, plan)
 		}
-		watch, err := k.enter(ctx, r.Terminal, command)
+		watch, err := cl.typeCommand(ctx, r.Terminal, command)
 		if err != nil {
 			return Progress{}, err
 		}
 		defer watch.Close()
-		return k.await(ctx, watch, plan)
+		return cl.await(ctx, watch, plan)
 	})
 }
 
-// enter types a command, as the call's action. The caller must close the watch.
-func (k *call) enter(ctx context.Context, id string, command session.Command) (_ *session.Watch, err error) {
-	defer func() { k.finishAction(err) }()
-	keyboard, err := k.guard.LockToType(ctx, id)
+// typeCommand types a command, as the call's action. The caller must close the watch.
+func (cl *call) typeCommand(ctx context.Context, id string, command session.Command) (_ *session.Watch, err error) {
+	defer func() { cl.finishAction(err) }()
+	keyboard, err := cl.guard.LockToType(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	defer keyboard.Unlock()
 	if keyboard.Session().State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
-		k.action.Entry.Input = command.Text
+		cl.action.Entry.Input = command.Text
 	}
-	return keyboard.Run(ctx, command, k.action.WriteAhead)
+	return keyboard.Run(ctx, command, cl.action.WriteAhead)
 }
 
 // runInScratch runs a command in a new terminal, and closes that if there is no more to be had from it.
-func (k *call) runInScratch(ctx context.Context, command session.Command, cwd string, keep bool, plan waitPlan) (Progress, error) {
-	opening := k.newAction("open", "")
-	s, err := k.open(ctx, OpenRequest{Backend: session.ScratchBackend, Cwd: cwd}, opening)
+func (cl *call) runInScratch(ctx context.Context, command session.Command, cwd string, keep bool, plan waitPlan) (Progress, error) {
+	opening := cl.newAction("open", "")
+	s, err := cl.open(ctx, OpenRequest{Backend: session.ScratchBackend, Cwd: cwd}, opening)
 	opening.Finish(err, session.NotTyped)
 	if err != nil {
 		return Progress{}, err
 	}
-	k.action.Entry.Terminal = s.ID()
+	cl.action.Entry.Terminal = s.ID()
 	var watch *session.Watch
 	if err = s.MakeScratch(command.Text, keep); err == nil {
-		watch, err = k.enter(ctx, s.ID(), command)
+		watch, err = cl.typeCommand(ctx, s.ID(), command)
 	}
 	if err != nil {
-		if k.sessions.Typed().Input == session.NotTyped {
-			k.discard(ctx, s)
+		if cl.terminals.Typed().Input == session.NotTyped {
+			cl.discard(ctx, s)
 		}
 		return Progress{}, err
 	}
 	defer watch.Close()
 
-	p, err := k.await(ctx, watch, plan)
+	p, err := cl.await(ctx, watch, plan)
 	allTold := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !keep
-	nowHidden := errors.Is(err, terminal.ErrGone) && watch.Ended() // so no later call could close it
-	if allTold || nowHidden {
-		p.Closed = watch.Session().CloseIfUnused(ctx, k.newAction("close", s.ID()).WriteAhead)
+	// If the command moved into a directory that a hide rule matches, no later call could find the terminal to close it.
+	hiddenByRule := errors.Is(err, terminal.ErrGone) && watch.Ended()
+	if allTold || hiddenByRule {
+		p.Closed = watch.Session().CloseIfUnused(ctx, cl.newAction("close", s.ID()).WriteAhead)
 	}
 	return p, err
 }

@@ -32,12 +32,12 @@ type Matches struct {
 
 // Search finds matching lines: the last active terminal first, and in each the newest first.
 func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, error) {
-	return reading(ctx, c, func(ctx context.Context, k *call) (Matches, error) {
+	return reading(ctx, c, func(ctx context.Context, cl *call) (Matches, error) {
 		search, err := r.compile()
 		if err != nil {
 			return Matches{}, err
 		}
-		sessions, notes, err := k.findToSearch(ctx, r.Terminal)
+		sessions, notes, err := cl.findToSearch(ctx, r.Terminal)
 		if err != nil {
 			return Matches{}, err
 		}
@@ -53,13 +53,13 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 		}
 		more := problem.Remark("There is more: narrow the pattern, or raise %s or %s.", problem.Argument("max_matches"), problem.Argument("max_bytes"))
 		notes = append(notes, more.If(search.Truncated))
-		return Matches{search.Matches, search.Truncated, search.Secrets, k.caller.Words.Notes(notes...)}, nil
+		return Matches{search.Matches, search.Truncated, search.Secrets, cl.caller.Words.Notes(notes...)}, nil
 	})
 }
 
 func (r SearchRequest) compile() (search transcript.Search, err error) {
 	search = transcript.Search{Context: r.Context, MaxMatches: r.MaxMatches, Matches: []transcript.Match{}}
-	if search.Pattern, err = transcript.Compile("pattern", r.Pattern); err != nil {
+	if search.Pattern, err = transcript.Compile(problem.Say("pattern"), r.Pattern); err != nil {
 		return search, err
 	}
 	if search.Pattern == nil || r.Context < 0 || r.Context > maxContext || r.MaxMatches < 1 {
@@ -70,12 +70,12 @@ func (r SearchRequest) compile() (search transcript.Search, err error) {
 }
 
 // findToSearch returns one terminal or, if ref is "", all of them. notes name the backends that could not be read.
-func (k *call) findToSearch(ctx context.Context, ref string) (sessions []*session.Session, notes []problem.Note, err error) {
+func (cl *call) findToSearch(ctx context.Context, ref string) (sessions []*session.Session, notes []problem.Note, err error) {
 	if ref != "" {
-		s, err := k.guard.Find(ctx, ref)
+		s, err := cl.guard.Find(ctx, ref)
 		return []*session.Session{s}, nil, err
 	}
-	listings := k.guard.ReadAll(ctx)
+	listings := cl.guard.ReadAll(ctx)
 	for _, l := range listings {
 		if l.Err != nil && !terminal.Absent(l.Err) {
 			notes = append(notes, problem.Remark("Not all of %s was searched: %v.", l.Backend.Traits().Name, l.Err))

@@ -40,15 +40,15 @@ func (r SendRequest) check() error {
 
 // Send types text and keys, and returns what appeared next.
 func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) {
-	return acting(ctx, c, "send", r.Terminal, func(ctx context.Context, k *call) (Progress, error) {
-		plan, err := k.planWait(r.WaitSeconds, r.MaxBytes, "")
+	return acting(ctx, c, "send", r.Terminal, func(ctx context.Context, cl *call) (Progress, error) {
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, "")
 		if err != nil {
 			return Progress{}, err
 		}
 		if err := r.check(); err != nil {
 			return Progress{}, err
 		}
-		watch, err := k.send(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste})
+		watch, err := cl.typeInput(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste})
 		if err != nil {
 			return Progress{}, err
 		}
@@ -56,20 +56,20 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 		if r.NoResult {
 			return Progress{}, nil
 		}
-		return k.await(ctx, watch, plan)
+		return cl.await(ctx, watch, plan)
 	})
 }
 
-// send types input, as the call's action. The caller must close the watch.
-func (k *call) send(ctx context.Context, id string, input session.Input) (_ *session.Watch, err error) {
-	defer func() { k.finishAction(err) }()
-	keyboard, err := k.guard.LockToType(ctx, id)
+// typeInput types input, as the call's action. The caller must close the watch.
+func (cl *call) typeInput(ctx context.Context, id string, input session.Input) (_ *session.Watch, err error) {
+	defer func() { cl.finishAction(err) }()
+	keyboard, err := cl.guard.LockToType(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	defer keyboard.Unlock()
 	return keyboard.Send(ctx, input, func(size int, textForPrompt string) error {
-		k.action.Entry.Detail, k.action.Entry.Input = fmt.Sprintf("%d bytes", size), textForPrompt
-		return k.action.WriteAhead()
+		cl.action.Entry.Detail, cl.action.Entry.Input = fmt.Sprintf("%d bytes", size), textForPrompt
+		return cl.action.WriteAhead()
 	})
 }

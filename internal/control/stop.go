@@ -39,17 +39,17 @@ type Process = session.Process
 // Stop ends a terminal's foreground job, checks that it has, and keeps the shell.
 // It holds the keyboard throughout, so that no new command meets its Ctrl-C or its signals.
 func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
-	return acting(ctx, c, "stop", r.Terminal, func(ctx context.Context, k *call) (Stopped, error) {
-		k.action.Entry.Detail = "none"
-		deadline, clamped, err := k.deadline(r.WaitSeconds)
+	return acting(ctx, c, "stop", r.Terminal, func(ctx context.Context, cl *call) (Stopped, error) {
+		cl.action.Entry.Detail = "none"
+		deadline, clamped, err := cl.deadline(r.WaitSeconds)
 		if err != nil {
 			return Stopped{}, err
 		}
-		s, err := k.guard.FindToEnd(ctx, r.Terminal)
+		s, err := cl.guard.FindToEnd(ctx, r.Terminal)
 		if err != nil {
 			return Stopped{}, err
 		}
-		if err := k.guard.CheckMayType(ctx, s); err != nil {
+		if err := cl.guard.CheckMayType(ctx, s); err != nil {
 			return Stopped{}, err
 		}
 		keyboard, err := s.LockToStop(ctx)
@@ -58,12 +58,12 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 		}
 		defer keyboard.Unlock()
 		result, err := keyboard.Stop(ctx, deadline, r.UpTo, func(method string) error {
-			k.action.Entry.Detail = method
-			return k.action.WriteAhead()
+			cl.action.Entry.Detail = method
+			return cl.action.WriteAhead()
 		})
 		return Stopped{
 			Stopped: result.Stopped, Method: result.Method, Remaining: append([]Process{}, result.Remaining...), Redacted: result.Secrets,
-			Note: k.caller.Words.Notes(append([]problem.Note{clamped}, result.Notes...)...),
+			Note: cl.caller.Words.Notes(append([]problem.Note{clamped}, result.Notes...)...),
 		}, err
 	})
 }

@@ -22,12 +22,12 @@ type WaitRequest struct {
 
 // Wait returns when a terminal's command ends, Until appears, input is wanted or time is up.
 func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) {
-	return reading(ctx, c, func(ctx context.Context, k *call) (Progress, error) {
-		plan, err := k.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
+	return reading(ctx, c, func(ctx context.Context, cl *call) (Progress, error) {
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
 		if err != nil {
 			return Progress{}, err
 		}
-		s, err := k.guard.Find(ctx, r.Terminal)
+		s, err := cl.guard.Find(ctx, r.Terminal)
 		if err != nil {
 			return Progress{}, err
 		}
@@ -36,7 +36,7 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 			return Progress{}, err
 		}
 		defer watch.Close()
-		return k.await(ctx, watch, plan)
+		return cl.await(ctx, watch, plan)
 	})
 }
 
@@ -46,29 +46,29 @@ type waitPlan struct {
 	clamped problem.Note
 }
 
-func (k *call) planWait(seconds float64, maxBytes int, until string) (p waitPlan, err error) {
-	if p.wait.Deadline, p.clamped, err = k.deadline(seconds); err != nil {
+func (cl *call) planWait(seconds float64, maxBytes int, until string) (p waitPlan, err error) {
+	if p.wait.Deadline, p.clamped, err = cl.deadline(seconds); err != nil {
 		return p, err
 	}
 	if p.wait.MaxBytes, err = byteLimit(maxBytes); err != nil {
 		return p, err
 	}
-	p.wait.Until, err = transcript.Compile("until", until)
+	p.wait.Until, err = transcript.Compile(problem.Say("%s", problem.Argument("until")), until)
 	return p, err
 }
 
-// await waits on a watch as planned, and returns the result in the caller's words.
-func (k *call) await(ctx context.Context, w *session.Watch, p waitPlan) (Progress, error) {
+// await waits on a watch as planned, and returns the result in the front end's vocabulary.
+func (cl *call) await(ctx context.Context, w *session.Watch, p waitPlan) (Progress, error) {
 	id := w.Session().ID()
-	p.wait.CheckVisible = k.guard.CheckVisible
+	p.wait.CheckVisible = cl.guard.CheckVisible
 	p.wait.Progress = func(state terminal.State) {
-		if k.caller.Progress != nil {
-			k.caller.Progress(time.Since(k.began), fmt.Sprintf("%s: %s", id, state))
+		if cl.caller.Progress != nil {
+			cl.caller.Progress(time.Since(cl.began), fmt.Sprintf("%s: %s", id, state))
 		}
 	}
 	result, err := w.Wait(ctx, p.wait)
 	if err != nil {
 		return Progress{}, err
 	}
-	return k.progress(id, result, p), nil
+	return cl.progress(id, result, p.clamped), nil
 }

@@ -167,19 +167,19 @@ func TestCheckReady(t *testing.T) {
 		"macOS: a build":                {seen(onMac(compiler), "cc", nil), "busy-running", "busy-running"},
 		"a password":                    {seen(readsSecret, "Password:", nil), "busy-with-secret", "busy-with-secret"},
 		"a password behind ssh":         {seen(ssh, "Password:", nil), "busy-with-secret", "busy-with-secret"},
-		"a REPL":                        {seen(repl, ">>>", nil), "busy-with-input", "ready-on-caller-word"},
-		"ssh":                           {seen(ssh, "far$", nil), "busy-behind-relay", "ready-on-caller-word"},
-		"ssh, busy with encryption":     {seen(doing(ssh, Working), "far$", nil), "busy-behind-relay", "ready-on-caller-word"},
+		"a REPL":                        {seen(repl, ">>>", nil), "busy-with-input", "ready-assumed"},
+		"ssh":                           {seen(ssh, "far$", nil), "busy-behind-relay", "ready-assumed"},
+		"ssh, busy with encryption":     {seen(doing(ssh, Working), "far$", nil), "busy-behind-relay", "ready-assumed"},
 		"a command behind ssh":          {far, "busy-with-earlier", "busy-with-earlier"},
-		"the same after Ctrl-C":         {interrupted, "busy-with-earlier", "ready-on-caller-word"},
+		"the same after Ctrl-C":         {interrupted, "busy-with-earlier", "ready-assumed"},
 		"a loop in the shell":           {seen(shellLoop, "~$ loop", command(Hook, InForeground)), "busy-with-earlier", "busy-with-earlier"},
 		"an end that was not reported":  {seen(atPrompt, "~$ make\n>>", command(Hook, InForeground)), "busy-unreported", "ready-at-shell"},
-		"nothing in the foreground":     {seen(Process{Role: Vacant}, "done", nil), "busy-vacant", "ready-on-caller-word"},
+		"nothing in the foreground":     {seen(Process{Role: Vacant}, "done", nil), "busy-vacant", "ready-assumed"},
 		"macOS: dash":                   {seen(onMac(dash), "$", nil), "busy-unknown", "ready-at-shell"},
-		"a terminal on another machine": {seen(Process{}, "$", nil), "busy-unknown", "ready-on-caller-word"},
+		"a terminal on another machine": {seen(Process{}, "$", nil), "busy-unknown", "ready-assumed"},
 	} {
 		if got, assumed := CheckReady(c.o, false), CheckReady(c.o, true); got != c.want || assumed != c.wantAssumed {
-			t.Errorf("%s: got %s, and %s on the caller's word; want %s and %s", name, got, assumed, c.want, c.wantAssumed)
+			t.Errorf("%s: got %s, and %s if a shell is assumed; want %s and %s", name, got, assumed, c.want, c.wantAssumed)
 		}
 	}
 }
@@ -220,9 +220,9 @@ func TestLastCommand(t *testing.T) {
 		current bool
 	}{
 		"there is none":                 {seen(atPrompt, "~$", nil), -1, false},
-		"it is running":                 {seen(compiler, "cc", command(Hook, InBackground)), -1, true},
+		"it is running":                 {seen(compiler, "cc", command(Hook, NotInForeground)), -1, true},
 		"its end was told":              {seen(atPrompt, "~$", command(Hook, InForeground, ended, told)), 3, true},
-		"the person is running another": {seen(compiler, "cc", command(Hook, InBackground, ended, told)), 3, false},
+		"the person is running another": {seen(compiler, "cc", command(Hook, NotInForeground, ended, told)), 3, false},
 		"the person has run another":    {seen(atPrompt, "~$", command(Hook, InForeground, ended, told, superseded)), -1, false},
 		"it may never have arrived":     {seen(atPrompt, "~$", command(Hook, InForeground, ended, doubtful)), -1, true},
 		"it ended behind ssh":           {seen(ssh, "far$", command(Markers, InForeground, toldOf5)), 5, true},

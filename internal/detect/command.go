@@ -50,10 +50,10 @@ type Whereabouts string
 
 // The whereabouts. For a shell behind ssh, they are those of the ssh process.
 const (
-	InBackground Whereabouts = ""           // it is waiting for a job, is suspended, or cannot be found
-	InForeground Whereabouts = "foreground" // it has the foreground itself
-	BehindNested Whereabouts = "nested"     // a shell that it started has the foreground
-	Gone         Whereabouts = "gone"       // it has ended, or has been replaced by another program
+	NotInForeground Whereabouts = ""           // it is waiting for a job, is suspended, or cannot be found
+	InForeground    Whereabouts = "foreground" // it has the foreground itself
+	BehindNested    Whereabouts = "nested"     // a shell that it started has the foreground
+	Gone            Whereabouts = "gone"       // it has ended, or has been replaced by another program
 )
 
 func (c *Command) isTracked() bool { return c != nil && c.Tracking != Untracked }
@@ -93,9 +93,14 @@ func (o Observation) promptIsBack() bool {
 	if guess := o.Process.Guess(); guess.State == terminal.Idle && !guess.Unsure && o.Process.Input == Lines {
 		return true // the system tells a plain shell's prompt from its read builtin
 	}
-	// Behind ssh, any output that ends in "$" looks like a prompt, so there only a proved one counts.
+	if screen.AtEmptyPrompt() {
+		return true
+	}
+	// Otherwise the line must end as the earlier prompt did, or as common ones do. That is not enough
+	// behind ssh, where nothing shows that a line editor is reading, and output too can end in "$".
 	end := screen.PromptEnd()
-	return screen.AtEmptyPrompt() || c.Tracking != Markers && end != "" && strings.Contains(c.PromptEnd+"$#%❯", end)
+	endsLikePrompt := end != "" && strings.Contains(c.PromptEnd+"$#%❯", end)
+	return endsLikePrompt && c.Tracking != Markers
 }
 
 // EndIsUntold reports whether the hook has reported the last command's end, and no caller has been told yet.
@@ -103,7 +108,9 @@ func (o Observation) EndIsUntold() bool { return o.Command.hasCurrentReport() &&
 
 // CommandHasStarted reports whether the shell has passed the last command to a program, or has already finished it.
 func (o Observation) CommandHasStarted() bool {
-	return o.Process.Role != Shell && !o.Process.Forked || o.Command != nil && o.Command.Ended && o.Process.LooksIdle()
+	programHasForeground := o.Process.Role != Shell && !o.Process.Forked
+	alreadyFinished := o.Command != nil && o.Command.Ended && o.Process.LooksIdle()
+	return programHasForeground || alreadyFinished
 }
 
 // MayBeAboutToStart reports whether the shell may look idle only because it has yet to act on what it was given.

@@ -23,9 +23,10 @@ func (w *Waiter) judge(o Observation) Step {
 			return keepWaiting("input-has-not-shown")
 		}
 	}
+	atLocalPrompt := guess.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting
+	atFarPrompt := w.behindRelay(o) && o.promptIsBack()
 	switch {
-	case guess.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting,
-		w.behindRelay(o) && o.promptIsBack():
+	case atLocalPrompt, atFarPrompt:
 		return w.judgePrompt(o, c)
 	case o.Process.Role == NoProcess && c != nil && c.Shell == Gone:
 		return w.onceStable(o, "shell-process-gone", ShellEnded)
@@ -37,8 +38,8 @@ func (w *Waiter) judge(o Observation) Step {
 func (w *Waiter) judgeProgram(o Observation, c *Command) Step {
 	asks := o.Screen.asksQuestion()
 	if asks && w.cause != WatchesTerminal { // the line may be only the echo of what was typed
-		if !w.did(LocateOutput) {
-			return Step{Action: LocateOutput, Rule: "question-may-be-echo"}
+		if !w.did(CheckOutputBegun) {
+			return Step{Action: CheckOutputBegun, Rule: "question-may-be-echo"}
 		}
 		asks = o.Answers.OutputBegun
 	}
@@ -99,13 +100,10 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 		return Step{Action: LocateOutput, Rule: "report-is-missing"}
 	}
 	promptIsBack, asks := o.promptIsBack(), o.Screen.asksQuestion()
-	// A start marker with no end marker means that the command replaced the shell
-	// (exec zsh). $? now belongs to the new shell, so do not ask for it.
-	hookWorkedAtStart := c.Tracking == Hook && c.MarksStart && o.Answers.StartKnown
 	switch {
 	case c.Shell == BehindNested:
 		return end("nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
-	case c.Shell == InBackground:
+	case c.Shell == NotInForeground:
 		return end("shell-may-be-suspended", Result{Outcome: NoEvidence})
 	case c.Shell == Gone:
 		return end("another-shell-took-over", Result{Outcome: ShellReplaced, AtPrompt: true})
@@ -115,7 +113,11 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 		return end("builtin-reads-with-editor", Result{Outcome: WantsKeys})
 	case !promptIsBack:
 		return end("idle-without-prompt", Result{Outcome: NoEvidence})
-	case w.cause == RanCommand && !hookWorkedAtStart && !o.Abilities.HidesPrompt:
+	case c.Tracking == Hook && c.MarksStart && o.Answers.StartKnown:
+		// A start marker with no end marker means that the command replaced the shell
+		// (exec zsh). $? now belongs to the new shell, so do not ask for it.
+		return end("start-marked-but-not-end", Result{Outcome: NoExitCode, AtPrompt: true})
+	case w.cause == RanCommand && !o.Abilities.HidesPrompt:
 		// An rc file has removed the hook, or Ctrl-C skipped the end marker. The shell still has the exit code in $?.
 		return Step{Action: AskExitCode, Rule: "shell-still-has-exit-code"}
 	}

@@ -11,37 +11,39 @@ type Readiness Rule
 
 // A command may be typed in the first two cases only.
 const (
-	ReadyAtShell      Readiness = "ready-at-shell"       // a shell on this machine is at its prompt
-	ReadyOnCallerWord Readiness = "ready-on-caller-word" // the caller says that a prompt is showing, as behind ssh
-	BusyWithSecret    Readiness = "busy-with-secret"
-	BusyUnreported    Readiness = "busy-unreported" // the shell looks idle, but its last command's end was never reported
-	BusyWithEarlier   Readiness = "busy-with-earlier"
-	BusyVacant        Readiness = "busy-vacant" // see [Vacant]
-	BusyUnknown       Readiness = "busy-unknown"
-	BusyBehindRelay   Readiness = "busy-behind-relay"
-	BusyWithInput     Readiness = "busy-with-input"
-	BusyRunning       Readiness = "busy-running"
+	ReadyAtShell    Readiness = "ready-at-shell" // a shell on this machine is at its prompt
+	ReadyAssumed    Readiness = "ready-assumed"  // the caller says that a prompt is showing, as behind ssh
+	BusyWithSecret  Readiness = "busy-with-secret"
+	BusyUnreported  Readiness = "busy-unreported" // the shell looks idle, but its last command's end was never reported
+	BusyWithEarlier Readiness = "busy-with-earlier"
+	BusyVacant      Readiness = "busy-vacant" // see [Vacant]
+	BusyUnknown     Readiness = "busy-unknown"
+	BusyBehindRelay Readiness = "busy-behind-relay"
+	BusyWithInput   Readiness = "busy-with-input"
+	BusyRunning     Readiness = "busy-running"
 )
 
-// CheckReady says whether a shell would read a command that was typed now. assumeShell is the
-// caller's word that it has seen a shell's prompt. That fills gaps in the evidence, and never overrules it.
+// CheckReady says whether a shell would read a command that was typed now. assumeShell says
+// that the caller has seen a shell's prompt. That fills gaps in the evidence, and never overrules it.
 func CheckReady(o Observation, assumeShell bool) Readiness {
 	p, guess, state := o.Process, o.Process.Guess(), Classify(o).State
 	inShell, inFlight := p.Role == Shell, o.InFlight()
-	// Behind ssh, only keys sent since, such as Ctrl-C, can have ended a command without its marker.
-	cannotHaveEnded := o.SentAt.IsZero() && !inShell || guess.State == terminal.Running && !p.PassesKeysOn()
-	mayHideShell := p.PassesKeysOn() || state != terminal.Running || guess.Unsure && p.Input != Lines
+	// Behind ssh, a command ends without its marker only if keys such as Ctrl-C have been sent since.
+	farAndUninterrupted := !inShell && o.SentAt.IsZero()
+	worksLocally := guess.State == terminal.Running && !p.PassesKeysOn()
+	// A prompt may be showing behind ssh, in any program that is not working, and behind sudo, which only seems to be.
+	mayShowPrompt := p.PassesKeysOn() || state != terminal.Running || (guess.Unsure && p.Input != Lines)
 	switch {
 	case state == terminal.Password:
 		return BusyWithSecret
 	case inFlight && !assumeShell && guess.State == terminal.Idle:
 		return BusyUnreported
-	case inFlight && (!assumeShell || cannotHaveEnded):
+	case inFlight && (!assumeShell || farAndUninterrupted || worksLocally):
 		return BusyWithEarlier
 	case inShell && (state == terminal.Idle || assumeShell && state == terminal.Unknown):
 		return ReadyAtShell
-	case !inShell && assumeShell && mayHideShell:
-		return ReadyOnCallerWord
+	case !inShell && assumeShell && mayShowPrompt:
+		return ReadyAssumed
 	case p.Role == Vacant:
 		return BusyVacant
 	case state == terminal.Unknown:

@@ -15,7 +15,7 @@ import (
 // A Screen is the end of a terminal's text. Its methods say what the last line looks like.
 type Screen struct {
 	Text terminal.Text // with no lines, if it has not been read
-	// EmptyPrompts holds the [PromptHash] of each line that was lately proved to be a prompt with nothing typed at it.
+	// EmptyPrompts holds the [PromptHash] of each line that termpilot has lately checked, and found to be a prompt with nothing typed at it.
 	EmptyPrompts []uint32
 }
 

@@ -29,7 +29,8 @@ const (
 	TryPattern         Action = "try pattern"           // on the output so far; answers Pattern
 	TryPatternAfterEnd Action = "try pattern after end" // on a new read of what follows the end marker; answers Pattern
 	ListJobs           Action = "list jobs"             // answers HasJobs
-	LocateOutput       Action = "locate output"         // answers OutputBegun and StartKnown
+	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
+	LocateOutput       Action = "locate output"         // answers StartKnown
 	FindEcho           Action = "find echo"             // answers Echoed
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
 )

@@ -27,6 +27,9 @@ const (
 	AtOwnPrompt StopStep = "at-own-prompt"
 )
 
+// Restart forgets for how long the job has seemed gone. Call it after any break in the observations.
+func (w *StopWaiter) Restart() { w.goneSince = time.Time{} }
+
 // Next takes an observation whose process has just been read. mayHaveSurvivors
 // is false only if the process table shows that nothing is left of the job.
 func (w *StopWaiter) Next(o Observation, mayHaveSurvivors bool) StopStep {

@@ -59,6 +59,14 @@ func TestStopWaiter(t *testing.T) {
 		}
 	}
 
+	var interrupted StopWaiter
+	interrupted.Next(Observation{At: start, Process: atPrompt}, false)
+	interrupted.Restart()
+	later := start.Add(time.Second)
+	if got := interrupted.Next(Observation{At: later, ProcessAt: later, Process: atPrompt}, false); got != NotYet {
+		t.Errorf("one read after a signal is taken for proof: %s", got)
+	}
+
 	var forced StopWaiter
 	if got := forced.Next(Observation{At: start, Process: repl}, true); got != NotYet {
 		t.Errorf("a stop that may signal settles for a prompt: %s", got)

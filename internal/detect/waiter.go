@@ -127,7 +127,7 @@ func (w *Waiter) decide(o Observation) Step {
 		}
 	}
 
-	if !w.did(ReadProcess) && (w.timeIsUp() || w.round.began.Sub(w.processAt) >= processInterval(w.round.began.Sub(w.started))) {
+	if !w.did(ReadProcess) && w.processIsDue() {
 		return Step{Action: ReadProcess, Rule: "process-is-due"}
 	}
 	if !w.did(ReadScreen) {
@@ -143,7 +143,7 @@ func (w *Waiter) decide(o Observation) Step {
 	}
 
 	switch step := w.judge(o); {
-	case step.Action != Sleep:
+	case step.Action != undecided:
 		return step
 	case w.timeIsUp():
 		return w.judgeAtDeadline(o)
@@ -156,19 +156,19 @@ func (w *Waiter) decide(o Observation) Step {
 // finishing is false while the wait goes on for the sake of a background job.
 func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
 	if step, waiting := w.awaitBackgroundJob(o, c); waiting {
-		return step, step.Action != Sleep
+		return step, step.Action != undecided
 	}
 	// A hook reports whichever command ends next. If ours never arrived, that is one of the person's.
-	mayBeThePersons := c.Doubtful && c.Tracking == Hook
+	mayBeForAnother := c.Doubtful && c.Tracking == Hook
 	switch {
 	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told) && !w.did(TryPatternAfterEnd):
 		w.outlivedCommand = true
 		return Step{Action: TryPatternAfterEnd, Rule: "job-may-have-printed"}, true
 	case !c.Told && !w.did(AwaitPrompt): // so that the next call finds the terminal idle
 		return Step{Action: AwaitPrompt, Rule: "end-is-new"}, true
-	case mayBeThePersons && !w.did(FindEcho):
+	case mayBeForAnother && !w.did(FindEcho):
 		return Step{Action: FindEcho, Rule: "typing-was-doubtful"}, true
-	case mayBeThePersons && !o.Answers.Echoed:
+	case mayBeForAnother && !o.Answers.Echoed:
 		return end("doubtful-and-not-shown", Result{Outcome: MayNotHaveRun, AtPrompt: true}), true
 	}
 	return end("end-reported", Result{Outcome: Finished, ExitCode: c.ExitCode, AtPrompt: true}), true
@@ -189,6 +189,11 @@ func (w *Waiter) awaitBackgroundJob(o Observation, c *Command) (step Step, waiti
 	return keepWaiting("job-may-yet-print"), true
 }
 
+func (w *Waiter) processIsDue() bool {
+	now := w.round.began
+	return w.timeIsUp() || now.Sub(w.processAt) >= processInterval(now.Sub(w.started))
+}
+
 // reasonToReadScreen returns the rule by which the screen is to be read in this round, or "".
 func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 	c, now, guess := w.command(o), w.round.began, o.Process.Guess()
@@ -199,13 +204,17 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 	case w.timeIsUp():
 		return "last-read"
 	case o.Abilities.Wakes:
-		return ""
+		return "" // each pause ends with a read
 	case hasPattern && w.round.first && w.cause != RanCommand:
 		return "pattern-may-be-there"
 	case onlyScreenTells && rested:
 		return "only-screen-tells"
-	case onlyScreenTells, guess.State == terminal.Running && !guess.Unsure, w.ProcessStableFor() < w.neededStability(o):
-		return ""
+	case onlyScreenTells:
+		return "" // it was read too recently
+	case guess.State == terminal.Running && !guess.Unsure:
+		return "" // no text could make it anything but running
+	case w.ProcessStableFor() < w.neededStability(o):
+		return "" // no result could be drawn from it yet
 	case w.screenAt.Sub(w.processSince) < w.neededStability(o):
 		return "process-became-stable"
 	case rested && !o.LastOutput.Equal(w.outputSeen) && now.Sub(o.LastOutput) >= OutputLull:
@@ -232,5 +241,7 @@ func (w *Waiter) pause(o Observation, rule Rule) Step {
 
 func end(rule Rule, r Result) Step { return Step{Action: Return, Rule: rule, Result: r} }
 
-// keepWaiting says that there is no result yet. [Waiter.pause] then chooses how to wait.
-func keepWaiting(rule Rule) Step { return Step{Action: Sleep, Rule: rule} }
+// undecided means that there is no result yet. It never leaves a Waiter: [Waiter.pause] turns it into a way to wait.
+const undecided Action = "undecided"
+
+func keepWaiting(rule Rule) Step { return Step{Action: undecided, Rule: rule} }

@@ -69,8 +69,10 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			o.Answers.Pattern = cmp.Or(s.answers.Pattern, Unmatched)
 		case ListJobs:
 			o.Answers.HasJobs = s.answers.HasJobs
+		case CheckOutputBegun:
+			o.Answers.OutputBegun = o.Screen.Text.End > 1
 		case LocateOutput:
-			o.Answers.OutputBegun, o.Answers.StartKnown = o.Screen.Text.End > 1, s.answers.StartKnown
+			o.Answers.StartKnown = s.answers.StartKnown
 		case FindEcho:
 			o.Answers.Echoed = s.answers.Echoed
 		case AskExitCode:
@@ -114,7 +116,7 @@ func check(t *testing.T, scenes map[string]scene) {
 }
 
 var (
-	running  = command(Hook, InBackground)
+	running  = command(Hook, NotInForeground)
 	finished = command(Hook, InForeground, ended)
 	building = shows("~$ make\ncc main.c")
 )
@@ -240,7 +242,7 @@ func TestWaitForInput(t *testing.T) {
 			want: WantsSecret, rule: "secret-is-wanted", passes: []Rule{"process-not-stable"}, after: StableFor,
 		},
 		"a password that the person has yet to type": {
-			cause: WatchesCommand, command: command(Hook, InBackground, func(c *Command) { c.ToldOfSecretAt = asked.Text.End }),
+			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.ToldOfSecretAt = asked.Text.End }),
 			process: readsSecret, screen: asked, limit: 3 * time.Second,
 			want: WantsSecret, rule: "time-up-at-secret", passes: []Rule{"person-is-typing-secret"}, after: 3 * time.Second,
 		},
@@ -298,7 +300,7 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 		},
 		"a start marker with no end marker": {
 			command: silent(InForeground, func(c *Command) { c.MarksStart = true }), process: atPrompt, screen: promptIsBack, answers: Answers{StartKnown: true}, abilities: wakes,
-			want: NoExitCode, rule: "prompt-without-report", after: StableFor,
+			want: NoExitCode, rule: "start-marked-but-not-end", after: StableFor,
 		},
 		"an editor that never reports": {
 			command: command(Markers, InForeground), process: atPrompt, screen: shows("output"), abilities: Abilities{HidesPrompt: true},
@@ -309,7 +311,7 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 			want: NestedShell, rule: "nested-shell-at-prompt", after: StableFor,
 		},
 		"suspend": {
-			command: silent(InBackground), process: atPrompt, screen: promptIsBack, abilities: wakes,
+			command: silent(NotInForeground), process: atPrompt, screen: promptIsBack, abilities: wakes,
 			want: NoEvidence, rule: "shell-may-be-suspended", after: StableFor,
 		},
 		"exec zsh in bash": {

@@ -46,7 +46,8 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 		ID: id, Name: cmp.Or(spec.Name, name), TTY: fmt.Sprintf(ttyFormat, t.device), PID: shell.PID, Window: id, Tab: id, LastActivity: time.Now(),
 	}
 	if near := m.find(spec.Near); near != nil && spec.Placement != terminal.Window {
-		if t.info.Window = near.info.Window; spec.Placement != terminal.Tab {
+		t.info.Window = near.info.Window
+		if spec.Placement != terminal.Tab {
 			t.info.Tab = near.info.Tab
 		}
 	}

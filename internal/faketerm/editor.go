@@ -53,7 +53,8 @@ func (e *editor) takeInput() (last string) {
 	t := e.term
 	for len(t.input) > 0 && last == "" {
 		key := firstKey(t.input)
-		if t.input = t.input[len(key):]; key == keys.CtrlC || key == "\r" || key == "\n" {
+		t.input = t.input[len(key):]
+		if key == keys.CtrlC || key == "\r" || key == "\n" {
 			last = key
 		} else {
 			e.press(key)

@@ -109,7 +109,8 @@ func (m *Machine) withProcess(pid int, use func(*process)) (found bool) {
 func (m *Machine) withTTY(device uint64, use func(*Terminal)) (found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if found = device > 0 && device <= uint64(len(m.terminals)); found {
+	found = device > 0 && device <= uint64(len(m.terminals))
+	if found {
 		use(m.terminals[device-1])
 	}
 	return found

@@ -74,7 +74,8 @@ func (sh *shell) runProgram(ctx context.Context, args []string) error {
 	if ctx.Value(inBackground{}) == nil {
 		var interrupt func()
 		t.change(func() {
-			if interrupt = t.interrupt; !t.relayed {
+			interrupt = t.interrupt
+			if !t.relayed {
 				p.process = m.spawn(t, sh.process.PID, sh.process.dir, args...)
 				t.foreground = p.process
 			}

@@ -16,8 +16,8 @@ import (
 const (
 	window  = 2048 // lines remembered
 	version = 1
-	// doubt makes a short overlap count for less than a long one with a few redrawn lines.
-	doubt = 8
+	// shortOverlapPenalty makes a short overlap count for less than a long one with a few redrawn lines.
+	shortOverlapPenalty = 8
 )
 
 // A Ledger is the memory of one terminal's text. The zero Ledger has seen none.
@@ -49,8 +49,8 @@ type Clearing struct {
 	To   int64 // the new number of the first line written since
 }
 
-// Record remembers lines as match numbered them. Of these, the first scrolled
-// are above the screen, and the first firm are never redrawn.
+// Record remembers lines as match numbered them. scrolled is how many of them
+// are above the screen, and firm is how many, from the top, are never redrawn.
 func Record(lines []string, match Match, scrolled, firm int) Ledger {
 	l := Ledger{header: header{
 		Version: version, First: match.First, Count: int64(len(lines)), Scrolled: int64(scrolled), Firm: int64(firm), Clearing: match.Clearing,
@@ -135,7 +135,7 @@ func (l Ledger) align(lines []string, hashes []uint32) (Match, float64) {
 		if same == 0 || changed < 0 {
 			continue
 		}
-		if score := float64(same) / float64(same+changed+doubt); score > bestScore {
+		if score := float64(same) / float64(same+changed+shortOverlapPenalty); score > bestScore {
 			best, bestScore = Match{First: l.First + int64(dropped), Found: true}, score
 		}
 		if changed == 0 { // a later perfect match could only be shorter
@@ -146,8 +146,8 @@ func (l Ledger) align(lines []string, hashes []uint32) (Match, float64) {
 	return best, bestScore
 }
 
-// compare counts the old lines, bar the last, that are the same and that have
-// changed if so many have dropped. changed is negative if a firm line has.
+// compare assumes that dropped lines have left the top, and counts the old lines that are the same and
+// those that differ. It skips the last one. changed is negative if a line that is never redrawn differs.
 func (l Ledger) compare(hashes []uint32, dropped int) (same, changed int) {
 	count := int(l.Count)
 	skipped := count - len(l.hashes)

@@ -49,7 +49,8 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, into any) erro
 			continue
 		}
 		value, ok := coerce(given[name], property)
-		if given[name] = value; !ok {
+		given[name] = value
+		if !ok {
 			return fmt.Errorf("%s must be %s", name, typeNames[property.Type])
 		}
 	}

@@ -26,7 +26,8 @@ func (l *lineLimiter) Read(p []byte) (kept int, err error) {
 			} else if ends {
 				kept += copy(p[kept:], "\n")
 			}
-			if l.length += len(piece); ends {
+			l.length += len(piece)
+			if ends {
 				l.length = 0
 			}
 		}

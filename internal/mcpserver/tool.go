@@ -140,7 +140,8 @@ func inputSchema[In any](defaults In) *jsonschema.Schema {
 	var values map[string]json.RawMessage
 	_ = json.Unmarshal(toJSON(defaults), &values) // it was just encoded from a struct
 	for name, property := range schema.Properties {
-		if property.Enum = choices[name]; !slices.Contains(schema.Required, name) {
+		property.Enum = choices[name]
+		if !slices.Contains(schema.Required, name) {
 			property.Default = values[name]
 		}
 	}

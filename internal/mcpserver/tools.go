@@ -103,7 +103,7 @@ func openTerminal(c *control.Controller) tool {
 func runCommand(c *control.Controller) tool {
 	type in struct {
 		Command     string  `json:"command" jsonschema:"In that shell's own syntax; may be many lines"`
-		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a hidden terminal that closes afterwards"`
+		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a windowless terminal that closes afterwards"`
 		Cwd         string  `json:"cwd,omitempty" jsonschema:"Only without terminal"`
 		Until       string  `json:"until,omitempty" jsonschema:"RE2; return as soon as the output matches"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty"`

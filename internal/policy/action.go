@@ -48,7 +48,7 @@ func (a *Action) Finish(err error, input session.Delivery) {
 	switch {
 	case err == nil:
 		entry.Outcome = "ok"
-	case problem.CodeOf(err) != problem.Failed, errors.Is(err, terminal.ErrGone) && input == session.NotTyped:
+	case isRefusal(err, input):
 		entry.Outcome, entry.Detail = "refused", err.Error()
 	default:
 		entry.Outcome, entry.Detail = "failed", err.Error()
@@ -56,4 +56,9 @@ func (a *Action) Finish(err error, input session.Delivery) {
 	if err := a.log.Write(entry); err != nil {
 		slog.Error("an outcome is missing from the audit log", "action", entry.Action, "outcome", entry.Outcome, "error", err)
 	}
+}
+
+// isRefusal reports whether termpilot chose not to act, or had no terminal to act on, as opposed to trying and failing.
+func isRefusal(err error, input session.Delivery) bool {
+	return problem.CodeOf(err) != problem.Failed || errors.Is(err, terminal.ErrGone) && input == session.NotTyped
 }

@@ -93,7 +93,7 @@ func (g *Guard) LockToType(ctx context.Context, id string) (granted *session.Key
 	if err := g.load(ctx, s); err != nil {
 		return nil, err
 	}
-	if err := g.CheckMayType(ctx, s); err != nil {
+	if err := cmp.Or(g.CheckMayType(ctx, s), s.CheckTakesInput()); err != nil {
 		return nil, err
 	}
 	return k, nil

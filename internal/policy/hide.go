@@ -16,6 +16,7 @@ const exitAfterKeysLimit = 3 * time.Second
 
 // CheckVisible fails for a hidden terminal exactly as for one that never existed.
 // A terminal that shows a hidden one is hidden too, and so is one that might.
+// A rule that matches is saved in the terminal's record.
 func (g *Guard) CheckVisible(ctx context.Context, s *session.Session) error {
 	if len(g.settings.Hide) == 0 {
 		return nil
@@ -23,15 +24,15 @@ func (g *Guard) CheckVisible(ctx context.Context, s *session.Session) error {
 	all, err := g.Shown(ctx, s)
 	all = append(all, s)
 	g.call.FindDirs(ctx, all...)
-	if err != nil || slices.ContainsFunc(all, g.hide) {
+	if err != nil || slices.ContainsFunc(all, g.matchAndRecord) {
 		return session.NotFound(s.ID())
 	}
 	return nil
 }
 
-// hide reports whether a hide rule matches the terminal, ever has, or might if its directory
+// matchAndRecord reports whether a hide rule matches the terminal, ever has, or might if its directory
 // could be read. It records a new match, so that the terminal stays hidden when its shell moves on.
-func (g *Guard) hide(s *session.Session) bool {
+func (g *Guard) matchAndRecord(s *session.Session) bool {
 	for _, rule := range g.settings.Hide {
 		if slices.Contains(s.Record().HiddenBy, rule) {
 			return true

@@ -15,18 +15,18 @@ import (
 
 // CheckMayType fails unless the terminal may be typed into or signalled.
 func (g *Guard) CheckMayType(ctx context.Context, s *session.Session) error {
-	shown, unknown := g.Shown(ctx, s)
-	return cmp.Or(g.checkNotSelf(s, shown, unknown), g.CheckOwned(s))
+	shown, shownErr := g.Shown(ctx, s)
+	return cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckOwned(s))
 }
 
 // CheckMayClose fails unless the terminal may be closed. Closing sends no keys to the
 // panes that it shows, so those matter only if the agent could be running in one of them.
 func (g *Guard) CheckMayClose(ctx context.Context, s *session.Session) error {
-	shown, unknown := g.Shown(ctx, s)
-	if errors.Is(unknown, errUnknownServer) && !g.policy.runsUnder(g.policy.Multiplexer.ClientProgram()) {
-		unknown = nil
+	shown, shownErr := g.Shown(ctx, s)
+	if errors.Is(shownErr, errUnknownServer) && !g.policy.runsUnder(g.policy.Multiplexer.ClientProgram()) {
+		shownErr = nil
 	}
-	return cmp.Or(g.checkNotSelf(s, shown, unknown), g.CheckOwned(s))
+	return cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckOwned(s))
 }
 
 // CheckOwned fails if the access mode allows acting only on terminals that termpilot opened, and this is not one.
@@ -37,17 +37,17 @@ func (g *Guard) CheckOwned(s *session.Session) error {
 	return nil
 }
 
-// checkNotSelf fails if the agent runs in s or in a terminal that s shows. unknown is why shown may be incomplete, or nil.
-func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, unknown error) error {
+// checkNotSelf fails if the agent runs in s or in a terminal that s shows. shownErr is why shown may be incomplete, or nil.
+func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, shownErr error) error {
 	if g.policy.ancestors() == nil {
-		unknown = errors.New("the process table cannot be read")
+		shownErr = errors.New("the process table cannot be read")
 	}
 	var refusal *problem.Error
 	switch id := problem.ID(s.ID()); {
 	case g.IsSelf(s) || slices.ContainsFunc(shown, g.IsSelf):
 		refusal = problem.New(problem.Forbidden, "%s is the terminal that this agent runs in, which is never typed into, signalled or closed", id)
-	case unknown != nil:
-		refusal = problem.New(problem.Forbidden, "%s is not safe to act on: %w", id, unknown)
+	case shownErr != nil:
+		refusal = problem.New(problem.Forbidden, "%s is not safe to act on: %w", id, shownErr)
 	default:
 		return nil
 	}

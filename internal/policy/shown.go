@@ -68,8 +68,8 @@ func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*sessi
 func (g *Guard) mirroredPane(ctx context.Context, pid int) ([]*session.Session, error) {
 	listing := g.call.List(ctx, g.policy.Multiplexer)[0]
 	panes := slices.DeleteFunc(listing.Sessions, func(pane *session.Session) bool { return pane.Info().PID != pid })
-	if len(panes) == 0 && listing.Err != nil && !terminal.Absent(listing.Err) {
-		return nil, fmt.Errorf("it mirrors a pane, and the panes cannot be listed (%s)", listing.Err.Error())
+	if err := listing.Incomplete(); len(panes) == 0 && err != nil && !terminal.Absent(err) {
+		return nil, fmt.Errorf("it mirrors a pane, and the panes cannot be listed (%s)", err.Error())
 	}
 	return panes, nil
 }

@@ -49,7 +49,8 @@ func (v Vocabulary) steps(steps []Step) string {
 	}
 	clauses := make([]string, len(steps))
 	for i, step := range steps {
-		if clauses[i] = v.text(Say("%s", step)); i > 0 && i == len(steps)-1 {
+		clauses[i] = v.text(Say("%s", step))
+		if i > 0 && i == len(steps)-1 {
 			clauses[i] = "or " + clauses[i]
 		}
 	}

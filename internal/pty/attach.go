@@ -48,7 +48,7 @@ func (set *Set) Resize(id string, columns, rows int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.screen.Resize(columns, rows)
-	s.touch()
+	s.noteChange()
 	return setSize(s.master, columns, rows)
 }
 

@@ -28,8 +28,8 @@ type keyboard struct {
 	interrupts atomic.Int32 // the Ctrl-Cs that are waiting for mu, or hold it
 }
 
-// write gives way to a Ctrl-C. It then takes back what is still unread, which
-// would hold that key up, and reach the shell once the program has stopped.
+// write stops early if a Ctrl-C is waiting to be written. It then discards the input that is still
+// unread, which would delay the Ctrl-C and then reach the shell once the program has stopped.
 func (k *keyboard) write(data []byte) error {
 	isInterrupt := string(data) == keys.CtrlC
 	if isInterrupt {
@@ -42,7 +42,8 @@ func (k *keyboard) write(data []byte) error {
 	for sent, moved := 0, time.Now(); ; {
 		_ = k.master.SetWriteDeadline(time.Now().Add(writeTurn)) // if it is closed, Write says so
 		n, err := k.master.Write(data[sent:])
-		if sent += n; n > 0 {
+		sent += n
+		if n > 0 {
 			moved = time.Now()
 		}
 		switch {

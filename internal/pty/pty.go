@@ -49,7 +49,8 @@ func (set *Set) sweep() []terminal.Info {
 	for _, s := range newestFirst {
 		info := s.describe()
 		if info.Exited {
-			if exited++; exited > maxExited || time.Since(info.LastActivity) > keepExited {
+			exited++
+			if exited > maxExited || time.Since(info.LastActivity) > keepExited {
 				delete(set.sessions, info.ID)
 				continue
 			}

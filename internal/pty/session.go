@@ -96,7 +96,7 @@ func (s *session) run() {
 	// The tty and the pid may now be given to others.
 	s.info.Exited, s.info.ExitCode, s.info.TTY, s.info.PID = true, new(exitCode(s.cmd.ProcessState)), "", 0
 	s.dropFeeds()
-	s.touch()
+	s.noteChange()
 }
 
 // pump feeds the screen. It never waits on anything but the PTY.
@@ -114,7 +114,7 @@ func (s *session) pump(answers chan<- []byte) {
 			answer = nil // the attached person's own terminal answers
 		}
 		s.broadcast(buf[:n])
-		s.touch()
+		s.noteChange()
 		s.mu.Unlock()
 		if answer != nil {
 			select {
@@ -125,8 +125,8 @@ func (s *session) pump(answers chan<- []byte) {
 	}
 }
 
-// touch records a change. The caller holds s.mu.
-func (s *session) touch() {
+// noteChange wakes the readers that are waiting for a change. The caller holds s.mu.
+func (s *session) noteChange() {
 	s.revision++
 	s.info.LastActivity = time.Now()
 	if s.changed != nil {

@@ -146,7 +146,8 @@ func maskKeyBody(lines []string, edge, step int) {
 			return
 		}
 		if m[3]-m[2] < fullKeyLine {
-			if short++; short > 2 {
+			short++
+			if short > 2 {
 				return
 			}
 		}
@@ -173,7 +174,8 @@ func Render(masked string) (text string, secrets int) {
 	inKey := false
 	for line := range strings.Lines(masked) {
 		wasInKey := inKey
-		if inKey = strings.ContainsRune(line, keyFiller); inKey && !wasInKey {
+		inKey = strings.ContainsRune(line, keyFiller)
+		if inKey && !wasInKey {
 			secrets++
 		}
 	}

@@ -110,7 +110,8 @@ func (s *Screen) backspace() {
 func (s *Screen) tab(step int) {
 	c := &s.cursor
 	for x := c.x + step; 0 <= x && x < s.columns; x += step {
-		if c.x = x; s.tabs[x] {
+		c.x = x
+		if s.tabs[x] {
 			return
 		}
 	}

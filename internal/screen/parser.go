@@ -88,7 +88,8 @@ func (s *Screen) step(b byte) {
 }
 
 func (s *Screen) stepText(b byte) {
-	if s.partial = append(s.partial, b); !utf8.FullRune(s.partial) {
+	s.partial = append(s.partial, b)
+	if !utf8.FullRune(s.partial) {
 		return
 	}
 	r, _ := utf8.DecodeRune(s.partial)

@@ -19,7 +19,7 @@ func (s *Session) requireExpectedShell(sh store.Shell) error {
 	switch r := s.record; {
 	case r.LastFar != nil && !r.LastFar.Is(sh) && !s.wasOpenedByLastInput(sh):
 		why = "is not the one that the last command ran in, so a connection may have dropped"
-	case r.MayHaveOpenedShell && r.Run != nil && !r.Run.Over && r.Run.Shell.Is(sh):
+	case r.MayHaveOpenedShell && r.Run != nil && !r.Run.Told && r.Run.Shell.Is(sh):
 		why = "is not one that the last command opened: that command has ended, so a connection may have dropped"
 	default:
 		return nil

@@ -21,7 +21,7 @@ type Keyboard struct {
 // Lock waits for the terminal's keyboard. What was read before may be out of date by then.
 func (s *Session) Lock(ctx context.Context) (*Keyboard, error) {
 	k := &Keyboard{session: s}
-	err := s.call.manager.crowd.ask(ctx, s.traits.Name, func(ctx context.Context) (err error) {
+	err := s.call.manager.load.awaitBackend(ctx, s.traits.Name, func(ctx context.Context) (err error) {
 		k.release, err = s.call.store().LockTyping(ctx, s.id)
 		return err
 	})
@@ -37,8 +37,8 @@ func (k *Keyboard) Unlock() { k.release() }
 // Session returns the session that the keyboard belongs to.
 func (k *Keyboard) Session() *Session { return k.session }
 
-// checkTakesInput fails if the backend says that nothing can be typed into the terminal.
-func (s *Session) checkTakesInput() error {
+// CheckTakesInput fails if the backend says that nothing can be typed into the terminal.
+func (s *Session) CheckTakesInput() error {
 	switch info := s.text.Info; {
 	case info.Exited:
 		return problem.New(problem.Busy, "the shell in %s has ended, though its text can still be read", problem.ID(s.id)).Then(problem.Open)
@@ -69,7 +69,7 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 		if i > 0 {
 			time.Sleep(pause)
 		}
-		delivery, err := k.noteWrite(s.backend.Send(context.WithoutCancel(ctx), s.id, input))
+		delivery, err := k.recordDelivery(s.backend.Send(context.WithoutCancel(ctx), s.id, input))
 		if err != nil && i > 0 {
 			delivery = MaybeTyped
 		}
@@ -80,8 +80,9 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 	return AllTyped, nil
 }
 
-// noteWrite takes the error that a backend returned for one write, and says how much of that write arrived.
-func (k *Keyboard) noteWrite(err error) (Delivery, error) {
+// recordDelivery takes the error that a backend returned for one write, and says how much of that write arrived.
+// Unless none did, it records that the call has typed into the terminal.
+func (k *Keyboard) recordDelivery(err error) (Delivery, error) {
 	s, delivery := k.session, AllTyped
 	if err != nil {
 		delivery, err = MaybeTyped, problem.Wrap("typing in %s: %w", problem.ID(s.id), err)
@@ -110,7 +111,7 @@ func (k *Keyboard) enter(ctx context.Context, sh shell.Shell, line string) (Deli
 
 // aboutToType returns what is saved of text that will now be typed, so that its echo can be found.
 func (s *Session) aboutToType(text string) store.Typed {
-	typed := s.Transcript().Typing(text)
+	typed := s.Transcript().Fingerprint(text)
 	typed.At, typed.NotHiddenBy = time.Now(), s.call.settings.Hide
 	return typed
 }

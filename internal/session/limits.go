@@ -38,8 +38,8 @@ const (
 const (
 	// maxWaiting is how many calls may be waiting for a command.
 	maxWaiting = 64
-	// nearlyFull is how many calls in flight make a crowd.
+	// nearlyFull is how many calls in flight count as nearly all.
 	nearlyFull = 96
-	// silenceLimit is how long a backend may answer nobody while a crowd is in flight.
+	// silenceLimit is how long a backend may answer nobody while the server is nearly full.
 	silenceLimit = time.Second
 )

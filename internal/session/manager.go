@@ -28,7 +28,7 @@ type Manager struct {
 	backends []terminal.Backend
 	system   procs.System
 	store    store.Store
-	crowd    crowd
+	load     load
 	pruned   sync.Map // has the name of each backend whose old files have been looked through
 }
 
@@ -54,12 +54,12 @@ type Typed struct {
 
 // Begin starts a call. End it with [Call.End].
 func (m *Manager) Begin(settings config.Settings) *Call {
-	m.crowd.calls.Add(1)
+	m.load.calls.Add(1)
 	return &Call{manager: m, settings: settings}
 }
 
 // End ends the call.
-func (c *Call) End() { c.manager.crowd.calls.Add(-1) }
+func (c *Call) End() { c.manager.load.calls.Add(-1) }
 
 // Typed returns what the call has typed so far.
 func (c *Call) Typed() Typed { return c.typed }
@@ -106,7 +106,7 @@ func (c *Call) ByID(id string) (*Session, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
 	b, err := c.Backend(terminal.BackendOf(id))
 	if err != nil || !idPattern.MatchString(id) {
-		return nil, fmt.Errorf("%w: %.100q is not an id, and only reading tools take a name", terminal.ErrGone, id)
+		return nil, fmt.Errorf("%w: %.100q is not an id, and a name works only for reading and waiting", terminal.ErrGone, id)
 	}
 	return c.newSession(b, terminal.Info{ID: id}), nil
 }
@@ -124,8 +124,13 @@ type Listing struct {
 	Backend  terminal.Backend
 	Sessions []*Session
 	Answered bool  // the backend gave some or all of its terminals
-	Err      error // why some or all of them are missing
+	Err      error // why it did not give all
+	// RecordErr is why a terminal was left out. It names a file, and so the id of a terminal that may be hidden.
+	RecordErr error
 }
+
+// Incomplete returns why the listing may lack terminals, or nil.
+func (l Listing) Incomplete() error { return cmp.Or(l.RecordErr, l.Err) }
 
 // Sessions returns the sessions of several listings.
 func Sessions(listings []Listing) (all []*Session) {
@@ -155,7 +160,7 @@ func (c *Call) List(ctx context.Context, backends ...terminal.Backend) []Listing
 
 func (c *Call) listBackend(ctx context.Context, b terminal.Backend) Listing {
 	l := Listing{Backend: b}
-	err := c.manager.crowd.ask(ctx, b.Traits().Name, func(ctx context.Context) error {
+	err := c.manager.load.awaitBackend(ctx, b.Traits().Name, func(ctx context.Context) error {
 		infos, err := b.List(ctx)
 		for _, info := range infos {
 			l.Sessions = append(l.Sessions, c.newSession(b, info))
@@ -183,7 +188,7 @@ func (l *Listing) load(table *procs.Snapshot) {
 			return err
 		})
 	}
-	l.Err = cmp.Or(loads.Wait(), l.Err)
+	l.RecordErr = loads.Wait()
 	l.Sessions = slices.DeleteFunc(l.Sessions, func(s *Session) bool { return s == nil })
 }
 

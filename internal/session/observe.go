@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -24,7 +25,10 @@ func (s *Session) State() terminal.State {
 
 // logDecision writes a decision, and what it was made from, to the debug log.
 func (s *Session) logDecision(question string, rule detect.Rule, answer any, o detect.Observation) {
-	slog.Debug(question, "terminal", s.id, "rule", rule, "answer", answer, "observation", o)
+	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
+		// Only as a string: the observation's fields hold the terminal's text.
+		slog.Debug(question, "terminal", s.id, "rule", rule, "answer", answer, "observation", o.String())
+	}
 }
 
 // Observe puts together what has been read so far, for package detect. Only the hook's report is read anew.
@@ -47,7 +51,7 @@ func (s *Session) observeWith(run *store.Run, end *commandEnd) detect.Observatio
 	}
 	o.Command = &detect.Command{
 		Tracking: trackingOf(run), At: run.At, Line: run.Line, PromptEnd: run.PromptEnd, Shell: s.whereabouts(run.Shell),
-		Told: run.Over, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.AskedSecret,
+		Told: run.Told, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.ToldOfSecretAt,
 		Doubtful: run.Doubtful, MayExec: run.MayExec, Backgrounds: run.Backgrounds,
 		Fish: run.Shell.Dialect == shell.Fish, MarksStart: run.Shell.Dialect.MarksStart(),
 	}
@@ -80,7 +84,7 @@ func (s *Session) readProcessFrom(table *procs.Snapshot) {
 	}
 	pid, wasVacant := cmp.Or(info.PID, s.status.Shell.PID), s.status.Foreground.Role == detect.Vacant
 	s.status = table.Inspect(info.TTY, pid)
-	// A job has just ended, so give its shell a moment to notice. A vacancy that lasts is waited for only once.
+	// If a job has ended and its shell has not taken the terminal back, try again briefly, unless the previous read found the same.
 	for pause := time.Millisecond; s.status.Foreground.Role == detect.Vacant && !wasVacant && pause < detect.VacancyLimit; pause *= 2 {
 		time.Sleep(pause)
 		s.table = procs.Take(s.call.system())
@@ -95,14 +99,14 @@ func (s *Session) whereabouts(sh store.Shell) detect.Whereabouts {
 	case isShell(job):
 		return detect.InForeground
 	case job.PID != 0 && !s.inShell():
-		return detect.InBackground // the usual case while a command runs, which is worth no further reads
+		return detect.NotInForeground // the usual case while a command runs, which is worth no further reads
 	case job.PID != 0 && slices.ContainsFunc(s.table.Lineage(job.Parent), isShell):
 		return detect.BehindNested
 	}
 	if now, found := s.table.Process(processOf(sh).PID); found && !isShell(now) || !found && s.table.Ended(processOf(sh)) {
 		return detect.Gone
 	}
-	return detect.InBackground
+	return detect.NotInForeground
 }
 
 // identity names a process for good, as in [store.Shell.Process]. It changes if the process execs another program.

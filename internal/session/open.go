@@ -33,8 +33,13 @@ func (s *Session) Adopt(ctx context.Context, r OpenRequest, spec terminal.Spec) 
 		return err
 	}
 	if !s.traits.Spawns {
+		k, err := s.Lock(ctx)
+		if err != nil {
+			return err
+		}
+		defer k.Unlock()
 		// Without a cwd or env, this only turns pagers off, and the terminal is of use even if it fails.
-		if err := s.applyDirAndEnv(ctx, spec); err != nil && (r.Cwd != "" || len(r.Env) > 0) {
+		if err := k.applyDirAndEnv(ctx, spec); err != nil && (r.Cwd != "" || len(r.Env) > 0) {
 			return problem.Wrap("the new terminal could not be given its cwd or env, and was closed again: %w", err)
 		}
 	}
@@ -66,13 +71,8 @@ func (s *Session) awaitFirstPrompt(ctx context.Context) error {
 }
 
 // applyDirAndEnv has the shell apply the directory and environment that its backend could not.
-func (s *Session) applyDirAndEnv(ctx context.Context, spec terminal.Spec) error {
-	k, err := s.Lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer k.Unlock()
-	sh, err := s.foregroundShell(false)
+func (k *Keyboard) applyDirAndEnv(ctx context.Context, spec terminal.Spec) error {
+	sh, err := k.session.foregroundShell(false)
 	if err != nil {
 		return err
 	}

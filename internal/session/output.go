@@ -18,8 +18,10 @@ type Result struct {
 	Output   transcript.Output
 	Cursor   string    // after all the text
 	Dir      string    // the shell's, if it is on this machine
-	Entered  time.Time // when the command was, if the result is news of one that was entered earlier or by this call
+	Entered  time.Time // when the command was typed; zero if there is none, a caller has been told of its end before, or this call sent keys
 
+	// Unmatched is set if there was a pattern, and all of the output was tried against it in vain.
+	Unmatched bool
 	// Gaps, if set, says in a sentence or two why output may be missing.
 	Gaps string
 	// Lost is set if the terminal was closed during the wait. Only Outcome is then known.
@@ -45,8 +47,8 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		return Result{}, err
 	}
 
-	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Isolation: w.isolationNote, Notes: w.notes}
-	if w.run != nil && !w.run.Over && !w.sentKeys() {
+	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.isolationNote, Notes: w.notes}
+	if w.run != nil && !w.run.Told && !w.sentKeys() {
 		r.Entered = w.run.At
 	}
 	from, to, err := w.outputBounds(ctx, decided)
@@ -116,9 +118,9 @@ func (w *Watch) findOutputStart(ctx context.Context, over bool) (start transcrip
 	case w.outputStart != nil:
 		start = *w.outputStart
 	case w.sentKeys():
-		var landing transcript.Landing
-		landing, err = t.Landing(ctx, *w.input)
-		start = landing.After
+		var site transcript.EchoSite
+		site, err = t.FindEcho(ctx, *w.input)
+		start = site.After
 		// The keys may have gone to the shell, before it started the command.
 		if marker, marked := transcript.FindStart(t.Recent, w.nonce()); marked {
 			start = transcript.Later(start, transcript.Position{Line: marker})
@@ -137,8 +139,8 @@ func (w *Watch) findOutputStart(ctx context.Context, over bool) (start transcrip
 // It sets w.outputStart once that can no longer change.
 func (w *Watch) findCommandStart(ctx context.Context, over bool) (transcript.Position, error) {
 	run, text := w.run, w.session.text
-	landing, err := w.session.Transcript().Landing(ctx, run.Typed)
-	marker, marked := landing.StartMarker(run.Nonce)
+	site, err := w.session.Transcript().FindEcho(ctx, run.Typed)
+	marker, marked := site.StartMarker(run.Nonce)
 	if !marked {
 		marker, marked = transcript.FindStart(text, run.Nonce)
 	}
@@ -148,17 +150,18 @@ func (w *Watch) findCommandStart(ctx context.Context, over bool) (transcript.Pos
 	}
 
 	expectsMarker := run.Nonce != "" && (run.Shell.Inline || run.Shell.Dialect.MarksStart())
-	mayStillCome := !over && run.Line >= text.First && (run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit)
+	promptIsInScrollback := run.Line >= text.First
+	mayStillCome := !over && promptIsInScrollback && (run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
 	switch {
 	case expectsMarker && mayStillCome:
 		return transcript.Position{Line: text.End}, err // so there is no output yet
-	case landing.Echoed:
+	case site.Echoed:
 		// bash prints its PS0 between the echo and a marker, so the start is certain only once a second line has followed.
-		if !expectsMarker && landing.After.Line+1 < text.End {
-			w.outputStart = &landing.After
+		if !expectsMarker && site.After.Line+1 < text.End {
+			w.outputStart = &site.After
 		}
-		return landing.After, err
+		return site.After, err
 	case ended && endMarker <= run.Line: // the screen was cleared, and its lines' numbers used again
 		return transcript.Position{Line: text.ScreenTop}, err
 	}
@@ -202,14 +205,15 @@ func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
 // recordTold saves that a caller has been told of the command's end, or of its password prompt.
 func (w *Watch) recordTold(decided detect.Result) error {
 	over, textEnd := decided.Outcome.EndsCommand(), w.session.text.End
-	if w.run == nil || w.run.Over || !over && decided.Outcome != detect.WantsSecret {
+	worthRecording := over || decided.Outcome == detect.WantsSecret
+	if w.run == nil || w.run.Told || !worthRecording {
 		return nil
 	}
 	return w.session.update(func(r *store.Record) {
 		if r.Run == nil || !r.Run.At.Equal(w.run.At) { // a later command has taken its place
 			return
 		}
-		r.Run.Over, r.Run.AskedSecret = over, textEnd
+		r.Run.Told, r.Run.ToldOfSecretAt = over, textEnd
 		if over && w.cause == detect.RanCommand {
 			r.Run.TextEnd = textEnd
 		}

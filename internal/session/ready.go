@@ -31,7 +31,7 @@ func (s *Session) foregroundShell(assumeShell bool) (store.Shell, error) {
 
 	sh := store.Shell{Process: identity(job)}
 	switch readiness {
-	case detect.ReadyOnCallerWord:
+	case detect.ReadyAssumed:
 		sh.Inline, sh.Editing = true, true // to take it for a line editor is the more careful guess
 	case detect.ReadyAtShell:
 		sh.Editing = o.Process.Input != detect.Lines
@@ -75,7 +75,7 @@ func refusal(why detect.Readiness, id problem.ID, job string) error {
 }
 
 // requireEmptyPrompt refuses a prompt that holds the person's unfinished command, and leaves that as it was.
-// assumeShell is the caller's word that a prompt such as ">" is the main one, and not that for a command's second line.
+// With assumeShell, a prompt such as ">" is taken for the main one, and not for the one before a command's second line.
 func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShell bool) error {
 	s, id := k.session, problem.ID(k.session.id)
 	refuse := func(format string, next ...problem.Step) error {
@@ -93,7 +93,7 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	// Where it cannot be seen whether the shell has a line editor, try as if it had. The probe finds out.
 	sh.Editing = sh.Editing || sh.Inline
 	found, shown, err := k.probe(ctx, sh.Shell)
-	if err == nil && found.Stray != "" && sh.Inline {
+	if err == nil && found.NoEditor && sh.Inline {
 		sh.Editing = false
 		found, shown, err = k.probe(ctx, sh.Shell)
 	}
@@ -102,7 +102,7 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 		return err
 	case !shown:
 		return refuse("%s does not show what is typed, so it is not at a prompt that takes commands, or is in vi's command mode", problem.Say("read it to see why"))
-	case found.Stray != "": // the person has just pressed Enter
+	case found.NoEditor: // the person has just pressed Enter
 		return refuse("%s has just become busy", problem.Wait, problem.UseAnother)
 	case found.Draft:
 		return refuse("%s has a half-typed line at its prompt, which was kept", askPerson, problem.UseAnother)
@@ -127,12 +127,12 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 	}
 
 	ctx = context.WithoutCancel(ctx) // the probe must be erased, whatever happens
-	_, err = s.awaitScreen(ctx, detect.EchoLimit, screenRead{fleeting: true}, shows)
+	_, err = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, shows)
 	found, shown = read()
-	err = errors.Join(err, k.press(ctx, cmp.Or(found.Stray, erase)))
+	err = errors.Join(err, k.press(ctx, cmp.Or(found.Erase, erase)))
 	if err == nil && found.Draft {
 		// Some backends only queue what is sent. Return with the person's line as it was, if that can be seen.
-		_, _ = s.awaitScreen(ctx, detect.EchoLimit, screenRead{fleeting: true}, func() bool { return !shows() })
+		_, _ = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, func() bool { return !shows() })
 	}
 	return found, shown, err
 }

@@ -15,7 +15,7 @@ import (
 // A Command is something for a shell to run.
 type Command struct {
 	Text string
-	// AssumeShell is the caller's word that a shell's prompt is showing, where termpilot cannot tell.
+	// AssumeShell says that the caller has seen a shell's prompt, where termpilot cannot tell that one is showing.
 	AssumeShell bool
 	// Isolate runs the command in a subshell. If it is nil, that is done where the person's shell needs it.
 	Isolate *bool
@@ -72,9 +72,6 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 // awaitShell returns the shell that would read a command now, or refuses. It first waits for one that is between two prompts.
 func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shell, error) {
 	s := k.session
-	if err := s.checkTakesInput(); err != nil {
-		return store.Shell{}, err
-	}
 	if pause, between := detect.BetweenPrompts(s.Observe()); between {
 		if err := s.catchUp(ctx, pause); err != nil {
 			return store.Shell{}, err
@@ -99,7 +96,7 @@ func (s *Session) commandLine(run *store.Run, command string, isolation shell.Is
 		return sh.Shell.Inline(isolated, run.Nonce, sh.FarPID), "", nil
 	}
 	// The code that carries a directory and variables back is long, and would bury the command on the person's screen.
-	if line, fits := sh.Line(isolated); fits && (isolation == shell.NotIsolated || isolation == shell.Sealed) {
+	if line, fits := sh.Line(isolated); fits && (isolation == shell.NotIsolated || isolation == shell.Subshell) {
 		return line, "", nil
 	}
 	if script, err = s.newScriptPath(); err != nil {
@@ -142,7 +139,7 @@ func (s *Session) recordFailedRun(before store.Record, script string) {
 func chooseIsolation(dialect shell.Dialect, command string, isolate *bool, owned bool) (shell.Isolation, problem.Note) {
 	switch {
 	case isolate != nil && *isolate:
-		return shell.Sealed, problem.Note{}
+		return shell.Subshell, problem.Note{}
 	case isolate != nil, owned:
 		return shell.NotIsolated, problem.Note{}
 	}
@@ -152,11 +149,11 @@ func chooseIsolation(dialect shell.Dialect, command string, isolate *bool, owned
 	switch {
 	case isolation == shell.NotIsolated:
 		return isolation, problem.Note{}
-	case isolation == shell.Sealed:
+	case isolation == shell.Subshell:
 		lasts = "It calls exec, so its directory and variables are not carried back."
 	case dialect == shell.Fish: // it is sourced
 		lasts = carried + "."
-	case isolation == shell.CarryingAtEnd:
+	case isolation == shell.KeepDirAndEnvAtEnd:
 		lasts = carried + " only if it reaches its last line, since it traps EXIT."
 	default:
 		lasts = carried + "; its options, functions and other variables are not."

@@ -23,20 +23,20 @@ var recentText = terminal.Span{To: terminal.Latest, Lines: detect.RecentLines, B
 type screenRead struct {
 	// awaitChange is how long to wait first for the screen to change, if the backend can tell of that.
 	awaitChange time.Duration
-	// fleeting is for text that is about to be erased again. Later reads are not numbered by comparing them with it.
-	fleeting bool
+	// skipLedger keeps the read from being saved as the basis of line numbers. It is for text that is about to be erased.
+	skipLedger bool
 }
 
 // ReadScreen reads the end of the terminal's text.
 func (s *Session) ReadScreen(ctx context.Context) error { return s.readScreen(ctx, screenRead{}) }
 
-// ReadInfo reads what the backend says about the terminal, and saves nothing.
+// ReadInfo is ReadScreen for a caller that needs only [Session.Info]. It saves nothing.
 func (s *Session) ReadInfo(ctx context.Context) error {
-	return s.readScreen(ctx, screenRead{fleeting: true})
+	return s.readScreen(ctx, screenRead{skipLedger: true})
 }
 
 func (s *Session) readScreen(ctx context.Context, how screenRead) error {
-	err := s.call.manager.crowd.ask(ctx, s.traits.Name, func(ctx context.Context) error {
+	err := s.call.manager.load.awaitBackend(ctx, s.traits.Name, func(ctx context.Context) error {
 		if !s.traits.Numbered {
 			unlock, err := s.call.store().LockLedger(ctx, s.id)
 			if err != nil {
@@ -83,7 +83,7 @@ func (s *Session) setText(text terminal.Text, how screenRead) error {
 	old := s.call.store().Ledger(s.id)
 	text, now := s.numbering.Number(text, old)
 	s.text = text
-	if how.fleeting || now.Equal(old) {
+	if how.skipLedger || now.Equal(old) {
 		return nil
 	}
 	return s.call.store().SaveLedger(s.id, now)

@@ -26,9 +26,6 @@ type Input struct {
 // any program may be taking a secret. The caller must close the watch.
 func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size int, text string) error) (*Watch, error) {
 	s := k.session
-	if err := s.checkTakesInput(); err != nil {
-		return nil, err
-	}
 	o := s.Observe()
 	writes, all := in.writes(o.Process, s.text.CursorKeys)
 	if o.Process.Input == detect.Lines && longestLine(all) > shell.MaxLine {
@@ -79,7 +76,7 @@ func (s *Session) recordInput(o detect.Observation, text string, hasEnter bool) 
 	switch {
 	case atPrompt && hasEnter:
 		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(s.status.Job)}, Backgrounds: shell.MayBackground(text)}
-	case run != nil && (atPrompt || run.Over || o.Command.Tracking == detect.Hook && o.Command.Ended):
+	case run != nil && (atPrompt || run.Told || o.Command.Tracking == detect.Hook && o.Command.Ended):
 		run = nil
 	}
 	return run, s.update(func(r *store.Record) {

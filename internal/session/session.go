@@ -1,8 +1,9 @@
 // Package session observes one terminal, types into it, and waits on it.
 //
 // A [Manager] holds the backends. Each tool call begins a [Call], and gets from that a [Session]
-// for each terminal that it uses. A Session only reads. To type, stop or close, take its [Keyboard].
-// Typing returns a [Watch], which waits for the result.
+// for each terminal that it uses. A Session reads the terminal, and keeps its saved record up to
+// date. Typing, signalling and closing need its [Keyboard], which is a lock. Typing returns a
+// [Watch], which waits for the result.
 //
 // This package gathers evidence and acts. What the evidence means is decided in
 // package detect, and whether the caller is allowed to act in package policy.

@@ -76,7 +76,7 @@ func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, upTo Escalation
 	if state := s.State(); state == terminal.Idle || state == terminal.Exited {
 		return nothingToStop, nil
 	}
-	if err := s.checkTakesInput(); err != nil {
+	if err := s.CheckTakesInput(); err != nil {
 		return Stopped{}, err
 	}
 
@@ -170,6 +170,7 @@ func (st *stopper) signal(ctx context.Context, sig syscall.Signal, method string
 // await waits, for at most limit, for the job to be gone or to be at a prompt of its own.
 func (st *stopper) await(ctx context.Context, limit time.Duration) error {
 	s := st.session
+	st.waiter.Restart()
 	_, err := s.poll(ctx, limit, func() bool {
 		mayHaveSurvivors := len(st.survivors()) > 0 || !s.table.Readable()
 		st.step = st.waiter.Next(s.Observe(), mayHaveSurvivors)

@@ -16,12 +16,12 @@ type tracker interface {
 	// prepare brings the foreground shell to an empty prompt at which a command can
 	// be tracked, or refuses. It returns sh with what it has learned about it.
 	prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error)
-	// arm makes the next command's end be reported as that of run.
+	// arm tells the shell's hook the nonce under which to report the next exit code, or to report none.
 	arm(run *store.Run) error
 	// start enters the line that runs the command.
 	start(ctx context.Context, k *Keyboard, run *store.Run, line string) (Delivery, error)
-	// hold keeps the evidence of the present command's end within reach until
-	// release is called, even if another call enters the next command.
+	// hold keeps the present command's exit code readable until release is
+	// called, even if another call enters the next command and replaces the report file.
 	hold() (release func())
 	// end returns how the command ended, or nil if that has not been reported.
 	end(run *store.Run) *commandEnd

@@ -26,7 +26,7 @@ func (s *Session) executor() terminal.Executor {
 func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
 	s := t.session
 	if job := s.status.Job; job.PID != 0 && (!s.inShell() || s.table.IsNested(job)) {
-		return sh, busy("%s is running %q, and at this capture level the editor would hold a command back until that ends", problem.ID(s.id), s.Job()).
+		return sh, busy("%s is running %q, and without full capture the editor would hold a command back until that ends", problem.ID(s.id), s.Job()).
 			Then(problem.Send, problem.Say("turn on full capture"))
 	}
 	sh.UTF8 = true
@@ -38,5 +38,5 @@ func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, a
 
 func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, line string) (Delivery, error) {
 	execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
-	return k.noteWrite(t.session.executor().Execute(ctx, t.session.id, execution))
+	return k.recordDelivery(t.session.executor().Execute(ctx, t.session.id, execution))
 }

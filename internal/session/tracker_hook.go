@@ -65,7 +65,7 @@ func (t *hookTracker) end(run *store.Run) *commandEnd {
 	if !ended {
 		return nil
 	}
-	return &commandEnd{exitCode: &report.ExitCode, dir: report.Dir, superseded: report.Stale}
+	return &commandEnd{exitCode: &report.ExitCode, dir: report.Dir, superseded: report.Superseded}
 }
 
 // readReport returns the text of the report file. A file that cannot be read holds no report.
@@ -80,7 +80,8 @@ func (t *hookTracker) readReport() string {
 	return string(text)
 }
 
-// askExitCode installs the hook again. That leaves $? as it was, and the hook is still armed.
+// askExitCode installs the hook again. That leaves $? as it was, and the report file
+// still holds the command's nonce, so the hook reports that $? at the next prompt.
 func (t *hookTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) error {
 	_, err := k.installHook(ctx, run.Shell.Shell, shell.Setup{})
 	return err

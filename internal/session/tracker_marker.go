@@ -34,10 +34,8 @@ func (t markerTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell,
 // identify asks the shell whose empty prompt is showing for its dialect, process id and host.
 func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell) (store.Shell, error) {
 	s := t.session
-	// No other shell can have taken over from that of the last command without printing something.
-	if run := s.record.Run; run != nil && run.Shell.IsFar() && run.Shell.Process == sh.Process &&
-		run.ExitCode != nil && run.TextEnd == s.text.End && s.record.Sent == nil {
-		return run.Shell, nil
+	if last, same := t.shellOfLastCommand(); same && last.Process == sh.Process {
+		return last, nil
 	}
 
 	promptEnd, nonce := s.text.End, shell.NewNonce()
@@ -60,6 +58,17 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 	sh.Shell = shell.Shell{Dialect: reply.Dialect, BashVersion: reply.BashVersion, Editing: reply.Dialect != shell.POSIX}
 	sh.FarPID, sh.FarHost = reply.PID, reply.Host
 	return sh, s.awaitNewPrompt(ctx, promptEnd)
+}
+
+// shellOfLastCommand returns the far shell that the last command ran in. same is true if that command ended, and nothing
+// has been printed or sent since. No other shell can have taken over without printing something.
+func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
+	record := t.session.record
+	run := record.Run
+	if run == nil || !run.Shell.IsFar() {
+		return sh, false
+	}
+	return run.Shell, run.ExitCode != nil && run.TextEnd == t.session.text.End && record.Sent == nil
 }
 
 // arm only makes sure that the hook of a local shell, which may take over if a connection drops, reports nothing.

@@ -91,14 +91,14 @@ func (w *Watch) Close() { w.release() }
 func (w *Watch) Session() *Session { return w.session }
 
 // Ended reports whether the command has reported its end.
-func (w *Watch) Ended() bool {
-	if w.run == nil {
-		return false
-	}
-	if end := w.tracker.end(w.run); end != nil { // an end marker may scroll out of sight, so the last one seen is kept
+func (w *Watch) Ended() bool { return w.run != nil && w.readEnd() != nil }
+
+// readEnd returns the command's end, or nil. Once seen it is kept, since an end marker may scroll out of sight.
+func (w *Watch) readEnd() *commandEnd {
+	if end := w.tracker.end(w.run); end != nil {
 		w.end = end
 	}
-	return w.end != nil
+	return w.end
 }
 
 // AwaitStart waits only until the shell has taken the command.
@@ -109,7 +109,7 @@ func (w *Watch) AwaitStart(ctx context.Context) error {
 // Wait returns when the command ends, the pattern matches, input is wanted or time is up. Call it once.
 func (w *Watch) Wait(ctx context.Context, wait Wait) (Result, error) {
 	s := w.session
-	waiting := &s.call.manager.crowd.waiting
+	waiting := &s.call.manager.load.waiting
 	defer waiting.Add(-1)
 	if waiting.Add(1) > maxWaiting {
 		wait.Deadline = time.Now()
@@ -160,8 +160,7 @@ func (w *Watch) observe() detect.Observation {
 	if w.run == nil {
 		o = w.session.Observe()
 	} else {
-		w.Ended()
-		o = w.session.observeWith(w.run, w.end)
+		o = w.session.observeWith(w.run, w.readEnd())
 	}
 	o.LastOutput, o.Answers = w.lastOutput, w.answers
 	return o
@@ -194,14 +193,16 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		s.readProcess()
 		jobs, _ := s.backgroundJobs() // if they cannot be listed, there is none to wait for
 		w.answers.HasJobs = len(jobs) > 0
+	case detect.CheckOutputBegun:
+		start, err := w.findOutputStart(ctx, false)
+		w.answers.OutputBegun = err == nil && start.Line < s.text.End // a read that fails only puts off the answer
 	case detect.LocateOutput:
-		var start transcript.Position
-		start, err = w.findOutputStart(ctx, false)
-		w.answers.OutputBegun, w.answers.StartKnown = start.Line < s.text.End, w.outputStart != nil
+		_, err = w.findOutputStart(ctx, false)
+		w.answers.StartKnown = w.outputStart != nil
 	case detect.FindEcho:
-		var landing transcript.Landing
-		landing, err = s.Transcript().Landing(ctx, w.run.Typed)
-		w.answers.Echoed = landing.Echoed
+		var site transcript.EchoSite
+		site, err = s.Transcript().FindEcho(ctx, w.run.Typed)
+		w.answers.Echoed = site.Echoed
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}
@@ -271,7 +272,7 @@ func (w *Watch) resultAfterLoss(ctx context.Context, shell procs.Process, lost e
 		return Result{}, err
 	}
 	if !ended {
-		return Result{}, problem.Wrap("%s is no longer listed, but its shell (process %d) is still running; it may be buried, or its window reloading", problem.ID(s.id), shell.PID)
+		return Result{}, problem.Wrap("%s is no longer listed, but its shell (process %d) is still running; it may be a buried iTerm2 session, or its editor window may be reloading", problem.ID(s.id), shell.PID)
 	}
 	return Result{Outcome: detect.ShellEnded, Lost: gone}, nil
 }

@@ -21,7 +21,8 @@ func (s Shell) Line(command string) (line string, fits bool) {
 	if len(command) > lineRoom {
 		return "", false
 	}
-	if line = strings.TrimLeft(command, " "); !s.verbatim(line) {
+	line = strings.TrimLeft(command, " ")
+	if !s.verbatim(line) {
 		before, after := s.around(command)
 		line = before + s.word(command) + after
 	}

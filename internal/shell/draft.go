@@ -43,12 +43,12 @@ func (s Shell) Probe(lines []string) Probe {
 
 // Keys returns what to type, and what then takes that back whether or not there is a draft.
 func (p Probe) Keys() (probe, undo string) {
-	const closeMenu = "," + keys.Backspace // or the steps would move in it
+	const closeMenu = "," + keys.Backspace // or the arrow keys would move within a completion menu
 	eraseOpener := strings.Repeat(right, len(opener)) + erase(opener)
 	switch {
 	case !p.shell.Editing:
 		return reprint + p.closer, erase(p.closer)
-	case p.shell.Dialect == Bash: // it rings the bell for a step that it cannot take
+	case p.shell.Dialect == Bash: // it beeps if an arrow key cannot move the cursor, so use Home and End
 		// The opener goes first: in vi mode, bash 3.2 cannot step past the last character of a line.
 		return home + opener + end + p.closer, home + eraseOpener + end + erase(p.closer)
 	}
@@ -61,9 +61,10 @@ type Finding struct {
 	Prompt string // the prompt's last line, if there is no draft
 	// Continued is set if that prompt is for the rest of a command; see [Continues].
 	Continued bool
-	// Stray is set if there is no editor after all, and the steps were taken
-	// for text. It is then the undo, and the probe has found nothing.
-	Stray string
+	// NoEditor is set if the arrow keys were echoed as text, so that the probe has found out nothing.
+	// Erase then holds the keys that remove it, in place of those from [Probe.Keys].
+	NoEditor bool
+	Erase    string
 }
 
 // Read looks for the probe in a terminal's last lines. seen is false until it shows.
@@ -71,15 +72,15 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	text, _ := terminal.JoinRows(lines, columns)
 	before, after, seen := strings.Cut(text, p.closer)
 	after, _, _ = strings.Cut(after, "\n")
-	before, touches := strings.CutSuffix(before, opener)
+	before, sideBySide := strings.CutSuffix(before, opener)
 	switch {
 	case !p.shell.Editing:
 		reprinted, empty := strings.CutSuffix(before, "\n")
-		f.Draft, before, after = !empty || touches, strings.TrimSuffix(reprinted, "^R"), ""
+		f.Draft, before, after = !empty || sideBySide, strings.TrimSuffix(reprinted, "^R"), ""
 	case strings.HasSuffix(before, opener+"^[[C"), strings.HasSuffix(before, opener+"^[[F"): // right or end, as a tty shows them
-		return Finding{Stray: erase(left + opener + right + p.closer)}, seen
+		return Finding{NoEditor: true, Erase: erase(left + opener + right + p.closer)}, seen
 	default:
-		f.Draft = !touches
+		f.Draft = !sideBySide
 	}
 	above := strings.Split(before, "\n")
 	f.Prompt, f.Continued = above[len(above)-1]+after, Continues(above)

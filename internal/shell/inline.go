@@ -7,12 +7,12 @@ import (
 	"unicode/utf8"
 )
 
-// pieceBytes of a command still fit a line when each of them takes six to spell.
+// pieceBytes is how much of a command goes on one line. Escaping can turn a byte into six, and that many still fit [MaxLine].
 const pieceBytes = 120
 
 // Ask returns a line, valid in every dialect, that makes a shell say which it is.
 // The answer differs from the echo, so it also proves that a shell is reading.
-// fish rejects a bare $$, but takes $$x for nothing; the others give their process id and an x.
+// fish rejects a bare $$, but expands $$x to an empty string; the others give their process id and an x.
 func Ask(nonce string) string {
 	return " echo termpilot:" + nonce + `:"$ZSH_VERSION:$FISH_VERSION:$BASH_VERSION:$fish_pid$$x:$HOSTNAME$HOST$hostname:"`
 }
@@ -42,7 +42,7 @@ func ParseReply(line, nonce string) (r Reply, ok bool) {
 }
 
 // onlyIn returns what goes before and after commands so that no shell but process
-// pid runs them. If ssh drops as they are typed, another shell reads them. Neither changes $?.
+// pid runs them. If ssh drops as they are typed, another shell reads them. The wrapping leaves $? as it is.
 func (s Shell) onlyIn(pid int) (before, after string) {
 	if s.Dialect == Fish {
 		return fmt.Sprintf("switch $fish_pid; case %d; ", pid), "; end"
@@ -73,7 +73,8 @@ func (s Shell) Inline(command, nonce string, pid int) string {
 		if strings.Trim(piece, "\n") == "" && s.Dialect == POSIX {
 			word = s.Dialect.Quote(piece) // a substitution would lose these
 		}
-		if length += len(word); length > lineRoom-len(tail) {
+		length += len(word)
+		if length > lineRoom-len(tail) {
 			b.WriteString("\\\r")
 			length = len(word)
 		}

@@ -13,13 +13,13 @@ type Isolation int
 const (
 	// NotIsolated runs the command in the shell itself.
 	NotIsolated Isolation = iota
-	// Sealed runs it in a subshell, and nothing that it sets lasts.
-	Sealed
-	// Carrying also gives the shell the command's final directory and exported variables.
-	Carrying
-	// CarryingAtEnd is Carrying for a command that sets a trap on EXIT. That
+	// Subshell runs it in a subshell, and nothing that it sets lasts.
+	Subshell
+	// KeepDirAndEnv also gives the shell the command's final directory and exported variables.
+	KeepDirAndEnv
+	// KeepDirAndEnvAtEnd is KeepDirAndEnv for a command that sets a trap on EXIT. That
 	// displaces ours, so they are carried back only if it reaches its last line.
-	CarryingAtEnd
+	KeepDirAndEnvAtEnd
 )
 
 // IsolationFor returns the isolation that keeps a shell safe from command. A lone
@@ -31,15 +31,15 @@ func (d Dialect) IsolationFor(command string) Isolation {
 	calls := d.calls(command)
 	switch has := func(match func(call) bool) bool { return slices.ContainsFunc(calls, match) }; {
 	case has(call.execs): // nothing of ours can run after it
-		return Sealed
+		return Subshell
 	case d == Fish && has(call.exits):
-		return Carrying
+		return KeepDirAndEnv
 	case d == Fish: // it has no options for errors, and its set -e erases a variable
 		return NotIsolated
 	case has(call.trapsExit):
-		return CarryingAtEnd
+		return KeepDirAndEnvAtEnd
 	case has(call.exits), has(call.trapsErrors), has(call.setsErrorOption):
-		return Carrying
+		return KeepDirAndEnv
 	}
 	return NotIsolated
 }
@@ -84,11 +84,11 @@ func (s Shell) Isolate(command string, how Isolation) string {
 	switch {
 	case how == NotIsolated:
 		return command
-	case s.Dialect == Fish && how == Sealed: // fish has no subshell
+	case s.Dialect == Fish && how == Subshell: // fish has no subshell
 		return "env (status fish-path) -c " + s.word(command)
 	case s.Dialect == Fish: // in a sourced file, exit ends only the file
 		return "source (printf %s " + s.word(command) + " | psub)"
-	case how == Sealed:
+	case how == Subshell:
 		return "( " + s.eval(command) + s.word(command) + " )"
 	}
 	changes := oneLine("carry/" + string(s.Dialect) + ".sh")
@@ -104,7 +104,8 @@ func oneLine(name string) string {
 	script, _ := carry.ReadFile(name) // it is embedded
 	var lines []string
 	for line := range strings.Lines(string(script)) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			lines = append(lines, line)
 		}
 	}

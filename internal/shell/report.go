@@ -8,15 +8,15 @@ import (
 	"strings"
 )
 
-// A Report is a hook's word on a command.
+// A Report is the exit code and directory that the shell's hook wrote when a command ended.
 //
 // The report file has up to three lines: termpilot's nonce, then the hook's
 // "STATUS DIRECTORY", then "later" once the person has run something else. A
 // bash that has taken the place of the command's shell writes "replaced" instead of a status.
 type Report struct {
-	ExitCode int
-	Dir      string
-	Stale    bool // it is no longer the shell's last command
+	ExitCode   int
+	Dir        string
+	Superseded bool // the person has run another command since
 }
 
 // Arm asks the hook to report the next command under nonce. The file is a new
@@ -45,5 +45,5 @@ func ParseReport(text, nonce string) (r Report, ok bool) {
 	}
 	status, dir, _ := strings.Cut(lines[1], " ")
 	code, err := strconv.Atoi(status)
-	return Report{ExitCode: code, Dir: dir, Stale: len(lines) > 3}, err == nil
+	return Report{ExitCode: code, Dir: dir, Superseded: len(lines) > 3}, err == nil
 }

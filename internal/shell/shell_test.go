@@ -85,15 +85,15 @@ func TestIsolationFor(t *testing.T) {
 			"shopt -u extglob", "die() { exit 1; }", "trap '' INT", "command -v exit", "docker exec -e A box ls", `echo "open`,
 			"fish: set -e NAME", "fish: docker exec (docker ps -q) ls", "fish: exit 3",
 		},
-		Carrying: {
+		KeepDirAndEnv: {
 			"cd x || exit 1", "set -e", "set +e", "set -euo pipefail\necho a", "set -o errexit", "set -xo nounset", "shopt -so pipefail",
 			"if true; then exit; fi", `\exit 1; :`, ": && builtin 'exit'", "die() { exit 1; }; cd x || die", `eval "cd $x || exit"`,
 			"trap 'echo no' ERR", "trap 'exit 1' INT", "exit 1\necho 'open",
 			"zsh: setopt ERR_EXIT", "zsh: unsetopt unset", "zsh: echo a | exit", "zsh: () { exit }", "zsh: for x (a b) { set -e }",
 			"fish: cd x; or exit 1", "fish: if test (id -u) = 0\n exit 1\nend",
 		},
-		CarryingAtEnd: {"trap 'rm x' EXIT; cd x"},
-		Sealed:        {"cd x && exec make", "fish: cd x; and exec make"},
+		KeepDirAndEnvAtEnd: {"trap 'rm x' EXIT; cd x"},
+		Subshell:           {"cd x && exec make", "fish: cd x; and exec make"},
 	} {
 		for _, command := range commands {
 			dialect := Bash

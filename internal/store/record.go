@@ -48,7 +48,8 @@ type Record struct {
 
 // Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
 func (r *Record) Expect(sh Shell, mayHaveOpened bool) {
-	if r.LastFar, r.MayHaveOpenedShell = nil, mayHaveOpened; sh.IsFar() {
+	r.LastFar, r.MayHaveOpenedShell = nil, mayHaveOpened
+	if sh.IsFar() {
 		r.LastFar = &sh
 	}
 }
@@ -67,16 +68,16 @@ func (r Record) LastTyped() time.Time {
 // A Shell is a shell that is ready for commands.
 type Shell struct {
 	shell.Shell
-	// Process identifies the shell or, if Inline, the program that leads to it.
+	// Process is "PID.START.PROGRAM" of the shell or, for a shell behind ssh or the like, of that program.
 	Process string `json:"process"`
-	// Inline is set if it has no hook.
+	// Inline is set if it has no hook, so that its commands need markers: it is far, or an editor runs its commands.
 	Inline bool `json:"inline,omitempty"`
-	// FarPID and FarHost are what a shell with no hook said that its process id and host are.
+	// FarPID and FarHost are a far shell's process id and host, as it gave them when asked.
 	FarPID  int    `json:"far_pid,omitempty"`
 	FarHost string `json:"far_host,omitempty"`
 }
 
-// IsFar reports whether the shell is known only by its own word, as one behind ssh is.
+// IsFar reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
 func (s Shell) IsFar() bool { return s.FarPID != 0 }
 
 // Is reports whether two descriptions are of the same shell.
@@ -106,7 +107,7 @@ type Echo struct {
 type Run struct {
 	Typed
 	Shell Shell `json:"shell"`
-	// Nonce names its markers. A command that was sent as keys has none.
+	// Nonce is the random name in its markers and its report. A command that was sent as keys has none.
 	Nonce string `json:"nonce,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`
@@ -114,10 +115,10 @@ type Run struct {
 	MayExec bool `json:"may_exec,omitempty"`
 	// Backgrounds is set if it might leave a job in the background.
 	Backgrounds bool `json:"backgrounds,omitempty"`
-	// Over is set once a caller has been told that it ended.
-	Over bool `json:"over,omitempty"`
-	// AskedSecret is where the text ended when a caller was last told of a password prompt.
-	AskedSecret int64 `json:"asked_secret,omitempty"`
+	// Told is set once a caller has been told that it ended.
+	Told bool `json:"over,omitempty"`
+	// ToldOfSecretAt is where the text ended when a caller was last told of a password prompt.
+	ToldOfSecretAt int64 `json:"asked_secret,omitempty"`
 	// TextEnd is where the text ended when the call that typed the command saw it end.
 	TextEnd int64 `json:"text_end,omitempty"`
 	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.

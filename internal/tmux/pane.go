@@ -50,7 +50,7 @@ func (p pane) unreaped() bool {
 	return p["pane_dead"] == "1" && p["pane_dead_status"]+p["pane_dead_signal"] == ""
 }
 
-// An address is a pane of one life of one server, since a new server numbers its panes afresh.
+// An address is a pane's number with its server's process id and start time, since a restarted server uses the numbers again.
 type address struct {
 	server     server
 	pid, start int64
@@ -87,9 +87,9 @@ func (b *Backend) parseID(id string) (address, error) {
 
 func (a address) target() string { return "%" + strconv.Itoa(a.pane) }
 
-// ifThere returns a command that runs then only on this very pane, and with live
-// only while its shell lives. Otherwise it runs cleanUp and prints "gone".
-// Neither may hold anything of the user's.
+// ifThere returns a command that runs the tmux command then if the pane still exists and, if live
+// is set, its shell has not ended. Otherwise it runs cleanUp and prints "gone".
+// tmux parses both strings, so neither may hold any of the user's text.
 func (a address) ifThere(then, cleanUp string, live bool) command {
 	have, want := "#{pid}.#{start_time}.#{pane_id}", fmt.Sprintf("%d.%d.%s", a.pid, a.start, a.target())
 	if live {

@@ -91,7 +91,8 @@ func place(infos []terminal.Info, info terminal.Info) []terminal.Info {
 	if len(infos) > 0 {
 		last = infos[len(infos)-1]
 	}
-	switch info.WindowIndex, info.TabIndex = last.WindowIndex, last.TabIndex; {
+	info.WindowIndex, info.TabIndex = last.WindowIndex, last.TabIndex
+	switch {
 	case info.Window != last.Window:
 		info.WindowIndex, info.TabIndex = last.WindowIndex+1, 1
 	case info.Tab != last.Tab:

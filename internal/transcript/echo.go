@@ -21,11 +21,12 @@ const (
 	PromptLines = 4
 )
 
-// Typing returns what is needed to find the echo of input that is about to be typed.
-func (t Transcript) Typing(input string) store.Typed {
+// Fingerprint returns what is needed to find the echo of input that is about to be typed.
+func (t Transcript) Fingerprint(input string) store.Typed {
 	typed := store.Typed{Line: max(t.Recent.End-1, t.Recent.First), Column: len(t.Recent.Last())}
 	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		if line = withoutSpaces(line); line != "" && len(typed.Echoes) < maxEchoes {
+		line = withoutSpaces(line)
+		if line != "" && len(typed.Echoes) < maxEchoes {
 			typed.Echoes = append(typed.Echoes, store.Echo{Size: len(line), Hash: crc32.ChecksumIEEE([]byte(line))})
 		}
 	}
@@ -39,8 +40,8 @@ func endsWithEcho(text string, e store.Echo) bool {
 	return len(text) >= e.Size && crc32.ChecksumIEEE([]byte(text[len(text)-e.Size:])) == e.Hash
 }
 
-// A Landing is what the terminal shows where some input was typed.
-type Landing struct {
+// An EchoSite is what the terminal shows where some input was typed.
+type EchoSite struct {
 	Echoed bool
 	// After is the position that follows the echo or, if there is none, where the text ended before the input.
 	After Position
@@ -48,8 +49,8 @@ type Landing struct {
 	text terminal.Text
 }
 
-// Landing looks at the place where some input was typed.
-func (t Transcript) Landing(ctx context.Context, typed store.Typed) (Landing, error) {
+// FindEcho looks at the place where some input was typed.
+func (t Transcript) FindEcho(ctx context.Context, typed store.Typed) (EchoSite, error) {
 	span := terminal.Span{From: typed.Line - PromptLines, To: terminal.Latest, Lines: 48, Bytes: 16 << 10}
 	if len(typed.Echoes) > 1 {
 		span.Lines, span.Bytes = 2000, 1<<20 // behind ssh, a long command is typed as many lines
@@ -59,11 +60,11 @@ func (t Transcript) Landing(ctx context.Context, typed store.Typed) (Landing, er
 	if !echoed {
 		after = Position{typed.Line, typed.Column}
 	}
-	return Landing{echoed, after, text}, err
+	return EchoSite{echoed, after, text}, err
 }
 
 // StartMarker is [FindStart] among the lines that follow the input.
-func (l Landing) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
+func (l EchoSite) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
 
 // afterEcho returns the position that follows the echo of the input's first line. The echo usually ends a
 // line. One that fills its row exactly is joined to the output beneath it, so row ends are tried too.

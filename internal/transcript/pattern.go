@@ -26,22 +26,22 @@ type Pattern struct {
 	size int
 }
 
-// Compile returns nil for an empty expression. argument is the name under which the caller gave it.
-func Compile(argument, expression string) (*Pattern, error) {
+// Compile returns nil for an empty expression. name is what errors are to call it.
+func Compile(name problem.Text, expression string) (*Pattern, error) {
 	if expression == "" {
 		return nil, nil
 	}
 	if len(expression) > maxPatternBytes {
-		return nil, problem.New(problem.Invalid, "%s is over the limit of %d bytes", argument, maxPatternBytes)
+		return nil, problem.New(problem.Invalid, "%s is over the limit of %d bytes", name, maxPatternBytes)
 	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
-		return nil, problem.New(problem.Invalid, "%s is not an RE2 expression: %w", argument, err)
+		return nil, problem.New(problem.Invalid, "%s is not an RE2 expression: %w", name, err)
 	}
 	p := &Pattern{size: sizeOf(tree)}
 	if p.size > maxPatternSize {
 		return nil, problem.New(problem.Invalid,
-			"%s is too complex: with its repeats spelled out, it is over the limit of %d elements", argument, maxPatternSize)
+			"%s is too complex: with its repeats spelled out, it is over the limit of %d elements", name, maxPatternSize)
 	}
 	p.re, err = regexp.Compile("(?m)" + expression)
 	return p, err

@@ -40,11 +40,11 @@ func (s *Scanner) Scan(ctx context.Context, t Transcript, start Position, giveUp
 	defer cancel()
 	from := Later(start, s.done)
 	if s.Input != nil {
-		landing, err := t.Landing(ctx, *s.Input)
+		site, err := t.FindEcho(ctx, *s.Input)
 		if err != nil {
 			return false, err
 		}
-		from = Later(from, landing.After)
+		from = Later(from, site.After)
 	}
 	for from, _ = t.skipWiped(from); from.Line < t.Recent.End; {
 		page, skipped, err := t.linesFrom(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/ledger"
+	"termpilot/internal/problem"
 	"termpilot/internal/rig"
 	"termpilot/terminal"
 )
@@ -25,7 +26,7 @@ func of(lines ...string) Transcript {
 }
 
 func pattern(t *testing.T, expression string) *Pattern {
-	p, err := Compile("pattern", expression)
+	p, err := Compile(problem.Say("pattern"), expression)
 	rig.Must(t, err)
 	return p
 }
@@ -83,7 +84,7 @@ func TestNoCutShowsPartOfASecret(t *testing.T) {
 }
 
 func TestFindingTheEcho(t *testing.T) {
-	typed := of("old", "$").Typing("echo hi\r")
+	typed := of("old", "$").Fingerprint("echo hi\r")
 	for name, c := range map[string]struct {
 		now  Transcript
 		want string
@@ -95,7 +96,7 @@ func TestFindingTheEcho(t *testing.T) {
 		"with a right prompt":  {of("old", "$ echo hi      12:00", "hi"), "true {2 0}"},
 		"filling its row":      {of("old", "long prompt$ echo hihi", "$"), "true {1 20}"},
 	} {
-		l, err := c.now.Landing(t.Context(), typed)
+		l, err := c.now.FindEcho(t.Context(), typed)
 		if got := fmt.Sprint(l.Echoed, " ", l.After); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v, want %s", name, got, err, c.want)
 		}
@@ -103,7 +104,7 @@ func TestFindingTheEcho(t *testing.T) {
 }
 
 func TestScanPassesOverWhatTheProgramDidNotPrint(t *testing.T) {
-	input := of(">>>").Typing("one\ntwo\n")
+	input := of(">>>").Fingerprint("one\ntwo\n")
 	for name, c := range map[string]struct {
 		scanner Scanner
 		text    Transcript

@@ -47,7 +47,7 @@ func New(dir string) *Backend { return &Backend{dir: dir} }
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits { return terminal.Traits{Name: Name, Spawns: true} }
 
-// A description is the extension's account of a terminal.
+// A description is a terminal as the extension describes it in JSON.
 type description struct {
 	ID, Name     string
 	PID          int
@@ -151,8 +151,8 @@ func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error 
 	return unsentUnlessBroken(b.call(ctx, id, "send", request{id, in.Data}, nil))
 }
 
-// unsentUnlessBroken takes the error of a call that types. The extension checks
-// first and types last, so only a call that it never answered can have done so.
+// unsentUnlessBroken takes the error of a call that types. The extension makes its checks before it types,
+// so an error in its reply means that nothing was typed. After a lost connection or a time-out, that is not known.
 func unsentUnlessBroken(err error) error {
 	if errors.Is(err, rpc.ErrBroken) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err

@@ -52,7 +52,7 @@ func (w *window) call(ctx context.Context, limit time.Duration, method string, i
 
 func hasEnded(pid int) bool { return procs.Take(procs.Native{}).Ended(procs.Process{PID: pid}) }
 
-// A listing is a window's account of itself.
+// A listing is a window's reply to a list call.
 type listing struct {
 	*window
 	Started       int64

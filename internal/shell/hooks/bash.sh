@@ -7,7 +7,8 @@
 __tp_call='{ eval "${__tp_hook-(exit $?)}" && :; } 2>/dev/null'
 __tp_hook=__tp_prompt
 
-# Succeeds if nothing has run between the command and us. If not, it gets in front for the next.
+# Succeeds if our hook is the first in PROMPT_COMMAND, so that $? is still the command's.
+# Otherwise it moves the hook to the front for the next prompt, and fails.
 __tp_first() {
 	case ${PROMPT_COMMAND-} in "$__tp_call"*) return 0 ;; esac
 	local theirs=${PROMPT_COMMAND-}
@@ -48,7 +49,7 @@ esac
 __tp_bash=${BASH_VERSINFO[0]}
 case $(bind -q bracketed-paste-begin 2>/dev/null) in *'[200~'*) __tp_pastes=1 ;; esac
 
-# If this is the shell's first command, any that is still armed was its predecessor's.
+# If this is the shell's first command, a nonce in the report file belongs to the shell that it replaced (exec bash).
 if [ "${BASH_LINENO[0]-}" = 1 ] && [ -r "$__tp_file" ]; then
 	echo replaced >>"$__tp_file"
 fi

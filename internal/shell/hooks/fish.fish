@@ -1,4 +1,6 @@
 # The hooks for fish.
+# The report file has one line, the nonce, while a command is pending, and two once its
+# exit code is written. A third, "later", says that another command has run since.
 
 function __tp_count_stopped
     jobs 2>/dev/null | string match -r '\tstopped\t' | count

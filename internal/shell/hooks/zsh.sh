@@ -1,4 +1,6 @@
 # The hooks for zsh. Their stderr is discarded, to hide them from set -x.
+# The report file has one line, the nonce, while a command is pending, and two once its
+# exit code is written. A third, "later", says that another command has run since.
 
 __tp_preexec() { { __tp_begin } 2>/dev/null }
 
@@ -8,7 +10,7 @@ __tp_begin() {
 	{
 		read -r nonce
 		if ! read -r line; then
-			# zsh would put its mark after output that lacks a newline, ahead of ours.
+			# With prompt_sp, zsh prints a % after output that lacks a newline. Turn that off until the end marker is out.
 			[[ -o prompt_sp ]] && unsetopt prompt_sp && typeset -g __tp_prompt_sp=1
 			# A function named precmd runs before precmd_functions, and themes print from it.
 			# The && passes the status on to it, unseen by set -e.

@@ -88,7 +88,8 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 		default:
 			_, err = fmt.Print(r.Text)
 		}
-		if begun = begun || r.Lines > 0; err != nil || r.State == terminal.Exited && !r.Truncated {
+		begun = begun || r.Lines > 0
+		if err != nil || r.State == terminal.Exited && !r.Truncated {
 			break
 		}
 		if !r.Truncated {
