@@ -77,7 +77,7 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	switch {
 	case !known:
 	case p.Role == detect.Shell && editsLine(job, modes):
-		p.Input = detect.LineEditor
+		p.Input, p.Activity, p.JobActivity = detect.LineEditor, detect.Unseen, detect.Unseen
 		return p
 	case modes.Canonical:
 		p.Input = detect.Lines

@@ -15,7 +15,7 @@ var words = problem.Vocabulary{
 		problem.ReadOn:      "read again with --since set to the cursor that --json gives",
 		problem.ReadOmitted: "run `termpilot read` with --since set to the omitted_cursor that --json gives",
 		problem.Send:        "use `termpilot send`",
-		problem.Wait:        "wait",
+		problem.Wait:        "wait for it",
 		problem.WaitOn:      "watch it with `termpilot read --follow`",
 		problem.WaitForText: "watch it with `termpilot read --follow`",
 		problem.Stop:        "run `termpilot stop`",

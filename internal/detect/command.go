@@ -50,7 +50,7 @@ type Whereabouts string
 
 // The whereabouts. For a shell behind ssh, they are those of the ssh process.
 const (
-	NotInForeground Whereabouts = ""           // it is waiting for a job, is suspended, or cannot be found
+	NotInForeground Whereabouts = "elsewhere"  // it is waiting for a job, is suspended, or cannot be found
 	InForeground    Whereabouts = "foreground" // it has the foreground itself
 	BehindNested    Whereabouts = "nested"     // a shell that it started has the foreground
 	Gone            Whereabouts = "gone"       // it has ended, or has been replaced by another program

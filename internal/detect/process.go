@@ -11,7 +11,7 @@ type Process struct {
 	Echo  bool // the terminal shows what is typed
 
 	// Activity is the process's own, and JobActivity the one closest to reading
-	// keys among all the processes of its job. Neither is filled in at a [LineEditor].
+	// keys among all the processes of its job. At a [LineEditor] they are not worth reading, and are Unseen.
 	Activity, JobActivity Activity
 	// Alone is set if the job is known to have no other process.
 	Alone bool

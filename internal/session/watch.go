@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -138,7 +139,7 @@ func (w *Watch) loop(ctx context.Context) (Result, error) {
 		step := w.waiter.Next(o)
 		if logged[step.Action] != step.Rule { // a long wait takes the same steps many times a second
 			logged[step.Action] = step.Rule
-			w.session.logDecision("wait", step.Rule, step.Action, o)
+			w.session.logDecision("wait", step.Rule, cmp.Or(string(step.Result.Outcome), string(step.Action)), o)
 		}
 		if step.Action == detect.Return {
 			return w.result(ctx, step.Result)
