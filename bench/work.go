@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -92,7 +93,7 @@ func lists(d *desk) {
 	time.Sleep(time.Second) // for the garbage of the lists to be collected
 	before := d.cpuSeconds(pids)
 	time.Sleep(idle)
-	d.row("CPU of server and host, idle for 20 s with 20 terminals", 1000*(d.cpuSeconds(pids)-before), 20, "ms", "one clock tick each")
+	d.row("CPU of server and host, idle for 20 s with 20 terminals", math.Round(1000*(d.cpuSeconds(pids)-before)), 20, "ms", "one clock tick each")
 
 	for range 180 {
 		d.open("pty", "bash")

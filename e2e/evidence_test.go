@@ -13,7 +13,7 @@ import (
 	"termpilot/terminal"
 )
 
-// A terminal is called exited, gone or idle only on evidence, and never because a look failed.
+// A terminal is called exited, gone or idle only on evidence, and never because a read failed.
 
 func TestScriptThatLosesTheForeground(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
