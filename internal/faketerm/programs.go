@@ -69,7 +69,8 @@ func (sh *shell) runProgram(ctx context.Context, args []string) error {
 	t, m := sh.term, sh.term.machine
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
-	p := &program{shell: sh, term: t, process: &process{dir: sh.process.dir}, args: args[1:]}
+	p := &program{shell: sh, term: t, process: &process{}, args: args[1:]}
+	t.change(func() { p.process.dir = sh.process.dir })
 	var signalled syscall.Signal
 	if ctx.Value(inBackground{}) == nil {
 		var interrupt func()
