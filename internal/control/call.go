@@ -147,10 +147,10 @@ type worded struct {
 func (e worded) Error() string { return e.message }
 func (e worded) Unwrap() error { return e.cause }
 
-// withEffect adds an effect to err, which may be nil.
+// withEffect adds an effect to err, unless err is about a missing terminal. All calls report that in the same words.
 func withEffect(err error, effect problem.Effect) error {
-	if err == nil {
-		return nil
+	if errors.Is(err, terminal.ErrGone) {
+		return err
 	}
 	return problem.Wrap("%w", err).With(effect)
 }

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"termpilot/internal/config"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/terminal"
 )
 
 // CloseRequest names what to close.
@@ -31,9 +29,7 @@ type Closed struct {
 func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) {
 	return acting(ctx, c, "close", r.Terminal, func(ctx context.Context, cl *call) (Closed, error) {
 		sessions, err := cl.findToClose(ctx, r.Terminal, cmp.Or(strings.ToLower(r.Scope), "terminal"))
-		if errors.Is(err, terminal.ErrGone) {
-			return Closed{}, err
-		} else if err != nil {
+		if err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
 		keyboards, err := session.LockToClose(ctx, r.Force, sessions...)
@@ -128,10 +124,7 @@ func (c *Controller) CloseExpired(ctx context.Context) {
 		for _, id := range c.sessions.MayHaveExpired() {
 			c.closeIfExpired(ctx, id)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(sweepInterval):
-		}
+		_ = session.Sleep(ctx, sweepInterval) // the loop's condition sees a cancellation
 	}
 }
 

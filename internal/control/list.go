@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -95,7 +94,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	t := Terminal{
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
-		Owned: record.Owned, Self: cl.guard.IsSelf(s) || slices.ContainsFunc(shown, cl.guard.IsSelf),
+		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...),
 		LastExitCode: s.Observe().LastExitCode(), Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
 	}
 	mask := func(text string) string {

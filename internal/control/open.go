@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"unicode"
@@ -44,9 +43,7 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 // open opens a terminal, and writes action to the audit log as soon as the terminal's id is known.
 func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) (*session.Session, error) {
 	backend, spec, err := cl.planOpen(ctx, r)
-	if errors.Is(err, terminal.ErrGone) {
-		return nil, err
-	} else if err != nil {
+	if err != nil {
 		return nil, withEffect(err, problem.NothingOpened)
 	}
 	s, err := cl.terminals.Open(ctx, backend, spec)

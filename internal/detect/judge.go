@@ -53,13 +53,13 @@ func (w *Waiter) judgeProgram(o Observation, c *Command) Step {
 		return w.onceStable(o, "secret-is-wanted", WantsSecret)
 	case onlyTextTells && asks && (w.typed() || w.screenChanged):
 		return w.onceStable(o, "new-line-reads-as-question", MayBeAsking)
-	case onlyTextTells && w.sentKeys() && found.State == terminal.Unknown:
+	case onlyTextTells && w.cause.SentKeys() && found.State == terminal.Unknown:
 		return w.onceStable(o, "keys-went-somewhere-unseen", NoEvidence)
 	case onlyTextTells:
 		return keepWaiting("no-sign-of-question")
 	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
 		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
-	case found.Unsure && (!fullScreen || w.sentKeys()):
+	case found.Unsure && (!fullScreen || w.cause.SentKeys()):
 		return w.onceStable(o, "probably-reads-keys", WantsKeys)
 	case w.ProcessStableFor() < StableFor:
 		return keepWaiting("only-just-reads-keys")
@@ -128,7 +128,7 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 func (w *Waiter) judgeAtDeadline(o Observation) Step {
 	c, found := w.command(o), Classify(o)
 	switch {
-	case found.State == terminal.Idle && !c.isTracked() && !w.sentKeys() && !w.enterIsPending(o):
+	case found.State == terminal.Idle && !c.isTracked() && !w.cause.SentKeys() && !w.enterIsPending(o):
 		return end("time-up-at-prompt", Result{Outcome: NothingRunning, AtPrompt: c != nil})
 	case found.State == terminal.Unknown && o.Process.PID == 0 && !c.isTracked():
 		return end("time-up-without-evidence", Result{Outcome: NoEvidence})

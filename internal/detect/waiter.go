@@ -50,6 +50,9 @@ const (
 	WatchesTerminal Cause = "watches terminal" // it typed nothing, and that command is history
 )
 
+// SentKeys reports whether the call sent keys, as opposed to running a command or typing nothing.
+func (c Cause) SentKeys() bool { return c == SentToCommand || c == SentToTerminal }
+
 // NewWaiter returns a waiter that starts from the observation o.
 func NewWaiter(cause Cause, deadline time.Time, o Observation) *Waiter {
 	return &Waiter{
@@ -74,8 +77,7 @@ func (w *Waiter) screenStableFor() time.Duration { return w.screenAt.Sub(w.scree
 
 func (w *Waiter) timeIsUp() bool         { return !w.round.began.Before(w.deadline) }
 func (w *Waiter) did(action Action) bool { return slices.Contains(w.round.done, action) }
-func (w *Waiter) sentKeys() bool         { return w.cause == SentToCommand || w.cause == SentToTerminal }
-func (w *Waiter) typed() bool            { return w.cause == RanCommand || w.sentKeys() }
+func (w *Waiter) typed() bool            { return w.cause == RanCommand || w.cause.SentKeys() }
 
 // command returns the command that the wait is about, or nil.
 func (w *Waiter) command(o Observation) *Command {

@@ -44,7 +44,7 @@ func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, shown
 	}
 	var refusal *problem.Error
 	switch id := problem.ID(s.ID()); {
-	case g.IsSelf(s) || slices.ContainsFunc(shown, g.IsSelf):
+	case g.IsSelf(s, shown...):
 		refusal = problem.New(problem.Forbidden, "%s is the terminal that this agent runs in, which is never typed into, signalled or closed", id)
 	case shownErr != nil:
 		refusal = problem.New(problem.Forbidden, "%s is not safe to act on: %w", id, shownErr)
@@ -54,8 +54,13 @@ func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, shown
 	return refusal.Then(problem.UseAnother, problem.Open)
 }
 
-// IsSelf reports whether termpilot descends from a process in the terminal.
-func (g *Guard) IsSelf(s *session.Session) bool {
+// IsSelf reports whether the agent runs in a terminal, or in one of those that it shows.
+func (g *Guard) IsSelf(s *session.Session, shown ...*session.Session) bool {
+	return g.runsIn(s) || slices.ContainsFunc(shown, g.runsIn)
+}
+
+// runsIn reports whether termpilot descends from a process in the terminal.
+func (g *Guard) runsIn(s *session.Session) bool {
 	system := g.policy.System
 	ttys := []uint64{system.Device(s.Info().TTY), s.Status().Job.TTY}
 	if pid := s.Info().MirrorsPID; pid != 0 {

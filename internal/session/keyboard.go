@@ -26,7 +26,7 @@ func (s *Session) Lock(ctx context.Context) (*Keyboard, error) {
 		return err
 	})
 	if err != nil {
-		return nil, problem.New(problem.Busy, "%s: %w", problem.ID(s.id), err)
+		return nil, busy("%s: %w", problem.ID(s.id), err)
 	}
 	return k, nil
 }
@@ -41,9 +41,9 @@ func (k *Keyboard) Session() *Session { return k.session }
 func (s *Session) CheckTakesInput() error {
 	switch info := s.text.Info; {
 	case info.Exited:
-		return problem.New(problem.Busy, "the shell in %s has ended, though its text can still be read", problem.ID(s.id)).Then(problem.Open)
+		return busy("the shell in %s has ended, though its text can still be read", problem.ID(s.id)).Then(problem.Open)
 	case info.NoInput != "":
-		return problem.New(problem.Busy, "%s takes no input: %s", problem.ID(s.id), info.NoInput)
+		return busy("%s takes no input: %s", problem.ID(s.id), info.NoInput)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func (l *load) awaitBackend(ctx context.Context, backend string, operation func(
 	defer cancel(nil)
 	watchdog := time.AfterFunc(silenceLimit, func() {
 		for l.calls.Load() < nearlyFull || l.hasAnswered(backend) {
-			if sleep(ctx, silenceLimit/10) != nil {
+			if Sleep(ctx, silenceLimit/10) != nil {
 				return
 			}
 		}

@@ -48,7 +48,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	}
 
 	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.isolationNote, Notes: w.notes}
-	if w.run != nil && !w.run.Told && !w.sentKeys() {
+	if w.run != nil && !w.run.Told && !w.cause.SentKeys() {
 		r.Entered = w.run.At
 	}
 	from, to, err := w.outputBounds(ctx, decided)
@@ -76,10 +76,6 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		s.PostponeExpiry()
 	}
 	return r, w.recordTold(decided)
-}
-
-func (w *Watch) sentKeys() bool {
-	return w.cause == detect.SentToCommand || w.cause == detect.SentToTerminal
 }
 
 // outputBounds returns where the output starts, and the line that follows it.
@@ -117,7 +113,7 @@ func (w *Watch) findOutputStart(ctx context.Context, over bool) (start transcrip
 	switch {
 	case w.outputStart != nil:
 		start = *w.outputStart
-	case w.sentKeys():
+	case w.cause.SentKeys():
 		var site transcript.EchoSite
 		site, err = t.FindEcho(ctx, *w.input)
 		start = site.After

@@ -7,8 +7,8 @@ import (
 	"termpilot/internal/detect"
 )
 
-// sleep fails if ctx ends.
-func sleep(ctx context.Context, d time.Duration) error {
+// Sleep waits for d, and fails if ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
@@ -16,10 +16,10 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
-// pause is sleep for a duration that may be under a millisecond.
+// pause is Sleep for a duration that may be under a millisecond.
 func (s *Session) pause(ctx context.Context, d time.Duration) error {
 	if d >= time.Millisecond {
-		return sleep(ctx, d)
+		return Sleep(ctx, d)
 	}
 	s.call.system().Pause(d)
 	return ctx.Err()

@@ -14,7 +14,7 @@ import (
 
 // catchUp pauses, lets the shell reach its prompt if it is about to, and reads the screen again.
 func (s *Session) catchUp(ctx context.Context, pause time.Duration) error {
-	if err := sleep(ctx, pause); err != nil {
+	if err := Sleep(ctx, pause); err != nil {
 		return err
 	}
 	if err := s.awaitPromptHooks(ctx, detect.PromptHooksLimit); err != nil {
@@ -79,7 +79,7 @@ func refusal(why detect.Readiness, id problem.ID, job string) error {
 func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assumeShell bool) error {
 	s, id := k.session, problem.ID(k.session.id)
 	refuse := func(format string, next ...problem.Step) error {
-		return problem.New(problem.Busy, format, id).With(problem.NothingRun).Then(next...)
+		return busy(format, id).With(problem.NothingRun).Then(next...)
 	}
 	askPerson := problem.Say("ask the person to finish or clear it")
 	unfinished := refuse("%s is in the middle of a half-typed command of several lines", askPerson, problem.UseAnother)

@@ -14,7 +14,7 @@
 // dies. Each wait for one has a limit. Take them in this order, and those of one kind in
 // the order of their terminals' ids:
 //
-//  1. The typing lock, which is a [Keyboard]. It is never held while waiting for a command to end.
+//  1. The typing lock, which is a [Keyboard]. Apart from a stop, nothing holds it while waiting for a command to end.
 //  2. The ledger lock, held while a terminal's whole text is read and its lines are numbered.
 //  3. The lock on a terminal's record, or that on the audit log, held for one read or write.
 package session

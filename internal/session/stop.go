@@ -43,7 +43,7 @@ func (s *Session) LockToStop(ctx context.Context) (*Keyboard, error) {
 	defer stopFlushing()
 	other := *s // a session is for one goroutine
 	flushing.Go(func() {
-		for sleep(waiting, flushInterval) == nil {
+		for Sleep(waiting, flushInterval) == nil {
 			// Recording a command clears Sent, so no part of a command is ever discarded.
 			if other.Reload() == nil && other.record.Sent != nil && other.status.Job.TTY != 0 && !other.inShell() {
 				other.call.system().FlushInput(other.status.Job.TTY)
