@@ -10,7 +10,7 @@ import (
 // end. Each returns a result, asks for one more fact, or keeps waiting.
 
 func (w *Waiter) judge(o Observation) Step {
-	c, guess, state := w.command(o), o.Process.Guess(), Classify(o).State
+	c, guess := w.command(o), o.Process.Guess()
 	switch {
 	case guess.State == terminal.Exited:
 		return end("backend-saw-shell-end", Result{Outcome: ShellEnded, ExitCode: o.Screen.Text.Info.ExitCode})
@@ -23,7 +23,8 @@ func (w *Waiter) judge(o Observation) Step {
 			return keepWaiting("input-has-not-shown")
 		}
 	}
-	atLocalPrompt := guess.State == terminal.Idle && state != terminal.Password && state != terminal.Waiting
+	found := Classify(o)
+	atLocalPrompt := guess.State == terminal.Idle && found.State != terminal.Password && found.State != terminal.Waiting
 	atFarPrompt := w.behindRelay(o) && o.promptIsBack()
 	switch {
 	case atLocalPrompt, atFarPrompt:
@@ -31,11 +32,11 @@ func (w *Waiter) judge(o Observation) Step {
 	case o.Process.Role == NoProcess && c != nil && c.Shell == Gone:
 		return w.onceStable(o, "shell-process-gone", ShellEnded)
 	}
-	return w.judgeProgram(o, c)
+	return w.judgeProgram(o, c, found)
 }
 
 // judgeProgram is for a program that may be waiting for input.
-func (w *Waiter) judgeProgram(o Observation, c *Command) Step {
+func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 	asks := o.Screen.asksQuestion()
 	if asks && w.cause != WatchesTerminal { // the line may be only the echo of what was typed
 		if !w.did(CheckOutputBegun) {
@@ -44,7 +45,7 @@ func (w *Waiter) judgeProgram(o Observation, c *Command) Step {
 		asks = o.Answers.OutputBegun
 	}
 
-	found, fullScreen := Classify(o), o.Screen.Text.Alternate
+	fullScreen := o.Screen.Text.Alternate
 	onlyTextTells := found.State == terminal.Running || found.State == terminal.Unknown || w.behindRelay(o) && !fullScreen
 	switch {
 	case found.State == terminal.Password && !w.typed() && c != nil && c.ToldOfSecretAt == o.Screen.Text.End:

@@ -32,13 +32,14 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		return nil, problem.New(problem.Invalid, "the program in %s reads whole lines, and the tty would cut one of over %d bytes", problem.ID(s.id), shell.MaxLine).
 			Then(problem.Say("break the line"), problem.Say("write it to a file"))
 	}
+	state := detect.Classify(o).State
 	var forPrompt string
-	if detect.Classify(o).State == terminal.Idle && !o.Screen.MayTakeSecret() {
+	if state == terminal.Idle && !o.Screen.MayTakeSecret() {
 		forPrompt = all
 	}
 
 	before := s.record
-	run, err := s.recordInput(o, in.Text, strings.ContainsAny(all, "\r\n"))
+	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"))
 	if err == nil {
 		err = beforeTyping(len(all), forPrompt)
 	}
@@ -63,8 +64,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 }
 
 // recordInput records input that is about to be typed. It returns the command that the input enters or is meant for, if any.
-func (s *Session) recordInput(o detect.Observation, text string, hasEnter bool) (*store.Run, error) {
-	state := detect.Classify(o).State
+func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool) (*store.Run, error) {
 	atPrompt := state == terminal.Idle
 	var echo string
 	if hasEnter && state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {

@@ -210,8 +210,11 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	return err
 }
 
+// readLastOutput notes when the terminal was last written to, which says whether a screen that has to be polled is worth reading.
 func (w *Watch) readLastOutput() {
-	w.lastOutput = w.session.call.system().LastOutput(w.session.status.Job.TTY)
+	if s := w.session; !s.abilities().Wakes {
+		w.lastOutput = s.call.system().LastOutput(s.status.Job.TTY)
+	}
 }
 
 func (w *Watch) readScreen(ctx context.Context, awaitChange time.Duration) error {
