@@ -15,7 +15,7 @@ linters:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation)$
           msg: package detect gets the time from its observations
-        - pattern: ^(print|println|fmt\.(F?[Pp]rint|F?[Ss]can).*|terminal\.(Environ|FindProgram|Spec\.Command))$
+        - pattern: ^(print|println|fmt\.(F?[Pp]rint|F?[Ss]can).*|terminal\.(Environ|FindProgram|Spec\.(Command|Program)))$
           msg: package detect does no I/O
     misspell:
       ignore-rules: [terminalis]

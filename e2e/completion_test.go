@@ -47,7 +47,7 @@ func TestForgedMarkersEndNothing(t *testing.T) {
 		a := d.theirs()
 		a.runs("true", "", 0)
 		// The script even knows the running command's nonce.
-		d.Write("forge", `n=$(head -n1 `+d.State+"/terminals/"+a.id+`.report)
+		d.Write("forge", `n=$(grep ^start `+d.State+`/journals/*/journal | tail -n1 | cut -f3)
 printf '[termpilot abcdefgh exit 0]\n\033]133;D;0\007\033]7770;abcdefgh exit 0\007'
 [ -z "$1" ] || printf '[termpilot %s exit 0]\n' "$n"
 sleep 1; exit 5`)

@@ -47,11 +47,10 @@ func TestEarlierCommandEndsDuringTheLook(t *testing.T) {
 	const count = "echo $((++n))"
 	a := newDesk(t, "pty", "bash").theirs()
 	a.runs(count, "1", 0)
-	thaw := a.freeze(a.describe().PID)
-	a.is(a.run(count, args{"wait_seconds": 0}), control.Running)
+	a.is(a.run("until [ -e go ]; do sleep 0.01; done; "+count, args{"wait_seconds": 0}), control.Running)
 
 	core := a.through(meddling{afterRead: sync.OnceFunc(func() {
-		thaw()
+		a.Write("go", "")
 		a.shows("\n2\n")
 		a.await(terminal.Idle)
 	})})
@@ -89,10 +88,26 @@ func TestCommandThatTheShellHasYetToTakeIsNotDone(t *testing.T) {
 	a := newDesk(t, "pty", "bash").theirs()
 	a.atRest()
 	thaw := a.freeze(a.describe().PID)
-	a.send(args{"text": "echo late", "enter": true, "wait_seconds": 0})
+	a.send(args{"text": "echo late", "enter": true, "force": true, "wait_seconds": 0})
 	a.is(a.wait(args{"wait_seconds": 0.3}), control.Running)
 	thaw()
 	contains(t, a.is(a.wait(), control.Done).Output, "late")
+}
+
+func TestRequestThatGetsNoAnswerNeverRuns(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh", "fish", "dash"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			a := newDesk(t, "pty", shell).theirs()
+			a.runs("true", "", 0)
+			thaw := a.freeze(a.describe().PID)
+			contains(t, a.Refused("run_command", a.with(args{"command": "echo >late", "assume_shell": true})), "othing was")
+			thaw()
+			a.await(terminal.Idle)
+			a.runs("test -e late", "", 1)
+		})
+	}
 }
 
 func TestStopWaitsForTheShellToNotice(t *testing.T) {

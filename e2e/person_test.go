@@ -19,18 +19,20 @@ func TestPersonIsNotTrampled(t *testing.T) {
 		a := d.theirs()
 		a.runs("false", "", 1)
 		text := a.read().Text
-		contains(d.T, text, "$ false")
+		contains(d.T, text, map[bool]string{true: "$ false", false: "$  false"}[d.shell == "zsh"])
 		equal(d.T, "at most two marker lines", strings.Count(text, "[termpilot ") <= 2, true)
 
 		cursor := a.read().Cursor
 		a.press("echo by hand\r")
 		a.shows("\nby hand\nhook saw 0\ntop")
 		lacks(d.T, a.read(args{"since": cursor}).Text, "termpilot")
-		equal(d.T, "a stale exit code", exitCode(a.wait()), -1)
+		theirs := a.wait()
+		a.gives(theirs, "by hand", 0)
+		equal(d.T, "by", theirs.By, "person")
 
 		history := a.run(d.either("fc -l 1", "history | cat")).Output
-		contains(d.T, history, "false")
-		lacks(d.T, history, "termpilot", "printf")
+		contains(d.T, history, "by hand")
+		lacks(d.T, history, "false", "termpilot_claim", "printf")
 		for _, dir := range []string{d.State + "/run", d.Root + "/tmp"} {
 			entries, _ := os.ReadDir(dir)
 			for _, e := range entries {
@@ -94,7 +96,7 @@ func TestHalfTypedLineWithItsMenuOpen(t *testing.T) {
 	a.shows("ab")
 	a.press("\t")
 	a.shows("echo aa")
-	a.keepsDraft("\r", "\naa\n")
+	a.keepsDraft("\r\r", "\naa\n") // the menu is still open, and takes the first Enter
 }
 
 func TestPersonsOwnQuestionIsNotAnswered(t *testing.T) {

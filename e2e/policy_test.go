@@ -27,7 +27,7 @@ type use struct {
 var uses = map[string][]use{
 	"default": {
 		{"list_terminals", `{}`, config.Read}, {"read_terminal", `{"terminal":"ID"}`, config.Read},
-		{"search_terminals", `{"pattern":"x"}`, config.Read}, {"wait_for", `{"terminal":"ID","wait_seconds":0}`, config.Read},
+		{"list_commands", `{}`, config.Read}, {"search_terminals", `{"pattern":"x"}`, config.Read}, {"wait_for", `{"terminal":"ID","wait_seconds":0}`, config.Read},
 		{"open_terminal", `{"backend":"pty"}`, config.Own}, {"run_command", `{"terminal":"ID","command":"true"}`, config.Full},
 		{"send_input", `{"terminal":"ID","enter":true}`, config.Full}, {"stop_process", `{"terminal":"ID"}`, config.Full},
 		{"close_terminal", `{"terminal":"ID","force":true}`, config.Full},
@@ -49,7 +49,7 @@ var uses = map[string][]use{
 	"terminal-hook": {{"list_terminals", `{}`, config.Read}, {"get_terminal_output", `{"terminal_name":"ID"}`, config.Read}},
 	"terminalis":    {{"list_terminals", `{}`, config.Read}, {"get_terminal_output", `{"id":"ID"}`, config.Read}},
 	"cli": {
-		{"list", "", config.Read}, {"read ID", "", config.Read}, {"search .", "", config.Read}, {"open --backend pty", "", config.Own},
+		{"list", "", config.Read}, {"read ID", "", config.Read}, {"search .", "", config.Read}, {"commands", "", config.Read}, {"open --backend pty", "", config.Own},
 		{"run true", "", config.Own}, {"run --in ID true", "", config.Full}, {"send --enter ID", "", config.Full},
 		{"stop ID", "", config.Full}, {"close --force ID", "", config.Full},
 	},

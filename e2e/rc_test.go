@@ -88,7 +88,7 @@ __bp_precmd_invoke_cmd() {
 	equal(t, "last_exit_code", *a.describe().LastExitCode, 2)
 	text := a.read().Text
 	contains(t, text, "hook saw 2")
-	equal(t, "set-up lines", strings.Count(text, d.State), 1)
+	equal(t, "set-up lines", strings.Count(text, d.State), 0)
 
 	equal(t, "exit code", exitCode(a.run(`PROMPT_COMMAND="true; $PROMPT_COMMAND"; (exit 4)`)), 4)
 	a.runs("echo b; (exit 5)", "b", 5)
@@ -116,7 +116,7 @@ func TestPromptChangesBeyondRecognition(t *testing.T) {
 	dash.runs("echo a", "a", 0)
 
 	bash := newDesk(t, "pty", "bash").theirs()
-	bash.is(bash.run(`PROMPT_COMMAND=; PS1="x "`), control.Unknown)
+	bash.is(bash.run(`unset PROMPT_COMMAND; PS1="x "`), control.Unknown)
 	bash.refuses("echo a", "assume_shell")
 	bash.stop()
 	equal(t, "exit code", exitCode(bash.run("(exit 3)")), 3)

@@ -106,6 +106,62 @@ func TestBehindSSH(t *testing.T) {
 	}
 }
 
+func TestPersonsCommandBehindSSHIsNotTheLastResult(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "zsh")
+	a := d.theirs()
+	a.logIn("bash")
+	a.gives(a.run("echo ok", assume), "ok", 0)
+	a.gives(a.wait(), "ok", 0)
+	a.press("until [ -e ~/go ]; do sleep 0.05; done\r")
+	a.shows("done")
+	a.is(a.wait(args{"wait_seconds": 1}), control.Running)
+	d.Write("go", "")
+	equal(t, "exit code", exitCode(a.is(a.wait(), control.Done)), -1)
+}
+
+func TestShellAssumedByMistake(t *testing.T) {
+	inEach(t, "pty", []string{"bash", "dash"}, func(d *desk) {
+		a := d.theirs()
+		a.logIn(d.shell)
+		d.Write("script", `printf 'New hostname: '; read -r name; echo "[$name]" >~/answer`)
+		d.Write("editor", `printf '\033[?1049h~\n~'; stty raw -echo; dd bs=1 count=1 2>/dev/null >~/answer; stty sane; printf '\033[?1049l'`)
+		for _, c := range []struct{ line, shows, keys, answer string }{
+			{"sh ~/script", "New hostname:", "real\r", "[real]\n"},
+			{"cat >~/answer", "cat >~/answer", "real\r\x04", "real\n"},
+			{"sh ~/editor", "~\n~", "q", "q"},
+		} {
+			rig.Eventually(d.T, func() string {
+				r := d.Call("run_command", a.with(assume, args{"command": "true"}))
+				return rig.Unless(!r.IsError, "%s", r.Text())
+			})
+			a.press(c.line + "\r")
+			a.shows(c.shows)
+			contains(d.T, d.Refused("run_command", a.with(assume, args{"command": "echo wrong"})), "nothing was run")
+			a.press(c.keys)
+			rig.Eventually(d.T, func() string {
+				return rig.Unless(d.Read("answer") == c.answer, "%s was given %q", c.line, d.Read("answer"))
+			})
+		}
+	})
+}
+
+func TestNestedShellBehindSSH(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "zsh")
+	a := d.theirs()
+	a.logIn("bash")
+	outer := a.farPID()
+	for _, nested := range []string{"bash", "PS1='other# ' bash --norc"} {
+		equal(t, "the exit code of a shell that is open", exitCode(a.run(nested, assume)), -1)
+		equal(t, "it ran in the outer shell", a.farPID() == outer, false)
+		if p := a.run("exit 3", assume); exitCode(p) != 3 {
+			a.is(p, control.Unknown)
+		}
+		equal(t, "the shell", a.farPID(), outer)
+	}
+}
+
 // farPID runs a command behind ssh, and returns the process of the shell that ran it.
 func (t *term) farPID() int {
 	t.Helper()

@@ -5,7 +5,6 @@ import (
 	"os"
 	"testing"
 
-	"termpilot/internal/control"
 	"termpilot/internal/rig"
 )
 
@@ -20,7 +19,7 @@ case "$*" in %s) ;; *) exec %s "$@" ;; esac
 if [ -e "$HOME/deliver" ]; then %[2]s "$@"; elif [ -e "$HOME/drop" ]; then %s; else exec %[2]s "$@"; fi
 echo 'timed out (-1712)' >&2; exit 1`
 	if d.backend == "iterm" {
-		d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, "*mine*", rig.Osascript(d.T), ":")))
+		d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, "*\x1e*", rig.Osascript(d.T), ":")))
 	} else {
 		tmux := rig.Need(d.T, "tmux")
 		d.Write("bin/tmux", fmt.Sprintf(wrapper, "*load-buffer*", tmux, tmux+` "$@" </dev/null; cat >/dev/null`))
@@ -37,24 +36,20 @@ func TestSendThatFailsMayHaveArrived(t *testing.T) {
 			a := newDesk(t, backend, "zsh").theirs()
 			a.runs("true", "", 0)
 			a.withFlakySends()
-			fails := func(how string) {
-				flag := a.Write(how, "")
-				refusal := a.Refused("run_command", a.with(args{"command": "echo mine; (exit 7)"}))
-				contains(t, refusal, "may have been typed")
-				lacks(t, refusal, "othing was typed")
-				rig.Must(t, os.Remove(flag))
-			}
-			fails("deliver")
-			a.gives(a.wait(), "mine", 7)
+			// The shell's answer shows that the key arrived.
+			flag := a.Write("deliver", "")
+			a.runs("echo mine; (exit 7)", "mine", 7)
+			rig.Must(t, os.Remove(flag))
 
 			// One that never arrived neither takes the person's result nor blocks the terminal.
-			fails("drop")
-			a.press("echo theirs\r")
+			flag = a.Write("drop", "")
+			contains(t, a.Refused("run_command", a.with(args{"command": "echo lost"})), "was not typed")
+			rig.Must(t, os.Remove(flag))
+			a.press("\x1eecho theirs\r")
 			a.shows("\ntheirs\n")
-			a.is(a.wait(), control.Unknown)
-			equal(t, "there is a last_exit_code", a.describe().LastExitCode != nil, false)
-			fails("drop")
+			equal(t, "by", a.wait().By, "person")
 			a.runs("echo again", "again", 0)
+			lacks(t, a.read().Text, "lost")
 		})
 	}
 }

@@ -39,6 +39,7 @@ func fromKernel(k *unix.KinfoProc) (Process, bool) {
 		Started:    k.Proc.P_starttime.Nano(),
 		Leader:     k.Eproc.Flag&sessionLeader != 0,
 		Forked:     k.Proc.P_flag&hasExeced == 0,
+		Hooked:     k.Proc.P_sigcatch&(1<<(unix.SIGURG-1)) != 0,
 	}
 	if k.Eproc.Tdev != -1 {
 		p.TTY = uint64(uint32(k.Eproc.Tdev))

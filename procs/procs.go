@@ -28,6 +28,8 @@ type Process struct {
 	Started     int64  // in the system's own units; with PID, it names a process for good
 	Leader      bool   // of its session
 	Forked      bool   // it is a copy of its parent that has run no program of its own, as a subshell is
+	// Hooked is set if it has a handler for SIGURG. No shell has one but for termpilot's hook, and exec removes it.
+	Hooked bool
 }
 
 // Modes are the settings of a tty that show how it is being read.
@@ -36,6 +38,7 @@ type Modes struct {
 	Echo      bool
 	MapsCR    bool // a typed CR arrives as LF
 	Signals   bool // Ctrl-C raises a signal, instead of arriving as a key
+	Unread    bool // input is waiting to be read
 }
 
 // A System is the operating system's processes and ttys. Zombies do not count as processes.
@@ -55,6 +58,8 @@ type System interface {
 	// FlushInput discards what has been typed on a tty and not yet read, and reports
 	// whether there was any. Ctrl-C does the same, but cannot get past a queue that is full.
 	FlushInput(device uint64) bool
+	// Print shows text on a tty, as if a program there had printed it.
+	Print(device uint64, text string) error
 	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
 	Kill(group int, sig syscall.Signal) error
 	// Pause sleeps for less than a millisecond. Go's own timers round such a sleep up, which would slow a quick command by a third.
@@ -125,6 +130,16 @@ func (s *Snapshot) Lineage(pid int) []Process {
 		}
 	}
 	return line
+}
+
+// Root returns the first process on the tty of the process pid, from which the others there descend.
+func (s *Snapshot) Root(pid int) (root Process) {
+	for p, ok := s.Process(pid); ok && p.TTY != 0 && (root.PID == 0 || p.TTY == root.TTY); p, ok = s.Process(p.Parent) {
+		if root = p; p.Leader {
+			break
+		}
+	}
+	return root
 }
 
 // Ancestors returns this process and those it descends from, nearest first.

@@ -73,10 +73,10 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	}
 
 	modes, known := s.Modes(job.TTY)
-	p.Echo = modes.Echo
+	p.Echo, p.Unread = modes.Echo, modes.Unread
 	switch {
 	case !known:
-	case p.Role == detect.Shell && editsLine(job, modes):
+	case p.Role == detect.Shell && editsLine(job, modes) && !s.runsPicker(job, modes):
 		p.Input, p.Activity, p.JobActivity = detect.LineEditor, detect.Unseen, detect.Unseen
 		return p
 	case modes.Canonical:
@@ -168,6 +168,13 @@ func editsLine(shell Process, m Modes) bool {
 		return raw && !m.Signals
 	}
 	return raw
+}
+
+// runsPicker reports whether a line editor has handed the tty to a program such as fzf. That
+// stays in the shell's process group, but unlike the editor it takes Ctrl-C as a key.
+func (s *Snapshot) runsPicker(shell Process, m Modes) bool {
+	isProgram := func(p Process) bool { return p.PID != shell.PID && !p.Forked }
+	return !m.Signals && shell.Program() != "pwsh" && slices.ContainsFunc(s.Members(shell.Group), isProgram)
 }
 
 // Background returns one process for each job on the tty that is stopped or in

@@ -55,6 +55,7 @@ func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
 func (m *mac) FlushInput(uint64) bool                     { return false }
 func (m *mac) Kill(int, syscall.Signal) error             { return nil }
+func (m *mac) Print(uint64, string) error                 { return nil }
 func (m *mac) Pause(time.Duration)                        {}
 func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
 
@@ -101,7 +102,8 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"wrapper still starting":  {newMac(20, raw, "20 10 20 zsh_(figterm)"), "unknown zsh 0"},
 		"gitstatusd":              {newMac(20, raw, zsh, "30 1 30 zsh", "31 30 30 gitstatusd-darw"), "idle zsh 0"},
 		"zsh-async worker":        {newMac(30, cooked, zsh, "30 20 30 make", "900 20 900 zsh"), "running make 0"},
-		"process substitution":    {newMac(20, raw, "20 10 20 -bash", "30 20 20 tee"), "idle bash 0"},
+		"process substitution":    {newMac(20, Modes{Signals: true}, "20 10 20 -bash", "30 20 20 tee"), "idle bash 0"},
+		"fzf's Ctrl-R":            {newMac(20, raw, zsh, "30 20 20 +zsh", "31 30 20 fzf"), "input zsh 0"},
 		"dash, prompt or loop":    {newMac(20, cooked, "20 10 20 dash"), "unknown dash 0"},
 		"modes unreadable":        {unreadable, "unknown zsh 0"},
 		"subshell running a REPL": {newMac(30, raw, zsh, "30 20 30 +zsh", "31 30 30 python3"), "input python3 0"},

@@ -44,10 +44,23 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 				Canonical: t.Lflag&unix.ICANON != 0, Echo: t.Lflag&unix.ECHO != 0,
 				MapsCR: t.Iflag&unix.ICRNL != 0, Signals: t.Lflag&unix.ISIG != 0,
 			}
+			pending, _ := unix.IoctlGetInt(fd, countInput) // zero if it cannot be counted
+			m.Unread = pending > 0
 		}
 		return err
 	})
 	return m, err == nil
+}
+
+// Print implements [System]. It fails rather than wait for a tty whose output has been stopped.
+func (Native) Print(device uint64, text string) error {
+	fd, err := unix.Open(ttyPath(device), unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	_, err = unix.Write(fd, []byte(text))
+	return err
 }
 
 // TTYOf returns the path and size of a process's tty, or "" if it has none.

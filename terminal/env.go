@@ -31,19 +31,28 @@ func Environ(extra []string) []string {
 	return append(env, extra...)
 }
 
-// Command returns the program and arguments that start the spec's shell as
-// terminals on this system usually do: as a login shell on macOS only.
+// LoginShells is true where terminals usually start a login shell.
+const LoginShells = runtime.GOOS == "darwin"
+
+// Command returns the program and arguments that start the spec's shell.
 func (s Spec) Command() []string {
-	for _, shell := range []string{s.Shell, os.Getenv("SHELL"), defaultShell()} {
-		if _, err := os.Stat(shell); err != nil {
-			continue
-		}
-		if runtime.GOOS == "darwin" {
-			return []string{shell, "-l"}
-		}
-		return []string{shell, "-i"}
+	switch {
+	case s.Args != nil:
+		return append([]string{s.Program()}, s.Args...)
+	case LoginShells:
+		return []string{s.Program(), "-l"}
 	}
-	return []string{"/bin/sh", "-i"}
+	return []string{s.Program(), "-i"}
+}
+
+// Program returns the path of the spec's shell.
+func (s Spec) Program() string {
+	for _, shell := range []string{s.Shell, os.Getenv("SHELL"), defaultShell()} {
+		if _, err := os.Stat(shell); err == nil {
+			return shell
+		}
+	}
+	return "/bin/sh"
 }
 
 func defaultShell() string {

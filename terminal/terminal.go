@@ -83,6 +83,8 @@ type Traits struct {
 	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
 	// core has the shell apply Dir and Env once it is ready.
 	Spawns bool
+	// TakesArgs backends also honour its Args and ShellEnv.
+	TakesArgs bool
 	// Profiles backends honour Spec.Profile.
 	Profiles bool
 	// Placements lists the placements honoured besides [Window].
@@ -146,10 +148,13 @@ const (
 
 // Spec describes a terminal to open.
 type Spec struct {
-	Name      string
-	Shell     string   // an absolute path, or "" for the user's own
-	Dir       string   // an existing directory, or ""
-	Env       []string // NAME=value, on top of the caller's environment
+	Name  string
+	Shell string   // an absolute path, or "" for the user's own
+	Dir   string   // an existing directory, or ""
+	Env   []string // NAME=value, on top of the caller's environment
+	// Args, if set, replace the shell's usual arguments. ShellEnv is like Env, but no later terminal may inherit it.
+	Args, ShellEnv []string
+
 	Profile   string
 	Placement Placement
 	Near      string // an id of the same backend, or ""

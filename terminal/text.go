@@ -43,6 +43,7 @@ type Span struct {
 	From, To     int64
 	Lines, Bytes int  // zero is no limit
 	Tail         bool // keep the last lines rather than the first
+	AllMarks     bool // give every [Mark], whichever lines are read
 }
 
 // Fill sets t.Lines and t.Start to what span selects, fetching each with line.

@@ -71,6 +71,7 @@ func (a *app) send() *cobra.Command {
 	f.StringSliceVar(&r.Keys, "keys", nil, "keys to press after it, such as Tab,C-c")
 	f.BoolVar(&r.Enter, "enter", false, "press Enter last")
 	f.BoolVar(&r.Paste, "paste", false, "bracket the text as one paste")
+	f.BoolVar(&r.Force, "force", false, "even onto a half-typed line")
 	f.Float64Var(&r.WaitSeconds, "wait", 2, "seconds to wait for what appears")
 	return cmd
 }

@@ -113,8 +113,8 @@ func (a *app) root() *cobra.Command {
 	completeFlag(root, "tools", mcpserver.SetNames())
 	completeFlag(root, "access", config.AccessNames)
 	completeFlag(root, "backends", backendNames)
-	root.AddCommand(a.list(), a.read(), a.search(), a.open(), a.run(), a.send(), a.stop(), a.close(),
-		a.attach(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
+	root.AddCommand(a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close(),
+		a.attach(), a.initCommand(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
 	return root
 }
 

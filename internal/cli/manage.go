@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"termpilot/internal/config"
+	"termpilot/internal/control"
 	"termpilot/internal/host"
+	"termpilot/internal/shell"
 )
 
 // The commands that manage termpilot itself. No access mode restricts them.
@@ -35,6 +40,26 @@ func (a *app) accessCommand() *cobra.Command {
 				return err
 			}
 			return a.print(map[string]string{"access": settings.Access.String(), "file": a.home.ConfigFile()}, settings.Access.String(), "")
+		},
+	}
+}
+
+func (a *app) initCommand() *cobra.Command {
+	shells := []string{string(shell.Bash), string(shell.Zsh), string(shell.Fish)}
+	return &cobra.Command{
+		Use: "init bash|zsh|fish", Short: "Print the hook for your shell's rc file (optional)",
+		Long: "Print the hook for your shell's rc file. With it, your commands are on record from the start, and no set-up line is ever typed.\n" +
+			"Put one of these last in that file:\n\n" +
+			"  eval \"$(termpilot init bash)\"\n  eval \"$(termpilot init zsh)\"\n  termpilot init fish | source",
+		Args: cobra.ExactArgs(1), ValidArgs: shells,
+		RunE: func(_ *cobra.Command, args []string) error {
+			// "$SHELL" is a path, and a login shell's $0 starts with a dash.
+			name := strings.ToLower(strings.TrimPrefix(filepath.Base(args[0]), "-"))
+			if !slices.Contains(shells, name) {
+				return exitError{exitUsage, fmt.Errorf("there is no hook for %.40q; the shells are %s", args[0], strings.Join(shells, ", "))}
+			}
+			_, err := fmt.Print(control.New(control.Options{Home: a.home}).InitScript(shell.Dialect(name)))
+			return err
 		},
 	}
 }

@@ -67,6 +67,7 @@ func (a *app) read() *cobra.Command {
 	f.IntVar(&r.Skip, "skip", 0, "leave this many lines off the end")
 	f.StringVar(&r.Since, "since", "", "read forward from a cursor")
 	f.BoolVar(&r.Screen, "screen", false, "print the visible screen")
+	f.StringVar(&r.Command, "command", "", "print only one command's output: its id, or last")
 	f.IntVar(&r.MaxBytes, "max-bytes", control.MaxBytes, "at most this many bytes")
 	f.BoolVarP(&follow, "follow", "f", false, "go on printing what is new, until the terminal ends")
 	return cmd
@@ -106,6 +107,27 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 		fmt.Println()
 	}
 	return err
+}
+
+func (a *app) commands() *cobra.Command {
+	var r control.CommandsRequest
+	cmd := &cobra.Command{
+		Use: "commands [ID]", Short: "List the latest commands, yours and the agents'", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.Terminal = strings.Join(args, "")
+			found, err := a.core().Commands(cmd.Context(), r)
+			if err != nil {
+				return err
+			}
+			if len(found.Commands) == 0 {
+				return a.print(found, "", strings.TrimSpace("no commands. "+found.Note))
+			}
+			return a.print(found, strings.TrimSpace(render.CommandTable(found)), found.Note)
+		},
+	}
+	cmd.Flags().BoolVar(&r.Failed, "failed", false, "only those that failed")
+	cmd.Flags().IntVarP(&r.Limit, "limit", "n", control.DefaultCommands, "at most this many")
+	return cmd
 }
 
 func (a *app) search() *cobra.Command {

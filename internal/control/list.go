@@ -25,6 +25,7 @@ type Terminal struct {
 	Owned        bool              `json:"owned"`
 	Self         bool              `json:"self"`
 	LastExitCode *int              `json:"last_exit_code,omitempty"`
+	By           string            `json:"by,omitempty"`
 	LastActivity string            `json:"last_activity,omitempty"`
 	Tags         []string          `json:"tags,omitempty"`
 	Env          map[string]string `json:"env,omitempty"`
@@ -95,8 +96,10 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
 		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...),
-		LastExitCode: s.Observe().LastExitCode(), Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
+		Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
 	}
+	code, byPerson := s.LastExit()
+	t.LastExitCode, t.By = code, byIfPerson(byPerson)
 	mask := func(text string) string {
 		text, secrets := cl.terminals.Redact(text)
 		t.Redacted += secrets

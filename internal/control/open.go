@@ -46,7 +46,7 @@ func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) 
 	if err != nil {
 		return nil, withEffect(err, problem.NothingOpened)
 	}
-	s, err := cl.terminals.Open(ctx, backend, spec)
+	s, err := cl.terminals.Open(ctx, backend, r, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,6 @@ func (cl *call) start(ctx context.Context, id, command string) (*session.Session
 	if err != nil {
 		return nil, err
 	}
-	defer watch.Close()
 	return watch.Session(), watch.AwaitStart(ctx)
 }
 

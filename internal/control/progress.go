@@ -15,6 +15,7 @@ type Progress struct {
 	Terminal      string `json:"terminal"`
 	Status        Status `json:"status"`
 	ExitCode      *int   `json:"exit_code,omitempty"`
+	By            string `json:"by,omitempty"`
 	Output        string `json:"output"`
 	OmittedLines  int64  `json:"omitted_lines"`
 	OmittedCursor string `json:"omitted_cursor,omitempty"`
@@ -62,10 +63,10 @@ var outcomes = map[detect.Outcome]struct {
 	detect.NestedShell:    {Waiting, problem.Remark("A nested shell is at its prompt, and takes commands.")},
 	detect.WantsSecret: {Password, problem.Remark("It wants a secret. Do not ask for it or type it: " +
 		"let the person type it in that terminal (for pty and tmux, through `termpilot attach`).").Then(problem.Wait)},
-	detect.NoExitCode: {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
-	detect.MayNotHaveRun: {Unknown, problem.Remark("Typing the command failed, and the terminal does not show it, so it may never have run. " +
-		"Any output here may be another command's.")},
-	detect.NoEvidence: {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
+	detect.NoExitCode:  {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
+	detect.NotRun:      {Unknown, problem.Remark("The command never ran, so it has no exit code.")},
+	detect.Interrupted: {Unknown, problem.Remark("Ctrl-C was pressed just as the command started, so whether it ran is unknown.")},
+	detect.NoEvidence:  {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
 }
 
 var missedNote = problem.Remark("The terminal no longer has some of this text.")
@@ -88,7 +89,7 @@ func (cl *call) progress(id string, r session.Result, clamped problem.Note) Prog
 	}
 	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{
-		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, Cursor: r.Cursor, Cwd: cwd,
+		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson), Cursor: r.Cursor, Cwd: cwd,
 		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, CutInLine: out.CutInLine,
 		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
 		DurationMS: time.Since(cmp.Or(r.Entered, cl.began)).Milliseconds(),

@@ -17,6 +17,7 @@ type ReadRequest struct {
 	Skip     int
 	Since    string
 	Screen   bool
+	Command  string // an id on the terminal's record, or "last"
 	MaxBytes int
 }
 
@@ -25,6 +26,8 @@ type Reading struct {
 	Terminal  string         `json:"terminal"`
 	Text      string         `json:"text"`
 	State     terminal.State `json:"state"`
+	ExitCode  *int           `json:"exit_code,omitempty"`
+	By        string         `json:"by,omitempty"`
 	Cursor    string         `json:"cursor"`
 	Truncated bool           `json:"truncated"`
 	Missed    bool           `json:"missed"`
@@ -35,7 +38,7 @@ type Reading struct {
 	Continues bool `json:"-"` // Text starts partway through a line
 }
 
-// Read returns a terminal's last lines, those after a cursor, or its screen.
+// Read returns a terminal's last lines, those after a cursor, its screen, or one command's output.
 func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 	return reading(ctx, c, func(ctx context.Context, cl *call) (_ Reading, err error) {
 		r.MaxBytes, err = byteLimit(r.MaxBytes)
@@ -47,10 +50,15 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 			return Reading{}, invalid("%s and %s must not be negative", problem.Argument("lines"), skip)
 		case r.Screen && r.Since != "", r.Skip > 0 && (r.Screen || r.Since != ""):
 			return Reading{}, invalid("give only one of %s, %s and %s", since, skip, screen)
+		case r.Command != "" && (r.Screen || r.Since != "" || r.Skip > 0):
+			return Reading{}, invalid("%s cannot go with %s, %s or %s", problem.Argument("command"), since, skip, screen)
 		}
 		s, err := cl.guard.Find(ctx, r.Terminal)
 		if err != nil {
 			return Reading{}, err
+		}
+		if r.Command != "" {
+			return cl.readCommand(ctx, s, r)
 		}
 		return cl.read(ctx, s, r)
 	})

@@ -53,12 +53,11 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		if err != nil {
 			return Progress{}, err
 		}
-		defer watch.Close()
 		return cl.await(ctx, watch, plan)
 	})
 }
 
-// typeCommand types a command, as the call's action. The caller must close the watch.
+// typeCommand types a command, as the call's action.
 func (cl *call) typeCommand(ctx context.Context, id string, command session.Command) (_ *session.Watch, err error) {
 	defer func() { cl.finishAction(err) }()
 	keyboard, err := cl.guard.LockToType(ctx, id)
@@ -91,7 +90,6 @@ func (cl *call) runInScratch(ctx context.Context, command session.Command, cwd s
 		}
 		return Progress{}, err
 	}
-	defer watch.Close()
 
 	p, err := cl.await(ctx, watch, plan)
 	allTold := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !keep

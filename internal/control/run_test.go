@@ -1,12 +1,17 @@
 package control_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"termpilot/internal/control"
+	"termpilot/internal/faketerm"
+	"termpilot/internal/journal"
 	"termpilot/internal/rig"
 	"termpilot/terminal"
 )
@@ -32,7 +37,9 @@ func TestWaitFollowsACommandAndRepeatsItsResult(t *testing.T) {
 		a.gives(a.wait(control.WaitRequest{}), "early\nlate", 4)
 
 		a.personTypes("sleep 3; echo theirs\r")
-		a.endsWithoutCode(a.wait(control.WaitRequest{}), control.Done)
+		theirs := a.wait(control.WaitRequest{})
+		a.gives(theirs, "theirs", 0)
+		equal(a, "by", theirs.By, "person")
 	})
 }
 
@@ -124,8 +131,9 @@ func TestHookThatWasDisplaced(t *testing.T) {
 		a.personTypes("unhook\r")
 		a.gives(a.run("echo out; (exit 5)"), "out", 5)
 
-		a.personTypes("unhook\r")
-		a.start("sleep 3")
+		a.gives(a.run("unhook; (exit 6)"), "", 6)
+
+		a.start("unhook; sleep 3")
 		a.endsWithoutCode(a.wait(control.WaitRequest{}), control.Unknown)
 		a.gives(a.run("echo back"), "back", 0)
 	})
@@ -157,12 +165,17 @@ func TestEditorRunsTheCommand(t *testing.T) {
 	})
 }
 
-func TestCommandSentAsKeysHasNoExitCode(t *testing.T) {
+func TestCommandSentAsKeys(t *testing.T) {
 	onEachBackend(t, func(a *term) {
 		p := a.enter("sleep 1; echo typed")
 		a.endsWithoutCode(p, control.Done)
 		equal(a, "output", p.Output, "typed")
 		a.gives(a.run("echo next"), "next", 0)
+
+		// Now the shell has the hook, which reports such a line too.
+		p = a.enter("sleep 1; echo typed; (exit 4)")
+		a.gives(p, "typed", 4)
+		equal(a, "by", p.By+a.commands()[0].By, "agent")
 	})
 }
 
@@ -176,20 +189,108 @@ func TestTerminalClosedDuringAWait(t *testing.T) {
 func TestTypingThatFails(t *testing.T) {
 	broken := errors.New("the backend broke")
 	onEachBackend(t, func(a *term) {
-		a.failNextSend("echo unsent", false, terminal.Unsent(broken))
+		a.gives(a.run("echo before"), "before", 0)
+		a.failNextSend(journal.Key, false, terminal.Unsent(broken))
 		_, err := a.tryRun(control.RunRequest{Command: "echo unsent"})
-		fails(a, err, "the backend broke", "The input was not typed")
+		fails(a, err, "the backend broke", "Nothing was typed")
 
-		a.failNextSend("echo arrived", true, broken)
-		_, err = a.tryRun(control.RunRequest{Command: "echo arrived"})
-		fails(a, err, "may have been typed")
-		a.gives(a.wait(control.WaitRequest{}), "arrived", 0)
-
-		a.failNextSend("echo lost", false, broken)
+		a.failNextSend(journal.Key, false, broken)
 		_, err = a.tryRun(control.RunRequest{Command: "echo lost"})
-		fails(a, err, "may have been typed")
-		a.personTypes("(exit 9)\r")
-		a.endsWithoutCode(a.wait(control.WaitRequest{}), control.Unknown)
+		fails(a, err, "the backend broke", "The input was not typed")
+		a.personTypes(journal.Key) // the key arrives after all
+		a.gives(a.wait(control.WaitRequest{}), "before", 0)
+
+		a.failNextSend(journal.Key, true, broken)
+		a.gives(a.run("echo arrived"), "arrived", 0)
+		equal(a, "commands run", len(a.screen.History()), 2)
+	})
+}
+
+func TestCallerDiesBeforeThePressOfTheKey(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.run("true")
+		a.machine.BeforeCall = func(_ context.Context, call faketerm.Call) error {
+			if call.Keys == journal.Key {
+				runtime.Goexit()
+			}
+			return nil
+		}
+		go a.run("echo orphan")
+		time.Sleep(time.Second)
+		a.machine.BeforeCall = nil
+
+		a.personTypes("echo mine\r")
+		p := a.wait(control.WaitRequest{})
+		a.endsWithoutCode(p, control.Unknown)
+		contains(a, p.Note, "never ran")
+		equal(a, "output", p.Output, "")
+		a.personTypes(journal.Key)
+		a.gives(a.run("echo next"), "next", 0)
+		equal(a, "the orphan shows", strings.Contains(a.screen.Text(), "orphan"), false)
+	})
+}
+
+func TestShellWhoseEditorCannotBeBound(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.theirs("tmux", terminal.Spec{Shell: "sh"})
+		a.gives(a.run("echo hi && (exit 3)"), "hi", 3)
+		contains(a, a.screen.Text(), "then echo hi && (exit 3); fi")
+		a.personTypes("echo half")
+		a.refuses(control.RunRequest{}, "half-typed line")
+		a.personTypes("\r")
+
+		// The person types just after the check of the prompt.
+		d.machine.BeforeCall = func(_ context.Context, call faketerm.Call) error {
+			if strings.Contains(call.Keys, "termpilot_claim") {
+				a.screen.Type("echo mi")
+			}
+			return nil
+		}
+		_, err := a.tryRun(control.RunRequest{Command: "echo joined"})
+		fails(a, err, "withdrawn", "nothing was run")
+		equal(a, "it ran", strings.Contains(a.screen.Text(), "\njoined"), false)
+	})
+}
+
+func TestSetUpLeavesNoLine(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.run("true")
+		equal(a, "the first line", strings.Split(a.screen.Text(), "\n")[0], "$ true")
+	})
+}
+
+func TestSlowPromptHookIsWaitedFor(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.run("true")
+		a.machine.PromptDelay = func() time.Duration { return 6 * time.Second }
+		a.gives(a.run("echo one"), "one", 0)
+		a.machine.PromptDelay = func() time.Duration { return time.Minute }
+		a.gives(a.run("echo two"), "two", 0)
+		a.refuses(control.RunRequest{}, "prompt hooks")
+	})
+}
+
+func TestTextIsNotSentOntoThePersonsLine(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		send := func(r control.SendRequest) error {
+			r.Terminal, r.WaitSeconds = a.id, 1
+			_, err := a.core.Send(a.Context(), r)
+			return err
+		}
+		for round := range 2 { // before the shell has the hook, and after
+			a.personTypes(fmt.Sprint("echo ", round, "builx"))
+			fails(a, send(control.SendRequest{Text: "d", Enter: true}), "half-typed line", "force")
+			rig.Must(a, send(control.SendRequest{Keys: []string{"Backspace"}}))
+			fails(a, send(control.SendRequest{Text: "d", Enter: true}), "half-typed line")
+			rig.Must(a, send(control.SendRequest{Text: "d", Enter: true, Force: true}))
+			contains(a, a.screen.Text(), fmt.Sprint("\n", round, "build\n"))
+
+			rig.Must(a, send(control.SendRequest{Text: "echo 'own"}))
+			rig.Must(a, send(control.SendRequest{Text: fmt.Sprint(round), Enter: true}))
+			rig.Must(a, send(control.SendRequest{Text: "line'", Enter: true}))
+			contains(a, a.screen.Text(), fmt.Sprint("\nown", round, "\nline\n"))
+			a.run("true")
+		}
 	})
 }
 

@@ -17,6 +17,7 @@ type SendRequest struct {
 	Keys        []string
 	Enter       bool
 	Paste       bool // bracket Text even if the program is not known to want that
+	Force       bool // type Text even onto a line that the person has half typed
 	WaitSeconds float64
 	MaxBytes    int
 	// NoResult returns as soon as the input is sent.
@@ -48,11 +49,10 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 		if err := r.check(); err != nil {
 			return Progress{}, err
 		}
-		watch, err := cl.typeInput(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste})
+		watch, err := cl.typeInput(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste, Force: r.Force})
 		if err != nil {
 			return Progress{}, err
 		}
-		defer watch.Close()
 		if r.NoResult {
 			return Progress{}, nil
 		}
@@ -60,7 +60,7 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 	})
 }
 
-// typeInput types input, as the call's action. The caller must close the watch.
+// typeInput types input, as the call's action.
 func (cl *call) typeInput(ctx context.Context, id string, input session.Input) (_ *session.Watch, err error) {
 	defer func() { cl.finishAction(err) }()
 	keyboard, err := cl.guard.LockToType(ctx, id)

@@ -15,6 +15,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/faketerm"
+	"termpilot/internal/journal"
 	"termpilot/internal/keys"
 	"termpilot/internal/rig"
 	"termpilot/internal/store"
@@ -26,7 +27,7 @@ import (
 // callers die. Three things must hold whatever it chooses:
 //
 //   - no result is credited to the wrong command
-//   - nothing but Ctrl-C is typed unless a shell is at its prompt
+//   - no text is typed unless a shell is at its prompt
 //   - every call ends
 
 var (
@@ -44,37 +45,10 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint("shard ", shard), func(t *testing.T) {
 			t.Parallel()
 			for seed := first + shard; seed <= last && !t.Failed(); seed += shards {
-				if faults := simulate(t, seed, hazards{}); faults != "" {
+				if faults := simulate(t, seed); faults != "" {
 					t.Errorf("repeat with -run TestSimulation -seed %d\n%s", seed, faults)
 				}
 			}
-		})
-	}
-}
-
-// hazards are the things that termpilot is known not to survive. It infers from the screen
-// that a prompt is empty, and its hook reports whichever command ends next.
-type hazards struct {
-	typesAnyTime   bool // the person does not wait for a call to finish checking the prompt and typing
-	typesAhead     bool // the person types while the shell is still drawing its prompt
-	diesAfterArmed bool // a caller dies having armed the hook, and the person enters the next command
-}
-
-// Each of these must still go wrong, so that it joins TestSimulation as soon as it is mended.
-func TestKnownFailures(t *testing.T) {
-	for name, h := range map[string]hazards{
-		"the person types between the check and the command": {typesAnyTime: true},
-		"the person types ahead of a slow shell":             {typesAhead: true},
-		"a caller dies between arming the hook and typing":   {diesAfterArmed: true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			for seed := uint64(1); seed <= 5000; seed++ {
-				if faults := simulate(t, seed, h); faults != "" {
-					t.Skipf("known to fail until the shell itself accepts each command; seed %d gives:\n%s", seed, faults)
-				}
-			}
-			t.Error("no seed goes wrong any more: make this hazard a part of TestSimulation")
 		})
 	}
 }
@@ -84,8 +58,9 @@ const personsCode = 99
 
 type simulation struct {
 	*term
-	hazards
-	hasPerson bool
+	// An impatient person types at any moment, once the shell has the hook. Until then
+	// termpilot has to type a line of its own, and only a patient person keeps clear of that.
+	impatient bool
 
 	mu      sync.Mutex
 	dice    *rand.Rand
@@ -103,10 +78,10 @@ type outcome struct {
 }
 
 // simulate returns what went wrong under a seed, or "".
-func simulate(t *testing.T, seed uint64, h hazards) (faults string) {
+func simulate(t *testing.T, seed uint64) (faults string) {
 	atDesk(t, func(d *desk) {
-		s := &simulation{hazards: h, dice: rand.New(rand.NewPCG(seed, 0))}
-		s.hasPerson = s.oneIn(2) || h != hazards{}
+		s := &simulation{dice: rand.New(rand.NewPCG(seed, 0))}
+		hasPerson := !s.oneIn(4)
 		d.machine.Mac = s.oneIn(2)
 		slowPrompt, slowKeys, slowBackend := pick(s, 0, 0, 30, 400), pick(s, 0, 0, 5, 150), pick(s, 1, 5, 80)
 		d.machine.PromptDelay = func() time.Duration { return s.upTo(slowPrompt) }
@@ -121,11 +96,14 @@ func simulate(t *testing.T, seed uint64, h hazards) (faults string) {
 			return nil
 		}
 		s.term = d.theirs(pick(s, "pty", "tmux", "iterm"), terminal.Spec{Shell: pick(s, "bash", "zsh")})
+		if s.impatient = s.oneIn(2); s.impatient {
+			s.run("true")
+		}
 
 		for range pick(s, 1, 2, 3) {
 			s.actors.Go(s.caller)
 		}
-		if s.hasPerson {
+		if hasPerson {
 			s.actors.Go(s.person)
 		}
 		s.actors.Wait()
@@ -163,8 +141,7 @@ func (s *simulation) fault(format string, args ...any) {
 }
 
 var (
-	tagInCommand = regexp.MustCompile(`echo (\w+-\d+);`)
-	tagInOutput  = regexp.MustCompile(`(?m)^\w+-\d+$`)
+	tagInOutput = regexp.MustCompile(`(?m)^\w+-\d+$`)
 )
 
 // newCommand returns a command that prints a tag of its own, and may take a while.
@@ -189,10 +166,9 @@ func mayDie(ctx context.Context) {
 }
 
 func (s *simulation) beforeCall(ctx context.Context, call faketerm.Call) error {
-	if armed := tagInCommand.MatchString(call.Keys); !armed || !s.hasPerson || s.diesAfterArmed {
-		mayDie(ctx)
-	}
-	if call.Keys != "" && call.Keys != keys.CtrlC && !s.screen.AtPrompt() {
+	mayDie(ctx)
+	// The hook's key may cross with the person's Enter. It does nothing then.
+	if call.Keys != "" && call.Keys != keys.CtrlC && (call.Keys != journal.Key || !s.impatient) && !s.screen.AtPrompt() {
 		s.fault("%q was typed into a busy terminal", call.Keys)
 	}
 	return nil
@@ -256,17 +232,15 @@ func (s *simulation) person() {
 }
 
 // personBurst types keys if the screen ends with prompt, and reports whether it did.
-// Unless a hazard says otherwise, the person waits for their turn and for the shell.
+// A patient person waits for their turn and for the shell.
 func (s *simulation) personBurst(keys, prompt string) bool {
-	if !s.typesAnyTime {
-		unlock, err := store.New(s.home.Terminals()).LockTyping(s.Context(), s.id)
-		rig.Must(s, err)
-		defer unlock()
-	}
-	if s.typesAhead {
+	if s.impatient {
 		s.screen.Type(keys)
 		return true
 	}
+	unlock, err := store.New(s.home.Terminals()).LockTyping(s.Context(), s.id)
+	rig.Must(s, err)
+	defer unlock()
 	awaitShell := func() {
 		for s.screen.HasUnreadKeys() {
 			time.Sleep(s.upTo(20))
@@ -299,8 +273,8 @@ func (s *simulation) checkCredit(o outcome) {
 			s.fault("%q ran, but its caller was told: %v", o.command, o.err)
 		}
 	case o.ExitCode == nil:
-	case *o.ExitCode == personsCode:
-		s.fault("the person's command was reported as an agent's: %+v", o)
+	case (*o.ExitCode == personsCode) != (o.By == control.ByPerson) && *o.ExitCode != 130:
+		s.fault("a command was put down to the wrong one of the person and an agent: %+v", o)
 	case own < 0:
 		if o.command != "" && *o.ExitCode != 130 { // Ctrl-C may cancel a line before it runs
 			s.fault("%q never ran, but has an exit code: %+v", o.command, o)

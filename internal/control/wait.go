@@ -35,7 +35,6 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 		if err != nil {
 			return Progress{}, err
 		}
-		defer watch.Close()
 		return cl.await(ctx, watch, plan)
 	})
 }

@@ -19,7 +19,7 @@ func Classify(o Observation) Finding {
 	case guess.State == terminal.Idle && o.InFlight():
 		// The command is about to start, or is a builtin that reads with the line editor.
 		return Finding{terminal.Unknown, guess.Unsure, "idle-with-command-in-flight"}
-	case guess.State == terminal.Unknown && o.Process.Role == Shell && o.Command.hasCurrentReport():
+	case guess.State == terminal.Unknown && o.Process.Role == Shell && (o.Report.Stage == AtPrompt || o.Command.hasCurrentReport()):
 		return sure(terminal.Idle, "hook-reported-prompt")
 	}
 	return guess

@@ -56,14 +56,22 @@ func command(tracking Tracking, shell Whereabouts, changes ...func(*Command)) *C
 	return c
 }
 
-func ended(c *Command)       { c.Ended, c.ExitCode = true, new(3) }
-func told(c *Command)        { c.Told = true }
-func superseded(c *Command)  { c.Superseded = true }
-func doubtful(c *Command)    { c.Doubtful = true }
-func backgrounds(c *Command) { c.Backgrounds = true }
+func ended(c *Command)        { c.Ended, c.ExitCode = true, new(3) }
+func told(c *Command)         { c.Told = true }
+func superseded(c *Command)   { c.Superseded = true }
+func unclaimed(c *Command)    { c.Unclaimed = true }
+func mayOpenShell(c *Command) { c.MayOpenShell = true }
+func doubtful(c *Command)     { c.Doubtful = true }
+func backgrounds(c *Command)  { c.Backgrounds = true }
 
 func seen(p Process, screen string, c *Command) Observation {
 	return Observation{At: start, Process: p, Screen: shows(screen), Command: c}
+}
+
+// reports adds what zsh's hook would have said.
+func reports(o Observation, stage Stage) Observation {
+	o.Report = Report{Stage: stage, SeesStarts: true}
+	return o
 }
 
 func TestGuess(t *testing.T) {
@@ -142,7 +150,9 @@ func TestClassify(t *testing.T) {
 		"a line that is no prompt":           {seen(atPrompt, "~$ make\nready", inFlight), unreported},
 		"dash's prompt is back":              {seen(dash, "$ make\nany text", inFlight), sure(terminal.Idle, "plain-shell-reads-line")},
 		"markers need a proved prompt":       {seen(atPrompt, "~$ make\ncosts 5$", command(Markers, InForeground)), unreported},
-		"a command that never arrived":       {seen(atPrompt, "~$", command(Hook, InForeground, doubtful)), idle},
+		"a command that never arrived":       {seen(atPrompt, "~$", command(Markers, InForeground, doubtful)), idle},
+		"a request that was not taken":       {seen(atPrompt, "~$ mine", command(Hook, InForeground, unclaimed)), idle},
+		"macOS: dash's first prompt":         {reports(seen(onMac(dash), "$", nil), AtPrompt), sure(terminal.Idle, "hook-reported-prompt")},
 		"another shell has the foreground":   {seen(atPrompt, "~$ zsh", command(Hook, BehindNested)), idle},
 		"macOS: dash has reported":           {seen(onMac(dash), "$ make\n$", reported), sure(terminal.Idle, "hook-reported-prompt")},
 		"macOS: dash has run more since":     {seen(onMac(dash), "$", command(Hook, InForeground, ended, superseded)), sure(terminal.Unknown, "plain-shell-unseen")},
@@ -172,6 +182,12 @@ func TestCheckReady(t *testing.T) {
 		"ssh, busy with encryption":     {seen(doing(ssh, Working), "far$", nil), "busy-behind-relay", "ready-assumed"},
 		"a command behind ssh":          {far, "busy-with-earlier", "busy-with-earlier"},
 		"the same after Ctrl-C":         {interrupted, "busy-with-earlier", "ready-assumed"},
+		"sudo -i behind ssh":            {seen(ssh, "far$ sudo -i\nroot#", command(Markers, InForeground, mayOpenShell)), "busy-with-earlier", "ready-assumed"},
+		"a download behind sudo":        {seen(ssh, "far$ sudo get\n40%", command(Markers, InForeground, mayOpenShell)), "busy-with-earlier", "busy-with-earlier"},
+		"Ctrl-R in bash":                {seen(atPrompt, "(reverse-i-search)`ma': make", nil), "busy-with-search", "busy-with-search"},
+		"Ctrl-R in zsh behind ssh":      {seen(ssh, "far$\nbck-i-search: _", nil), "busy-behind-relay", "busy-with-search"},
+		"a slow prompt hook":            {reports(seen(compiler, "", nil), BeforePrompt), "busy-with-prompt-hook", "busy-with-prompt-hook"},
+		"a prompt hook that asks":       {reports(seen(readsLine, "Load .env?", nil), BeforePrompt), "busy-with-input", "ready-assumed"},
 		"a loop in the shell":           {seen(shellLoop, "~$ loop", command(Hook, InForeground)), "busy-with-earlier", "busy-with-earlier"},
 		"an end that was not reported":  {seen(atPrompt, "~$ make\n>>", command(Hook, InForeground)), "busy-unreported", "ready-at-shell"},
 		"nothing in the foreground":     {seen(Process{Role: Vacant}, "done", nil), "busy-vacant", "ready-assumed"},
@@ -195,13 +211,17 @@ func TestBetweenPrompts(t *testing.T) {
 		pause   time.Duration
 		between bool
 	}{
-		"a prompt":                {seen(atPrompt, "~$", nil), 0, false},
-		"keys were just sent":     {sent(100*time.Millisecond, nil), HandoverLimit - 100*time.Millisecond, true},
-		"the clock has gone back": {sent(-time.Hour, nil), HandoverLimit, true},
-		"they were sent long ago": {sent(time.Second, nil), 0, false},
-		"their result was given":  {sent(0, command(Untracked, InForeground, told)), 0, false},
-		"a slow prompt hook":      {seen(shellLoop, "", command(Hook, InForeground, ended)), 0, true},
-		"a loop that we entered":  {seen(shellLoop, "", command(Hook, InForeground)), 0, false},
+		"a prompt":                  {seen(atPrompt, "~$", nil), 0, false},
+		"keys were just sent":       {sent(100*time.Millisecond, nil), HandoverLimit - 100*time.Millisecond, true},
+		"the clock has gone back":   {sent(-time.Hour, nil), HandoverLimit, true},
+		"they were sent long ago":   {sent(time.Second, nil), 0, false},
+		"their result was given":    {sent(0, command(Untracked, InForeground, told)), 0, false},
+		"a slow prompt hook":        {seen(shellLoop, "", command(Hook, InForeground, ended)), 0, true},
+		"one that starts a program": {reports(seen(compiler, "", nil), BeforePrompt), 0, true},
+		"a slow zle-line-init":      {reports(seen(compiler, "~$", nil), AtPrompt), 0, true},
+		"the person's loop":         {reports(seen(shellLoop, "", nil), InCommand), 0, false},
+		"keys were typed ahead":     {seen(Process{Role: Shell, Input: LineEditor, Unread: true}, "~$", nil), 0, true},
+		"a loop that we entered":    {seen(shellLoop, "", command(Hook, InForeground)), 0, false},
 	} {
 		if pause, between := BetweenPrompts(c.o); pause != c.pause || between != c.between {
 			t.Errorf("%s: got %v and %t", name, pause, between)
@@ -219,15 +239,16 @@ func TestLastCommand(t *testing.T) {
 		code    int // -1 for none
 		current bool
 	}{
-		"there is none":                 {seen(atPrompt, "~$", nil), -1, false},
-		"it is running":                 {seen(compiler, "cc", command(Hook, NotInForeground)), -1, true},
-		"its end was told":              {seen(atPrompt, "~$", command(Hook, InForeground, ended, told)), 3, true},
-		"the person is running another": {seen(compiler, "cc", command(Hook, NotInForeground, ended, told)), 3, false},
-		"the person has run another":    {seen(atPrompt, "~$", command(Hook, InForeground, ended, told, superseded)), -1, false},
-		"it may never have arrived":     {seen(atPrompt, "~$", command(Hook, InForeground, ended, doubtful)), -1, true},
-		"it ended behind ssh":           {seen(ssh, "far$", command(Markers, InForeground, toldOf5)), 5, true},
-		"and ssh has gone since":        {seen(atPrompt, "~$", command(Markers, Gone, toldOf5)), 5, false},
-		"it ended the shell":            {exited, 7, true},
+		"there is none":                         {seen(atPrompt, "~$", nil), -1, false},
+		"it is running":                         {seen(compiler, "cc", command(Hook, NotInForeground)), -1, true},
+		"its end was told":                      {seen(atPrompt, "~$", command(Hook, InForeground, ended, told)), 3, true},
+		"the person is running another":         {seen(compiler, "cc", command(Hook, NotInForeground, ended, told)), 3, false},
+		"the person has run another":            {seen(atPrompt, "~$", command(Hook, InForeground, ended, told, superseded)), -1, false},
+		"and nobody was told of ours":           {seen(atPrompt, "~$", command(Hook, InForeground, ended, superseded)), 3, true},
+		"the person has run another behind ssh": {seen(ssh, "far$ sleep 4", command(Markers, InForeground, toldOf5, superseded)), -1, false},
+		"it ended behind ssh":                   {seen(ssh, "far$", command(Markers, InForeground, toldOf5)), 5, true},
+		"and ssh has gone since":                {seen(atPrompt, "~$", command(Markers, Gone, toldOf5)), 5, false},
+		"it ended the shell":                    {exited, 7, true},
 	} {
 		code := -1
 		if known := c.o.LastExitCode(); known != nil {
@@ -235,6 +256,24 @@ func TestLastCommand(t *testing.T) {
 		}
 		if current := c.o.CommandIsCurrent(); code != c.code || current != c.current {
 			t.Errorf("%s: got the code %d, and current %t", name, code, current)
+		}
+	}
+}
+
+func TestExitCodeIsInDoubt(t *testing.T) {
+	for name, c := range map[string]struct {
+		code   int
+		output string
+		took   time.Duration
+		want   bool
+	}{
+		"zsh kept the code of the command before": {0, "^C", time.Millisecond, true},
+		"the shell gave the interruption's own":   {130, "^C", time.Millisecond, false},
+		"a server caught Ctrl-C, and left":        {0, "^C", time.Minute, false},
+		"stty -a":                                 {0, "intr = ^C", time.Millisecond, false},
+	} {
+		if got := ExitCodeIsInDoubt(c.code, c.output, c.took); got != c.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -16,10 +16,13 @@ type Command struct {
 	PromptEnd string    // the symbol that ended that prompt; see [Screen.PromptEnd]
 	Shell     Whereabouts
 
-	// Ended is set once the hook's report or the end marker has been seen. ExitCode is what that says.
+	// Unclaimed is set while it is only a request, which its shell has not taken.
+	Unclaimed bool
+	// Ended is set once the hook's report or the end marker has been seen. Ending and ExitCode are what that says.
 	Ended    bool
+	Ending   Ending
 	ExitCode *int
-	// Superseded is set if the hook has since reported that the person ran something else.
+	// Superseded is set if the person has since run something else.
 	Superseded bool
 	// Told is set once a caller has been told that it ended.
 	Told bool
@@ -28,12 +31,23 @@ type Command struct {
 	// ToldOfSecretAt is where the text ended when a caller was last told that it wants a secret.
 	ToldOfSecretAt int64
 
-	Doubtful    bool // typing it failed, in a way that leaves open whether it arrived
-	MayExec     bool // it might replace the shell, as `exec zsh` does
-	Backgrounds bool // it might leave a job in the background
-	Fish        bool // its shell is fish, whose read builtin uses the line editor and need not show a question
-	MarksStart  bool // its shell's hook prints a marker when a command starts
+	Doubtful     bool // typing its line of [Markers] failed, in a way that leaves open whether it arrived
+	MayOpenShell bool // it might lead to another shell's prompt, as `sudo -i` does
+	MayExec      bool // it might replace the shell, as `exec zsh` does
+	Backgrounds  bool // it might leave a job in the background
+	Fish         bool // its shell is fish, whose read builtin uses the line editor and need not show a question
 }
+
+// An Ending is a way in which a command can be known to be over.
+type Ending string
+
+// The endings. Only the first has an exit code and an end marker.
+const (
+	Reported   Ending = ""
+	NeverRan   Ending = "never ran"
+	Replaced   Ending = "replaced"   // its shell has gone, and another has reported a prompt
+	Unreported Ending = "unreported" // its shell has gone on to other things without reporting it
+)
 
 // Tracking is the way in which a command's end gets known.
 type Tracking string
@@ -68,15 +82,15 @@ func (c *Command) String() string {
 	if c == nil {
 		return "none"
 	}
-	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Ended:%t Superseded:%t Told:%t Doubtful:%t MayExec:%t Backgrounds:%t Fish:%t MarksStart:%t}",
-		c.Tracking, c.Line, c.Shell, c.Ended, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.Backgrounds, c.Fish, c.MarksStart)
+	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t Told:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t Fish:%t}",
+		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.Fish)
 }
 
 // InFlight reports whether the foreground process has been given a command whose end has not been seen.
 func (o Observation) InFlight() bool {
 	c := o.Command
 	switch {
-	case !c.isTracked() || c.Told || c.Shell != InForeground:
+	case !c.isTracked() || c.Unclaimed || c.Told || c.Shell != InForeground:
 		return false
 	case c.Doubtful && o.Screen.lastLineNumber() == c.Line && o.Screen.AtEmptyPrompt():
 		return false // the prompt is still empty, so the command never arrived
@@ -99,12 +113,26 @@ func (o Observation) promptIsBack() bool {
 	// Otherwise the line must end as the earlier prompt did, or as common ones do. That is not enough
 	// behind ssh, where nothing shows that a line editor is reading, and output too can end in "$".
 	end := screen.PromptEnd()
-	endsLikePrompt := end != "" && strings.Contains(c.PromptEnd+"$#%❯", end)
+	endsLikePrompt := end != "" && strings.Contains(c.PromptEnd+shellPromptEnds, end)
 	return endsLikePrompt && c.Tracking != Markers
 }
 
+// showsFarNestedPrompt reports whether a command behind ssh seems to have opened a shell there, with a prompt of its own.
+func (o Observation) showsFarNestedPrompt() bool {
+	c, screen := o.Command, o.Screen
+	if !o.CommandIsBehindRelay() || !c.MayOpenShell || screen.lastLineNumber() <= c.Line || screen.AtEmptyPrompt() {
+		return false
+	}
+	return screen.looksLikeProgramPrompt() && strings.ContainsAny(screen.PromptEnd(), shellPromptEnds)
+}
+
+// shellPromptEnds are the symbols in which most shells' prompts end.
+const shellPromptEnds = "$#%❯"
+
 // EndIsUntold reports whether the hook has reported the last command's end, and no caller has been told yet.
-func (o Observation) EndIsUntold() bool { return o.Command.hasCurrentReport() && !o.Command.Told }
+func (o Observation) EndIsUntold() bool {
+	return o.Command.hasCurrentReport() && o.Command.Ending == Reported && !o.Command.Told
+}
 
 // CommandHasStarted reports whether the shell has passed the last command to a program, or has already finished it.
 func (o Observation) CommandHasStarted() bool {
@@ -125,11 +153,20 @@ func (o Observation) LastExitCode() *int {
 		return info.ExitCode
 	case c == nil:
 		return nil
-	case c.hasCurrentReport() && !c.Doubtful:
+	case c.Tracking == Hook && c.Ended && (!c.Superseded || !c.Told):
 		return c.ExitCode
+	case c.Superseded:
+		return nil
 	default:
 		return c.ToldExitCode
 	}
+}
+
+// ExitCodeIsInDoubt reports whether Ctrl-C came at the very start of a command, and the shell's exit code does not show it. The
+// shell has then run none or part of the command, and kept some earlier code. took is from the reported start to the end.
+func ExitCodeIsInDoubt(exitCode int, output string, took time.Duration) bool {
+	const interrupted = 130
+	return exitCode != interrupted && strings.HasSuffix("\n"+output, "\n^C") && took < InstantLimit
 }
 
 // CommandIsCurrent reports whether a new wait should be about the last command.

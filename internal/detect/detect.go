@@ -33,12 +33,31 @@ type Observation struct {
 	ProcessAt  time.Time // just before Process was read
 	LastOutput time.Time // when the terminal was last written to, if the system tells
 	Screen     Screen
+	Report     Report
 
 	Command *Command  // the last one that a caller entered, or nil
 	SentAt  time.Time // when a caller last sent keys since then, or zero
 
 	Answers Answers
 }
+
+// A Report is what the hook of the shell nearest to the foreground has last said. The zero Report is that of a shell with no hook.
+type Report struct {
+	Stage Stage
+	// SeesStarts is set if the hook reports the person's commands as they start. bash's does so only when they end.
+	SeesStarts bool
+}
+
+// A Stage is a place in a shell's round from one prompt to the next.
+type Stage string
+
+// The stages.
+const (
+	NoHook       Stage = ""
+	AtPrompt     Stage = "at prompt"
+	InCommand    Stage = "in command"
+	BeforePrompt Stage = "before prompt" // a command has ended, and the person's own prompt hooks come next
+)
 
 // Abilities are what a terminal can do at the moment. They may differ between terminals of one backend.
 type Abilities struct {
@@ -52,6 +71,6 @@ type Abilities struct {
 
 // String describes the observation for the debug log. It holds none of the terminal's text.
 func (o Observation) String() string {
-	return fmt.Sprintf("process %+v, screen %v, command %v, sent keys %t, abilities %+v, answers %+v",
-		o.Process, o.Screen, o.Command, !o.SentAt.IsZero(), o.Abilities, o.Answers)
+	return fmt.Sprintf("process %+v, screen %v, report %+v, command %v, sent keys %t, abilities %+v, answers %+v",
+		o.Process, o.Screen, o.Report, o.Command, !o.SentAt.IsZero(), o.Abilities, o.Answers)
 }

@@ -25,7 +25,7 @@ func (w *Waiter) judge(o Observation) Step {
 	}
 	found := Classify(o)
 	atLocalPrompt := guess.State == terminal.Idle && found.State != terminal.Password && found.State != terminal.Waiting
-	atFarPrompt := w.behindRelay(o) && o.promptIsBack()
+	atFarPrompt := w.behindRelay(o) && (o.promptIsBack() || o.showsFarNestedPrompt())
 	switch {
 	case atLocalPrompt, atFarPrompt:
 		return w.judgePrompt(o, c)
@@ -97,13 +97,12 @@ func (w *Waiter) judgePrompt(o Observation, c *Command) Step {
 
 // judgeMissingReport is for a shell that seems to be at its prompt, although its command has not reported an end.
 func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
-	if !w.did(LocateOutput) {
-		return Step{Action: LocateOutput, Rule: "report-is-missing"}
-	}
 	promptIsBack, asks := o.promptIsBack(), o.Screen.asksQuestion()
 	switch {
 	case c.Shell == BehindNested:
 		return end("nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
+	case o.showsFarNestedPrompt():
+		return end("far-nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
 	case c.Shell == NotInForeground:
 		return end("shell-may-be-suspended", Result{Outcome: NoEvidence})
 	case c.Shell == Gone:
@@ -114,10 +113,6 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 		return end("builtin-reads-with-editor", Result{Outcome: WantsKeys})
 	case !promptIsBack:
 		return end("idle-without-prompt", Result{Outcome: NoEvidence})
-	case c.Tracking == Hook && c.MarksStart && o.Answers.StartKnown:
-		// A start marker with no end marker means that the command replaced the shell
-		// (exec zsh). $? now belongs to the new shell, so do not ask for it.
-		return end("start-marked-but-not-end", Result{Outcome: NoExitCode, AtPrompt: true})
 	case w.cause == RanCommand && !o.Abilities.HidesPrompt:
 		// An rc file has removed the hook, or Ctrl-C skipped the end marker. The shell still has the exit code in $?.
 		return Step{Action: AskExitCode, Rule: "shell-still-has-exit-code"}
@@ -177,6 +172,7 @@ func (w *Waiter) enterIsPending(o Observation) bool {
 	return c != nil && !o.Abilities.HidesPrompt && o.Screen.lastLineNumber() == c.Line && o.At.Sub(c.At) < EchoLimit
 }
 
+// behindRelay reports whether the wait is for a shell behind ssh or the like, in which a command has been run.
 func (w *Waiter) behindRelay(o Observation) bool {
-	return w.command(o) != nil && o.CommandIsBehindRelay()
+	return w.cause != SentToTerminal && o.CommandIsBehindRelay()
 }

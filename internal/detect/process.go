@@ -9,6 +9,8 @@ type Process struct {
 	PID   int
 	Input Input
 	Echo  bool // the terminal shows what is typed
+	// Unread is set if keys have been typed that it has yet to read.
+	Unread bool
 
 	// Activity is the process's own, and JobActivity the one closest to reading
 	// keys among all the processes of its job. At a [LineEditor] they are not worth reading, and are Unseen.

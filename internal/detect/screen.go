@@ -35,6 +35,8 @@ var (
 	// programPrompt matches the ends of usual prompts, such as "$", "db=#", ">>>" and
 	// "(gdb)", and not those of progress lines, such as "40%", "[###" and "===>".
 	programPrompt = regexp.MustCompile(`([$❯]|(^|[^\d\s]|\D )%|(^|[^#])#|(^|[^=]|\w=)>|^\(\w+\))$`)
+	// historySearch matches the line that Ctrl-R shows in bash and in zsh.
+	historySearch = regexp.MustCompile(`^(\((failed )?(reverse-)?i-search\)|(failing )?(bck|fwd)-i-search:)`)
 	digits        = regexp.MustCompile(`\d+`)
 )
 
@@ -78,10 +80,26 @@ func (s Screen) MayTakeSecret() bool {
 func (s Screen) asksQuestion() bool { return question.MatchString(s.Text.Last()) }
 func (s Screen) asksSecret() bool   { return secretPrompt.MatchString(s.Text.Last()) }
 
+// ShowsSearch reports whether the shell is searching its history.
+func (s Screen) ShowsSearch() bool { return historySearch.MatchString(s.Text.Last()) }
+
+// AsksForAnswer reports whether the last line ends as a question does, and not as a shell's prompt.
+func (s Screen) AsksForAnswer() bool {
+	return !s.AtEmptyPrompt() && builtinQuestion.MatchString(s.Text.Last())
+}
+
+// ShowsCommandFrom reports whether a command has been typed at a prompt that ends in promptEnd, on a line or below it.
+func (s Screen) ShowsCommandFrom(line int64, promptEnd string) bool {
+	return slices.ContainsFunc(s.Tail(int(max(s.Text.End-line, 0))), func(text string) bool {
+		text = terminal.WithoutRightPrompt(text, s.Text.Columns)
+		return promptEnd != "" && strings.Contains(text, promptEnd+" ") && !slices.Contains(s.EmptyPrompts, PromptHash(text))
+	})
+}
+
 // builtinAsks reports whether the last line is a question from a builtin that was entered on the line above.
 func (s Screen) builtinAsks() bool {
 	lines := s.Tail(2)
-	return len(lines) == 2 && builtinQuestion.MatchString(lines[1]) && askingBuiltin.MatchString(lines[0]) && !s.AtEmptyPrompt()
+	return len(lines) == 2 && s.AsksForAnswer() && askingBuiltin.MatchString(lines[0])
 }
 
 func (s Screen) looksLikeProgramPrompt() bool {

@@ -25,13 +25,13 @@ const (
 	AwaitChange Action = "await change"
 	// AwaitPrompt lets the screen catch up with a command that has ended: its end marker, and then the next prompt.
 	AwaitPrompt Action = "await prompt"
+	// Withdraw takes back the command's request, unless its shell has claimed it by then.
+	Withdraw Action = "withdraw"
 
 	TryPattern         Action = "try pattern"           // on the output so far; answers Pattern
 	TryPatternAfterEnd Action = "try pattern after end" // on a new read of what follows the end marker; answers Pattern
 	ListJobs           Action = "list jobs"             // answers HasJobs
 	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
-	LocateOutput       Action = "locate output"         // answers StartKnown
-	FindEcho           Action = "find echo"             // answers Echoed
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
 )
 
@@ -40,8 +40,6 @@ type Answers struct {
 	Pattern     Pattern
 	HasJobs     bool // the shell has a job in the background
 	OutputBegun bool // the last line is output, and not the echo of what was typed
-	StartKnown  bool // the first line of the output has been found for certain
-	Echoed      bool // the command shows on the screen, where it was typed
 	Asked       bool // the prompt was empty, so the shell could be asked for the exit code
 }
 
@@ -80,18 +78,16 @@ const (
 	WantsSecret    Outcome = "wants secret"
 	NestedShell    Outcome = "nested shell" // the command started a shell, which is at its prompt
 	NoExitCode     Outcome = "no exit code" // the prompt is back, with no report
-	MayNotHaveRun  Outcome = "may not have run"
+	NotRun         Outcome = "not run"      // the shell never ran the command
+	Interrupted    Outcome = "interrupted"  // see [ExitCodeIsInDoubt]
 	NoEvidence     Outcome = "no evidence"
 )
 
 // EndsCommand reports whether the outcome means that the command is over.
 func (o Outcome) EndsCommand() bool {
 	switch o {
-	case Finished, PromptReturned, ShellReplaced, ShellEnded, NoExitCode, MayNotHaveRun:
+	case Finished, PromptReturned, ShellReplaced, ShellEnded, NoExitCode, NotRun, Interrupted:
 		return true
 	}
 	return false
 }
-
-// LostHook reports whether the outcome shows that the shell in the foreground has no working hook.
-func (o Outcome) LostHook() bool { return o == ShellReplaced || o == NoExitCode }

@@ -27,6 +27,8 @@ const (
 const (
 	// HandoverLimit is for a shell to start a line that was just entered. Until it has, it still looks idle.
 	HandoverLimit = 300 * time.Millisecond
+	// InstantLimit is for a shell that has been interrupted before a command began to report the end.
+	InstantLimit = 250 * time.Millisecond
 	// ReactionLimit is for input to change the screen. Some input, such as a password, never does.
 	ReactionLimit = time.Second
 	// EchoLimit is for a shell, which may be on another continent, to show what was typed.
@@ -42,7 +44,11 @@ const (
 	EndMarkerLimit = time.Second
 	// PromptHooksLimit is for the person's own prompt hooks, such as a git status, to run after a command.
 	PromptHooksLimit = 2 * time.Second
-	// PromptHooksBeforeCloseLimit is the same before a close. It is shorter, since a shell that is really busy is refused only after it.
+	// SlowHookLimit is the same before a command, where the shell's report shows that those hooks are all that runs.
+	SlowHookLimit = 8 * time.Second
+	// AnswerLimit is for a shell to answer a request, once its key has been pressed. The request is then withdrawn.
+	AnswerLimit = 3 * time.Second
+	// PromptHooksBeforeCloseLimit is PromptHooksLimit before a close. It is shorter, since a shell that is really busy is refused only after it.
 	PromptHooksBeforeCloseLimit = 300 * time.Millisecond
 	// QuickPromptLimit is for a prompt that follows its command at once, as most do.
 	// Being woken for that is quicker than polling the shell's process.

@@ -123,6 +123,8 @@ func (w *Waiter) decide(o Observation) Step {
 		return end("pattern-matched", Result{Outcome: PatternFound, AtPrompt: atPrompt, PastEnd: w.outlivedCommand})
 	case w.did(AskExitCode) && !o.Answers.Asked:
 		return end("could-not-ask-exit-code", Result{Outcome: NoExitCode, AtPrompt: true})
+	case c != nil && c.Unclaimed && !w.did(Withdraw): // whoever made the request has died, or is about to see it answered
+		return Step{Action: Withdraw, Rule: "request-is-unanswered"}
 	case c != nil && c.Ended:
 		if step, finishing := w.finish(o, c); finishing {
 			return step
@@ -160,18 +162,18 @@ func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
 	if step, waiting := w.awaitBackgroundJob(o, c); waiting {
 		return step, step.Action != undecided
 	}
-	// A hook reports whichever command ends next. If ours never arrived, that is one of the person's.
-	mayBeForAnother := c.Doubtful && c.Tracking == Hook
 	switch {
 	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told) && !w.did(TryPatternAfterEnd):
 		w.outlivedCommand = true
 		return Step{Action: TryPatternAfterEnd, Rule: "job-may-have-printed"}, true
 	case !c.Told && !w.did(AwaitPrompt): // so that the next call finds the terminal idle
 		return Step{Action: AwaitPrompt, Rule: "end-is-new"}, true
-	case mayBeForAnother && !w.did(FindEcho):
-		return Step{Action: FindEcho, Rule: "typing-was-doubtful"}, true
-	case mayBeForAnother && !o.Answers.Echoed:
-		return end("doubtful-and-not-shown", Result{Outcome: MayNotHaveRun, AtPrompt: true}), true
+	case c.Ending == NeverRan:
+		return end("shell-never-ran-it", Result{Outcome: NotRun, AtPrompt: true}), true
+	case c.Ending == Replaced:
+		return end("new-shell-reported", Result{Outcome: ShellReplaced, AtPrompt: true}), true
+	case c.Ending == Unreported:
+		return end("shell-went-on-without-report", Result{Outcome: NoExitCode, AtPrompt: true}), true
 	}
 	return end("end-reported", Result{Outcome: Finished, ExitCode: c.ExitCode, AtPrompt: true}), true
 }

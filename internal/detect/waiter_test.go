@@ -71,10 +71,6 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			o.Answers.HasJobs = s.answers.HasJobs
 		case CheckOutputBegun:
 			o.Answers.OutputBegun = o.Screen.Text.End > 1
-		case LocateOutput:
-			o.Answers.StartKnown = s.answers.StartKnown
-		case FindEcho:
-			o.Answers.Echoed = s.answers.Echoed
 		case AskExitCode:
 			o.Answers.Asked = s.answers.Asked
 		}
@@ -125,6 +121,9 @@ func finishes(s *scene) { s.command, s.process, s.screen = finished, atPrompt, s
 
 func TestWaitForReportedEnd(t *testing.T) {
 	done := &Result{Outcome: Finished, ExitCode: finished.ExitCode, AtPrompt: true}
+	endedAs := func(ending Ending) *Command {
+		return &Command{Tracking: Hook, Shell: InForeground, Ended: true, Ending: ending}
+	}
 	exited := shows("~$ exit 7")
 	exited.Text.Info = terminal.Info{Exited: true, ExitCode: new(7)}
 
@@ -145,14 +144,12 @@ func TestWaitForReportedEnd(t *testing.T) {
 			command: running, process: compiler, screen: building, limit: 5 * time.Second,
 			want: StillRunning, rule: "time-up", passes: []Rule{"last-read"}, after: 5 * time.Second, reads: 1,
 		},
-		"typing failed, but the command shows": {
-			cause: WatchesCommand, command: command(Hook, InForeground, ended, doubtful), answers: Answers{Echoed: true},
-			want: Finished, rule: "end-reported", passes: []Rule{"typing-was-doubtful"},
+		"the caller died before the shell took its request": {
+			cause: WatchesCommand, command: command(Hook, InForeground, unclaimed), later: at(0, func(s *scene) { s.command = endedAs(NeverRan) }),
+			want: NotRun, rule: "shell-never-ran-it", passes: []Rule{"request-is-unanswered"},
 		},
-		"typing failed, and the report may be of the person's command": {
-			cause: WatchesCommand, command: command(Hook, InForeground, ended, doubtful),
-			want: MayNotHaveRun, rule: "doubtful-and-not-shown",
-		},
+		"exec, into a shell that has the hook too": {command: endedAs(Replaced), want: ShellReplaced, rule: "new-shell-reported"},
+		"the hook missed the end":                  {command: endedAs(Unreported), want: NoExitCode, rule: "shell-went-on-without-report"},
 		"exit": {
 			command: running, process: Process{Role: Ended}, screen: exited, abilities: Abilities{Wakes: true},
 			want: ShellEnded, rule: "backend-saw-shell-end", exactly: &Result{Outcome: ShellEnded, ExitCode: exited.Text.Info.ExitCode},
@@ -284,7 +281,7 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 		},
 		"an rc file removed the hook": {
 			command: silent(InForeground), process: atPrompt, screen: promptIsBack, answers: Answers{Asked: true}, later: at(450*ms, finishes), abilities: wakes,
-			want: Finished, rule: "end-reported", passes: []Rule{"report-is-missing", "shell-still-has-exit-code"}, after: 450 * ms,
+			want: Finished, rule: "end-reported", passes: []Rule{"shell-still-has-exit-code"}, after: 450 * ms,
 		},
 		"and asking brings no answer": {
 			command: silent(InForeground), process: atPrompt, screen: promptIsBack, answers: Answers{Asked: true}, abilities: wakes,
@@ -298,9 +295,14 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 			cause: WatchesCommand, command: silent(InForeground), process: atPrompt, screen: promptIsBack, abilities: wakes,
 			want: NoExitCode, rule: "prompt-without-report", after: StableFor,
 		},
-		"a start marker with no end marker": {
-			command: silent(InForeground, func(c *Command) { c.MarksStart = true }), process: atPrompt, screen: promptIsBack, answers: Answers{StartKnown: true}, abilities: wakes,
-			want: NoExitCode, rule: "start-marked-but-not-end", after: StableFor,
+		"sudo -i behind ssh": {
+			command: command(Markers, InForeground, mayOpenShell), process: ssh, screen: shows("~$ sudo -i\nroot#"), abilities: wakes,
+			want: NestedShell, rule: "far-nested-shell-at-prompt", after: StableFor,
+		},
+		"the person's command behind ssh": {
+			cause: WatchesTerminal, command: command(Markers, InForeground, told), process: ssh, screen: shows("~$ true\n~$ sleep 4"), abilities: wakes,
+			later: at(4*time.Second, func(s *scene) { s.screen = shows("~$ true\n~$ sleep 4\n~$") }),
+			want:  PromptReturned, rule: "idle-without-command", after: 4*time.Second + StableFor,
 		},
 		"an editor that never reports": {
 			command: command(Markers, InForeground), process: atPrompt, screen: shows("output"), abilities: Abilities{HidesPrompt: true},

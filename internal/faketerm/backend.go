@@ -18,9 +18,9 @@ func (m *Machine) Backend(name string) terminal.Backend {
 	placements := []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}
 	switch name {
 	case "pty":
-		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Spawns: true}}}
+		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Spawns: true, TakesArgs: true}}}
 	case "tmux":
-		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, Placements: placements}}}
+		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, TakesArgs: true, Placements: placements}}}
 	case "iterm":
 		return iterm{backend{m, terminal.Traits{Name: name, Costly: true, Profiles: true, Placements: placements}}}
 	case "vscode":
@@ -56,7 +56,7 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 	}
 	m.terminals = append(m.terminals, t)
 	m.running.Go(func() {
-		code := t.runShell(ctx, shell, name, "", spec.Env)
+		code := t.runShell(ctx, shell, name, "", spec)
 		t.change(func() {
 			m.reap(shell)
 			t.info.Exited, t.info.ExitCode, t.info.TTY, t.info.PID = true, &code, "", 0

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"termpilot/internal/journal"
 	"termpilot/internal/keys"
 	"termpilot/terminal"
 )
@@ -17,6 +18,7 @@ var errCtrlC = errors.New("Ctrl-C was pressed")
 // An editor is one line being edited at a prompt, with the few keys that termpilot relies on.
 type editor struct {
 	term   *Terminal
+	shell  *shell
 	prompt string
 	line   []rune
 	cursor int
@@ -24,11 +26,11 @@ type editor struct {
 }
 
 // editLine shows a prompt and returns the line that is entered there. It fails with errCtrlC if that is pressed instead.
-// Keys that follow the Enter are left for the next reader. ofShell says whether the prompt is a shell's.
-func (t *Terminal) editLine(ctx context.Context, prompt string, ofShell bool) (string, error) {
-	e := &editor{term: t, prompt: prompt}
+// Keys that follow the Enter are left for the next reader. sh is the shell whose prompt it is, or nil.
+func (t *Terminal) editLine(ctx context.Context, prompt string, sh *shell) (string, error) {
+	e := &editor{term: t, shell: sh, prompt: prompt}
 	t.change(func() {
-		t.modes, t.atPrompt = singleKeys, ofShell
+		t.modes, t.atPrompt = singleKeys, sh != nil
 		e.redraw()
 	})
 	var last string
@@ -56,8 +58,12 @@ func (e *editor) takeInput() (last string) {
 		t.input = t.input[len(key):]
 		if key == keys.CtrlC || key == "\r" || key == "\n" {
 			last = key
-		} else {
+		} else if key != journal.Key {
 			e.press(key)
+		} else if e.shell != nil && e.shell.hook != nil && e.shell.hook.hasKey() {
+			if line, enter := e.shell.hook.onKey(e); enter {
+				e.line, last = []rune(line), keys.Enter
+			}
 		}
 	}
 	e.redraw()

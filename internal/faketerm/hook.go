@@ -4,74 +4,229 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/expand"
+
+	"termpilot/terminal"
 )
 
-// A hook does what the scripts in package shell do in a real shell: it reports
-// the end of an armed command in the report file, and prints its markers.
+// A hook does what the scripts in package shell do in a real shell: it answers requests, writes the
+// journal, and prints markers. It is written from the files' formats, and shares no code with their reader.
 type hook struct {
-	term       *Terminal
-	reportFile string
-	start, end string // the markers' printf formats
+	shell     *shell
+	variables map[string]string // those of its script, without their prefix
+	prompts   int
+	id        string // of the command that has been claimed or is running
+	claimed   bool   // that command is an agent's, and has yet to start
+	displaced bool   // an rc file has removed it from the prompt, though its key is still bound
+	// startLine is the journal's line for the person's command, which bash writes only at the end.
+	startLine string
 }
 
 var (
-	setupLine = regexp.MustCompile(`^ \. (\S+)$`)
-	// portable matches the lines of a set-up script that are not the hook itself.
-	portable = regexp.MustCompile(`(?m)^(__tp_(file|start|end|letter)=|export |cd |true$|echo .* >>).*`)
+	setupLine = regexp.MustCompile(`^ \\builtin \. (\S+) 'termpilot set-up'$`)
+	variable  = regexp.MustCompile(`(?m)^__pilot_(\w+)='(.*)'$`)
+	exported  = regexp.MustCompile(`(?m)^(\w+='.*')\n\\builtin export`)
+	// setupStep matches the lines of a set-up script that follow the hook.
+	setupStep = regexp.MustCompile(`(?m)^\\(builtin echo |cd ).*`)
 )
 
-// sourceSetup installs the hook and returns true, if line sources termpilot's set-up script.
-func (sh *shell) sourceSetup(ctx context.Context, line string) bool {
-	path := setupLine.FindStringSubmatch(line)
-	if path == nil {
-		return false
+// startingHook returns the path of the hook that a spec has its shell load, or "".
+func startingHook(spec terminal.Spec) string {
+	if len(spec.Args) > 1 && spec.Args[0] == "--rcfile" {
+		return filepath.Join(filepath.Dir(spec.Args[1]), "hook")
 	}
-	script, _ := os.ReadFile(path[1]) // without it, the line is run as any other is
-	file, err := parse("__tp_pastes=1 __tp_bash=5\n" + strings.Join(portable.FindAllString(string(script), -1), "\n"))
-	if err != nil || len(file.Stmts) == 1 {
-		return false
+	for _, entry := range spec.ShellEnv {
+		if dir, ok := strings.CutPrefix(entry, "ZDOTDIR="); ok {
+			return filepath.Join(dir, "hook")
+		}
 	}
-	_ = sh.runner.Run(ctx, file) // the script reports its own failures, in the answer file
+	return ""
+}
+
+// loadHook sources a file that holds the hook. It does nothing if there is no such file.
+func (sh *shell) loadHook(ctx context.Context, path string) {
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return
+	}
+	script := strings.ReplaceAll(string(file), `'\''`, "'") // the hook is quoted, as an argument of eval
+	sh.hook = &hook{shell: sh, variables: map[string]string{}}
+	for _, match := range variable.FindAllStringSubmatch(script, -1) {
+		sh.hook.variables[match[1]] = match[2]
+	}
+	sh.term.change(func() { sh.process.Hooked = true })
+
+	var steps string
+	for _, match := range exported.FindAllStringSubmatch(script, -1) {
+		steps += "export " + match[1] + "\n"
+	}
+	steps += strings.NewReplacer(`\builtin `, "", `\cd`, "cd").Replace(strings.Join(setupStep.FindAllString(string(file), -1), "\n"))
+	if parsed, err := parse(steps); err == nil {
+		for _, statement := range parsed.Stmts {
+			_ = sh.runner.Run(ctx, statement) // the script reports its own failures, in the answer file
+		}
+	}
 	sh.setStatus(sh.status)
-	value := func(name string) string { return sh.runner.Vars["__tp_"+name].String() }
-	sh.hook = &hook{term: sh.term, reportFile: value("file"), start: value("start"), end: value("end")}
-	return true
 }
 
-// reportLines returns the report file's lines. One alone is the nonce of a command whose end is awaited.
-func (h *hook) reportLines() []string {
-	text, _ := os.ReadFile(h.reportFile) // with no file, the hook is not armed
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
-}
+// hasKey is false for a shell whose line editor cannot be bound, as that of bash 3.2 cannot.
+func (h *hook) hasKey() bool { return h.shell.name != "sh" }
 
-func (h *hook) beforeCommand() {
-	if report := h.reportLines(); len(report) == 1 {
-		h.printf(h.start, report[0])
-	}
-}
-
-func (h *hook) beforePrompt(status int, dir string) {
-	switch report := h.reportLines(); len(report) {
-	case 1:
-		h.report(fmt.Sprintln(status, dir))
-		h.printf(h.end, report[0], fmt.Sprint(status))
-	case 2:
-		h.report("later\n")
-	}
-}
-
-func (h *hook) report(line string) {
-	if f, err := os.OpenFile(h.reportFile, os.O_WRONLY|os.O_APPEND, 0); err == nil {
-		_, _ = f.WriteString(line) // a real hook would not notice a failure either
+func (h *hook) appendTo(name, line string) {
+	if f, err := os.OpenFile(filepath.Join(h.variables["dir"], name), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		_, _ = f.WriteString(line + "\n") // a real hook would not notice a failure either
 		_ = f.Close()
 	}
 }
 
-func (h *hook) printf(format string, args ...string) {
-	text, _, _ := expand.Format(&expand.Config{}, format, args) // termpilot's formats are valid
-	h.term.print(text)
+// line returns a line of the journal.
+func (h *hook) line(kind, id, detail, text string) string {
+	sh := h.shell
+	return fmt.Sprintf("%s\t%d\t%s\t%d\t%s\t%s\t%s", kind, sh.process.PID, id, time.Now().UnixMicro(), sh.runner.Dir, detail, text)
+}
+
+func (h *hook) write(kind, id, detail, text string) {
+	h.appendTo("journal", h.line(kind, id, detail, text))
+}
+
+func (h *hook) mark(which string, args ...string) {
+	if strings.Contains(h.id, "-") && h.variables["invisible"] == "" {
+		return // the person's commands print no marker
+	}
+	text, _, _ := expand.Format(&expand.Config{}, h.variables[which], args) // termpilot's formats are valid
+	h.shell.term.print(text)
+}
+
+func (h *hook) beforeCommand(line string) {
+	if h.claimed {
+		h.claimed = false
+		h.mark("start", h.id)
+		return
+	}
+	h.id, h.startLine = "", ""
+	if strings.HasPrefix(line, " ") || strings.Contains(line, "termpilot_claim") {
+		h.startLine = h.line("private", "", "", "")
+	} else {
+		h.id = fmt.Sprint(h.variables["name"], "-", h.prompts)
+		h.startLine = h.line("start", h.id, "person", strings.ReplaceAll(line, "\n", "\x1f"))
+		h.mark("start", h.id)
+	}
+	if h.shell.name == "zsh" {
+		h.writeStart()
+	}
+}
+
+func (h *hook) writeStart() {
+	if h.startLine != "" {
+		h.appendTo("journal", h.startLine)
+	}
+	h.startLine = ""
+}
+
+// afterCommand comes before the person's own prompt hooks.
+func (h *hook) afterCommand() {
+	if h.displaced {
+		return
+	}
+	h.writeStart()
+	switch status := fmt.Sprint(h.shell.status); {
+	case h.claimed:
+		h.write("end", h.id, "never", "")
+	case h.id != "":
+		h.write("end", h.id, status, "")
+		h.mark("end", h.id, status)
+	}
+	h.id, h.claimed = "", false
+}
+
+// beforePrompt comes after them.
+func (h *hook) beforePrompt() {
+	if h.displaced {
+		return
+	}
+	can := map[string]string{"zsh": "records utf8 key", "bash": "bash=5 records utf8 key", "sh": "bash=4 records utf8"}[h.shell.name]
+	h.prompts++
+	h.write("prompt", fmt.Sprint(h.variables["name"], "-", h.prompts), can, "")
+}
+
+// A request is the first three lines of the request file.
+type request struct{ id, action, text, line string }
+
+// readRequest returns the request, if there is one for this shell and it is still valid.
+func (h *hook) readRequest() (r request, ok bool) {
+	lines := h.requestLines()
+	var pid, deadline int64
+	if _, err := fmt.Sscan(lines[0], &r.id, &pid, &deadline, &r.action); err != nil || int(pid) != h.shell.process.PID {
+		return r, false
+	}
+	r.text, r.line = lines[1], strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(lines[2])
+	if time.Now().Unix() > deadline {
+		h.answer(r, "late")
+		return r, false
+	}
+	return r, true
+}
+
+func (h *hook) requestLines() []string {
+	file, _ := os.ReadFile(filepath.Join(h.variables["dir"], "request")) // with no file, there is no request
+	return strings.Split(string(file), "\n")
+}
+
+// answer reports whether its word was the first.
+func (h *hook) answer(r request, word string) bool {
+	h.appendTo("request", r.id+" "+word)
+	lines := h.requestLines()
+	return len(lines) > 3 && lines[3] == r.id+" "+word
+}
+
+func (h *hook) claim(r request) bool {
+	if !h.answer(r, "claim") {
+		return false
+	}
+	_, text, _ := strings.Cut(r.text, " ")
+	h.id, h.startLine = r.id, ""
+	h.write("start", r.id, "agent", text)
+	return true
+}
+
+// onKey is what the line editor does for Ctrl-^. It returns a line to enter, if there is one.
+func (h *hook) onKey(e *editor) (line string, enter bool) {
+	r, ok := h.readRequest()
+	switch {
+	case !ok:
+	case len(e.line) > 0:
+		h.answer(r, "draft")
+	case e.prompt != h.shell.prompt:
+		h.answer(r, "nested")
+	case len(e.term.input) > 0:
+		h.answer(r, "typing")
+	case r.action == "check":
+		h.answer(r, "empty")
+	case r.action == "resume":
+		enter = h.answer(r, "resumed") && h.id == r.text
+		h.displaced = h.displaced && !enter
+	case h.displaced:
+		enter = h.answer(r, "mended")
+		h.id, h.displaced = "", !enter
+	default:
+		h.claimed = h.claim(r)
+		return r.line, h.claimed
+	}
+	return "", enter
+}
+
+// claimTyped is the function termpilot_claim.
+func (h *hook) claimTyped(id string) bool {
+	r, ok := h.readRequest()
+	if !ok || r.id != id || !h.claim(r) {
+		return false
+	}
+	h.displaced = false
+	h.mark("start", h.id)
+	return true
 }

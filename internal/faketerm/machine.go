@@ -182,6 +182,7 @@ func (m *Machine) Modes(device uint64) (modes procs.Modes, found bool) {
 	found = m.withTTY(device, func(t *Terminal) {
 		if !t.relayed { // ssh keeps the local tty raw, whatever runs on the far side
 			modes = t.modes
+			modes.Unread = len(t.input) > 0
 		}
 	})
 	return modes, found
@@ -197,6 +198,16 @@ func (m *Machine) LastOutput(device uint64) (at time.Time) {
 func (m *Machine) FlushInput(device uint64) (found bool) {
 	m.withTTY(device, func(t *Terminal) { found, t.input = len(t.input) > 0, nil })
 	return found
+}
+
+// Print implements [procs.System].
+func (m *Machine) Print(device uint64, text string) error {
+	var t *Terminal
+	if !m.withTTY(device, func(found *Terminal) { t = found }) {
+		return syscall.ENXIO
+	}
+	t.print(text)
+	return nil
 }
 
 // Pause implements [procs.System].

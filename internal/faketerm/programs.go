@@ -15,6 +15,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/procs"
+	"termpilot/terminal"
 )
 
 const notFound = 127
@@ -50,11 +51,15 @@ func (p *program) run(ctx context.Context, name string) int {
 		p.menu(ctx)
 		p.term.change(func() { p.term.shows = nil })
 	case "bash", "zsh": // a nested shell
-		return p.term.runShell(ctx, p.process, name, "", nil)
+		return p.term.runShell(ctx, p.process, name, "", terminal.Spec{})
 	case "ssh": // HOST: a bash there, whose processes are not in this machine's table
 		return p.ssh(ctx)
-	case "unhook": // removes termpilot's hook from the shell, as an rc file might
-		p.shell.hook = nil
+	case "unhook": // takes termpilot's hook out of the shell's prompt, as an rc file might
+		p.shell.hook.displaced = true
+	case "termpilot_claim": // ID
+		if !p.shell.hook.claimTyped(p.args[0]) {
+			return 1
+		}
 	case "/bin/rm": // -f PATH
 		_ = os.Remove(p.args[1]) // as -f asks
 	default:
@@ -152,14 +157,14 @@ func (p *program) menu(ctx context.Context) {
 	const enterAlternateScreen, leaveAlternateScreen = "\x1b[?1049h\x1b[H", "\x1b[?1049l"
 	p.waitIn(singleKeys, detect.Reading)
 	p.term.print(enterAlternateScreen + "one\ntwo\n")
-	_, _ = p.term.editLine(ctx, "pick ", false) // Ctrl-C leaves it too
+	_, _ = p.term.editLine(ctx, "pick ", nil) // Ctrl-C leaves it too
 	p.term.print(leaveAlternateScreen)
 }
 
 func (p *program) repl(ctx context.Context) {
 	for ctx.Err() == nil {
 		p.waitIn(singleKeys, detect.Reading)
-		switch line, err := p.term.editLine(ctx, ">>> ", false); {
+		switch line, err := p.term.editLine(ctx, ">>> ", nil); {
 		case errors.Is(err, errCtrlC):
 		case line == "quit":
 			return
@@ -184,5 +189,5 @@ func (p *program) ssh(ctx context.Context) int {
 	})
 	defer t.change(func() { t.relayed = wasRelayed })
 	defer t.print("\nConnection closed.\n")
-	return t.runShell(ctx, local, "bash", p.args[0], nil)
+	return t.runShell(ctx, local, "bash", p.args[0], terminal.Spec{})
 }

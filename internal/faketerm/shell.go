@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"termpilot/terminal"
+
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
@@ -16,22 +18,22 @@ const (
 	interrupted = 130
 )
 
-// A shell is an interactive bash or zsh. They differ only in that zsh's hook also marks where a command's output starts.
+// A shell is an interactive bash, zsh or sh. They differ only in their hooks: bash's reports the person's command when that ends, and sh's has no key.
 type shell struct {
 	term    *Terminal
 	process *process // its own or, for a shell on another host, that of ssh
 	name    string
 	prompt  string
 	runner  *interp.Runner
-	hook    *hook // nil until termpilot's set-up script is sourced
+	hook    *hook // nil until it is loaded
 	status  int   // of the last command
 }
 
 // runShell reads and runs commands until the shell exits or ctx ends, and returns its exit code.
 // host is empty for a shell on this machine.
-func (t *Terminal) runShell(ctx context.Context, p *process, name, host string, env []string) int {
+func (t *Terminal) runShell(ctx context.Context, p *process, name, host string, spec terminal.Spec) int {
 	sh := &shell{term: t, process: p, name: name, prompt: host + "$ "}
-	env = append([]string{"HOSTNAME=" + host, "BASH=/bin/" + name, strings.ToUpper(name) + "_VERSION=5.2"}, env...)
+	env := append([]string{"HOSTNAME=" + host, "BASH=/bin/" + name, strings.ToUpper(name) + "_VERSION=5.2"}, spec.Env...)
 	var err error
 	sh.runner, err = interp.New(
 		interp.Dir(p.dir), interp.Env(expand.ListEnviron(env...)), interp.StdIO(nil, output{t}, output{t}),
@@ -41,18 +43,25 @@ func (t *Terminal) runShell(ctx context.Context, p *process, name, host string, 
 		t.print(err.Error() + "\n")
 		return 1
 	}
+	sh.loadHook(ctx, startingHook(spec))
 	for ctx.Err() == nil && !sh.runner.Exited() {
 		if delay := t.machine.PromptDelay; delay != nil {
 			_ = sleep(ctx, delay()) // reading the command fails if ctx has ended
 		}
-		switch line, err := sh.readCommand(ctx); {
+		if sh.hook != nil {
+			sh.hook.beforePrompt()
+		}
+		line, err := sh.readCommand(ctx)
+		switch setup := setupLine.FindStringSubmatch(line); {
 		case errors.Is(err, errCtrlC):
 			sh.setStatus(interrupted)
-		case err == nil && !sh.sourceSetup(ctx, line):
+		case setup != nil:
+			sh.loadHook(ctx, setup[1])
+		case err == nil:
 			sh.runCommand(ctx, line)
 		}
 		if sh.hook != nil && !sh.runner.Exited() && ctx.Err() == nil {
-			sh.hook.beforePrompt(sh.status, sh.runner.Dir)
+			sh.hook.afterCommand()
 		}
 		t.change(func() { p.dir = sh.runner.Dir })
 	}
@@ -65,13 +74,13 @@ func parse(text string) (*syntax.File, error) {
 
 // readCommand reads lines until they make a whole command.
 func (sh *shell) readCommand(ctx context.Context) (string, error) {
-	text, err := sh.term.editLine(ctx, sh.prompt, true)
+	text, err := sh.term.editLine(ctx, sh.prompt, sh)
 	for err == nil {
 		if _, invalid := parse(text); !syntax.IsIncomplete(invalid) && !strings.HasSuffix(text, `\`) {
 			break
 		}
 		var more string
-		more, err = sh.term.editLine(ctx, "> ", true)
+		more, err = sh.term.editLine(ctx, "> ", sh)
 		text += "\n" + more
 	}
 	return text, err
@@ -89,8 +98,8 @@ func (sh *shell) runCommand(ctx context.Context, line string) {
 	if nonce != "" {
 		t.print(fmt.Sprintf("[termpilot %s]\n", nonce))
 	}
-	if sh.hook != nil && sh.name == "zsh" {
-		sh.hook.beforeCommand()
+	if sh.hook != nil {
+		sh.hook.beforeCommand(line)
 	}
 
 	file, err := parse(line)

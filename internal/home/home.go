@@ -60,6 +60,9 @@ func (h Home) AuditFile() string { return filepath.Join(h.State, "audit.jsonl") 
 // Terminals returns the directory that holds what is remembered of each terminal.
 func (h Home) Terminals() string { return filepath.Join(h.State, "terminals") }
 
+// Journals returns the directory that holds a directory for each terminal whose shell has the hook.
+func (h Home) Journals() string { return filepath.Join(h.State, "journals") }
+
 // Run returns the directory for sockets and short-lived scripts. Its path is
 // always short, and does not depend on TMPDIR, which clients strip too.
 func (h Home) Run() string {

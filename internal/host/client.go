@@ -43,7 +43,7 @@ func NewClient(dir string, command []string) *Client {
 
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
-	return terminal.Traits{Name: pty.Name, Numbered: true, Spawns: true}
+	return terminal.Traits{Name: pty.Name, Numbered: true, Spawns: true, TakesArgs: true}
 }
 
 var errNoSocket = terminal.Unsent(errors.New("the PTY host is running and still has its terminals, but its socket has been deleted " +

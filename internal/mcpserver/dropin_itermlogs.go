@@ -66,7 +66,7 @@ func sendITermCommand(c *control.Controller) tool {
 		effect:      enters,
 		defaults:    in{PressEnter: true},
 		run: func(ctx context.Context, in in) (string, error) {
-			_, err := c.Send(ctx, control.SendRequest{Terminal: iterm.ID(in.SessionID), Text: in.Command, Enter: in.PressEnter, NoResult: true})
+			_, err := c.Send(ctx, control.SendRequest{Terminal: iterm.ID(in.SessionID), Text: in.Command, Enter: in.PressEnter, Force: true, NoResult: true})
 			return "Sent to session " + in.SessionID + ".", err
 		},
 		text: asIs,

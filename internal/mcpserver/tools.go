@@ -17,7 +17,7 @@ var defaultSet = Set{
 	words:     defaultWords,
 	tools: func(c *control.Controller) []tool {
 		return []tool{
-			listTerminals(c), readTerminal(c), searchTerminals(c), openTerminal(c),
+			listTerminals(c), readTerminal(c), searchTerminals(c), listCommands(c), openTerminal(c),
 			runCommand(c), sendInput(c), waitFor(c), stopProcess(c), closeTerminal(c),
 		}
 	},
@@ -43,6 +43,7 @@ func readTerminal(c *control.Controller) tool {
 		Skip     int    `json:"skip,omitempty" jsonschema:"Lines to leave off the end"`
 		Since    string `json:"since,omitempty" jsonschema:"A cursor to read forward from"`
 		Screen   bool   `json:"screen,omitempty" jsonschema:"The visible screen, for full-screen programs"`
+		Command  string `json:"command,omitempty" jsonschema:"An id from list_commands, or last: only its output"`
 		MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"Up to 262144"`
 	}
 	return spec[in, control.Reading]{
@@ -72,6 +73,23 @@ func searchTerminals(c *control.Controller) tool {
 			return c.Search(ctx, control.SearchRequest(in))
 		},
 		text: render.Matches,
+	}.tool()
+}
+
+func listCommands(c *control.Controller) tool {
+	type in struct {
+		Terminal string `json:"terminal,omitempty" jsonschema:"Id or exact name; all if absent"`
+		Limit    int    `json:"limit,omitempty"`
+		Failed   bool   `json:"failed,omitempty" jsonschema:"Only those"`
+	}
+	return spec[in, control.Commands]{
+		name:        "list_commands",
+		description: "List the latest commands, the person's too, with exit codes, newest first. For one's output, give its id to read_terminal as command.",
+		defaults:    in{Limit: control.DefaultCommands},
+		run: func(ctx context.Context, in in) (control.Commands, error) {
+			return c.Commands(ctx, control.CommandsRequest(in))
+		},
+		text: render.Commands,
 	}.tool()
 }
 
@@ -135,6 +153,7 @@ func sendInput(c *control.Controller) tool {
 		Keys        []string `json:"keys,omitempty" jsonschema:"Pressed after text: Enter, Tab, Escape, Up, C-c, M-b, F5…"`
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
 		Paste       bool     `json:"paste,omitempty" jsonschema:"Bracket text as one paste; only iterm and vscode need telling"`
+		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
 		MaxBytes    int      `json:"max_bytes,omitempty"`
 	}
@@ -146,7 +165,7 @@ func sendInput(c *control.Controller) tool {
 		defaults: in{WaitSeconds: 2, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Send(ctx, control.SendRequest{
-				Terminal: in.Terminal, Text: in.Text, Keys: in.Keys, Enter: in.Enter, Paste: in.Paste,
+				Terminal: in.Terminal, Text: in.Text, Keys: in.Keys, Enter: in.Enter, Paste: in.Paste, Force: in.Force,
 				WaitSeconds: in.WaitSeconds, MaxBytes: in.MaxBytes,
 			})
 		},
@@ -164,7 +183,7 @@ func waitFor(c *control.Controller) tool {
 	}
 	return spec[in, control.Progress]{
 		name:        "wait_for",
-		description: "Wait until a terminal's command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated.",
+		description: "Wait until a terminal's command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's.",
 		defaults:    in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Wait(ctx, control.WaitRequest(in))

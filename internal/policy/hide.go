@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -51,6 +52,19 @@ func (g *Guard) matchAndRecord(s *session.Session) bool {
 		couldMatchDir := strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*")
 		return couldMatchDir && !wasLastSeenOutside(s, rule)
 	})
+}
+
+// hidesDir returns a test for the directory of a command on record. One that could not be recorded is hidden under any rule.
+func hidesDir(rules []string) func(dir string) bool {
+	answers := map[string]bool{"": false, "?": len(rules) > 0}
+	return func(dir string) bool {
+		if _, known := answers[dir]; !known && len(rules) > 0 {
+			// The shell's own name for a directory may lead through a link, and the rule may name either.
+			resolved, _ := filepath.EvalSymlinks(dir)
+			answers[dir] = slices.ContainsFunc(rules, func(rule string) bool { return matches(rule, nil, dir) || matches(rule, nil, resolved) })
+		}
+		return answers[dir]
+	}
 }
 
 // wasLastSeenOutside is for a shell whose directory cannot be read, usually because it has ended. It reports whether

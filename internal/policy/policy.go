@@ -76,13 +76,13 @@ func (p *Policy) Admit(need config.Access) (*Guard, error) {
 			return nil, problem.New(problem.Forbidden, "%w", err).With(problem.NothingDone)
 		}
 	}
-	return &Guard{policy: p, settings: settings, need: need, call: p.Sessions.Begin(settings)}, nil
+	return &Guard{policy: p, settings: settings, need: need, call: p.Sessions.Begin(settings, hidesDir(settings.Hide))}, nil
 }
 
 // AdmitPerson starts a call in which the person acts for themselves, so that neither the access mode nor hiding applies.
 func (p *Policy) AdmitPerson() *Guard {
 	settings := config.Settings{Access: config.Full}
-	return &Guard{policy: p, settings: settings, call: p.Sessions.Begin(settings)}
+	return &Guard{policy: p, settings: settings, call: p.Sessions.Begin(settings, hidesDir(settings.Hide))}
 }
 
 func errAccess(mode config.Access) *problem.Error {

@@ -51,21 +51,22 @@ type Action string
 
 // The actions.
 const (
-	List        Action = "list the terminals"
-	Open        Action = "open a new terminal"
-	Search      Action = "search the terminal"
-	ReadOn      Action = "read again from this cursor"
-	ReadOmitted Action = "read the part that was left out"
-	Send        Action = "send it keys"
-	Wait        Action = "wait for it"
-	WaitOn      Action = "wait for more from this cursor"
-	WaitForText Action = "wait for some text to appear"
-	Stop        Action = "stop it"
-	ForceClose  Action = "close the whole terminal by force"
+	List         Action = "list the terminals"
+	ListCommands Action = "list the commands"
+	Open         Action = "open a new terminal"
+	Search       Action = "search the terminal"
+	ReadOn       Action = "read again from this cursor"
+	ReadOmitted  Action = "read the part that was left out"
+	Send         Action = "send it keys"
+	Wait         Action = "wait for it"
+	WaitOn       Action = "wait for more from this cursor"
+	WaitForText  Action = "wait for some text to appear"
+	Stop         Action = "stop it"
+	ForceClose   Action = "close the whole terminal by force"
 )
 
 // Actions lists the actions, for tests of a [Vocabulary].
-var Actions = []Action{List, Open, Search, ReadOn, ReadOmitted, Send, Wait, WaitOn, WaitForText, Stop, ForceClose}
+var Actions = []Action{List, ListCommands, Open, Search, ReadOn, ReadOmitted, Send, Wait, WaitOn, WaitForText, Stop, ForceClose}
 
 // Advice that is given in many places.
 var (

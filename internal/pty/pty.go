@@ -80,7 +80,7 @@ type Launch struct {
 
 // NewLaunch completes spec from this process's environment.
 func NewLaunch(spec terminal.Spec) Launch {
-	env := terminal.Environ(append([]string{"TERM=xterm-256color"}, spec.Env...))
+	env := terminal.Environ(slices.Concat([]string{"TERM=xterm-256color"}, spec.Env, spec.ShellEnv))
 	return Launch{Name: spec.Name, Command: spec.Command(), Dir: spec.Dir, Env: env}
 }
 

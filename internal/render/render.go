@@ -2,9 +2,11 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"termpilot/internal/control"
@@ -67,7 +69,7 @@ func Terminal(t control.Terminal) string {
 }
 
 func extras(t control.Terminal) string {
-	return facts(flag("self", t.Self), flag("owned", t.Owned), code("last exit %d", t.LastExitCode),
+	return facts(flag("self", t.Self), flag("owned", t.Owned), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("shows %s", strings.Join(t.Shows, " ")),
 		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
 }
@@ -103,13 +105,13 @@ func Table(l control.Listing) string {
 
 // Reading is the text, then its terminal, state and cursor.
 func Reading(r control.Reading) string {
-	footer := facts(string(r.State), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted))
+	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted))
 	return withFooter(r.Text, r.Terminal+": "+footer, r.Note)
 }
 
 // Progress is the output, then how far the command has got.
 func Progress(p control.Progress) string {
-	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
+	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
 		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
 		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted))
 	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
@@ -125,6 +127,44 @@ func Matches(m control.Matches) string {
 		blocks = append(blocks, "No matches.")
 	}
 	return strings.Join(blocks, "\n\n") + fact("\n[%s]", facts(flag("truncated", m.Truncated), fact("%d redacted", m.Redacted))) + fact("\n%s", m.Note)
+}
+
+// Commands gives a line to each command.
+func Commands(c control.Commands) string {
+	var lines []string
+	for _, command := range c.Commands {
+		lines = append(lines, oneLine(command.ID+": "+facts(fmt.Sprintf("%q", command.Command), "by "+command.By, "in "+command.Terminal,
+			outcome(command), fact("cwd %s", command.Cwd), fact("started %s", command.Started), duration(command))))
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "No commands.")
+	}
+	return strings.Join(lines, "\n") + fact("\n[%d redacted]", c.Redacted) + fact("\n%s", c.Note)
+}
+
+// CommandTable is a list of commands in aligned columns, under a heading.
+func CommandTable(c control.Commands) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "ID\tTERMINAL\tBY\tRESULT\tSTARTED\tTOOK\tCOMMAND")
+	for _, command := range c.Commands {
+		var started string
+		if at, err := time.Parse(time.RFC3339, command.Started); err == nil {
+			started = at.Local().Format(time.Stamp)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%.80s\n", oneLine(command.ID), command.Terminal, command.By, outcome(command), started, duration(command), oneLine(command.Command))
+	}
+	_ = w.Flush() // a Builder cannot fail
+	return b.String()
+}
+
+func outcome(c control.Command) string { return cmp.Or(code("exit %d", c.ExitCode), string(c.Status)) }
+
+func duration(c control.Command) string {
+	if c.DurationMS == nil {
+		return ""
+	}
+	return (time.Duration(*c.DurationMS) * time.Millisecond).String()
 }
 
 // Stopped says what stopped the job, or what is left of it.

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxMarks    = 32
+	maxMarks    = 256  // two for each command on record, and some to spare
 	latestMarks = 4    // are given out whichever lines are read
 	maxReplies  = 1024 // bytes of answers held for a program that does not collect them
 )
@@ -141,7 +141,7 @@ func (s *Screen) Text(span terminal.Span) terminal.Text {
 		return live[n-h.end]
 	})
 	for i, m := range s.marks {
-		if i >= len(s.marks)-latestMarks || text.Start <= m.Line && m.Line <= text.Start+int64(len(text.Lines)) {
+		if span.AllMarks || i >= len(s.marks)-latestMarks || text.Start <= m.Line && m.Line <= text.Start+int64(len(text.Lines)) {
 			text.Marks = append(text.Marks, m)
 		}
 	}

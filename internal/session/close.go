@@ -56,7 +56,7 @@ func (k *Keyboard) BusyReason(ctx context.Context) string {
 		return unknown
 	}
 	// If either of these fails, the terminal goes on counting as busy.
-	if s.status.Foreground.MayBeInPromptHook() {
+	if s.Observe().MayBeBeforePrompt() {
 		_ = s.awaitPromptHooks(ctx, detect.PromptHooksBeforeCloseLimit)
 	}
 	if s.status.Foreground.LooksIdle() && s.State() == terminal.Unknown {
@@ -84,11 +84,20 @@ func (k *Keyboard) Close(ctx context.Context) error {
 		return err
 	}
 	s := k.session
+	s.journalName() // while there is still a process to find it by
 	if err := s.backend.Close(ctx, s.id); err != nil && !errors.Is(err, terminal.ErrGone) {
 		return err
 	}
-	s.call.store().Forget(s.id)
+	s.forget()
 	return nil
+}
+
+// forget deletes the files of a terminal that has ended.
+func (s *Session) forget() {
+	if s.journalName() != "" {
+		s.journalDir().Remove()
+	}
+	s.call.store().Forget(s.id)
 }
 
 // Prune deletes the old files of a backend's terminals that were closed from outside. It does so once in a process.
@@ -97,6 +106,7 @@ func (c *Call) Prune(ctx context.Context, b terminal.Backend) {
 	if _, done := c.manager.pruned.LoadOrStore(name, true); done {
 		return
 	}
+	c.manager.pruneJournals()
 	stale := slices.DeleteFunc(files.IDs(name), func(id string) bool { return !files.Stale(id) })
 	if len(stale) == 0 {
 		return
@@ -109,7 +119,7 @@ func (c *Call) Prune(ctx context.Context, b terminal.Backend) {
 	for _, id := range stale {
 		record, err := files.Load(id)
 		isListed := slices.ContainsFunc(listed, func(info terminal.Info) bool { return info.ID == id })
-		if err != nil || isListed || slices.ContainsFunc(record.Shells, mayBeAlive) {
+		if err != nil || isListed || slices.ContainsFunc(record.Shells, mayBeAlive) || record.Run != nil && mayBeAlive(record.Run.Shell) {
 			continue
 		}
 		if _, err := b.Read(ctx, id, recentText); errors.Is(err, terminal.ErrGone) {

@@ -96,8 +96,12 @@ func (k *Keyboard) recordDelivery(err error) (Delivery, error) {
 
 // press types keys of termpilot's own.
 func (k *Keyboard) press(ctx context.Context, keys string) error {
-	_, err := k.write(ctx, 0, terminal.Input{Data: keys})
+	_, err := k.pressKeys(ctx, keys)
 	return err
+}
+
+func (k *Keyboard) pressKeys(ctx context.Context, keys string) (Delivery, error) {
+	return k.write(ctx, 0, terminal.Input{Data: keys})
 }
 
 // enter types a line and Enter at an empty prompt, in the way that suits sh. The zero Shell gets plain keys.

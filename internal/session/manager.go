@@ -41,6 +41,7 @@ func NewManager(h home.Home, backends []terminal.Backend, system procs.System) *
 type Call struct {
 	manager  *Manager
 	settings config.Settings
+	hidesDir func(dir string) bool
 	typed    Typed
 }
 
@@ -52,10 +53,10 @@ type Typed struct {
 	Input Delivery
 }
 
-// Begin starts a call. End it with [Call.End].
-func (m *Manager) Begin(settings config.Settings) *Call {
+// Begin starts a call. hidesDir says whether the commands that were run in a directory are hidden from it. End it with [Call.End].
+func (m *Manager) Begin(settings config.Settings, hidesDir func(dir string) bool) *Call {
 	m.load.calls.Add(1)
-	return &Call{manager: m, settings: settings}
+	return &Call{manager: m, settings: settings, hidesDir: hidesDir}
 }
 
 // End ends the call.

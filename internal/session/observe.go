@@ -31,18 +31,18 @@ func (s *Session) logDecision(question string, rule detect.Rule, answer any, o d
 	}
 }
 
-// Observe puts together what has been read so far, for package detect. Only the hook's report is read anew.
+// Observe puts together what has been read so far, for package detect. Only the journal is read anew.
 func (s *Session) Observe() detect.Observation {
 	run := s.record.Run
 	if run == nil {
-		return s.observeWith(nil, nil)
+		return s.observeWith(nil, commandProgress{})
 	}
-	return s.observeWith(run, s.trackerFor(run.Shell).end(run))
+	return s.observeWith(run, s.followerOf(run).progress(run))
 }
 
-// observeWith is Observe for a given command, whose end is nil if it has not been seen.
-func (s *Session) observeWith(run *store.Run, end *commandEnd) detect.Observation {
-	o := detect.Observation{At: time.Now(), Abilities: s.abilities(), Process: s.status.Foreground, ProcessAt: s.statusAt, Screen: s.screen()}
+// observeWith is Observe for a given command.
+func (s *Session) observeWith(run *store.Run, p commandProgress) detect.Observation {
+	o := detect.Observation{At: time.Now(), Abilities: s.abilities(), Process: s.status.Foreground, ProcessAt: s.statusAt, Screen: s.screen(), Report: s.report()}
 	if sent := s.record.Sent; sent != nil {
 		o.SentAt = sent.At
 	}
@@ -50,13 +50,11 @@ func (s *Session) observeWith(run *store.Run, end *commandEnd) detect.Observatio
 		return o
 	}
 	o.Command = &detect.Command{
-		Tracking: trackingOf(run), At: run.At, Line: run.Line, PromptEnd: run.PromptEnd, Shell: s.whereabouts(run.Shell),
+		Tracking: trackingOf(run), At: run.At, Line: run.Line, PromptEnd: run.PromptEnd, Shell: s.whereabouts(run),
+		Unclaimed: p.unclaimed, Ended: p.ended, Ending: p.ending, ExitCode: p.exitCode, Superseded: p.superseded,
 		Told: run.Told, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.ToldOfSecretAt,
-		Doubtful: run.Doubtful, MayExec: run.MayExec, Backgrounds: run.Backgrounds,
-		Fish: run.Shell.Dialect == shell.Fish, MarksStart: run.Shell.Dialect.MarksStart(),
-	}
-	if end != nil {
-		o.Command.Ended, o.Command.ExitCode, o.Command.Superseded = true, end.exitCode, end.superseded
+		Doubtful: run.Doubtful, MayExec: run.MayExec, MayOpenShell: s.record.MayHaveOpenedShell, Backgrounds: run.Backgrounds,
+		Fish: run.Shell.Dialect == shell.Fish,
 	}
 	return o
 }
@@ -92,9 +90,11 @@ func (s *Session) readProcessFrom(table *procs.Snapshot) {
 	}
 }
 
-// whereabouts says what has become of a shell.
-func (s *Session) whereabouts(sh store.Shell) detect.Whereabouts {
-	isShell := func(p procs.Process) bool { return identity(p) == sh.Process }
+// whereabouts says what has become of a command's shell.
+func (s *Session) whereabouts(run *store.Run) detect.Whereabouts {
+	sh := run.Shell
+	// After `exec bash` in bash, only the loss of the hook shows that this is another shell.
+	isShell := func(p procs.Process) bool { return identity(p) == sh.Process && (p.Hooked || !run.InJournal) }
 	switch job := s.status.Job; {
 	case isShell(job):
 		return detect.InForeground

@@ -6,25 +6,30 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
-	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/terminal"
 )
 
 // Open starts a terminal. The caller must then call [Session.Adopt], or close it.
-func (c *Call) Open(ctx context.Context, b terminal.Backend, spec terminal.Spec) (*Session, error) {
+func (c *Call) Open(ctx context.Context, b terminal.Backend, r OpenRequest, spec terminal.Spec) (*Session, error) {
 	c.Prune(ctx, b)
+	journalName := c.manager.addHook(&spec, b.Traits(), r.Env)
 	info, err := b.Open(ctx, spec)
-	if err != nil {
-		return nil, problem.Wrap("opening a terminal: %w", err)
+	s := c.newSession(b, info)
+	s.foundJournal = journalName
+	if err == nil {
+		return s, nil
 	}
-	return c.newSession(b, info), nil
+	if journalName != "" {
+		s.journalDir().Remove()
+	}
+	return nil, problem.Wrap("opening a terminal: %w", err)
 }
 
 // Adopt records a new terminal as one of termpilot's, and brings its shell to a prompt in the right directory.
 func (s *Session) Adopt(ctx context.Context, r OpenRequest, spec terminal.Spec) error {
 	err := s.update(func(record *store.Record) {
-		record.Owned, record.Name, record.Tags, record.Env = true, r.Name, r.Tags, r.Env
+		record.Owned, record.Name, record.Tags, record.Env, record.Journal = true, r.Name, r.Tags, r.Env, s.foundJournal
 	})
 	if err != nil {
 		return err
@@ -55,6 +60,11 @@ func (s *Session) awaitFirstPrompt(ctx context.Context) error {
 	if err := s.awaitProcess(ctx, min(detect.RCFilesLimit, s.call.settings.MaxWait()), startup.IsOver); err != nil {
 		return err
 	}
+	if s.record.Journal != "" && s.status.Foreground.LooksIdle() {
+		if err := s.awaitHook(ctx); err != nil {
+			return err
+		}
+	}
 	if !s.abilities().HidesPrompt {
 		if err := s.ReadScreen(ctx); err != nil {
 			return err
@@ -79,8 +89,10 @@ func (k *Keyboard) applyDirAndEnv(ctx context.Context, spec terminal.Spec) error
 	if err := k.requireEmptyPrompt(ctx, sh, false); err != nil {
 		return err
 	}
-	_, err = k.setUpShell(ctx, sh, shell.Setup{Dir: spec.Dir, Env: spec.Env})
-	return err
+	if err := k.setUpShell(ctx, sh, spec); !errors.Is(err, errHookAsks) { // the terminal is open, and the caller can answer
+		return err
+	}
+	return k.session.ReadScreen(ctx)
 }
 
 // recordPromptHelpers notes the subshells that a new shell's rc files have left running. They

@@ -1,8 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"termpilot/internal/detect"
@@ -15,6 +18,7 @@ import (
 type Result struct {
 	Outcome  detect.Outcome
 	ExitCode *int
+	ByPerson bool // the command that it tells of was the person's
 	Output   transcript.Output
 	Cursor   string    // after all the text
 	Dir      string    // the shell's, if it is on this machine
@@ -34,14 +38,9 @@ type Result struct {
 // result cuts out the output, and records what the caller is being told.
 func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, error) {
 	s, over := w.session, decided.Outcome.EndsCommand()
-	if decided.Outcome.LostHook() {
-		if err := s.forgetHook(w.run.Shell); err != nil {
-			return Result{}, err
-		}
-	}
 	// The hook's report saves looking the directory up. Hide rules go by what the system says.
-	if w.end != nil && !w.end.superseded && len(s.call.settings.Hide) == 0 {
-		s.dir = w.end.dir
+	if filepath.IsAbs(w.progress.dir) && !w.progress.superseded && len(s.call.settings.Hide) == 0 {
+		s.dir = w.progress.dir
 	}
 	if err := w.wait.CheckVisible(ctx, s); err != nil {
 		return Result{}, err
@@ -55,8 +54,20 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	if r.Output, err = s.Transcript().Output(ctx, from, to, w.wait.MaxBytes); err != nil {
+	site := transcript.Site{From: from, To: to, Found: true}
+	if c, ok := w.reportedAnyway(decided.Outcome); ok {
+		r.ExitCode, r.ByPerson = c.ExitCode, !c.ByAgent
+		if site, err = w.narrowTo(ctx, c, site); err != nil {
+			return Result{}, err
+		}
+		r.Notes = append(r.Notes, echoNote.If(site.ByEcho))
+	}
+	if r.Output, err = s.Transcript().Output(ctx, site.From, site.To, w.wait.MaxBytes); err != nil {
 		return Result{}, err
+	}
+	r.Output.Missed = r.Output.Missed || !site.Found
+	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, r.Output.Text, *took) {
+		r.Outcome, r.ExitCode = detect.Interrupted, nil
 	}
 	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil {
 		return Result{}, err
@@ -84,8 +95,11 @@ func (w *Watch) outputBounds(ctx context.Context, decided detect.Result) (from t
 	if text.Alternate && !over { // a full-screen program's output is its screen
 		return transcript.Position{Line: text.ScreenTop}, text.End, nil
 	}
+	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
+		return transcript.Position{Line: text.End}, text.End, nil
+	}
 	from, err = w.findOutputStart(ctx, over)
-	marker, _, marked := transcript.FindEnd(text, w.nonce())
+	marker, _, marked := transcript.FindEnd(text, w.endMarker())
 	switch {
 	case w.outputEnd != 0:
 		to = w.outputEnd
@@ -105,6 +119,14 @@ func (w *Watch) nonce() string {
 		return ""
 	}
 	return w.run.Nonce
+}
+
+// endMarker returns the name in the marker that follows the command's output, or "" if there is none.
+func (w *Watch) endMarker() string {
+	if w.progress.ending != detect.Reported {
+		return ""
+	}
+	return cmp.Or(w.progress.endMarker, w.nonce())
 }
 
 // findOutputStart returns where the output begins. over says whether the command has ended.
@@ -145,7 +167,7 @@ func (w *Watch) findCommandStart(ctx context.Context, over bool) (transcript.Pos
 		return *w.outputStart, err
 	}
 
-	expectsMarker := run.Nonce != "" && (run.Shell.Inline || run.Shell.Dialect.MarksStart())
+	expectsMarker := run.Nonce != "" && (run.Shell.Inline || run.InJournal)
 	promptIsInScrollback := run.Line >= text.First
 	mayStillCome := !over && promptIsInScrollback && (run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
@@ -210,6 +232,9 @@ func (w *Watch) recordTold(decided detect.Result) error {
 			return
 		}
 		r.Run.Told, r.Run.ToldOfSecretAt = over, textEnd
+		if hash := detect.PromptHash(w.emptyPrompt); w.emptyPrompt != "" && !slices.Contains(r.Prompts, hash) {
+			r.Prompts = appendRecent(r.Prompts, hash)
+		}
 		if over && w.cause == detect.RanCommand {
 			r.Run.TextEnd = textEnd
 		}

@@ -50,11 +50,7 @@ func (s *Session) awaitProcess(ctx context.Context, limit time.Duration, conditi
 
 // awaitPromptHooks waits, for at most limit, for a shell that may be running the hooks that come before its prompt.
 func (s *Session) awaitPromptHooks(ctx context.Context, limit time.Duration) error {
-	_, err := s.poll(ctx, limit, func() bool {
-		s.readProcess()
-		return !s.status.Foreground.MayBeInPromptHook()
-	})
-	return err
+	return s.awaitProcess(ctx, limit, func(o detect.Observation) bool { return !o.MayBeBeforePrompt() })
 }
 
 // awaitHandover gives a command that has only just been typed a moment to reach the foreground.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"termpilot/internal/detect"
@@ -19,6 +20,11 @@ func (s *Session) catchUp(ctx context.Context, pause time.Duration) error {
 	}
 	if err := s.awaitPromptHooks(ctx, detect.PromptHooksLimit); err != nil {
 		return err
+	}
+	if s.Observe().InPromptHook() {
+		if err := s.awaitProcess(ctx, min(detect.SlowHookLimit, s.call.settings.MaxWait()), func(o detect.Observation) bool { return !o.InPromptHook() }); err != nil {
+			return err
+		}
 	}
 	return s.ReadScreen(ctx)
 }
@@ -68,6 +74,10 @@ func refusal(why detect.Readiness, id problem.ID, job string) error {
 		return busy("there is no evidence of what %s is doing", id).Then(assumeIfPrompt)
 	case detect.BusyBehindRelay:
 		return busy("%s is running %q, behind which termpilot cannot see", id, job).Then(assumeIfPrompt)
+	case detect.BusyWithSearch:
+		return errSearch(id)
+	case detect.BusyWithPromptHook:
+		return busy("%s is still running the person's prompt hooks (in %q)", id, job).Then(problem.Wait, problem.UseAnother)
 	case detect.BusyWithInput:
 		return busy("%s is busy: %q is waiting for input", id, job).Then(problem.Send, problem.Stop, problem.UseAnother)
 	}
@@ -81,10 +91,8 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	refuse := func(format string, next ...problem.Step) error {
 		return busy(format, id).With(problem.NothingRun).Then(next...)
 	}
-	askPerson := problem.Say("ask the person to finish or clear it")
-	unfinished := refuse("%s is in the middle of a half-typed command of several lines", askPerson, problem.UseAnother)
 	if shell.Continues(s.screen().Tail(detect.RecentLines)) && !assumeShell {
-		return unfinished
+		return errUnfinished(id)
 	}
 	if s.screen().AtEmptyPrompt() {
 		return nil
@@ -92,8 +100,12 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 
 	// Where it cannot be seen whether the shell has a line editor, try as if it had. The probe finds out.
 	sh.Editing = sh.Editing || sh.Inline
+	looksLikePrompt := s.screen().LooksLikePrompt()
 	found, shown, err := k.probe(ctx, sh.Shell)
 	if err == nil && found.NoEditor && sh.Inline {
+		if last := s.record.LastFar; last != nil && last.Process == sh.Process && last.Editing && !looksLikePrompt {
+			return errNoFarPrompt(id) // the shell there has a line editor, so this is a program that reads lines
+		}
 		sh.Editing = false
 		found, shown, err = k.probe(ctx, sh.Shell)
 	}
@@ -105,9 +117,11 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	case found.NoEditor: // the person has just pressed Enter
 		return refuse("%s has just become busy", problem.Wait, problem.UseAnother)
 	case found.Draft:
-		return refuse("%s has a half-typed line at its prompt, which was kept", askPerson, problem.UseAnother)
+		return errDraft(id).With(problem.NothingRun)
+	case strings.HasPrefix(found.Prompt, "search:"): // the probe went into the field of fish's pager
+		return errSearch(id).With(problem.NothingRun)
 	case found.Continued && !assumeShell:
-		return unfinished
+		return errUnfinished(id)
 	}
 	return s.update(func(r *store.Record) { r.Prompts = appendRecent(r.Prompts, detect.PromptHash(found.Prompt)) })
 }
@@ -129,6 +143,9 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 	ctx = context.WithoutCancel(ctx) // the probe must be erased, whatever happens
 	_, err = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, shows)
 	found, shown = read()
+	if found.Noise {
+		erase += shell.KillLine
+	}
 	err = errors.Join(err, k.press(ctx, cmp.Or(found.Erase, erase)))
 	if err == nil && found.Draft {
 		// Some backends only queue what is sent. Return with the person's line as it was, if that can be seen.

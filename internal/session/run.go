@@ -2,11 +2,9 @@ package session
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -23,7 +21,6 @@ type Command struct {
 
 // Run enters a command at an empty prompt, or refuses. It calls beforeTyping
 // last of all before the command is typed, and types nothing if that fails.
-// The caller must close the watch.
 func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error) (*Watch, error) {
 	s := k.session
 	sh, err := k.awaitShell(ctx, c.AssumeShell)
@@ -41,31 +38,26 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: s.screen().PromptEnd(),
 		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
 	}
-	line, script, err := s.commandLine(run, command, isolation)
-	if err != nil {
-		return nil, err
-	}
-	run.Typed = s.aboutToType(line)
-
 	// The command is recorded before it is typed, so that any process can follow it if this one dies.
-	before := s.record
-	err = s.recordRun(run, command)
-	if err == nil {
-		err = tracker.arm(run)
-	}
-	if err == nil {
-		err = beforeTyping()
+	before, committed, prompt := s.record, false, s.text.Last()
+	s.call.typed.Input, err = tracker.start(ctx, k, run, entry{command, isolation}, func(line string) error {
+		run.Typed, committed = s.aboutToType(line), true
+		if err := s.recordRun(run, command); err != nil {
+			return err
+		}
+		return beforeTyping()
+	})
+	if err != nil {
+		if committed {
+			s.recordFailedRun(before)
+		}
+		return nil, err
 	}
 	watch := s.newWatch(detect.RanCommand, run)
-	if err == nil {
-		s.call.typed.Input, err = tracker.start(ctx, k, run, line)
-	}
-	if err != nil {
-		watch.Close()
-		s.recordFailedRun(before, script)
-		return nil, err
-	}
 	watch.isolationNote = isolationNote
+	if run.InJournal {
+		watch.emptyPrompt = prompt
+	}
 	return watch, nil
 }
 
@@ -88,49 +80,35 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 	return s.foregroundShell(assumeShell)
 }
 
-// commandLine returns what to type for a command, and the path of the script that this runs, if it needs one.
-func (s *Session) commandLine(run *store.Run, command string, isolation shell.Isolation) (line, script string, err error) {
-	sh := run.Shell
-	isolated := sh.Isolate(command, isolation)
-	if sh.IsFar() { // it cannot read a file of ours
-		return sh.Shell.Inline(isolated, run.Nonce, sh.FarPID), "", nil
-	}
-	// The code that carries a directory and variables back is long, and would bury the command on the person's screen.
-	if line, fits := sh.Line(isolated); fits && (isolation == shell.NotIsolated || isolation == shell.Subshell) {
-		return line, "", nil
-	}
-	if script, err = s.newScriptPath(); err != nil {
-		return "", "", err
-	}
-	if err := os.WriteFile(script, []byte(sh.Script(isolated, script)), 0o600); err != nil {
-		_ = os.Remove(script) // there may be part of it
-		return "", "", home.Unwritable(err)
-	}
-	return sh.SourceShowing(script, command), script, nil
-}
-
 func (s *Session) recordRun(run *store.Run, command string) error {
 	return s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && r.Run == nil // a second command makes a scratch terminal the caller's own
-		r.Run, r.Sent = run, nil
+		r.Run, r.Sent, r.OwnLine = run, nil, ""
+		if run.InJournal {
+			r.Journal = s.journalName()
+		}
 		expectShellAfter(r, run.Shell, command)
 	})
 }
 
 // recordFailedRun corrects the record after a command could not be typed. Its own errors are
 // dropped, since the one that stopped the command says more.
-func (s *Session) recordFailedRun(before store.Record, script string) {
+func (s *Session) recordFailedRun(before store.Record) {
 	if s.call.typed.Input == NotTyped {
-		_ = os.Remove(script) // if there is one
-		_ = s.update(func(r *store.Record) {
-			r.Run, r.LastFar, r.MayHaveOpenedShell = nil, before.LastFar, before.MayHaveOpenedShell
-		})
+		s.restoreInput(before)
 		return
 	}
 	_ = s.update(func(r *store.Record) {
 		if r.Run != nil { // a forced close may have deleted the record
 			r.Run.Doubtful = true
 		}
+	})
+}
+
+// restoreInput takes back what was recorded about some input that was then not typed.
+func (s *Session) restoreInput(before store.Record) {
+	_ = s.update(func(r *store.Record) { // if this fails too, the first error says more
+		r.Run, r.Sent, r.OwnLine, r.LastFar, r.MayHaveOpenedShell = before.Run, before.Sent, before.OwnLine, before.LastFar, before.MayHaveOpenedShell
 	})
 }
 

@@ -76,8 +76,8 @@ func (m *Manager) MayHaveExpired() []string {
 // If it has been closed already, its files are deleted.
 func (s *Session) HasExpired(ctx context.Context) bool {
 	err := s.ReadScreen(ctx)
-	if errors.Is(err, terminal.ErrGone) {
-		s.call.store().Forget(s.id)
+	if errors.Is(err, terminal.ErrGone) && s.Reload() == nil {
+		s.forget()
 	}
 	return err == nil && s.Reload() == nil && expired(s.record, s.text.Info.LastActivity) && !s.status.Foreground.MayBeInPromptHook()
 }

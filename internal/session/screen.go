@@ -97,7 +97,7 @@ func (s *Session) awaitScreen(ctx context.Context, limit time.Duration, how scre
 			return false, nil
 		}
 		if !s.abilities().Wakes {
-			if err := s.pause(ctx, waited/2); err != nil {
+			if err := s.pause(ctx, max(waited/2, detect.PollInterval(waited))); err != nil {
 				return false, err
 			}
 		}
@@ -116,15 +116,15 @@ func (s *Session) awaitNewPrompt(ctx context.Context, below int64) error {
 }
 
 // awaitPromptAfterEnd lets the screen catch up with a command that has reported its end: first its
-// end marker, then the next prompt. behindRelay says that the process table tells nothing about its shell.
+// end marker, then the next prompt. nonce is "" if it has no marker. behindRelay says that the process table tells nothing about its shell.
 func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindRelay bool) error {
 	showsMarker := func() bool {
 		_, _, found := transcript.FindEnd(s.text, nonce)
-		return found || s.text.Info.Exited
+		return found || nonce == "" || s.text.Info.Exited
 	}
 	showsPrompt := func() bool {
 		end, _, found := transcript.FindEnd(s.text, nonce)
-		return found && (s.abilities().HidesPrompt || s.text.End > end && s.screen().LooksLikePrompt()) || s.text.Info.Exited
+		return (found || nonce == "") && (s.abilities().HidesPrompt || s.text.End > end && s.screen().LooksLikePrompt()) || s.text.Info.Exited
 	}
 	if s.abilities().Wakes {
 		if _, err := s.awaitScreen(ctx, detect.QuickPromptLimit, screenRead{}, showsPrompt); err != nil {
@@ -133,6 +133,11 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindR
 	}
 	if !behindRelay {
 		if err := s.awaitPromptHooks(ctx, detect.PromptHooksLimit); err != nil {
+			return err
+		}
+	}
+	if nonce == "" { // nothing would show that the last read is out of date
+		if err := s.ReadScreen(ctx); err != nil {
 			return err
 		}
 	}

@@ -19,11 +19,12 @@ type Input struct {
 	Keys  []string // names that [keys.Encode] knows
 	Enter bool
 	Paste bool // bracket Text as a paste, even if the program is not known to want that
+	Force bool // type Text even onto a line that the person has half typed
 }
 
 // Send types input. It calls beforeTyping last of all before that, and types nothing if it fails.
 // beforeTyping gets the input's size, and its text only if that is for a shell's prompt, since
-// any program may be taking a secret. The caller must close the watch.
+// any program may be taking a secret.
 func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size int, text string) error) (*Watch, error) {
 	s := k.session
 	o := s.Observe()
@@ -38,8 +39,19 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		forPrompt = all
 	}
 
+	var ownLine string
+	if state == terminal.Idle {
+		own, err := k.claimLine(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		if own {
+			ownLine = s.promptName()
+		}
+	}
+
 	before := s.record
-	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"))
+	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownLine)
 	if err == nil {
 		err = beforeTyping(len(all), forPrompt)
 	}
@@ -49,22 +61,22 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 	}
 	watch := s.newWatch(cause, run)
 	if err == nil {
+		if forPrompt != "" && strings.TrimSpace(in.Text) != "" && !strings.HasPrefix(in.Text, " ") && s.hookedShell().Can.Records {
+			s.journalDir().RecordSent(s.status.Shell.PID, in.Text)
+		}
 		s.call.typed.Input, err = k.write(ctx, keyPause, writes...)
 	}
 	if err == nil {
 		return watch, nil
 	}
-	watch.Close()
 	if s.call.typed.Input == NotTyped {
-		_ = s.update(func(r *store.Record) { // if this fails too, the first error says more
-			r.Run, r.Sent, r.LastFar, r.MayHaveOpenedShell = before.Run, before.Sent, before.LastFar, before.MayHaveOpenedShell
-		})
+		s.restoreInput(before)
 	}
 	return nil, err
 }
 
 // recordInput records input that is about to be typed. It returns the command that the input enters or is meant for, if any.
-func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool) (*store.Run, error) {
+func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool, ownLine string) (*store.Run, error) {
 	atPrompt := state == terminal.Idle
 	var echo string
 	if hasEnter && state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {
@@ -81,7 +93,7 @@ func (s *Session) recordInput(o detect.Observation, state terminal.State, text s
 	}
 	return run, s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && run == last // a scratch terminal stays one only if the input is for its command
-		r.Sent = &sent
+		r.Sent, r.OwnLine = &sent, ownLine
 		if run != nil || hasEnter {
 			r.Run = run
 		}

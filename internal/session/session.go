@@ -25,6 +25,7 @@ import (
 	"slices"
 	"time"
 
+	"termpilot/internal/journal"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
 	"termpilot/procs"
@@ -51,6 +52,9 @@ type Session struct {
 	dir      string          // the shell's working directory, or "" until [Call.FindDirs]
 
 	record store.Record
+
+	journal      journal.Reader
+	foundJournal string // the name of its journal, if the record does not have that
 }
 
 // Load reads the record, the screen and the foreground process.

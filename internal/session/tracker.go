@@ -2,8 +2,10 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/shell"
 	"termpilot/internal/store"
 )
 
@@ -13,37 +15,55 @@ import (
 //   - [markerTracker], for one behind ssh or the like
 //   - [editorTracker], for a terminal in which an editor runs the commands
 type tracker interface {
-	// prepare brings the foreground shell to an empty prompt at which a command can
-	// be tracked, or refuses. It returns sh with what it has learned about it.
+	// prepare makes the foreground shell ready for a command that can be tracked,
+	// or refuses. It returns sh with what it has learned about it.
 	prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error)
-	// arm tells the shell's hook the nonce under which to report the next exit code, or to report none.
-	arm(run *store.Run) error
-	// start enters the line that runs the command.
-	start(ctx context.Context, k *Keyboard, run *store.Run, line string) (Delivery, error)
-	// hold keeps the present command's exit code readable until release is
-	// called, even if another call enters the next command and replaces the report file.
-	hold() (release func())
-	// end returns how the command ended, or nil if that has not been reported.
-	end(run *store.Run) *commandEnd
-	// askExitCode has a shell that is at an empty prompt report $? as the command's end.
-	askExitCode(ctx context.Context, k *Keyboard, run *store.Run) error
+	// start enters a command. It calls commit with the line that the screen will show, and types nothing if that fails.
+	start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error)
+	follower
 }
 
-// A commandEnd is a shell's report of how a command ended.
-type commandEnd struct {
+// A follower is the part of a tracker that deals with a command once it has been entered.
+type follower interface {
+	// progress returns what the shell has reported about the command.
+	progress(run *store.Run) commandProgress
+	// askExitCode has the shell report $? as the command's end. asked is false if its prompt is not empty.
+	askExitCode(ctx context.Context, k *Keyboard, run *store.Run) (asked bool, err error)
+}
+
+// An entry is a command that is about to be entered.
+type entry struct {
+	text      string
+	isolation shell.Isolation
+}
+
+// A commandProgress is a shell's report on a command. The zero value is that of one which is running.
+type commandProgress struct {
+	unclaimed  bool // it is only a request so far
+	ended      bool
+	ending     detect.Ending
 	exitCode   *int
-	dir        string // where the shell then was, if the report says
-	superseded bool   // the person has run another command since
+	took       *time.Duration // nil if the report does not say
+	dir        string         // where the shell then was, if the report says
+	endMarker  string         // the name in the marker that follows its output
+	superseded bool           // another command has run since
 }
 
 func (s *Session) trackerFor(sh store.Shell) tracker {
 	switch {
 	case !sh.Inline:
-		return &hookTracker{session: s}
+		return hookTracker{s}
 	case s.executor() != nil:
 		return editorTracker{markerTracker{s}}
 	}
 	return markerTracker{s}
+}
+
+func (s *Session) followerOf(run *store.Run) follower {
+	if !run.Shell.Inline && !run.InJournal {
+		return releasedTracker{s}
+	}
+	return s.trackerFor(run.Shell)
 }
 
 func trackingOf(run *store.Run) detect.Tracking {

@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"os"
 
+	"termpilot/internal/home"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -36,7 +38,32 @@ func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, a
 	return sh, nil
 }
 
-func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, line string) (Delivery, error) {
-	execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
-	return k.recordDelivery(t.session.executor().Execute(ctx, t.session.id, execution))
+func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
+	s := t.session
+	line, script, err := t.line(run.Shell.Shell, c)
+	if err == nil {
+		err = commit(line)
+	}
+	delivery := NotTyped
+	if err == nil {
+		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
+		delivery, err = k.recordDelivery(s.executor().Execute(ctx, s.id, execution))
+	}
+	if delivery == NotTyped {
+		_ = os.Remove(script) // if there is one
+	}
+	return delivery, err
+}
+
+// line returns what the editor is to type for a command, and the path of the script that this runs, if it needs one.
+func (t editorTracker) line(sh shell.Shell, c entry) (line, script string, err error) {
+	isolated := sh.Isolate(c.text, c.isolation)
+	// The code that carries a directory and variables back is long, and would bury the command on the person's screen.
+	if line, fits := sh.Line(isolated); fits && (c.isolation == shell.NotIsolated || c.isolation == shell.Subshell) {
+		return line, "", nil
+	}
+	if script, err = t.session.newScriptPath(); err != nil {
+		return "", "", err
+	}
+	return sh.SourceShowing(script, c.text), script, home.Unwritable(os.WriteFile(script, []byte(sh.Script(isolated, script)), 0o600))
 }

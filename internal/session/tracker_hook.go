@@ -3,155 +3,142 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"slices"
+	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
+	"termpilot/internal/journal"
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/terminal"
 )
 
-// A hookTracker installs a hook in the shell, once. When a command ends, the hook writes
-// its exit code to the terminal's report file, where no output can forge it.
-type hookTracker struct {
-	session *Session
-	held    *os.File // the report file of one command; the next command gets a new file at the same path
-}
+// A hookTracker asks the shell's hook to run a command, and reads the outcome from the journal, where no output can forge it.
+//
+// Where the hook can bind a key, the line editor itself checks that the prompt is empty, and enters the
+// command. Elsewhere termpilot checks the prompt, and types a line that runs only if it can claim the request.
+type hookTracker struct{ session *Session }
 
-func (t *hookTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
+func (t hookTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
 	s := t.session
 	if assumeShell {
 		if err := s.requireExpectedShell(sh); err != nil {
 			return sh, err
 		}
 	}
-	if i := slices.IndexFunc(s.record.Shells, sh.Is); i >= 0 { // it has the hook already
-		sh = s.record.Shells[i]
-		return sh, k.requireEmptyPrompt(ctx, sh, assumeShell)
+	if s.status.Shell.Hooked {
+		if err := s.awaitHook(ctx); err != nil {
+			return sh, err
+		}
 	}
-	if err := k.requireEmptyPrompt(ctx, sh, assumeShell); err != nil {
-		return sh, err
+	if !s.hookedShell().Can.Key {
+		if err := k.requireEmptyPrompt(ctx, sh, assumeShell); err != nil {
+			return sh, err
+		}
+	} else if shell.Continues(s.screen().Tail(detect.RecentLines)) && !assumeShell && s.hookedShell().Stage != detect.AtPrompt {
+		return sh, errUnfinished(problem.ID(s.id)) // a hook that has been displaced cannot tell
 	}
-	return k.setUpShell(ctx, sh, shell.Setup{})
+	if s.hookedShell().Stage == detect.NoHook {
+		err := k.setUpShell(ctx, sh, terminal.Spec{})
+		if errors.Is(err, errHookAsks) {
+			err = busy("%s has not come back to its prompt: %w", problem.ID(s.id), err).Then(problem.Say("read it to see why"))
+		}
+		if err != nil {
+			return sh, err
+		}
+	}
+	can := s.hookedShell().Can
+	sh.UTF8, sh.Pastes, sh.BashVersion = can.UTF8, can.Pastes, can.BashVersion
+	return sh, nil
 }
 
-func (t *hookTracker) arm(run *store.Run) error {
-	return home.Unwritable(shell.Arm(t.session.reportPath(), run.Nonce))
-}
-
-func (t *hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, line string) (Delivery, error) {
-	return k.enter(ctx, run.Shell.Shell, line)
-}
-
-func (t *hookTracker) hold() (release func()) {
-	held, err := os.Open(t.session.reportPath())
-	if err != nil {
-		return func() {} // then there is no report, and the result will say so
+func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
+	s := t.session
+	request := journal.Request{ID: run.Nonce, Action: journal.Run, Text: c.text}
+	if strings.HasPrefix(c.text, " ") { // by the custom of shells, it is private
+		request.Text = ""
+	} else if s.call.settings.ShellHistory {
+		request.Action = journal.RunAndKeep
 	}
-	t.held = held
-	return func() { _ = held.Close() }
-}
-
-func (t *hookTracker) end(run *store.Run) *commandEnd {
-	if run.Nonce == "" { // it was sent as keys
-		return nil
-	}
-	report, ended := shell.ParseReport(t.readReport(), run.Nonce)
-	if !ended {
-		return nil
-	}
-	return &commandEnd{exitCode: &report.ExitCode, dir: report.Dir, superseded: report.Superseded}
-}
-
-// readReport returns the text of the report file. A file that cannot be read holds no report.
-func (t *hookTracker) readReport() string {
-	const longest = 64 << 10
-	var text []byte
-	if t.held != nil {
-		text, _ = io.ReadAll(io.NewSectionReader(t.held, 0, longest))
+	var line string
+	prompt := k.pressKey(ctx)
+	if s.hookedShell().Can.Key {
+		line = run.Shell.Loaded(c.text, c.isolation)
+		request.Line = line
 	} else {
-		text, _ = os.ReadFile(t.session.reportPath())
-	}
-	return string(text)
-}
-
-// askExitCode installs the hook again. That leaves $? as it was, and the report file
-// still holds the command's nonce, so the hook reports that $? at the next prompt.
-func (t *hookTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) error {
-	_, err := k.installHook(ctx, run.Shell.Shell, shell.Setup{})
-	return err
-}
-
-func (s *Session) reportPath() string { return s.call.store().ReportPath(s.id) }
-
-// setUpShell installs the hook in a shell that is at an empty prompt, leaves it at a new one, and records it.
-func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, setup shell.Setup) (store.Shell, error) {
-	s, promptEnd := k.session, k.session.text.End
-	if err := shell.Disarm(s.reportPath()); err != nil {
-		return sh, err
-	}
-	answer, err := k.installHook(ctx, sh.Shell, setup)
-	if err != nil {
-		return sh, err
-	}
-	if err := s.awaitNewPrompt(ctx, promptEnd); err != nil {
-		return sh, err
-	}
-	sh.UTF8, sh.Pastes, sh.BashVersion = answer.UTF8, answer.Pastes, answer.BashVersion
-	return sh, s.update(func(r *store.Record) { r.Shells = appendRecent(r.Shells, sh) })
-}
-
-// installHook has the shell source a set-up script, and waits for that script's answer.
-func (k *Keyboard) installHook(ctx context.Context, sh shell.Shell, setup shell.Setup) (answer shell.Answer, err error) {
-	s := k.session
-	if setup.Path, err = s.newScriptPath(); err != nil {
-		return answer, err
-	}
-	setup.Answer, setup.Report, setup.Invisible = setup.Path+".answer", s.reportPath(), s.traits.Numbered
-	if s.record.Owned { // the shell started with these, but an rc file may have set its own
-		setup.Env = append(pagersOffExcept(s.record.Env), setup.Env...)
-	}
-	defer os.Remove(setup.Path)
-	defer os.Remove(setup.Answer)
-	// The answer file is made here because, under noclobber, zsh appends only to a file that exists.
-	if err := errors.Join(os.WriteFile(setup.Answer, nil, 0o600), os.WriteFile(setup.Path, []byte(sh.SetupScript(setup)), 0o600)); err != nil {
-		return answer, home.Unwritable(err)
-	}
-	// The leading space keeps the line out of the history, in shells that allow.
-	if _, err := k.enter(ctx, sh, " "+sh.Source(setup.Path)); err != nil {
-		return answer, err
+		line, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce)
+		prompt = func() (Delivery, error) { return k.enter(ctx, run.Shell.Shell, line) }
 	}
 
-	// Wait even if ctx ends: the files must not be removed before the shell has read them.
-	answered, _ := s.poll(context.WithoutCancel(ctx), detect.SetupLimit, func() (complete bool) {
-		text, _ := os.ReadFile(setup.Answer) // it is empty until the script ends
-		answer, complete = shell.ParseAnswer(string(text))
-		return complete
-	})
+	run.InJournal = true
+	promptBefore := s.hookedShell().Prompt
+	answer, err := k.ask(ctx, request, func() error { return commit(line) }, prompt)
+	if answer == journal.Mended {
+		err = s.awaitProcess(ctx, detect.SlowHookLimit, func(o detect.Observation) bool {
+			return s.hookedShell().Prompt != promptBefore && !o.MayBeBeforePrompt()
+		})
+		answer, err = k.ask(ctx, request, func() error { return err }, prompt)
+	}
 	switch {
-	case !answered:
-		return answer, s.errNoAnswer()
-	case !answer.Moved:
-		return answer, fmt.Errorf("the shell could not change to %q", setup.Dir)
+	case answer == journal.Claimed:
+		return AllTyped, nil
+	case err != nil:
+		return NotTyped, err
 	}
-	return answer, s.awaitPromptHooks(ctx, detect.PromptHooksLimit)
+	return NotTyped, k.errNotTaken(ctx, answer).With(problem.NothingRun)
 }
 
-// forgetHook makes the next command install the hook in a shell again.
-func (s *Session) forgetHook(sh store.Shell) error {
-	return s.update(func(r *store.Record) {
-		r.Shells = slices.DeleteFunc(r.Shells, func(known store.Shell) bool { return !known.IsFar() && known.Is(sh) })
-	})
+func (t hookTracker) progress(run *store.Run) commandProgress {
+	log := t.session.log()
+	c, latest, found := log.Command(run.Nonce)
+	if !found {
+		return t.progressOfRequest(run)
+	}
+	p := commandProgress{ended: c.Phase != journal.Running, exitCode: c.ExitCode, dir: c.FinalDir, superseded: !latest, endMarker: c.ID, took: c.Took()}
+	if outer, _, _ := log.Command(c.Outer); c.Outer != "" && outer.ExitCode != nil && run.Shell.Dialect.IsOneCall(outer.Text) {
+		// The command ended a nested shell, whose exit code is that of the command that started it.
+		p.exitCode, p.dir, p.endMarker, p.superseded = outer.ExitCode, outer.FinalDir, outer.ID, !latest && log.Latest().ID != outer.ID
+	}
+	switch {
+	case !p.ended || p.exitCode != nil:
+	case c.Phase == journal.NeverRan:
+		p.ending = detect.NeverRan
+	case c.Phase == journal.Replaced:
+		p.ending = detect.Replaced
+	default:
+		p.ending = detect.Unreported
+	}
+	return p
 }
 
-// newScriptPath returns a path for a file that the shell is to read. Its name is
-// all digits, because it may be typed key by key, and vi users bind letters such as "jk".
-func (s *Session) newScriptPath() (string, error) {
-	dir := s.call.manager.home.Run()
-	return filepath.Join(dir, fmt.Sprint(rand.Int64N(1e12))), home.MakePrivate(dir)
+// progressOfRequest is for a command that is not in the journal.
+func (t hookTracker) progressOfRequest(run *store.Run) commandProgress {
+	switch t.session.journalDir().Answer(run.Nonce) {
+	case journal.Unanswered, journal.Mended:
+		return commandProgress{unclaimed: true}
+	case journal.Claimed:
+		return commandProgress{}
+	case journal.Absent:
+		if _, _, found := t.session.log().Command(run.Nonce); found { // it has been recorded since the first look
+			return t.progress(run)
+		}
+		return commandProgress{ended: true, ending: detect.Unreported, superseded: true} // Ctrl-C kept it out, or it has been cut from the journal
+	}
+	return neverRan
+}
+
+var neverRan = commandProgress{ended: true, ending: detect.NeverRan, superseded: true}
+
+// askExitCode has the hook put itself back in place and bring a new prompt, at which $? is still the command's.
+func (t hookTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) (asked bool, err error) {
+	request := journal.Request{ID: shell.NewNonce(), Action: journal.Resume, Text: run.Nonce}
+	prompt := k.pressKey(ctx)
+	if !t.session.hookedShell().Can.Key {
+		if k.requireEmptyPrompt(ctx, run.Shell, true) != nil {
+			return false, ctx.Err()
+		}
+		prompt = func() (Delivery, error) { return k.enter(ctx, run.Shell.Shell, shell.Resuming(request.ID)) }
+	}
+	answer, err := k.ask(ctx, request, ctx.Err, prompt)
+	return answer == journal.Resumed, err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -18,6 +17,9 @@ type markerTracker struct{ session *Session }
 
 func (t markerTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
 	s := t.session
+	if last := s.record.LastFar; last != nil && last.Process == sh.Process && t.showsProgram(*last) {
+		return sh, errNoFarPrompt(problem.ID(s.id))
+	}
 	if err := k.requireEmptyPrompt(ctx, sh, assumeShell); err != nil {
 		return sh, err
 	}
@@ -29,6 +31,15 @@ func (t markerTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell,
 		return sh, err
 	}
 	return sh, s.update(func(r *store.Record) { r.Shells = appendRecent(r.Shells, sh) })
+}
+
+// showsProgram reports whether the screen shows that a program, and not the last far shell, would get any keys.
+// Even the check for an empty prompt must not be typed into an editor.
+func (t markerTracker) showsProgram(last store.Shell) bool {
+	s, screen := t.session, t.session.screen()
+	// With no line editor, the check cannot tell a shell from cat.
+	lacksPrompt := !last.Editing && s.record.Run != nil && s.record.Run.PromptEnd != "" && !screen.LooksLikePrompt()
+	return screen.AsksForAnswer() || s.text.Alternate && !last.FullScreen && !screen.AtEmptyPrompt() || lacksPrompt
 }
 
 // identify asks the shell whose empty prompt is showing for its dialect, process id and host.
@@ -56,7 +67,7 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 		return sh, s.errNoAnswer()
 	}
 	sh.Shell = shell.Shell{Dialect: reply.Dialect, BashVersion: reply.BashVersion, Editing: reply.Dialect != shell.POSIX}
-	sh.FarPID, sh.FarHost = reply.PID, reply.Host
+	sh.FarPID, sh.FarHost, sh.FullScreen = reply.PID, reply.Host, s.text.Alternate
 	return sh, s.awaitNewPrompt(ctx, promptEnd)
 }
 
@@ -71,29 +82,37 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 	return run.Shell, run.ExitCode != nil && run.TextEnd == t.session.text.End && record.Sent == nil
 }
 
-// arm only makes sure that the hook of a local shell, which may take over if a connection drops, reports nothing.
-func (t markerTracker) arm(*store.Run) error {
-	return home.Unwritable(shell.Disarm(t.session.reportPath()))
-}
-
-func (markerTracker) start(ctx context.Context, k *Keyboard, _ *store.Run, line string) (Delivery, error) {
+func (markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
+	sh := run.Shell
+	line := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID)
+	if err := commit(line); err != nil {
+		return NotTyped, err
+	}
 	return k.enter(ctx, shell.Shell{}, line) // as plain keys and not as a paste, since it may be several lines
 }
 
-// hold has nothing to do, since the next command leaves the markers on the screen.
-func (markerTracker) hold() (release func()) { return func() {} }
-
-func (t markerTracker) end(run *store.Run) *commandEnd {
-	_, exitCode, found := transcript.FindEnd(t.session.text, run.Nonce)
-	if !found {
-		return nil
+func (t markerTracker) progress(run *store.Run) commandProgress {
+	s := t.session
+	end, exitCode, found := transcript.FindEnd(s.text, run.Nonce)
+	p := commandProgress{ended: found, exitCode: exitCode, endMarker: run.Nonce}
+	// Only the screen shows that the person has gone on to something else.
+	if run.Shell.IsFar() && s.text.Lines != nil {
+		p.superseded = found && s.screen().ShowsCommandFrom(end, run.PromptEnd) || !found && run.Told
 	}
-	return &commandEnd{exitCode: exitCode}
+	return p
 }
 
-func (markerTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) error {
-	_, err := k.enter(ctx, run.Shell.Shell, " "+run.Shell.InlineEnd(run.Nonce, run.Shell.FarPID))
-	return err
+func (markerTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) (asked bool, err error) {
+	if k.requireEmptyPrompt(ctx, run.Shell, true) != nil {
+		return false, ctx.Err()
+	}
+	_, err = k.enter(ctx, run.Shell.Shell, " "+run.Shell.InlineEnd(run.Nonce, run.Shell.FarPID))
+	return true, err
+}
+
+func errNoFarPrompt(id problem.ID) error {
+	return busy("%s does not show the prompt of the shell that the last command ran in, so a program may be reading there", id).
+		With(problem.NothingRun).Then(problem.Say("read it"), problem.Send)
 }
 
 func (s *Session) errNoAnswer() error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
@@ -22,11 +23,14 @@ type Watch struct {
 	wait    Wait
 	waiter  *detect.Waiter
 
-	run     *store.Run // the command that is waited for, or nil
-	tracker tracker
-	release func()
-	end     *commandEnd  // of run, once it has been seen
-	input   *store.Typed // what was last sent to it as keys, or nil
+	run         *store.Run      // the command that is waited for, or nil
+	progress    commandProgress // of run
+	input       *store.Typed    // what was last sent to it as keys, or nil
+	emptyPrompt string          // the line that the shell showed when it took run, and so found to be an empty prompt
+
+	// These are for a command that is not tracked, but that the hook may report all the same.
+	finishedBefore string // the id of the latest command, if that had ended when the watch began
+	fromNow        bool   // the caller gave no cursor, and since is where the text then ended
 
 	since       string               // a cursor; all that comes before it is ignored
 	outputStart *transcript.Position // once it is certain
@@ -53,12 +57,12 @@ type Wait struct {
 
 // Watch starts to watch the terminal without typing anything. If since is a cursor, only text after
 // it counts. Otherwise that is the last command's output or, if that is history, whatever comes next.
-// The caller must close the watch.
 func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error) {
 	current := s.Observe().CommandIsCurrent()
+	fromNow := since == "" && !current
 	if since != "" {
 		err = s.Transcript().CheckCursor(since)
-	} else if !current {
+	} else if fromNow {
 		since, err = s.Transcript().EndCursor(ctx)
 	}
 	if err != nil {
@@ -69,37 +73,33 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 	} else {
 		w = s.newWatch(detect.WatchesTerminal, nil)
 	}
-	w.since = since
+	w.since, w.fromNow = since, fromNow
 	return w, nil
 }
 
 func (s *Session) newWatch(cause detect.Cause, run *store.Run) *Watch {
-	w := &Watch{session: s, cause: cause, run: run, release: func() {}}
+	w := &Watch{session: s, cause: cause, run: run}
 	if cause != detect.WatchesTerminal {
 		w.input = s.record.Sent
 	}
-	if run != nil {
-		w.tracker = s.trackerFor(run.Shell)
-		w.release = w.tracker.hold()
+	if c, ok := s.lastFinished(); ok {
+		w.finishedBefore = c.ID
 	}
 	return w
 }
-
-// Close releases what the watch holds.
-func (w *Watch) Close() { w.release() }
 
 // Session returns the session that is watched.
 func (w *Watch) Session() *Session { return w.session }
 
 // Ended reports whether the command has reported its end.
-func (w *Watch) Ended() bool { return w.run != nil && w.readEnd() != nil }
+func (w *Watch) Ended() bool { return w.run != nil && w.readProgress().ended }
 
-// readEnd returns the command's end, or nil. Once seen it is kept, since an end marker may scroll out of sight.
-func (w *Watch) readEnd() *commandEnd {
-	if end := w.tracker.end(w.run); end != nil {
-		w.end = end
+// readProgress returns what the shell has reported about the command. An end is kept once it has been seen, since a marker may scroll out of sight.
+func (w *Watch) readProgress() commandProgress {
+	if p := w.session.followerOf(w.run).progress(w.run); !w.progress.ended || p.exitCode != nil {
+		w.progress = p
 	}
-	return w.end
+	return w.progress
 }
 
 // AwaitStart waits only until the shell has taken the command.
@@ -161,7 +161,7 @@ func (w *Watch) observe() detect.Observation {
 	if w.run == nil {
 		o = w.session.Observe()
 	} else {
-		o = w.session.observeWith(w.run, w.readEnd())
+		o = w.session.observeWith(w.run, w.readProgress())
 	}
 	o.LastOutput, o.Answers = w.lastOutput, w.answers
 	return o
@@ -185,7 +185,9 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		}
 		return w.readScreen(ctx, step.Limit)
 	case detect.AwaitPrompt:
-		return s.awaitPromptAfterEnd(ctx, w.run.Nonce, w.observe().CommandIsBehindRelay())
+		return s.awaitPromptAfterEnd(ctx, w.endMarker(), w.observe().CommandIsBehindRelay())
+	case detect.Withdraw:
+		return w.withdraw(ctx)
 	case detect.TryPattern:
 		return w.tryPattern(ctx)
 	case detect.TryPatternAfterEnd:
@@ -197,13 +199,6 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	case detect.CheckOutputBegun:
 		start, err := w.findOutputStart(ctx, false)
 		w.answers.OutputBegun = err == nil && start.Line < s.text.End // a read that fails only puts off the answer
-	case detect.LocateOutput:
-		_, err = w.findOutputStart(ctx, false)
-		w.answers.StartKnown = w.outputStart != nil
-	case detect.FindEcho:
-		var site transcript.EchoSite
-		site, err = s.Transcript().FindEcho(ctx, w.run.Typed)
-		w.answers.Echoed = site.Echoed
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}
@@ -243,12 +238,25 @@ func (w *Watch) askExitCode(ctx context.Context) (asked bool, err error) {
 		return false, err
 	}
 	isLatest := s.record.Run != nil && s.record.Run.Nonce == w.run.Nonce
-	isEmpty := isLatest && s.text.End-1 == promptLine && k.requireEmptyPrompt(ctx, w.run.Shell, true) == nil
-	if !isEmpty {
+	if !isLatest || s.text.End-1 != promptLine {
 		return false, nil
 	}
 	w.outputEnd = promptLine
-	return true, w.tracker.askExitCode(ctx, k, w.run)
+	return s.followerOf(w.run).askExitCode(ctx, k, w.run)
+}
+
+// withdraw settles a request that has not been answered. If the call that made it
+// is alive, it holds the keyboard until it has an answer. Otherwise nobody is waiting for one.
+func (w *Watch) withdraw(ctx context.Context) error {
+	k, err := w.session.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer k.Unlock()
+	if w.session.closeRequest(ctx, w.run.Nonce) != journal.Claimed {
+		w.progress = neverRan
+	}
+	return nil
 }
 
 // reportProgress also notices a shell that has moved to a hidden directory.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,17 +10,19 @@ import (
 )
 
 const (
-	left     = "\x1b[D"
-	right    = "\x1b[C"
-	home     = "\x1b[H"
-	end      = "\x1b[F"
-	killLine = "\x15"
-	reprint  = "\x12"
+	left    = "\x1b[D"
+	right   = "\x1b[C"
+	home    = "\x1b[H"
+	end     = "\x1b[F"
+	reprint = "\x12"
 
 	// These do no harm even as vi commands, and start no completion or suggestion.
 	opener = ",,,"
 	closer = "%^%"
 )
+
+// KillLine erases what has been typed on a line.
+const KillLine = "\x15"
 
 // A Probe finds out whether a prompt holds a half-typed line, which is called a draft.
 // The screen alone cannot tell, since it does not show where the prompt ends.
@@ -57,7 +60,9 @@ func (p Probe) Keys() (probe, undo string) {
 
 // A Finding is the outcome of a probe.
 type Finding struct {
-	Draft  bool
+	Draft bool
+	// Noise is set if all that the line holds is a terminal's answer to a query, which is no draft.
+	Noise  bool
 	Prompt string // the prompt's last line, if there is no draft
 	// Continued is set if that prompt is for the rest of a command; see [Continues].
 	Continued bool
@@ -66,6 +71,9 @@ type Finding struct {
 	NoEditor bool
 	Erase    string
 }
+
+// noise matches what is left on a line when a program has printed a query, such as ESC [ c, and nobody has read the answer.
+var noise = regexp.MustCompile(`^((\^\[\[)?[?\d]*(;\d*)+[cRn])+$`)
 
 // Read looks for the probe in a terminal's last lines. seen is false until it shows.
 func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
@@ -77,11 +85,14 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	case !p.shell.Editing:
 		reprinted, empty := strings.CutSuffix(before, "\n")
 		f.Draft, before, after = !empty || sideBySide, strings.TrimSuffix(reprinted, "^R"), ""
+		f.Noise = noise.MatchString(before[strings.LastIndexByte(before, '\n')+1:])
 	case strings.HasSuffix(before, opener+"^[[C"), strings.HasSuffix(before, opener+"^[[F"): // right or end, as a tty shows them
 		return Finding{NoEditor: true, Erase: erase(left + opener + right + p.closer)}, seen
 	default:
-		f.Draft = !sideBySide
+		_, line, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], opener)
+		f.Draft, f.Noise = !sideBySide, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
 	}
+	f.Draft = f.Draft && !f.Noise
 	above := strings.Split(before, "\n")
 	f.Prompt, f.Continued = above[len(above)-1]+after, Continues(above)
 	return f, seen
@@ -93,6 +104,6 @@ func erase(typed string) string { return strings.Repeat(keys.Backspace, len(type
 // and bring it back. A space goes with it, so that an empty line does not bring
 // back some older kill.
 const (
-	StashDraft   = "\x05 " + killLine      // Ctrl-E first
+	StashDraft   = "\x05 " + KillLine      // Ctrl-E first
 	RestoreDraft = "\x19" + keys.Backspace // Ctrl-Y first
 )

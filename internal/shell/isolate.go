@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"embed"
 	"slices"
 	"strings"
 )
@@ -76,10 +75,7 @@ func (c call) setsErrorOption() bool {
 	return false
 }
 
-//go:embed carry
-var carry embed.FS
-
-// Isolate returns a command that runs command with an isolation.
+// Isolate returns a command that runs command with an isolation, in any shell of the dialect.
 func (s Shell) Isolate(command string, how Isolation) string {
 	switch {
 	case how == NotIsolated:
@@ -88,26 +84,51 @@ func (s Shell) Isolate(command string, how Isolation) string {
 		return "env (status fish-path) -c " + s.word(command)
 	case s.Dialect == Fish: // in a sourced file, exit ends only the file
 		return "source (printf %s " + s.word(command) + " | psub)"
+	case how == Subshell && !strings.Contains(command, "\n") && s.nests(command):
+		return "( " + command + " )"
 	case how == Subshell:
 		return "( " + s.eval(command) + s.word(command) + " )"
 	}
+	return s.carryBack(s.eval(command)+s.Dialect.Quote(command), s.mayBeBash3())
+}
+
+// isolateInHook is Isolate for a shell that has the hook. The code that carries a directory
+// and variables back is long, and would bury the command, so the hook has it as a function.
+func (s Shell) isolateInHook(command string, how Isolation) string {
+	if s.Dialect == Fish || how == NotIsolated || how == Subshell {
+		return s.Isolate(command, how)
+	}
+	return "termpilot_isolate " + s.word(command)
+}
+
+// isolateFunction returns the definition of that function.
+func (d Dialect) isolateFunction() string {
+	define := func(body string) string { return "termpilot_isolate() { __pilot_command=$1; " + body + "; }\n" }
+	s := Shell{Dialect: d}
+	switch d {
+	case Fish:
+		return ""
+	case Bash: // see [Shell.eval] for why it is not eval
+		const run = `builtin . /dev/fd/9 9<<<"$__pilot_command"`
+		return "if ((BASH_VERSINFO < 4)); then\n" + define(s.carryBack(run, true)) + "else\n" + define(s.carryBack(run, false)) + "fi\n"
+	}
+	return define(s.carryBack(`builtin eval "$__pilot_command"`, false))
+}
+
+// carryBack returns a command that has a subshell do run, and then takes on its directory and exported variables.
+func (s Shell) carryBack(run string, forBash3 bool) string {
 	changes := oneLine("carry/" + string(s.Dialect) + ".sh")
-	if s.mayBeBash3() {
+	if forBash3 {
 		changes += " " + oneLine("carry/bash3.sh")
 	}
-	fill := strings.NewReplacer("CHANGES", changes, "COMMAND", s.eval(command)+s.Dialect.Quote(command)+";")
-	return fill.Replace(oneLine("carry/frame.sh"))
+	return strings.NewReplacer("CHANGES", changes, "COMMAND", run+";").Replace(oneLine("carry/frame.sh"))
 }
 
 // oneLine returns a script without its comments and line breaks, which behind ssh would all have to be typed.
 func oneLine(name string) string {
-	script, _ := carry.ReadFile(name) // it is embedded
 	var lines []string
-	for line := range strings.Lines(string(script)) {
-		line = strings.TrimSpace(line)
-		if line != "" && !strings.HasPrefix(line, "#") {
-			lines = append(lines, line)
-		}
+	for line := range strings.Lines(script(name)) {
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.Join(lines, " ")
 }

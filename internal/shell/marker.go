@@ -27,7 +27,8 @@ type Marker struct {
 	ExitCode *int // nil if whoever wrote the marker did not know it
 }
 
-var label = regexp.MustCompile(`^([a-z2-7]{8})(?: exit (\d{1,3}|\?))?$`)
+// label matches a nonce, or the id of one of the person's commands, and then any exit code.
+var label = regexp.MustCompile(`^([a-z2-7]{8}(?:-\d+)?)(?: exit (\d{1,3}|\?))?$`)
 
 // ParseLabel reads the label of an invisible marker.
 func ParseLabel(text string) (Marker, bool) {

@@ -146,6 +146,9 @@ func (d Dialect) lone(command string) call {
 	return nil
 }
 
+// IsOneCall reports whether command is one simple command, whose exit code is then that of its program.
+func (d Dialect) IsOneCall(command string) bool { return d.lone(command) != nil }
+
 // IsExit reports whether all that command does is to leave the shell.
 func (d Dialect) IsExit(command string) bool {
 	c := d.lone(command)

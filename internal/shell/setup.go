@@ -1,79 +1,56 @@
 package shell
 
 import (
-	"embed"
 	"fmt"
 	"strings"
-	"syscall"
 )
 
-//go:embed hooks
-var hooks embed.FS
+// A shell that did not get the hook when it started gets it from one typed line, which sources a script.
 
-var hookFiles = map[Dialect][]string{Bash: {"report.sh", "bash.sh"}, POSIX: {"report.sh", "posix.sh"}, Zsh: {"zsh.sh"}, Fish: {"fish.fish"}}
+// SetupLabel is the part of that line which tells the person what it is.
+const SetupLabel = "termpilot set-up"
 
-// Setup describes the script that gives a shell its hook.
-type Setup struct {
-	Path      string // of the script, which removes itself
-	Answer    string // the file to which it writes an [Answer]
-	Report    string // the terminal's report file
-	Invisible bool   // leave marks for our own emulator instead of marker lines
-	Dir       string // to change to, if set
-	Env       []string
+// SetupLine returns the line that sources the script at path. Its leading space keeps it out of the history, in shells that allow.
+func (s Shell) SetupLine(path string) string {
+	return fmt.Sprintf(" %s %s '%s'", s.Dialect.builtin(), s.source(path), SetupLabel)
 }
 
-// An Answer is what a set-up script found.
-type Answer struct {
-	Moved bool // the shell is in Setup.Dir
-	// The rest are as in [Shell].
-	UTF8, Pastes bool
-	BashVersion  int
-}
-
-// ParseAnswer reads the answer file. ok is false until it is complete.
-func ParseAnswer(text string) (a Answer, ok bool) {
-	var cdStatus, length, pastes int
-	if _, err := fmt.Sscanf(text, "%d %d %d %d\n", &cdStatus, &length, &pastes, &a.BashVersion); err != nil || !strings.HasSuffix(text, "\n") {
-		return a, false
+// source returns the command that runs the file at path in the shell itself.
+func (s Shell) source(path string) string {
+	if !plainPath.MatchString(path) {
+		path = s.word(path)
 	}
-	a.Moved, a.UTF8, a.Pastes = cdStatus == 0, length == 1, pastes == 1
-	return a, true
+	if s.Dialect == Fish {
+		return "source " + path
+	}
+	return ". " + path
 }
 
-// SetupScript returns the script for setup. It leaves the shell's last exit
-// status as it found it, so if the hook is armed, that is what gets reported.
-func (s Shell) SetupScript(setup Setup) string {
-	d := s.Dialect
-	assign, export, status, length := "%s=%s\n", "export %s=%s\n", "$?", "${#__tp_letter}"
+// SetupScript returns a script that loads the hook and then, if dir is set, changes to it.
+// It appends its progress to the file at answer, for [ParseSetupAnswer]. It leaves $? as it found it.
+func (d Dialect) SetupScript(h Hook, dir, answer string) string {
+	h.Typed = SetupLabel
+	status, cd, or := "__pilot_was=$?", `\cd`, "||"
 	if d == Fish {
-		assign, export, status, length = "set -g %s %s\n", "set -gx %s %s\n", "$status", "(string length $__tp_letter)"
+		status, cd, or = "set -g __pilot_was $status", "cd", "; or"
 	}
-	start, end := visibleStart, visibleEnd
-	if setup.Invisible {
-		start, end = invisibleStart, invisibleEnd
+	say := func(word string) string { return fmt.Sprintf("%s echo %s >>%s\n", d.builtin(), word, d.Quote(answer)) }
+	script := status + "\n" + h.Script(d) + say(loadedWord)
+	if dir != "" {
+		script += fmt.Sprintf("%s %s %s %s", cd, d.Quote(dir), or, say(stuckWord))
 	}
+	if d == Fish {
+		return script + "return $__pilot_was\n"
+	}
+	return script + "case $- in *e*) ;; *) termpilot_status ;; esac\n" // under set -e, a failure would end the shell
+}
 
-	var b strings.Builder
-	fmt.Fprintf(&b, assign, "__tp_status", status)
-	b.WriteString(s.remove(setup.Path))
-	for _, v := range [][2]string{
-		{"script", setup.Path}, {"file", setup.Report}, {"start", start}, {"end", end},
-		{"letter", "é"}, {"pastes", "0"}, {"bash", "0"}, {"suspended", fmt.Sprint(128 + int(syscall.SIGTSTP))},
-	} {
-		fmt.Fprintf(&b, assign, "__tp_"+v[0], d.Quote(v[1]))
-	}
-	for _, name := range hookFiles[d] {
-		hook, _ := hooks.ReadFile("hooks/" + name) // it is embedded
-		b.Write(hook)
-	}
-	for _, entry := range setup.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		fmt.Fprintf(&b, export, name, d.Quote(value))
-	}
-	move := "true"
-	if setup.Dir != "" {
-		move = "cd " + d.Quote(setup.Dir)
-	}
-	fmt.Fprintf(&b, "%s\necho %s %s $__tp_pastes $__tp_bash >>%s\nreturn $__tp_status\n", move, status, length, d.Quote(setup.Answer))
-	return b.String()
+const (
+	loadedWord = "loaded"
+	stuckWord  = "stuck"
+)
+
+// ParseSetupAnswer says whether a set-up script has loaded the hook, and whether it has failed to change directory.
+func ParseSetupAnswer(text string) (loaded, stuck bool) {
+	return strings.Contains(text, loadedWord), strings.Contains(text, stuckWord)
 }

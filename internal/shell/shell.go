@@ -1,12 +1,10 @@
 // Package shell knows what to type into each shell, so that a command arrives
 // whole and its end is reported.
 //
-// A set-up script, sourced once, gives the shell a hook. The hook does nothing
-// until termpilot arms it by writing a nonce to the terminal's report file
-// ([Arm]). When the next command ends it appends the exit status to that file,
-// where no output can forge it, and prints a marker that shows where the output
-// ends. A shell that cannot see our files gets markers on the command line
-// itself instead (inline.go).
+// A [Hook] makes a shell answer termpilot's requests and report its commands, through the files of
+// package journal. A shell gets it when it starts ([Hook.Start]), from an rc file ([Hook.InitScript]),
+// or from one typed line (setup.go). A shell that cannot see our files gets markers on the command
+// line itself instead (inline.go).
 package shell
 
 import (
@@ -49,9 +47,6 @@ func Detect(program string, editing bool) Dialect {
 	return ""
 }
 
-// MarksStart reports whether the dialect's hook always marks the start of the output as well as its end.
-func (d Dialect) MarksStart() bool { return d == Zsh || d == Fish }
-
 // A Shell is one running shell, as far as typing into it goes.
 type Shell struct {
 	Dialect Dialect `json:"dialect"`
@@ -63,6 +58,9 @@ type Shell struct {
 	Pastes bool `json:"pastes,omitempty"`
 	// BashVersion is bash's major version, or zero if that is not known.
 	BashVersion int `json:"bash_version,omitempty"`
+
+	// loads is set while a line is made for the editor to load, in which tabs and line breaks can stand as they are.
+	loads bool
 }
 
 // Quote returns text as one word, for a file that the shell reads.
@@ -76,7 +74,7 @@ func (d Dialect) Quote(text string) string {
 // typable reports whether r can be typed without the terminal or the editor acting on it.
 func (s Shell) typable(r rune) bool {
 	if r < utf8.RuneSelf {
-		return unicode.IsPrint(r)
+		return unicode.IsPrint(r) || s.loads && (r == '\n' || r == '\t')
 	}
 	return (s.UTF8 || !s.Editing) && unicode.IsPrint(r)
 }

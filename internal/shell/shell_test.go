@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,10 +22,14 @@ func FuzzTypedLines(f *testing.F) {
 		}
 		command := strings.Repeat(piece, int(n))
 		for _, s := range []Shell{
-			{Bash, true, true, true, 5}, {Bash, true, false, false, 3}, {Zsh, true, true, false, 0},
-			{Fish, true, true, false, 0}, {Fish, true, false, false, 0}, {Dialect: POSIX},
+			{Dialect: Bash, Editing: true, UTF8: true, Pastes: true, BashVersion: 5}, {Dialect: Bash, Editing: true, BashVersion: 3},
+			{Dialect: Zsh, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true}, {Dialect: POSIX},
 		} {
-			typed := s.Inline(command, NewNonce(), 4194304) + "\r" + strings.Join(s.Submit(s.SourceShowing("/tmp/1", command)), "")
+			claiming, _ := s.Claiming(command, NotIsolated, NewNonce())
+			if !s.canType(claiming) {
+				t.Fatalf("%+v would be typed %q", s, claiming)
+			}
+			typed := s.Inline(command, NewNonce(), 4194304) + "\r" + strings.Join(append(s.Submit(s.SourceShowing("/tmp/1", command)), s.Submit(claiming)...), "")
 			if line, fits := s.Line(command); fits {
 				if !s.canType(line) {
 					t.Fatalf("%+v would be typed %q", s, line)
@@ -60,6 +65,46 @@ func TestLine(t *testing.T) {
 	} {
 		if got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true, BashVersion: 5}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
 			t.Errorf("%s: %q is typed as %q", c.dialect, c.command, got)
+		}
+	}
+}
+
+func TestLoaded(t *testing.T) {
+	for _, c := range []struct {
+		dialect       Dialect
+		how           Isolation
+		command, want string // want is empty if it is the command
+	}{
+		{Bash, NotIsolated, "echo \"hi!\"\tthere # note", ""},
+		{Bash, NotIsolated, "a\nb", "for _ in 1; do eval 'a\nb'; done"},
+		{Bash, NotIsolated, `echo "open`, `. /dev/fd/9 9<<<'echo "open'`},
+		{Zsh, NotIsolated, "cat <<E\n!x\nE\ncurl http://x/?a=b", ""},
+		{Zsh, NotIsolated, "cat <<E\nopen", "eval 'cat <<E\nopen'"},
+		{Zsh, NotIsolated, `echo a\`, `eval 'echo a\'`},
+		{Zsh, NotIsolated, "# only this", "eval '# only this'"},
+		{Zsh, NotIsolated, "echo \x1b", `eval $'echo \033'`},
+		{Zsh, Subshell, "cd x; exit 1", "( cd x; exit 1 )"},
+		{Zsh, KeepDirAndEnv, "cd x || exit", "termpilot_isolate 'cd x || exit'"},
+		{Fish, NotIsolated, "for i in (seq 2)\n\techo $i\nend", ""},
+	} {
+		if got := (Shell{Dialect: c.dialect, UTF8: true, BashVersion: 5}).Loaded(c.command, c.how); got != cmp.Or(c.want, c.command) {
+			t.Errorf("%s: %q is loaded as %q", c.dialect, c.command, got)
+		}
+	}
+}
+
+func TestClaiming(t *testing.T) {
+	long := "echo " + strings.Repeat("x", 2000)
+	for command, want := range map[string]string{
+		"make && ls":  "if termpilot_claim id; then make && ls; fi",
+		"echo $?":     "if termpilot_claim id; then termpilot_status && :; echo $?; fi",
+		"sleep 1 &":   "if termpilot_claim id; then . /dev/fd/9 9<<<'sleep 1 &'; fi",
+		"make |& cat": "if termpilot_claim id; then . /dev/fd/9 9<<<'make |& cat'; fi",
+		long:          "if termpilot_claim id '" + long[:50] + `...'; then . /dev/fd/9 9<<<"$__pilot_command"; fi`,
+	} {
+		got, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming(command, NotIsolated, "id")
+		if got != want || (stored == command) != (command == long) {
+			t.Errorf("%.60q is typed as %q, with %.60q stored", command, got, stored)
 		}
 	}
 }
@@ -131,9 +176,6 @@ func FuzzMarkers(f *testing.F) {
 		_, replied := ParseReply(text, nonce)
 		if slices.Contains([]bool{marked && m.Nonce == nonce, reported, replied}, true) && !strings.Contains(text, nonce) {
 			t.Errorf("%q passes for a command's own word", text)
-		}
-		if _, ok := ParseAnswer(text); ok && !strings.HasSuffix(text, "\n") {
-			t.Errorf("%q is not a whole answer", text)
 		}
 	})
 }

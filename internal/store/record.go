@@ -31,7 +31,9 @@ type Record struct {
 	// HiddenBy lists the hide rules that have ever matched.
 	HiddenBy []string `json:"hidden_by,omitempty"`
 
-	// Shells are the latest few that have been set up.
+	// Journal names its directory among the journals, once termpilot has given one of its shells the hook or a command.
+	Journal string `json:"journal,omitempty"`
+	// Shells are the latest few that have no journal: far ones, and those that termpilot's first release set up.
 	Shells []Shell `json:"shells,omitempty"`
 	// Prompts are hashes of the latest few lines proved to be an empty prompt.
 	Prompts []uint32 `json:"prompts,omitempty"`
@@ -39,6 +41,8 @@ type Record struct {
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
 	Sent *Typed `json:"sent,omitempty"`
+	// OwnLine names the prompt at which a caller began a line with keys, and may go on with it.
+	OwnLine string `json:"own_line,omitempty"`
 
 	// LastFar is the shell that the last command ran in, if that was a far one and was not told to exit.
 	LastFar *Shell `json:"last_far,omitempty"`
@@ -75,6 +79,8 @@ type Shell struct {
 	// FarPID and FarHost are a far shell's process id and host, as it gave them when asked.
 	FarPID  int    `json:"far_pid,omitempty"`
 	FarHost string `json:"far_host,omitempty"`
+	// FullScreen is set for a far shell that was found on the alternate screen, as under tmux there.
+	FullScreen bool `json:"full_screen,omitempty"`
 }
 
 // IsFar reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
@@ -109,6 +115,8 @@ type Run struct {
 	Shell Shell `json:"shell"`
 	// Nonce is the random name in its markers and its report. A command that was sent as keys has none.
 	Nonce string `json:"nonce,omitempty"`
+	// InJournal is set if its shell's hook reports it in the journal, with Nonce as its id.
+	InJournal bool `json:"in_journal,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`
 	// MayExec is set if it might replace the shell.
@@ -123,6 +131,6 @@ type Run struct {
 	TextEnd int64 `json:"text_end,omitempty"`
 	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.
 	Doubtful bool `json:"doubtful,omitempty"`
-	// ExitCode is that of an inline command. A hook's stays in the report file.
+	// ExitCode is that of an inline command. A hook's stays in the journal.
 	ExitCode *int `json:"exit_code,omitempty"`
 }

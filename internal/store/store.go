@@ -50,7 +50,7 @@ func New(dir string) Store { return Store{dir} }
 
 func (s Store) path(id, kind string) string { return filepath.Join(s.dir, id+kind) }
 
-// ReportPath returns the file through which a terminal's shell hook reports.
+// ReportPath returns the file through which the hook of termpilot's first release reports.
 func (s Store) ReportPath(id string) string { return s.path(id, reportFile) }
 
 // Load returns a terminal's record, which is empty if there is none.

@@ -46,7 +46,11 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 		create = append(create, "-e", entry)
 	}
 	// With more than one word, tmux runs the command itself and not through a shell.
-	commands := []command{slices.Concat(create, command{"--"}, spec.Command())}
+	create = append(create, "--")
+	if len(spec.ShellEnv) > 0 { // with -e, a new session would pass these on to its later panes
+		create = slices.Concat(create, command{"/usr/bin/env"}, spec.ShellEnv)
+	}
+	commands := []command{slices.Concat(create, spec.Command())}
 	if s.ours {
 		if err := b.preparePrivate(ctx, s); err != nil {
 			return terminal.Info{}, err

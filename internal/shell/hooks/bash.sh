@@ -1,64 +1,280 @@
-# The hook for bash, 3.2 and later. That has no way to run code before a command
-# except the DEBUG trap, which themes use and which slows loops: so the output is
-# taken to start after the command's echo, unless the person has a PS0.
+# The hook for bash, 3.2 and later. It starts no process for a prompt, and sets no DEBUG trap, which
+# themes use and which slows loops. So it writes the person's command down only when that has ended.
+#
+# __pilot_first runs before the person's PROMPT_COMMAND, while $? is still the command's. __pilot_last runs
+# after it. PS0, which bash expands as a command starts, counts the starts; bash 3.2 has no PS0.
 
-# If PROMPT_COMMAND is exported, this does nothing in a child shell, and keeps $?.
+# If PROMPT_COMMAND is exported, these do nothing in a child shell, and keep $?.
 # The && hides a failure from set -e, and the redirection hides us from set -x.
-__tp_call='{ eval "${__tp_hook-(exit $?)}" && :; } 2>/dev/null'
-__tp_hook=__tp_prompt
+__pilot_call_first='{ case ${__pilot_version-} in "") (exit $?) ;; *) __pilot_first ;; esac && :; } 2>/dev/null'
+__pilot_call_last='{ case ${__pilot_version-} in ?*) __pilot_last ;; esac && :; } 2>/dev/null'
+__pilot_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+__pilot_starts=${__pilot_starts-0} __pilot_ready=${__pilot_ready-0}
 
-# Succeeds if our hook is the first in PROMPT_COMMAND, so that $? is still the command's.
-# Otherwise it moves the hook to the front for the next prompt, and fails.
-__tp_first() {
-	case ${PROMPT_COMMAND-} in "$__tp_call"*) return 0 ;; esac
-	local theirs=${PROMPT_COMMAND-}
-	theirs=${theirs//"$__tp_call"/:}
-	case $theirs in __bp_precmd_invoke_cmd*)
-		# bash-preexec takes the front back at every prompt, and has its own list of hooks.
-		[ "${PROMPT_COMMAND[*]} ${precmd_functions[0]-}" = "${__tp_order-}" ] && return 0
-		PROMPT_COMMAND=$theirs
-		precmd_functions=(__tp_prompt ${precmd_functions[@]+${precmd_functions[@]/__tp_prompt}})
-		__tp_order="${PROMPT_COMMAND[*]} __tp_prompt"
-		return 1
-		;;
-	esac
-	PROMPT_COMMAND=$__tp_call$'\n'$theirs
-	[ -z "${__tp_order-}" ] || precmd_functions=(${precmd_functions[@]+${precmd_functions[@]/__tp_prompt}})
-	return 1
+# An expression for the time in microseconds.
+__pilot_clock='${EPOCHREALTIME//[!0-9]}'
+[[ -n ${EPOCHREALTIME-} ]] || __pilot_clock="($((__pilot_epoch - SECONDS))+SECONDS)*1000000"
+builtin eval "__pilot_tick() { __pilot_now=\$(($__pilot_clock)); }"
+
+# These set variables by arithmetic in a subscript. PS0 expands to the start marker, and PS2 to nothing.
+__pilot_ps0='${__pilot_marker[__pilot_ready=0,__pilot_starts++,__pilot_began='$__pilot_clock',0]-}'
+__pilot_ps2='${__pilot_marker[__pilot_ready=0,1]-}'
+__pilot_marker=("")
+
+__pilot_has_ps0() { ((__pilot_version >= 404)) && builtin shopt -q promptvars; }
+
+# bash-preexec, which iTerm2's integration includes, needs both ends of PROMPT_COMMAND, and has its own list of hooks.
+__pilot_under_preexec() { [[ ${PROMPT_COMMAND[*]-} = *__bp_precmd_invoke_cmd* ]]; }
+
+# Puts our two calls in their places. The person's rc file may have moved or removed them.
+__pilot_install() {
+	builtin local theirs="${PROMPT_COMMAND-}"
+	theirs=${theirs#"$__pilot_call_first"} theirs=${theirs#$'\n'} theirs=${theirs%$'\n'"$__pilot_call_last"}
+	theirs=${theirs//"$__pilot_call_first"/:} theirs=${theirs//"$__pilot_call_last"/:}
+	[[ $theirs = __bp_precmd_invoke_cmd* ]] || theirs=$__pilot_call_first${theirs:+$'\n'$theirs}
+	if __pilot_under_preexec; then
+		[[ ${precmd_functions[*]-} = __pilot_first*__pilot_last ]] || __pilot_join_preexec
+		[[ ${PROMPT_COMMAND[7770]-} != "$__pilot_call_last" ]] || builtin unset 'PROMPT_COMMAND[7770]'
+	elif ((__pilot_version < 501)); then
+		theirs+=$'\n'$__pilot_call_last
+	elif [[ ${PROMPT_COMMAND[*]-} != *" $__pilot_call_last"* ]]; then
+		# An element of its own gets the command's $? too, and outlives an assignment to PROMPT_COMMAND.
+		builtin printf -v 'PROMPT_COMMAND[7770]' %s "$__pilot_call_last"
+	fi
+	# Unlike an assignment, this is not fatal if the variable has become read-only.
+	[[ $theirs = "${PROMPT_COMMAND-}" ]] || builtin printf -v PROMPT_COMMAND %s "$theirs"
+	__pilot_order="$theirs ${precmd_functions[0]-}"
 }
 
-__tp_prompt() {
-	local code=$? __tp_nonce __tp_line
+# This must not run at every prompt: if Ctrl-C comes during an assignment to an array, bash reads an end of file and exits.
+__pilot_join_preexec() {
+	builtin local hook hooks
+	hooks=(__pilot_first)
+	for hook in ${precmd_functions[@]+"${precmd_functions[@]}"}; do [[ $hook = __pilot_* ]] || hooks+=("$hook"); done
+	precmd_functions=("${hooks[@]}" __pilot_last)
+}
+
+__pilot_is_installed() { [[ ${PROMPT_COMMAND[*]-} = *__pilot_last* ]] || __pilot_under_preexec; }
+
+__pilot_first() {
+	builtin local code="$?"
 	# Whatever has got in front of us may have changed $?, so then say nothing.
-	__tp_first && __tp_report "$code" "${PWD//$'\n'/?}"
-	return "$code"
+	case ${FUNCNAME[1]-} in
+	"") [[ $PROMPT_COMMAND != "$__pilot_call_first"* ]] || __pilot_report "$code" ;;
+	__bp_*) [[ "$PROMPT_COMMAND ${precmd_functions[0]}" != "$__pilot_order" ]] || __pilot_report "$code" ;;
+	esac
+	builtin return "$code"
 }
 
-__tp_first || :
-
-# The start marker follows what PS0 prints. The reset keeps its newline from being dropped.
-__tp_mark=__tp_begin
-__tp_begin() {
-	{ read -r nonce && ! read -r line; } <"$__tp_file" && printf "$__tp_start\033[0m" "$nonce"
+__pilot_last() {
+	builtin local code="$?"
+	((__pilot_version < 501)) || [[ -n ${FUNCNAME[1]-} ]] || __pilot_report "$code"
+	__pilot_install
+	# A theme such as starship runs the old PROMPT_COMMAND from a function of its own, with more to follow.
+	[[ ${FUNCNAME[1]-__bp_} = __bp_* ]] || builtin return "$code"
+	if [[ -n $__pilot_id ]]; then
+		# The agent's command could not be reported. termpilot will ask for it, while $? is still its own.
+		__pilot_unreported=$__pilot_id __pilot_id=
+		__pilot_restore
+	else
+		__pilot_unreported=
+		__pilot_report "?"
+		__pilot_prepare
+	fi
+	__pilot_starts=0 __pilot_reported=
+	builtin return "$code"
 }
-case ${PS0-} in
-'' | *__tp_mark*) ;;
-*) ! shopt -q promptvars || PS0=$PS0'$({ ${__tp_mark-} && :; } 2>/dev/null)' ;;
-esac
 
-__tp_bash=${BASH_VERSINFO[0]}
-case $(bind -q bracketed-paste-begin 2>/dev/null) in *'[200~'*) __tp_pastes=1 ;; esac
+# Records the end of what ran, if anything did. Argument: its exit code.
+__pilot_report() {
+	[[ -z ${__pilot_reported-} ]] || builtin return 0
+	builtin local code="$1" id="$__pilot_id"
+	__pilot_reported=1 __pilot_id= __pilot_ready=0
+	__pilot_tick
+	if [[ -n $id ]]; then
+		case $__pilot_starts in 0) code=never ;; 1) ;; *) code="?" ;; esac
+		__pilot_write end "$id" "$__pilot_now" "$PWD" "$code"
+		[[ $code = never ]] || __pilot_mark "$__pilot_end" "$id" "$code"
+		__pilot_restore
+	elif ((__pilot_starts > 0)) || { ((__pilot_prompts > 0)) && ! __pilot_has_ps0; }; then
+		__pilot_report_persons "$code"
+	fi
+}
 
-# If this is the shell's first command, a nonce in the report file belongs to the shell that it replaced (exec bash).
-if [ "${BASH_LINENO[0]-}" = 1 ] && [ -r "$__tp_file" ]; then
-	echo replaced >>"$__tp_file"
-fi
+# The text of the person's command is the history's newest entry, if that is new.
+__pilot_report_persons() {
+	builtin local id="$__pilot_name-$__pilot_prompts" text= by=person newest began=
+	if [[ -z $__pilot_newest ]] || __pilot_is_off; then
+		__pilot_write_private
+		builtin return
+	fi
+	__pilot_read_history newest
+	if [[ $newest != "$__pilot_newest" ]]; then
+		text=${newest#*@}
+	elif ((__pilot_starts == 0)); then
+		: # in bash 3.2, this may be an empty line
+	elif [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || ! -o history ]]; then
+		:
+	elif [[ $HISTCONTROL = *space* || $HISTCONTROL = *both* || -n ${HISTIGNORE-} ]]; then
+		by=unsure # the history ignores a repeat as it does a line with a leading space
+	else
+		text=${newest#*@}
+	fi
+	text=${text%$'\n'}
+	if [[ $text = [[:space:]]* || -z $text && $by = person ]]; then
+		__pilot_write_private
+	else
+		((__pilot_starts == 0)) || began=$__pilot_began
+		text=${text:0:1000}
+		__pilot_write start "$id" "$began" "$__pilot_where" "$by" "${text//$'\n'/$'\37'}"
+		__pilot_write end "$id" "$__pilot_now" "$PWD" "$1"
+	fi
+	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark "$__pilot_end" "$id" "$1"
+}
 
-# Take the set-up line out of the history, if it went in.
-__tp_entry=$(HISTTIMEFORMAT= builtin history 1)
-case $__tp_entry in *"${__tp_script##*/}"*)
-	__tp_entry=${__tp_entry#"${__tp_entry%%[0-9]*}"}
-	builtin history -d "${__tp_entry%%[!0-9]*}"
-	;;
-esac
-unset __tp_entry
+# Sets the variable that is named to the history's newest entry, as "NUMBER TIME@TEXT". It
+# goes through a file, because a command substitution would take most of a millisecond.
+__pilot_read_history() {
+	builtin local file="$__pilot_dir/newest" entry=
+	[[ -w $file ]] && { HISTTIMEFORMAT=%s@ builtin history 1 && builtin printf '\0'; } 1<>"$file" && IFS= builtin read -rd '' entry <"$file"
+	[[ ${entry#*@} != [[:space:]]* ]] || builtin : >|"$file"
+	builtin printf -v "$1" %s "${entry:-@}"
+}
+
+# Succeeds if the settings say that access is off.
+__pilot_is_off() {
+	builtin local line=
+	[[ -r $__pilot_settings ]] || builtin return
+	while IFS= builtin read -r line || [[ -n $line ]]; do
+		[[ ${line%%#*} != *[Aa][Cc][Cc][Ee][Ss][Ss]*=*[Oo][Ff][Ff]* ]] || builtin return 0
+	done <"$__pilot_settings"
+	builtin return 1
+}
+
+# Gets ready for the next line, and records the prompt.
+__pilot_prepare() {
+	builtin local can="bash=${BASH_VERSINFO[0]} records" letter=é
+	__pilot_prompts=$((__pilot_prompts + 1)) __pilot_where=$PWD __pilot_newest= __pilot_marker=
+	__pilot_is_off || __pilot_read_history __pilot_newest
+	((${#letter} > 1)) || can+=" utf8"
+	if __pilot_has_ps0; then
+		[[ ${PS0-} = *"$__pilot_ps0" ]] || { PS0=${PS0-} && PS0=${PS0//"$__pilot_ps0"/}$__pilot_ps0; }
+		[[ ${PS2-} = *"$__pilot_ps2"* ]] || PS2=$__pilot_ps2${PS2-}
+		[[ -z $__pilot_invisible ]] || builtin printf -v __pilot_marker "$__pilot_start" "$__pilot_name-$__pilot_prompts"
+		if [[ ( -o emacs || -o vi ) && -z ${BLE_VERSION-} ]]; then
+			__pilot_bind
+			can+=" key"
+		fi
+	fi
+	[[ $can = *key ]] || ! builtin bind -q bracketed-paste-begin >/dev/null || can+=" paste"
+	__pilot_ready=1
+	__pilot_write_prompt "$can"
+}
+
+# Ctrl-^ is a macro of two keys, since a function cannot accept the line. The first
+# key runs __pilot_key, which binds the second to accept-line if there is a line to run.
+__pilot_bind() {
+	builtin local keymap
+	for keymap in emacs vi-insert vi-command; do
+		builtin bind -m $keymap '"\C-^": "\e[7770~\e[7771~"' '"\e[7771~": ""'
+		builtin bind -m $keymap -x '"\e[7770~": __pilot_key "$_" 2>/dev/null'
+	done
+}
+
+# The binding is a simple command, since at a second prompt bash would misread any other. Its argument keeps $_.
+__pilot_key() { __pilot_take_request || builtin :; }
+
+__pilot_take_request() {
+	builtin bind '"\e[7771~": ""'
+	__pilot_read_request || builtin return
+	__pilot_tick
+	if ((__pilot_now / 1000000 > __pilot_deadline)); then
+		__pilot_answer late
+	elif [[ -n $READLINE_LINE ]] && ! __pilot_is_noise "$READLINE_LINE"; then
+		__pilot_answer draft
+	elif ((!__pilot_ready)) && __pilot_is_installed && [[ -z ${__pilot_unreported-} || $__pilot_starts != 0 ]]; then
+		__pilot_answer nested
+	elif builtin read -t 0; then
+		__pilot_answer typing
+	elif [[ $__pilot_action = check ]]; then
+		__pilot_answer empty
+	elif [[ $__pilot_action = resume ]]; then
+		__pilot_answer resumed && __pilot_resume && __pilot_accept ""
+	elif ((!__pilot_ready)); then
+		# The hook had been displaced. An empty line brings a prompt at which it is ready.
+		__pilot_answer mended && __pilot_id= __pilot_starts=0 && __pilot_install && __pilot_accept ""
+	elif __pilot_claim; then
+		__pilot_load
+	fi
+}
+
+__pilot_accept() {
+	READLINE_LINE=$1 READLINE_POINT=${#1}
+	builtin bind '"\e[7771~": accept-line'
+}
+
+# Enters the request's line, so that bash takes it just as it is written.
+__pilot_load() {
+	builtin local line pattern
+	builtin printf -v line %b "$__pilot_line"
+	builtin printf -v __pilot_marker "$__pilot_start" "$__pilot_id"
+	if [[ $- = *H* && $line = *[\!^]* ]]; then
+		__pilot_had_bang=1
+		builtin set +H
+	fi
+	if [[ $line = *#* ]] && ! builtin shopt -q interactive_comments; then
+		__pilot_lacked_comments=1
+		builtin shopt -s interactive_comments
+	fi
+	[[ $__pilot_action != keep ]] || builtin history -s -- "$line"
+	pattern=${line:0:60} pattern=${pattern%%$'\n'*}
+	__pilot_ignore=*${pattern//[!a-zA-Z0-9]/?}*:
+	builtin printf -v HISTIGNORE %s "$__pilot_ignore${HISTIGNORE-}"
+	# If Ctrl-C comes just as a line is entered, bash drops its first character and runs the rest.
+	__pilot_accept " $line"
+}
+
+# Takes back what __pilot_load changed.
+__pilot_restore() {
+	[[ -z ${__pilot_had_bang-} ]] || builtin set -H
+	[[ -z ${__pilot_lacked_comments-} ]] || builtin shopt -u interactive_comments
+	if [[ -n ${__pilot_ignore-} && ${HISTIGNORE-} = *"$__pilot_ignore"* ]]; then
+		HISTIGNORE=${HISTIGNORE/"$__pilot_ignore"/}
+		[[ -n $HISTIGNORE ]] || builtin unset HISTIGNORE
+	fi
+	__pilot_had_bang= __pilot_lacked_comments= __pilot_ignore=
+}
+
+# termpilot_claim calls these. Its line has gone into the history, and PS0 may have printed a mark for it.
+__pilot_begin() {
+	if [[ $__pilot_action = keep ]]; then
+		builtin local text="${__pilot_text#* }"
+		builtin history -s -- "${text//$'\37'/$'\n'}" # in the place of that line
+	else
+		__pilot_forget_line termpilot_claim
+	fi
+	__pilot_starts=1
+	__pilot_install || :
+}
+
+__pilot_resume() {
+	[[ ${__pilot_unreported:-$__pilot_id} = "$__pilot_text" ]] && ((__pilot_starts <= 1)) || builtin return
+	__pilot_id=$__pilot_text __pilot_reported=
+	__pilot_begin
+}
+
+# Takes the history's newest entry out again, if it is new and holds a word.
+__pilot_forget_line() {
+	builtin local newest
+	__pilot_read_history newest
+	[[ $newest = *"$1"* && $newest != "${__pilot_newest-}" ]] || builtin return 0
+	newest=${newest#"${newest%%[0-9]*}"}
+	builtin history -d "${newest%%[!0-9]*}"
+}
+
+__pilot_newest=${__pilot_newest-}
+__pilot_install
+
+# This turns off the hook of termpilot's first release, which would vie with this one for the front of PROMPT_COMMAND.
+builtin unset __tp_hook __tp_mark
+[[ -z $__pilot_typed ]] || __pilot_forget_line "$__pilot_typed"

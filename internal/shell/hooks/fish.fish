@@ -1,40 +1,173 @@
-# The hooks for fish.
-# The report file has one line, the nonce, while a command is pending, and two once its
-# exit code is written. A third, "later", says that another command has run since.
+# The hook for fish. Package journal describes the two files that it uses.
+# The prefix "builtin" passes by the person's functions. No function can be named set, string or test.
 
-function __tp_count_stopped
-    jobs 2>/dev/null | string match -r '\tstopped\t' | count
+# A handler does not survive exec, so this one shows in the process table that the hook is still there.
+function __pilot_present --on-signal URG
 end
 
-function __tp_preexec --on-event fish_preexec
-    test -r $__tp_file; or return 0
-    set -l lines (string match -r '.+' <$__tp_file)
-    switch (count $lines)
-        case 1
-            set -g __tp_stopped (__tp_count_stopped)
-            printf $__tp_start $lines[1] >&2
-        case 2
-            echo later >>$__tp_file
+# Appends a line to the journal.
+function __pilot_write -a kind id time dir detail text
+    string match -qr '[\t\n]' -- "$dir"; and set dir '?'
+    test -w $__pilot_dir/journal
+    and builtin printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' $kind $fish_pid "$id" "$time" "$dir" "$detail" "$text" >>$__pilot_dir/journal
+end
+
+# fish has no clock, but from 3.5 it can tell how old a file is, to the second.
+function __pilot_tick
+    set -g __pilot_now 0
+    builtin -q path; and set __pilot_now (builtin math (builtin path mtime $__pilot_dir/..) + (builtin path mtime -R $__pilot_dir/..) 2>/dev/null)
+end
+
+# Succeeds if the settings say that access is off.
+function __pilot_is_off
+    test -r $__pilot_settings
+    and string replace -ra '\x00|#.*' '' <$__pilot_settings | string match -qri 'access.*=.*off'
+end
+
+function __pilot_count_stopped
+    builtin jobs 2>/dev/null | string match -r '\tstopped\t' | builtin count
+end
+
+# Succeeds if a line is the one that __pilot_load entered. fish may have expanded its last word, if that is an abbreviation.
+function __pilot_is_accepted -a text
+    test -n "$__pilot_accepted"; or return
+    set -l expected (string split -n ' ' -- $__pilot_accepted)
+    set -l words (string split -n ' ' -- $text)
+    if test "$words" != "$expected"
+        abbr -q -- "$expected[-1]"; or return
+        set -e expected[-1]
+        set -q expected[1]; or return 0
+        set words $words[1..(builtin count $expected)]
+        test "$words" = "$expected"
     end
 end
 
-function __tp_postexec --on-event fish_postexec
-    set -l code $status
-    test -r $__tp_file; or return 0
-    set -l lines (string match -r '.+' <$__tp_file)
-    if test (count $lines) = 1
-        # fish keeps the last status for a job that was suspended. Other shells say 128 and the signal.
-        if set -q __tp_stopped; and test $code = 0 -a (__tp_count_stopped) -gt $__tp_stopped
-            set code $__tp_suspended
+function __pilot_preexec --on-event fish_preexec -a text
+    set -g __pilot_stopped (__pilot_count_stopped)
+    # Ctrl-C can cut __pilot_load short, and then this line is the person's.
+    if not __pilot_is_accepted "$text"
+        set -g __pilot_id ''
+        set -g __pilot_accepted ''
+        if not string match -qr '\A\S' -- $text; or __pilot_is_off
+            __pilot_write private
+            return
         end
-        printf '%s %s\n' $code (string replace -a \n '?' $PWD) >>$__tp_file
-        printf $__tp_end $lines[1] $code >&2
+        __pilot_tick
+        set -g __pilot_id $__pilot_name-$__pilot_prompts
+        set -g __pilot_began {$__pilot_now}000000
+        set -g __pilot_marked $__pilot_invisible
+        set text (string sub -l 1000 -- $text | string join \x1f)
+        __pilot_write start $__pilot_id $__pilot_began $PWD person $text
+    else if string match -qr '\A ' -- $text
+        set -g __pilot_forget 1
+    end
+    set -g __pilot_accepted ''
+    test -z "$__pilot_marked"; or builtin printf $__pilot_start $__pilot_id >&2
+end
+
+function __pilot_postexec --on-event fish_postexec -a text
+    set -l code $status
+    set -l id $__pilot_id
+    set -g __pilot_reading ''
+    set -g __pilot_id ''
+    if test -n "$id"
+        # fish keeps the last status for a job that was suspended. Other shells say 128 and the signal.
+        if test $code = 0 -a (__pilot_count_stopped) -gt "0$__pilot_stopped"
+            set code $__pilot_suspended
+        end
+        __pilot_write end $id (builtin math "$__pilot_began + $CMD_DURATION * 1000") $PWD $code
+        test -z "$__pilot_marked"; or builtin printf $__pilot_end $id $code >&2
+    end
+    # A leading space keeps a line out of the file, but would leave it under Up.
+    if test -n "$__pilot_forget"
+        set -g __pilot_forget ''
+        builtin history delete --exact --case-sensitive -- $text
     end
 end
 
-# Handlers run in the order of their definition. Define the person's again, so
-# that what they print comes after the end marker.
-for __tp_theirs in (functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec ' '' | string match -v __tp_postexec)
-    functions $__tp_theirs | source
+# The read builtin uses the line editor too.
+function __pilot_read --on-event fish_read
+    set -g __pilot_reading 1
 end
-set -e __tp_theirs
+
+# Ctrl-C brings a new prompt without the usual event.
+function __pilot_cancel --on-event fish_cancel
+    test -n "$__pilot_reading"; or __pilot_prepare
+end
+
+# Gets ready for the next line, and records the prompt.
+function __pilot_prepare --on-event fish_prompt
+    test -z "$__pilot_accepted"; or __pilot_write end $__pilot_id '' '' never
+    set -g __pilot_accepted ''
+    for mode in default insert
+        builtin bind -M $mode $__pilot_keyname __pilot_key
+    end
+    set -g __pilot_prompts (builtin math $__pilot_prompts + 1)
+    set -l can records key
+    test (string length é) = 1; and set -a can utf8
+    set -g __pilot_reading ''
+    __pilot_write prompt $__pilot_name-$__pilot_prompts '' '' "$can"
+    if test (builtin math "($__pilot_prompts + $__pilot_earlier) % 100") = 99
+        /bin/sh -c $__pilot_trim - $__pilot_dir/journal 2>/dev/null
+    end
+end
+
+# Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
+function __pilot_answer -a id word
+    set -l file $__pilot_dir/request
+    test -w $file; and builtin printf '%s %s\n' $id $word >>$file; and test -r $file; or return
+    set -l lines (string match -- "$id *" <$file)
+    test "$lines[2]" = "$id $word"
+end
+
+# The line editor runs this for Ctrl-^.
+function __pilot_key
+    test -r $__pilot_dir/request; or return
+    set -l lines (string match -r '.*' <$__pilot_dir/request)
+    set -l head (string split ' ' -- $lines[1])
+    test "$head[2]" = $fish_pid; or return
+    set -l draft (builtin commandline)
+    __pilot_tick
+    if test $__pilot_now -gt $head[3]
+        __pilot_answer $head[1] late
+    else if test -n "$__pilot_reading"
+        __pilot_answer $head[1] nested
+    else if builtin commandline --paging-mode; or builtin commandline --search-mode
+        __pilot_answer $head[1] nested
+    else if not string match -qr '\A([[?0-9]*(;[0-9]*)+[cRn])*\z' -- "$draft"
+        __pilot_answer $head[1] draft
+    else if test $head[4] = check -o $head[4] = resume
+        __pilot_answer $head[1] empty
+    else if __pilot_answer $head[1] claim
+        __pilot_load $head[1] $head[4] $lines[2] $lines[3]
+    end
+end
+
+# Records the request's command, and enters it.
+function __pilot_load -a id action text line
+    set text (string split -m 1 ' ' -- $text)
+    set line (builtin printf %b $line | string collect)
+    set -g __pilot_id $id
+    set -g __pilot_marked 1
+    set -g __pilot_began $text[1]
+
+    set -l space
+    test $action = keep; or set space ' '
+    builtin commandline -r -- "$space$line"
+    # fish would keep a line that it cannot parse in its editor. Through eval, that is an error with an exit code.
+    builtin commandline --is-valid 2>/dev/null
+    or builtin commandline -r -- "$space"'eval '(string escape -- $line)
+    set -g __pilot_accepted (builtin commandline | string collect)
+    __pilot_write start $id $text[1] $PWD agent $text[2]
+    builtin commandline -f execute
+end
+
+set -g __pilot_keyname \x1e
+string match -qr '^[4-9]' $version; and set __pilot_keyname ctrl-^
+test -z "$__pilot_typed"; or set -g __pilot_forget 1
+
+# Handlers run in the order of their definition. Define the person's again, so that what they print comes after the end marker.
+for __pilot_theirs in (builtin functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec ' '' | string match -v '__pilot_*')
+    builtin functions $__pilot_theirs | builtin source
+end
+set -e __pilot_theirs

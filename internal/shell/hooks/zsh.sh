@@ -1,47 +1,180 @@
-# The hooks for zsh. Their stderr is discarded, to hide them from set -x.
-# The report file has one line, the nonce, while a command is pending, and two once its
-# exit code is written. A third, "later", says that another command has run since.
+# The hook for zsh. Each entry point discards stderr, to hide from set -x, and ends with "|| :", since a
+# hook that fails keeps the later ones from running. "emulate -L" sets the person's options aside until a
+# function returns, so options that must last are changed outside it.
 
-__tp_preexec() { { __tp_begin } 2>/dev/null }
+builtin zmodload zsh/datetime
+typeset -ga preexec_functions precmd_functions zshaddhistory_functions
 
-__tp_begin() {
-	local nonce line
-	[[ -r $__tp_file ]] || return 0
+# zsh's read takes a system call for each byte, so these two replace those of common.sh.
+__pilot_read_request() {
+	local -a lines=("${(@f)"$(<$__pilot_dir/request)"}")
+	builtin set -- ${(s: :)lines[1]}
+	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_text=$lines[2] __pilot_line=$lines[3]
+	[[ $2 = $$ ]]
+}
+
+__pilot_first_answer() {
+	local -a lines=("${(@f)"$(<$__pilot_dir/request)"}")
+	__pilot_word=${${${(M)lines[4,-1]:#$__pilot_request *}[1]}#* }
+	[[ $lines[1] = "$__pilot_request "* ]]
+}
+
+__pilot_tick() { __pilot_now=$((epochtime[1] * 1000000 + epochtime[2] / 1000)) }
+
+# Succeeds if the settings say that access is off.
+__pilot_is_off() {
+	[[ -r $__pilot_settings ]] || builtin return
+	local -a lines=(${(f)${(L)"$(<$__pilot_settings)"}//$'\0'})
+	[[ -n ${(M)${lines%%\#*}:#*access*=*off*} ]]
+}
+
+# Puts our hooks in their places. The person's rc file may have moved or removed them.
+__pilot_install() {
+	builtin emulate -L zsh
+	# A function named precmd runs before precmd_functions, and themes print from it.
+	# The && passes the status on to it, unseen by set -e.
+	if [[ -n $functions[precmd] && $functions[precmd] != *__pilot_report* ]]; then
+		functions[precmd]='{ __pilot_report && : } 2>/dev/null'$'\n'$functions[precmd]
+	fi
+	precmd_functions=(__pilot_first ${precmd_functions:#__pilot_*} __pilot_last)
+	preexec_functions=(${preexec_functions:#__pilot_*} __pilot_preexec)
+	zshaddhistory_functions=(${zshaddhistory_functions:#__pilot_*} __pilot_history)
+}
+
+__pilot_preexec() {
 	{
-		read -r nonce
-		if ! read -r line; then
-			# With prompt_sp, zsh prints a % after output that lacks a newline. Turn that off until the end marker is out.
-			[[ -o prompt_sp ]] && unsetopt prompt_sp && typeset -g __tp_prompt_sp=1
-			# A function named precmd runs before precmd_functions, and themes print from it.
-			# The && passes the status on to it, unseen by set -e.
-			if [[ -n ${functions[precmd]-} && ${functions[precmd]} != *__tp_precmd* ]]; then
-				functions[precmd]="{ __tp_precmd && : } 2>/dev/null"$'\n'${functions[precmd]}
-			fi
-			precmd_functions=(__tp_report ${precmd_functions[@]:#__tp_report})
-			printf "$__tp_start" "$nonce" >/dev/tty
-		elif ! read -r line; then
-			echo later >>"$__tp_file"
+		__pilot_restore
+		# With prompt_sp, zsh prints a % after output that lacks a newline. Turn that off until the end marker is out.
+		if __pilot_record_start "$1" && [[ -o prompt_sp ]]; then
+			builtin unsetopt prompt_sp
+			__pilot_prompt_sp=1
 		fi
-	} <"$__tp_file"
-	return 0
+		__pilot_began=1
+	} 2>/dev/null || :
 }
 
-__tp_precmd() {
-	local code=$? nonce line
-	if [[ -r $__tp_file ]] && { read -r nonce && ! read -r line } <"$__tp_file"; then
-		printf '%s %s\n' "$code" "${PWD//$'\n'/?}" >>"$__tp_file"
-		printf "$__tp_end" "$nonce" "$code" >/dev/tty
+# Records the start of a command, and succeeds if that will have an end marker. Argument: its text.
+__pilot_record_start() {
+	builtin emulate -L zsh
+	__pilot_install
+	if [[ -z $__pilot_accepted ]]; then
+		[[ -z $__pilot_id || -n $__pilot_began ]] || __pilot_write end $__pilot_id "" "" never
+		__pilot_id= __pilot_marked=
+		if [[ $1 != [^[:space:]]* ]] || __pilot_is_off; then
+			__pilot_write_private
+			builtin return 1
+		fi
+		__pilot_id=$__pilot_name-$__pilot_prompts __pilot_marked=$__pilot_invisible
+		__pilot_tick
+		__pilot_write start $__pilot_id $__pilot_now $PWD person "${${1[1,1000]}//$'\n'/$'\37'}"
 	fi
-	if [[ -n ${__tp_prompt_sp-} ]]; then
-		setopt prompt_sp
-		unset __tp_prompt_sp
-	fi
-	return $code
+	__pilot_accepted=
+	[[ -n $__pilot_marked ]] && __pilot_mark $__pilot_start $__pilot_id
 }
 
-# A hook that fails keeps the later ones from running.
-__tp_report() { { __tp_precmd || : } 2>/dev/null }
+__pilot_first() { { __pilot_report || : } 2>/dev/null }
 
-typeset -ga preexec_functions precmd_functions
-preexec_functions=(${preexec_functions[@]:#__tp_preexec} __tp_preexec)
-precmd_functions=(__tp_report ${precmd_functions[@]:#__tp_report})
+# Records the end of what ran, if anything did, and keeps $?.
+__pilot_report() {
+	local code=$?
+	[[ -z $__pilot_id ]] || __pilot_record_end $code
+	__pilot_restore
+	[[ -z ${__pilot_prompt_sp-} ]] || builtin setopt prompt_sp
+	__pilot_prompt_sp= __pilot_began= __pilot_accepted=
+	builtin return $code
+}
+
+__pilot_record_end() {
+	builtin emulate -L zsh
+	local id=$__pilot_id code=${${__pilot_began:+$1}:-never}
+	__pilot_id=
+	__pilot_tick
+	__pilot_write end $id $__pilot_now $PWD $code
+	[[ $code = never || -z $__pilot_marked ]] || __pilot_mark $__pilot_end $id $code
+}
+
+__pilot_last() { { __pilot_prepare || : } 2>/dev/null }
+
+# Gets ready for the next line, and records the prompt.
+__pilot_prepare() {
+	builtin emulate -L zsh
+	local can=records keymap letter=é
+	(($#letter > 1)) || can+=" utf8"
+	if [[ -o zle ]]; then
+		builtin zle -N __pilot_key
+		for keymap in emacs viins vicmd main; do builtin bindkey -M $keymap '^^' __pilot_key; done
+		can+=" key"
+	fi
+	((++__pilot_prompts))
+	__pilot_write_prompt $can
+}
+
+# The line editor runs this for Ctrl-^.
+__pilot_key() {
+	{
+		if __pilot_take_request && [[ $BUFFER = *\#* && ! -o interactive_comments ]]; then
+			builtin setopt interactive_comments
+			__pilot_comments=1
+		fi
+	} 2>/dev/null || :
+}
+
+# Answers the request, and succeeds if it has entered a command.
+__pilot_take_request() {
+	builtin emulate -L zsh
+	__pilot_read_request || builtin return
+	if ((epochtime[1] > __pilot_deadline)); then
+		__pilot_answer late
+	elif [[ $CONTEXT != start ]]; then
+		__pilot_answer nested
+	elif [[ -n $BUFFER ]] && ! __pilot_is_noise $BUFFER; then
+		__pilot_answer draft
+	elif ((PENDING + KEYS_QUEUED_COUNT > 0)); then
+		__pilot_answer typing
+	elif [[ $__pilot_action = check ]]; then
+		__pilot_answer empty
+	elif [[ $__pilot_action = resume ]]; then
+		__pilot_answer resumed && __pilot_resume && builtin zle .accept-line
+	else
+		builtin trap "" INT # until this function returns, so that no line is left half entered
+		__pilot_claim && __pilot_load
+		builtin return
+	fi
+	builtin return 1
+}
+
+# Enters the request's line, so that zsh takes it just as it is written.
+__pilot_load() {
+	BUFFER=${(g::)__pilot_line} POSTDISPLAY=
+	CURSOR=$#BUFFER
+	if [[ $BUFFER = *[${histchars[1,2]}]* ]]; then
+		__pilot_histchars=$histchars
+		histchars=$'\1\2'$histchars[3]
+	fi
+	__pilot_install
+	__pilot_accepted=$__pilot_action __pilot_marked=1 __pilot_began=
+	builtin zle .accept-line
+}
+
+# Takes back what was changed for the line to be read.
+__pilot_restore() {
+	[[ -z ${__pilot_histchars-} ]] || histchars=$__pilot_histchars
+	[[ -z ${__pilot_comments-} ]] || builtin unsetopt interactive_comments
+	__pilot_histchars= __pilot_comments=
+}
+
+# Sends the agent's line to a history of its own, which zsh then drops. Refusing the line would leave it under Up.
+__pilot_history() {
+	{ [[ ${__pilot_accepted-} != run && $1 != *"if termpilot_claim "* ]] || builtin fc -p } 2>/dev/null || :
+}
+
+# termpilot_claim calls these, in a zsh without its line editor.
+__pilot_begin() { __pilot_marked=1 __pilot_began=1 }
+
+__pilot_resume() { [[ $__pilot_id = "$__pilot_text" ]] && __pilot_install }
+
+__pilot_install
+if [[ -n $__pilot_typed ]]; then
+	# zsh cannot delete a line from its history, but it can leave it out of the file.
+	HISTORY_IGNORE="(${HISTORY_IGNORE:+$HISTORY_IGNORE|}*$__pilot_typed*)"
+fi

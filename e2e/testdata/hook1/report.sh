@@ -1,6 +1,4 @@
 # What the hooks for bash and plain sh share. Arguments: the exit status and the directory.
-# The report file has one line, the nonce, while a command is pending, and two once its
-# exit code is written. A third, "later", says that another command has run since.
 
 __tp_report() {
 	[ -r "$__tp_file" ] || return 0

@@ -1,0 +1,116 @@
+// Package journal holds the two files through which termpilot and a shell's hook talk.
+//
+// The hook appends a line to the journal when a command starts, when it ends, and at each
+// prompt; [Log] is what those lines say. termpilot writes a [Request], and the hook answers it.
+// Package shell has the hooks.
+//
+// Each terminal has a [Dir] of its own, which all its shells share.
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"termpilot/internal/home"
+)
+
+// The files in a [Dir]. The hooks know these names too.
+const (
+	journalFile = "journal"
+	requestFile = "request"
+	// historyFile is where bash's hook puts the history's newest entry, to read it back without starting a process.
+	historyFile = "newest"
+)
+
+// keepEnded is how long a directory outlives its shells. It is as long as an exited terminal can be read.
+const keepEnded = time.Hour
+
+// A Dir is the path of one terminal's directory.
+type Dir string
+
+// File returns the path of a file in the directory.
+func (d Dir) File(name string) string { return filepath.Join(string(d), name) }
+
+// Create makes the directory and the files that a hook writes to, unless they are there.
+// A hook never creates them: it could not make them private, and must fall silent once they are deleted.
+func (d Dir) Create() error {
+	if err := home.MakePrivate(filepath.Dir(string(d))); err != nil {
+		return err
+	}
+	if err := home.MakePrivate(string(d)); err != nil {
+		return err
+	}
+	for _, name := range []string{journalFile, historyFile} {
+		f, err := os.OpenFile(d.File(name), os.O_WRONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return home.Unwritable(err)
+		}
+		_ = f.Close() // nothing was written
+	}
+	return nil
+}
+
+// Remove deletes the directory. What a failure leaves behind is pruned later.
+func (d Dir) Remove() { _ = os.RemoveAll(string(d)) }
+
+// Prompts returns the number of prompts that have been recorded since the journal was last shortened.
+func (d Dir) Prompts() int {
+	data, _ := os.ReadFile(d.File(journalFile)) // a journal that cannot be read cannot be shortened either
+	return bytes.Count(data, []byte("\n"+promptLine+"\t"))
+}
+
+func (d Dir) appendTo(name, line string) error {
+	f, err := os.OpenFile(d.File(name), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(line + "\n")
+	return errors.Join(err, f.Close())
+}
+
+// A Reader reads a journal again and again, and parses it only when it has changed. The zero Reader is ready to use.
+type Reader struct {
+	file fs.FileInfo
+	log  Log
+}
+
+// Read returns what a directory's journal says. One that cannot be read says nothing.
+func (r *Reader) Read(d Dir) Log {
+	path := d.File(journalFile)
+	file, err := os.Stat(path)
+	if err != nil {
+		return Log{}
+	}
+	// A journal only grows, until it is replaced by a shorter file.
+	if r.file == nil || !os.SameFile(r.file, file) || r.file.Size() != file.Size() {
+		const longest = 8 << 20
+		data, _ := home.ReadOptional(path, longest)
+		r.file, r.log = file, Parse(string(data))
+	}
+	return r.log
+}
+
+// Prune deletes the directories in parent whose shells ended some time ago. alive reports whether a process exists.
+func Prune(parent string, alive func(pid int) bool) {
+	entries, _ := os.ReadDir(parent) // there may be none yet
+	for _, entry := range entries {
+		d := Dir(filepath.Join(parent, entry.Name()))
+		if isRecent(string(d)) || isRecent(d.File(journalFile)) {
+			continue
+		}
+		var r Reader
+		if !slices.ContainsFunc(r.Read(d).Shells, func(sh Shell) bool { return alive(sh.PID) }) {
+			d.Remove()
+		}
+	}
+}
+
+func isRecent(path string) bool {
+	file, err := os.Stat(path)
+	return err == nil && time.Since(file.ModTime()) < keepEnded
+}

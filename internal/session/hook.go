@@ -1,0 +1,130 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/journal"
+	"termpilot/internal/shell"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// A terminal's journal is named for the first process on its tty, which `termpilot init` can find
+// without knowing the terminal's id. A shell that termpilot starts needs its journal before it has
+// a process, so that has a random name instead. Either way the name is saved in the record at its first use.
+
+func journalNameFor(root procs.Process) string {
+	if root.PID == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d", root.PID, root.Started)
+}
+
+func (m *Manager) journalDir(name string) journal.Dir {
+	return journal.Dir(filepath.Join(m.home.Journals(), filepath.Base(name)))
+}
+
+// journalName returns "" for a terminal that has never had a journal, and has no process here to name one for.
+func (s *Session) journalName() string {
+	if s.record.Journal == "" && s.foundJournal == "" && s.status.Shell.PID != 0 {
+		s.foundJournal = journalNameFor(s.table.Root(s.status.Shell.PID))
+	}
+	return cmp.Or(s.record.Journal, s.foundJournal)
+}
+
+func (s *Session) journalDir() journal.Dir { return s.call.manager.journalDir(s.journalName()) }
+
+// log returns what the terminal's journal says now.
+func (s *Session) log() journal.Log {
+	if s.journalName() == "" {
+		return journal.Log{}
+	}
+	return s.journal.Read(s.journalDir())
+}
+
+// hookedShell returns what the journal says of the shell nearest to the foreground, or the zero Shell if that has no hook.
+func (s *Session) hookedShell() journal.Shell {
+	if !s.status.Shell.Hooked {
+		return journal.Shell{}
+	}
+	if sh := s.log().Shell(s.status.Shell.PID); sh.Prompt != "" {
+		return sh
+	}
+	return journal.Shell{}
+}
+
+// awaitHook gives a hook that should be there a moment to report its prompt. fish looks idle before it has.
+func (s *Session) awaitHook(ctx context.Context) error {
+	if s.hookedShell().Stage != detect.NoHook {
+		return nil
+	}
+	_, err := s.poll(ctx, detect.NewPromptLimit, func() bool {
+		s.readProcess()
+		return s.hookedShell().Stage != detect.NoHook
+	})
+	return cmp.Or(err, s.ReadScreen(ctx))
+}
+
+func (s *Session) report() detect.Report {
+	sh := s.hookedShell()
+	return detect.Report{Stage: sh.Stage, SeesStarts: sh.Can.Records && sh.Can.BashVersion == 0}
+}
+
+// newHook creates a journal unless it is there, and returns the hook that writes to it.
+func (m *Manager) newHook(name string, invisible bool) (shell.Hook, error) {
+	dir := m.journalDir(name)
+	err := dir.Create()
+	return shell.Hook{Dir: string(dir), Settings: m.home.ConfigFile(), Prompts: dir.Prompts(), Invisible: invisible}, err
+}
+
+// InitScript returns the hook for the shell that started this process, to be sourced from its rc file.
+// If the journal cannot be made, the hook stays silent, and the first command in that terminal says why.
+func (m *Manager) InitScript(d shell.Dialect) string {
+	table := procs.Take(m.system)
+	var pids []int
+	for _, p := range table.Ancestors() {
+		pids = append(pids, p.PID)
+	}
+	name := journalNameFor(table.Root(os.Getpid()))
+	if name == "" { // there is no terminal
+		return shell.Hook{}.InitScript(d, nil)
+	}
+	m.pruneJournals()
+	hook, _ := m.newHook(name, false)
+	return hook.InitScript(d, pids)
+}
+
+func (m *Manager) pruneJournals() {
+	journal.Prune(m.home.Journals(), func(pid int) bool {
+		_, alive := m.system.Process(pid)
+		return alive
+	})
+}
+
+// addHook changes spec so that its shell starts with the hook, and returns the name of the
+// journal. That is "" if it cannot be done; the shell's first command will then try a typed line, and report any failure.
+func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits, given map[string]string) (name string) {
+	if !traits.TakesArgs || shell.Detect(filepath.Base(spec.Program()), false) == "" {
+		return ""
+	}
+	name = shell.NewNonce()
+	hook, err := m.newHook(name, traits.Numbered)
+	if err != nil {
+		return ""
+	}
+	hook.Env = pagersOffExcept(given) // the shell starts with these, but an rc file may set its own
+	start := hook.Start(spec.Program(), terminal.LoginShells, terminal.Environ(spec.Env))
+	for file, text := range start.Files {
+		if err := os.WriteFile(m.journalDir(name).File(file), []byte(text), 0o600); err != nil {
+			m.journalDir(name).Remove()
+			return ""
+		}
+	}
+	spec.Args, spec.ShellEnv = start.Args, start.Env
+	return name
+}

@@ -1,0 +1,90 @@
+package session
+
+import (
+	"context"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/journal"
+	"termpilot/internal/problem"
+	"termpilot/terminal"
+)
+
+// ask puts a request to the foreground shell, and returns the answer. By then the request can no longer be
+// taken up, so [journal.Withdrawn] means for certain that nothing has been done.
+//
+// ready is called once the request has been written. prompt then makes the shell look at it.
+func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() error, prompt func() (Delivery, error)) (journal.Answer, error) {
+	s, dir := k.session, k.session.journalDir()
+	r.PID = s.status.Shell.PID
+	if err := dir.Ask(r); err != nil {
+		return journal.Withdrawn, err
+	}
+	if err := ready(); err != nil {
+		return s.closeRequest(ctx, r.ID), err
+	}
+	commandBefore, shellBefore := s.log().Latest(), s.hookedShell()
+	// If the person's command or Ctrl-C gets in first, the shell will look late or never.
+	hasMovedOn := func() bool {
+		return s.log().Latest().ID != commandBefore.ID || shellBefore.Stage == detect.AtPrompt && s.hookedShell().Prompt != shellBefore.Prompt
+	}
+	delivery, err := prompt()
+	if delivery != NotTyped {
+		_, _ = s.poll(ctx, detect.AnswerLimit, func() bool { return hasMovedOn() || dir.Answer(r.ID) != journal.Unanswered })
+	}
+	answer := s.closeRequest(ctx, r.ID)
+	if answer != journal.Withdrawn {
+		return answer, nil // so the keys arrived, whatever the backend said
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	return answer, err
+}
+
+// closeRequest withdraws a request unless it has been answered, deletes it, and returns what became of it.
+func (s *Session) closeRequest(ctx context.Context, id string) journal.Answer {
+	dir := s.journalDir()
+	isOnRecord := func() bool {
+		_, _, found := s.log().Command(id)
+		return found
+	}
+	answer := journal.Claimed
+	if !isOnRecord() {
+		answer = dir.Withdraw(id)
+	}
+	switch answer {
+	case journal.Absent:
+		return journal.Withdrawn
+	case journal.Claimed:
+		// The shell reads its claim back, and then records the command. If Ctrl-C comes between, its fate is not known.
+		_, _ = s.poll(context.WithoutCancel(ctx), detect.AnswerLimit, isOnRecord)
+	case journal.Mended, journal.Resumed: // the shell has yet to read these back too
+		return answer
+	}
+	_ = dir.ClearRequest() // at worst, the next request replaces it
+	return answer
+}
+
+// pressKey makes a line editor look at the request.
+func (k *Keyboard) pressKey(ctx context.Context) func() (Delivery, error) {
+	return func() (Delivery, error) { return k.pressKeys(ctx, journal.Key) }
+}
+
+// errNotTaken explains an answer other than the one that was asked for.
+func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *problem.Error {
+	s, id := k.session, problem.ID(k.session.id)
+	switch answer {
+	case journal.Draft:
+		return errDraft(id)
+	case journal.Typing:
+		return busy("the person is typing in %s", id).Then(problem.Say("try again in a moment"), problem.UseAnother)
+	case journal.Nested:
+		return busy("%s is not at its main prompt: it is in the middle of a half-typed command, a menu or a question", id).
+			Then(askPersonToFinish, problem.UseAnother)
+	}
+	if s.Load(ctx) == nil && s.State() != terminal.Idle {
+		return busy("%s has just become busy (in %q)", id, s.Job()).Then(problem.Wait, problem.UseAnother)
+	}
+	return busy("the shell in %s did not answer, so the request was withdrawn; the person may be in the middle of a key sequence or a menu", id).
+		Then(problem.Say("read it, and try again"), problem.UseAnother)
+}

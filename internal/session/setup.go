@@ -1,0 +1,115 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/home"
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/internal/transcript"
+	"termpilot/terminal"
+)
+
+// errHookAsks means that the shell has been set up, and one of the person's own hooks now waits for an answer.
+var errHookAsks = errors.New("a hook of the person's is asking a question")
+
+// setUpShell types the line that gives the hook to a shell at an empty prompt. It also has the shell
+// take on the directory and environment of spec. It returns at the next prompt, with the line erased.
+func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal.Spec) error {
+	s, name := k.session, k.session.journalName()
+	hook, err := s.call.manager.newHook(name, s.traits.Numbered)
+	if err != nil {
+		return err
+	}
+	if hook.Env = spec.Env; s.record.Owned { // the shell started with these, but an rc file may have set its own
+		hook.Env = append(pagersOffExcept(s.record.Env), spec.Env...)
+	}
+	path, err := s.newScriptPath()
+	if err != nil {
+		return err
+	}
+	answer := path + ".answer"
+	defer os.Remove(path)
+	defer os.Remove(answer)
+	// The answer file is made here because, under noclobber, zsh appends only to a file that exists.
+	if err := errors.Join(os.WriteFile(answer, nil, 0o600), os.WriteFile(path, []byte(sh.Dialect.SetupScript(hook, spec.Dir, answer)), 0o600)); err != nil {
+		return home.Unwritable(err)
+	}
+	err = s.update(func(r *store.Record) {
+		r.Journal, r.Shells = name, slices.DeleteFunc(r.Shells, sh.Is) // it may have had the first release's hook
+	})
+	if err != nil {
+		return err
+	}
+
+	line, promptBefore := sh.SetupLine(path), s.log().Shell(s.status.Shell.PID).Prompt
+	promptEnd := s.text.End
+	if _, err := k.enter(ctx, sh.Shell, line); err != nil {
+		return err
+	}
+	// Wait even if ctx ends: the files must not be removed before the shell has read them.
+	if err := s.awaitSetup(context.WithoutCancel(ctx), answer, promptBefore); err != nil {
+		return err
+	}
+	return s.eraseLine(ctx, line, promptEnd)
+}
+
+// newScriptPath returns a path for a file that the shell is to read. Its name is
+// all digits, because it may be typed key by key, and vi users bind letters such as "jk".
+func (s *Session) newScriptPath() (string, error) {
+	dir := s.call.manager.home.Run()
+	return filepath.Join(dir, fmt.Sprint(rand.Int64N(1e9))), home.MakePrivate(dir)
+}
+
+// awaitSetup waits for a set-up script to run, and for the prompt that follows promptBefore.
+func (s *Session) awaitSetup(ctx context.Context, answer, promptBefore string) error {
+	var loaded, stuck bool
+	readAnswer := func() bool {
+		text, _ := os.ReadFile(answer) // it is empty until the script has run
+		loaded, stuck = shell.ParseSetupAnswer(string(text))
+		return loaded
+	}
+	if _, err := s.poll(ctx, detect.SetupLimit, readAnswer); err != nil || !loaded {
+		return s.errNoAnswer()
+	}
+	var hooks detect.Startup
+	hasNewPrompt := func() bool { return s.hookedShell().Prompt != "" && s.hookedShell().Prompt != promptBefore }
+	err := s.awaitProcess(ctx, detect.SlowHookLimit, func(o detect.Observation) bool {
+		return hasNewPrompt() && !o.MayBeBeforePrompt() || hooks.HasStoppedToAsk(o)
+	})
+	switch readAnswer(); {
+	case stuck:
+		return errors.New("the shell could not change to that directory")
+	case err != nil || hasNewPrompt():
+		return err
+	case s.status.Foreground.LooksIdle():
+		return s.errNoAnswer()
+	}
+	return errHookAsks
+}
+
+// eraseLine waits for the prompt that follows a line of termpilot's own, and takes the line off the screen if that is safe.
+func (s *Session) eraseLine(ctx context.Context, line string, promptEnd int64) error {
+	unsaved := screenRead{skipLedger: true}
+	hasNewPrompt := func() bool { return s.text.End > promptEnd && s.screen().LooksLikePrompt() }
+	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, hasNewPrompt); err != nil {
+		return err
+	}
+	// Unless the last line is the prompt, the cursor may be anywhere.
+	if erasure, ok := transcript.Erasure(s.text, line); ok && s.screen().AtEmptyPrompt() {
+		end := s.text.End
+		if s.call.system().Print(s.status.Job.TTY, erasure) == nil {
+			if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, func() bool { return s.text.End < end }); err != nil {
+				return err
+			}
+		}
+	}
+	return s.ReadScreen(ctx)
+}

@@ -1,0 +1,71 @@
+package shell
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A hooked shell gets a command in one of two ways. Its line editor loads it from the request
+// file ([Shell.Loaded]), or termpilot types a line that claims the request ([Shell.Claiming]).
+
+// Loaded returns the line for the shell's editor to load. That is the command as it is written, where the shell
+// would run that at once and as a whole. Otherwise it is an eval, which turns an open quote into an error instead of a second prompt.
+func (s Shell) Loaded(command string, how Isolation) string {
+	s.loads = true
+	command = s.isolateInHook(command, how)
+	if s.Dialect == Fish && s.canType(command) { // its editor checks the syntax
+		return command
+	}
+	if s.canType(command) && s.isWhole(command) && (s.Dialect == Zsh || !strings.Contains(command, "\n")) {
+		return command
+	}
+	before, after := s.around(command)
+	return before + s.word(command) + after
+}
+
+// Claiming returns the line to type for the request with an id. If the command is too
+// long for that, the line shows only its start, and the request must carry stored.
+func (s Shell) Claiming(command string, how Isolation, id string) (line, stored string) {
+	const shownLength = 50
+	command = s.isolateInHook(command, how)
+	open := "if termpilot_claim " + id
+	then := "; then "
+	if strings.Contains(command, "$?") {
+		then += "termpilot_status && :; "
+	}
+
+	before, after := s.around(command)
+	if s.Dialect == POSIX {
+		before = `\` + before
+	}
+	body := command
+	if len(command) <= lineRoom && !s.nests(command) {
+		body = before + s.word(command) + after
+	}
+	if line = open + then + body + "; fi"; len(line) <= lineRoom {
+		return line, ""
+	}
+	shown := s.word(fmt.Sprintf("%.*s...", shownLength, command))
+	return open + " " + shown + then + before + `"$__pilot_command"` + after + "; fi", command
+}
+
+// Resuming returns the line to type for a request to report $?.
+func Resuming(id string) string { return " termpilot_claim " + id + " && :; termpilot_status && :" }
+
+// isWhole reports whether command parses, and leaves nothing open for which the shell would ask for another line.
+func (s Shell) isWhole(command string) bool {
+	file, err := s.Dialect.parse(command)
+	return err == nil && len(file.Stmts) > 0 && !strings.HasSuffix(command, `\`)
+}
+
+// nests reports whether command can be typed as it is, inside a compound command on the same line.
+func (s Shell) nests(command string) bool {
+	if s.Dialect == Fish || !s.verbatim(command) {
+		return false
+	}
+	// bash 3.2 lacks some of bash's syntax, and a syntax error would keep the line from claiming its request.
+	if s.mayBeBash3() {
+		s.Dialect = POSIX
+	}
+	return s.isWhole("if :; then " + command + "; fi")
+}

@@ -1,0 +1,2 @@
+# bash reads this in place of ~/.bashrc.
+if [ -r ~/.bashrc ]; then . ~/.bashrc; fi

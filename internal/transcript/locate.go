@@ -1,0 +1,176 @@
+package transcript
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"termpilot/internal/detect"
+	"termpilot/terminal"
+)
+
+// An Entry is a command that was entered in a terminal. Its text is empty if that is not known.
+type Entry struct{ ID, Text string }
+
+// A Site is where a command's output is. If it was not found, it is empty.
+type Site struct {
+	From   Position
+	To     int64 // the line after it
+	Found  bool
+	ByEcho bool // there were no markers, so it runs from the command's echo to the next prompt
+}
+
+// Locate finds the output of entries[wanted]. The entries are the terminal's
+// latest commands, oldest first. atPrompt says whether its last line is a prompt.
+func (t Transcript) Locate(ctx context.Context, entries []Entry, wanted int, atPrompt bool) (Site, error) {
+	text, id := t.Recent, entries[wanted].ID
+	if _, isRecent := FindStart(text, id); t.Numbering.Exact && !isRecent {
+		const searched = 1 << 20 // bytes of text in which to look for an echo
+		var err error
+		if text, err = t.Fetch(ctx, terminal.Span{To: t.Recent.End, Bytes: searched, Tail: true, AllMarks: true}); err != nil {
+			return Site{}, err
+		}
+	}
+	start, started := FindStart(text, id)
+	end, _, ended := FindEnd(text, id)
+	isLatest := wanted == len(entries)-1
+	switch {
+	case started && ended:
+		return Site{From: Position{Line: start}, To: max(start, end), Found: true}, nil
+	case started && isLatest && !atPrompt:
+		return Site{From: Position{Line: start}, To: text.End, Found: true}, nil
+	case ended: // its start has left the scrollback
+		return Site{From: Position{Line: text.First}, To: end}, nil
+	}
+	return newEchoes(text, entries, atPrompt).site(wanted), nil
+}
+
+// echoes knows the line of a text at which each entry was typed.
+type echoes struct {
+	text    terminal.Text
+	entries []Entry
+	// lines has an index into text.Lines for each entry, or -1. One more, at the end, is for the present prompt.
+	lines []int
+}
+
+// promptSymbol finds a sign such as "$" or "➜", which most prompts have and most lines of output do not.
+var promptSymbol = regexp.MustCompile(`[\pS#%]`)
+
+// newEchoes works back from the end of the text, so that a command that was repeated is matched to its own echo.
+func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
+	e := echoes{text, entries, make([]int, len(entries)+1)}
+	below := len(text.Lines)
+	e.lines[len(entries)] = -1
+	if atPrompt {
+		below--
+		e.lines[len(entries)] = below
+	}
+	for i := len(entries) - 1; i >= 0; i-- {
+		line := below - 1
+		for line >= 0 && !e.isEcho(line, i) {
+			line--
+		}
+		if e.lines[i] = line; line >= 0 {
+			below = line
+		}
+	}
+	return e
+}
+
+func (e echoes) isEcho(line, entry int) bool {
+	if start, marked := FindStart(terminal.Text{Lines: e.text.Lines[line:min(line+2, len(e.text.Lines))]}, e.entries[entry].ID); marked {
+		return start == 2 // an agent's command may be shown in another form, but its marker follows
+	}
+	prompt, ok := e.promptOf(line, entry)
+	firstWord, _, _ := strings.Cut(e.text.Last(), " ")
+	return ok && (promptSymbol.MatchString(prompt) || strings.HasPrefix(prompt, firstWord+" "))
+}
+
+// promptOf returns what comes before an entry's first line, if a line of the text ends with that.
+func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
+	first, _, _ := strings.Cut(e.entries[entry].Text, "\n")
+	if first = strings.TrimSpace(first); first == "" {
+		return "", false
+	}
+	shown := e.text.Lines[line]
+	at := strings.LastIndex(shown, " "+first)
+	if at < 0 {
+		return "", false
+	}
+	rest, gap := shown[at+1+len(first):], e.text.Columns-terminal.Width(shown)
+	isRightPrompt := strings.HasPrefix(rest, " ") && 0 <= gap && gap <= 1
+	return shown[:at+1], rest == "" || isRightPrompt
+}
+
+func (e echoes) site(entry int) Site {
+	echo := e.lines[entry]
+	if echo < 0 {
+		return e.siteWithoutEcho(entry)
+	}
+	from := min(echo+1+strings.Count(e.entries[entry].Text, "\n"), len(e.text.Lines))
+	to := max(e.endOf(entry), from)
+	return Site{From: Position{Line: e.text.Start + int64(from)}, To: e.text.Start + int64(to), Found: true, ByEcho: true}
+}
+
+// siteWithoutEcho is for a command whose echo has left the scrollback, or has been cleared. If
+// the next prompt is still there and no earlier echo is, what comes before it is the rest of the output.
+func (e echoes) siteWithoutEcho(entry int) Site {
+	next := e.lines[entry+1]
+	if next < 0 && entry == len(e.entries)-1 {
+		next = len(e.text.Lines) // it is still running
+	}
+	for _, line := range e.lines[:entry] {
+		if line >= 0 {
+			next = 0
+		}
+	}
+	return Site{From: Position{Line: e.text.Start}, To: e.text.Start + int64(max(next, 0)), ByEcho: next > 0}
+}
+
+// endOf returns the index of the first line of the prompt that follows an entry's output.
+func (e echoes) endOf(entry int) int {
+	echo, lines := e.lines[entry], e.text.Lines
+	prompt, _ := e.promptOf(echo, entry)
+	next := entry + 1
+	for next < len(e.entries) && e.lines[next] < 0 {
+		next++
+	}
+	end := e.lines[next]
+	if end < 0 {
+		end = len(lines)
+	}
+	if next > entry+1 { // a command with no known echo comes between, so go by the look of the prompt
+		for line := end - 1; line > echo; line-- {
+			if prompt != "" && strings.HasPrefix(lines[line], prompt) {
+				end = line
+			}
+		}
+	}
+	if end == len(lines) {
+		return end
+	}
+
+	// The person may also have pressed Enter at an empty prompt.
+	for line := end - 1; line > echo && line >= end-1-PromptLines; line-- {
+		if prompt != "" && resembles(terminal.WithoutRightPrompt(lines[line], e.text.Columns), prompt) {
+			end = line
+		}
+	}
+	return end - e.promptHeight(entry, end)
+}
+
+// promptHeight returns how many lines a prompt has above the one that is typed on. It compares the lines above an entry's
+// echo with those above the next prompt. A repeated command ends in the same lines too, so it goes back to the first of the repeats.
+func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
+	for entry > 0 && e.entries[entry-1].Text == e.entries[entry].Text {
+		entry--
+	}
+	echo, lines := e.lines[entry], e.text.Lines
+	for height < PromptLines && echo-height > 0 && resembles(lines[echo-height-1], lines[nextPrompt-height-1]) {
+		height++
+	}
+	return height
+}
+
+// resembles reports whether two lines are the same but for their numbers, as those of two prompts are.
+func resembles(a, b string) bool { return detect.PromptHash(a) == detect.PromptHash(b) }
