@@ -31,6 +31,21 @@ func commands(d *desk) {
 	}
 }
 
+// hook measures what the line for an rc file costs a shell, when it starts and at each prompt.
+func hook(d *desk) {
+	for _, name := range []string{"bash", "zsh", "fish"} {
+		with, without := d.home(name, true), d.home(name, false)
+		t := measure(30, func() { d.startShell(name, with).Close() }, func() { d.startShell(name, without).Close() }, func() { d.Exec(d.Binary, "--version") })
+		d.against("What `init` adds to the start of "+name, t[0].median()-t[1].median(), 1.5, t[2].median(), "one start of termpilot")
+
+		hooked, bare := d.startShell(name, with), d.startShell(name, without)
+		t = measure(200, func() { hooked.enter("true") }, func() { bare.enter("true") })
+		d.row("What it adds to a command and its prompt", t[0].median()-t[1].median(), 1, "ms", "")
+		hooked.Close()
+		bare.Close()
+	}
+}
+
 func start(d *desk) {
 	var (
 		server *rig.Client

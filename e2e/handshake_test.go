@@ -175,7 +175,7 @@ func TestHookWithstandsThePersonsDefinitions(t *testing.T) {
 		definitions := map[string]string{
 			"dash": posix,
 			"zsh":  posix + "; function printf read test bindkey zle fc { false }; setopt ksh_arrays no_unset sh_word_split no_clobber extended_glob",
-			"fish": "function commandline; end; function printf; end; function math; end; function bind; end",
+			"fish": "function commandline; end; function printf; end; function bind; end",
 		}[d.shell]
 		if definitions == "" {
 			definitions = posix + "; function printf { false; }; function read { false; }; function bind { false; }; function history { false; }; IFS=:; shopt -s nocasematch"

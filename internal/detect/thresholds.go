@@ -51,7 +51,6 @@ const (
 	// PromptHooksBeforeCloseLimit is PromptHooksLimit before a close. It is shorter, since a shell that is really busy is refused only after it.
 	PromptHooksBeforeCloseLimit = 300 * time.Millisecond
 	// QuickPromptLimit is for a prompt that follows its command at once, as most do.
-	// Being woken for that is quicker than polling the shell's process.
 	QuickPromptLimit = 10 * time.Millisecond
 	// PromptDrawLimit is for the prompt to show once its hooks have run. Not every prompt can be recognised, so it is short.
 	PromptDrawLimit = 250 * time.Millisecond

@@ -230,14 +230,12 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 // pause ends a round.
 func (w *Waiter) pause(o Observation, rule Rule) Step {
 	waited, left := o.At.Sub(w.started), w.deadline.Sub(o.At)
-	if !o.Abilities.Wakes {
+	c := w.command(o)
+	if !o.Abilities.Wakes || waited < quickCommand && c != nil && c.Tracking == Hook {
 		return Step{Action: Sleep, Rule: rule, Limit: min(PollInterval(waited), left)}
 	}
 	var gather time.Duration
-	switch c := w.command(o); {
-	case waited < quickCommand && c != nil && c.Tracking == Hook:
-		gather = quickCommand - waited
-	case waited > floodPause && w.screenStableFor() == 0:
+	if waited > floodPause && w.screenStableFor() == 0 {
 		gather = min(waited/4, floodPause)
 	}
 	return Step{Action: AwaitChange, Rule: rule, Gather: min(gather, left), Limit: min(processInterval(waited), left)}

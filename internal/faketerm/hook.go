@@ -87,7 +87,7 @@ func (h *hook) appendTo(name, line string) {
 // line returns a line of the journal.
 func (h *hook) line(kind, id, detail, text string) string {
 	sh := h.shell
-	return fmt.Sprintf("%s\t%d\t%s\t%d\t%s\t%s\t%s", kind, sh.process.PID, id, time.Now().UnixMicro(), sh.runner.Dir, detail, text)
+	return fmt.Sprintf("%s\t%d\t%s\t%dus\t%s\t%s\t%s", kind, sh.process.PID, id, time.Now().UnixMicro(), sh.runner.Dir, detail, text)
 }
 
 func (h *hook) write(kind, id, detail, text string) {

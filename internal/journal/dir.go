@@ -10,7 +10,6 @@ package journal
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +24,8 @@ const (
 	requestFile = "request"
 	// historyFile is where bash's hook puts the history's newest entry, to read it back without starting a process.
 	historyFile = "newest"
+	// clockFile is never written. fish's hook tells the time by its age.
+	clockFile = "clock"
 )
 
 // keepEnded is how long a directory outlives its shells. It is as long as an exited terminal can be read.
@@ -45,7 +46,7 @@ func (d Dir) Create() error {
 	if err := home.MakePrivate(string(d)); err != nil {
 		return err
 	}
-	for _, name := range []string{journalFile, historyFile} {
+	for _, name := range []string{journalFile, historyFile, clockFile} {
 		f, err := os.OpenFile(d.File(name), os.O_WRONLY|os.O_CREATE, 0o600)
 		if err != nil {
 			return home.Unwritable(err)
@@ -71,28 +72,6 @@ func (d Dir) appendTo(name, line string) error {
 	}
 	_, err = f.WriteString(line + "\n")
 	return errors.Join(err, f.Close())
-}
-
-// A Reader reads a journal again and again, and parses it only when it has changed. The zero Reader is ready to use.
-type Reader struct {
-	file fs.FileInfo
-	log  Log
-}
-
-// Read returns what a directory's journal says. One that cannot be read says nothing.
-func (r *Reader) Read(d Dir) Log {
-	path := d.File(journalFile)
-	file, err := os.Stat(path)
-	if err != nil {
-		return Log{}
-	}
-	// A journal only grows, until it is replaced by a shorter file.
-	if r.file == nil || !os.SameFile(r.file, file) || r.file.Size() != file.Size() {
-		const longest = 8 << 20
-		data, _ := home.ReadOptional(path, longest)
-		r.file, r.log = file, Parse(string(data))
-	}
-	return r.log
 }
 
 // Prune deletes the directories in parent whose shells ended some time ago. alive reports whether a process exists.

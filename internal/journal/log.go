@@ -12,7 +12,8 @@ import (
 )
 
 // Each line of a journal has seven fields, with tabs between them: its kind, the shell's process id, an id,
-// the time in microseconds since 1970, the shell's directory, a detail and a text. Any but the first two may be empty.
+// the time, the shell's directory, a detail and a text. Any but the first two may be empty.
+// A time is a Go duration since 1970, such as 1798378247s350ms, so that a shell can add to one with no arithmetic.
 //
 //	Kind    Meaning                       Detail                           Text
 //	start   the shell has taken a line    "agent", "person" or "unsure"    the command
@@ -144,15 +145,17 @@ type line struct {
 	at                          time.Time
 }
 
-// Parse reads a journal. It skips a line that is damaged, or is still being written.
-func Parse(journal string) Log {
-	p := parser{Log: Log{Commands: make([]Command, 0, strings.Count(journal, "\n")/2)}, running: map[int]int{}}
-	for text := range strings.Lines(journal) {
+// parse takes in some more lines. It skips one that is damaged.
+func (p *parser) parse(lines string) {
+	if p.running == nil {
+		p.running = map[int]int{}
+	}
+	p.Commands = slices.Grow(p.Commands, strings.Count(lines, "\n")/2)
+	for text := range strings.Lines(lines) {
 		if l, ok := parseLine(text); ok {
 			p.add(l)
 		}
 	}
-	return p.Log
 }
 
 func parseLine(text string) (l line, ok bool) {
@@ -164,8 +167,8 @@ func parseLine(text string) (l line, ok bool) {
 	l = line{kind: fields[0], id: fields[2], dir: fields[4], detail: fields[5], text: text}
 	l.pid, _ = strconv.Atoi(fields[1]) // zero is no process
 	if fields[3] != "" {
-		if microseconds, _ := strconv.ParseInt(fields[3], 10, 64); microseconds > 0 {
-			l.at = time.UnixMicro(microseconds)
+		if since, err := time.ParseDuration(fields[3]); err == nil {
+			l.at = time.Unix(0, 0).Add(since)
 		}
 	}
 	return l, ok && l.pid > 0

@@ -74,7 +74,7 @@ func (d Dir) Ask(r Request) error {
 	}
 	now, text := time.Now(), r.Text
 	if r.Action != Resume {
-		text = fmt.Sprint(now.UnixMicro(), " ", strings.ReplaceAll(shorten(r.Text), "\n", lineBreak))
+		text = fmt.Sprint(now.UnixMicro(), "us ", strings.ReplaceAll(shorten(r.Text), "\n", lineBreak))
 	}
 	line := strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(r.Line)
 	file := fmt.Sprintf("%s %d %d %s\n%s\n%s\n", r.ID, r.PID, now.Add(lifetime).Unix(), r.Action, text, line)

@@ -126,7 +126,11 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindR
 		end, _, found := transcript.FindEnd(s.text, nonce)
 		return (found || nonce == "") && (s.abilities().HidesPrompt || s.text.End > end && s.screen().LooksLikePrompt()) || s.text.Info.Exited
 	}
-	if s.abilities().Wakes {
+	// Reading the process table of a busy terminal is slow, so first give a quick prompt the time to show.
+	if _, err := s.poll(ctx, detect.QuickPromptLimit, func() bool { return s.report().Stage != detect.BeforePrompt }); err != nil {
+		return err
+	}
+	if !s.abilities().Costly {
 		if _, err := s.awaitScreen(ctx, detect.QuickPromptLimit, screenRead{}, showsPrompt); err != nil {
 			return err
 		}

@@ -66,7 +66,7 @@ func (h Hook) place(d Dialect) string {
 	}
 	return pid + d.assign(
 		"dir", h.Dir, "settings", h.Settings, "start", start, "end", end, "invisible", invisible,
-		"name", NewNonce(), "prompts", "0", "earlier", fmt.Sprint(min(h.Prompts, 98)), "id", "",
+		"name", NewNonce(), "prompts", fmt.Sprint(min(h.Prompts, 98)), "id", "",
 	)
 }
 

@@ -11,15 +11,15 @@ __pilot_call_last='{ case ${__pilot_version-} in ?*) __pilot_last ;; esac && :; 
 __pilot_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __pilot_starts=${__pilot_starts-0} __pilot_ready=${__pilot_ready-0}
 
-# An expression for the time in microseconds.
-__pilot_clock='${EPOCHREALTIME//[!0-9]}'
+# An expression for the time in microseconds. Before version 5, bash tells only whole seconds.
+__pilot_clock='${EPOCHREALTIME/[.,]}'
 [[ -n ${EPOCHREALTIME-} ]] || __pilot_clock="($((__pilot_epoch - SECONDS))+SECONDS)*1000000"
 builtin eval "__pilot_tick() { __pilot_now=\$(($__pilot_clock)); }"
 
 # These set variables by arithmetic in a subscript. PS0 expands to the start marker, and PS2 to nothing.
 __pilot_ps0='${__pilot_marker[__pilot_ready=0,__pilot_starts++,__pilot_began='$__pilot_clock',0]-}'
 __pilot_ps2='${__pilot_marker[__pilot_ready=0,1]-}'
-__pilot_marker=("")
+__pilot_marker=("") __pilot_bound=
 
 __pilot_has_ps0() { ((__pilot_version >= 404)) && builtin shopt -q promptvars; }
 
@@ -28,6 +28,10 @@ __pilot_under_preexec() { [[ ${PROMPT_COMMAND[*]-} = *__bp_precmd_invoke_cmd* ]]
 
 # Puts our two calls in their places. The person's rc file may have moved or removed them.
 __pilot_install() {
+	[[ "${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}" = "${__pilot_order-}" ]] || __pilot_reorder
+}
+
+__pilot_reorder() {
 	builtin local theirs="${PROMPT_COMMAND-}"
 	theirs=${theirs#"$__pilot_call_first"} theirs=${theirs#$'\n'} theirs=${theirs%$'\n'"$__pilot_call_last"}
 	theirs=${theirs//"$__pilot_call_first"/:} theirs=${theirs//"$__pilot_call_last"/:}
@@ -43,7 +47,7 @@ __pilot_install() {
 	fi
 	# Unlike an assignment, this is not fatal if the variable has become read-only.
 	[[ $theirs = "${PROMPT_COMMAND-}" ]] || builtin printf -v PROMPT_COMMAND %s "$theirs"
-	__pilot_order="$theirs ${precmd_functions[0]-}"
+	__pilot_order="${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}"
 }
 
 # This must not run at every prompt: if Ctrl-C comes during an assignment to an array, bash reads an end of file and exits.
@@ -61,14 +65,14 @@ __pilot_first() {
 	# Whatever has got in front of us may have changed $?, so then say nothing.
 	case ${FUNCNAME[1]-} in
 	"") [[ $PROMPT_COMMAND != "$__pilot_call_first"* ]] || __pilot_report "$code" ;;
-	__bp_*) [[ "$PROMPT_COMMAND ${precmd_functions[0]}" != "$__pilot_order" ]] || __pilot_report "$code" ;;
+	__bp_*) [[ "${PROMPT_COMMAND[*]} ${precmd_functions[*]}" != "$__pilot_order" ]] || __pilot_report "$code" ;;
 	esac
 	builtin return "$code"
 }
 
 __pilot_last() {
 	builtin local code="$?"
-	((__pilot_version < 501)) || [[ -n ${FUNCNAME[1]-} ]] || __pilot_report "$code"
+	((__pilot_version < 501)) || [[ -n ${FUNCNAME[1]-}${__pilot_reported-} ]] || __pilot_report "$code"
 	__pilot_install
 	# A theme such as starship runs the old PROMPT_COMMAND from a function of its own, with more to follow.
 	[[ ${FUNCNAME[1]-__bp_} = __bp_* ]] || builtin return "$code"
@@ -78,7 +82,7 @@ __pilot_last() {
 		__pilot_restore
 	else
 		__pilot_unreported=
-		__pilot_report "?"
+		[[ -n ${__pilot_reported-} ]] || __pilot_report "?"
 		__pilot_prepare
 	fi
 	__pilot_starts=0 __pilot_reported=
@@ -88,63 +92,77 @@ __pilot_last() {
 # Records the end of what ran, if anything did. Argument: its exit code.
 __pilot_report() {
 	[[ -z ${__pilot_reported-} ]] || builtin return 0
-	builtin local code="$1" id="$__pilot_id"
-	__pilot_reported=1 __pilot_id= __pilot_ready=0
+	__pilot_reported=1 __pilot_ready=0
+	if [[ -n $__pilot_id ]]; then
+		__pilot_report_agents "$1" "$__pilot_id"
+	elif ((__pilot_starts > 0)) || { [[ -n ${__pilot_where-} ]] && ! __pilot_has_ps0; }; then
+		__pilot_report_persons "$1" "$__pilot_name-$__pilot_prompts"
+	fi
+}
+
+# The arguments of these two are the exit code and the command's id.
+__pilot_report_agents() {
+	__pilot_id=
+	case $__pilot_starts in 0) builtin set -- never "$2" ;; 1) ;; *) builtin set -- "?" "$2" ;; esac
 	__pilot_tick
-	if [[ -n $id ]]; then
-		case $__pilot_starts in 0) code=never ;; 1) ;; *) code="?" ;; esac
-		__pilot_write end "$id" "$__pilot_now" "$PWD" "$code"
-		[[ $code = never ]] || __pilot_mark "$__pilot_end" "$id" "$code"
-		__pilot_restore
-	elif ((__pilot_starts > 0)) || { ((__pilot_prompts > 0)) && ! __pilot_has_ps0; }; then
-		__pilot_report_persons "$code"
-	fi
+	__pilot_write end "$2" "${__pilot_now}us" "$PWD" "$1"
+	[[ $1 = never ]] || __pilot_mark "$__pilot_end" "$2" "$1"
+	__pilot_restore
 }
 
-# The text of the person's command is the history's newest entry, if that is new.
 __pilot_report_persons() {
-	builtin local id="$__pilot_name-$__pilot_prompts" text= by=person newest began=
-	if [[ -z $__pilot_newest ]] || __pilot_is_off; then
-		__pilot_write_private
-		builtin return
-	fi
-	__pilot_read_history newest
-	if [[ $newest != "$__pilot_newest" ]]; then
-		text=${newest#*@}
-	elif ((__pilot_starts == 0)); then
-		: # in bash 3.2, this may be an empty line
-	elif [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || ! -o history ]]; then
-		:
-	elif [[ $HISTCONTROL = *space* || $HISTCONTROL = *both* || -n ${HISTIGNORE-} ]]; then
-		by=unsure # the history ignores a repeat as it does a line with a leading space
+	builtin local by=person began=
+	__pilot_tick
+	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark "$__pilot_end" "$2" "$1"
+	if __pilot_is_off; then
+		__pilot_entry=
 	else
-		text=${newest#*@}
+		__pilot_read_history || __pilot_judge_ignored
 	fi
-	text=${text%$'\n'}
-	if [[ $text = [[:space:]]* || -z $text && $by = person ]]; then
-		__pilot_write_private
+	if [[ $__pilot_entry = [![:space:]]* || $by = unsure ]]; then
+		((__pilot_starts == 0)) || began=${__pilot_began}us
+		__pilot_entry=${__pilot_entry:0:1000}
+		__pilot_write start "$2" "$began" "$__pilot_where" $by "${__pilot_entry//$'\n'/$'\37'}"
+		__pilot_write end "$2" "${__pilot_now}us" "$PWD" "$1"
 	else
-		((__pilot_starts == 0)) || began=$__pilot_began
-		text=${text:0:1000}
-		__pilot_write start "$id" "$began" "$__pilot_where" "$by" "${text//$'\n'/$'\37'}"
-		__pilot_write end "$id" "$__pilot_now" "$PWD" "$1"
+		__pilot_write_private
 	fi
-	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark "$__pilot_end" "$id" "$1"
 }
 
-# Sets the variable that is named to the history's newest entry, as "NUMBER TIME@TEXT". It
-# goes through a file, because a command substitution would take most of a millisecond.
+# This is for a line that the history has ignored. Its text is known only if it must be a repeat.
+__pilot_judge_ignored() {
+	if ((__pilot_starts == 0)) || [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || ! -o history ]]; then
+		__pilot_entry= # in bash 3.2, it may also have been an empty line
+	elif [[ $HISTCONTROL = *space* || $HISTCONTROL = *both* || -n ${HISTIGNORE-} ]]; then
+		__pilot_entry= by=unsure
+	fi
+}
+
+# Sets __pilot_entry and __pilot_number from the history's newest entry, and succeeds if that has been added since
+# the prompt. It goes through a file, because a command substitution would take most of a millisecond.
 __pilot_read_history() {
-	builtin local file="$__pilot_dir/newest" entry=
-	[[ -w $file ]] && { HISTTIMEFORMAT=%s@ builtin history 1 && builtin printf '\0'; } 1<>"$file" && IFS= builtin read -rd '' entry <"$file"
-	[[ ${entry#*@} != [[:space:]]* ]] || builtin : >|"$file"
-	builtin printf -v "$1" %s "${entry:-@}"
+	builtin local file="$__pilot_dir/newest" line=
+	[[ -w $file ]] && { HISTTIMEFORMAT= builtin history 1 && builtin printf '\0'; } 1<>"$file" && IFS=" " builtin read -rd '' line <"$file"
+	__pilot_number=${line%%[!0-9]*}
+	__pilot_entry=${line:${#__pilot_number}+2} __pilot_entry=${__pilot_entry%$'\n'}
+	[[ $__pilot_entry != [[:space:]]* ]] || builtin : >|"$file"
+	((__pilot_number >= __pilot_next)) || [[ -n $__pilot_newest && $__pilot_newest != "$__pilot_number $__pilot_entry" ]]
+}
+
+# Notes what the history holds at a prompt. Its next number tells enough, but for erasedups, and is known from bash 5.1.
+__pilot_note_history() {
+	__pilot_next=999999999 __pilot_newest=
+	((__pilot_version < 501)) || __pilot_next=$HISTCMD
+	if { ((__pilot_version < 501)) || [[ ${HISTCONTROL-} = *erasedups* ]]; } && ! __pilot_is_off; then
+		__pilot_read_history
+		__pilot_newest="$__pilot_number $__pilot_entry"
+	fi
 }
 
 # Succeeds if the settings say that access is off.
 __pilot_is_off() {
-	builtin local line=
 	[[ -r $__pilot_settings ]] || builtin return
+	builtin local line=
 	while IFS= builtin read -r line || [[ -n $line ]]; do
 		[[ ${line%%#*} != *[Aa][Cc][Cc][Ee][Ss][Ss]*=*[Oo][Ff][Ff]* ]] || builtin return 0
 	done <"$__pilot_settings"
@@ -154,15 +172,15 @@ __pilot_is_off() {
 # Gets ready for the next line, and records the prompt.
 __pilot_prepare() {
 	builtin local can="bash=${BASH_VERSINFO[0]} records" letter=é
-	__pilot_prompts=$((__pilot_prompts + 1)) __pilot_where=$PWD __pilot_newest= __pilot_marker=
-	__pilot_is_off || __pilot_read_history __pilot_newest
+	__pilot_prompts=$((__pilot_prompts + 1)) __pilot_where=$PWD __pilot_marker=
+	__pilot_note_history
 	((${#letter} > 1)) || can+=" utf8"
 	if __pilot_has_ps0; then
 		[[ ${PS0-} = *"$__pilot_ps0" ]] || { PS0=${PS0-} && PS0=${PS0//"$__pilot_ps0"/}$__pilot_ps0; }
 		[[ ${PS2-} = *"$__pilot_ps2"* ]] || PS2=$__pilot_ps2${PS2-}
 		[[ -z $__pilot_invisible ]] || builtin printf -v __pilot_marker "$__pilot_start" "$__pilot_name-$__pilot_prompts"
 		if [[ ( -o emacs || -o vi ) && -z ${BLE_VERSION-} ]]; then
-			__pilot_bind
+			[[ -n $__pilot_bound ]] || __pilot_bind
 			can+=" key"
 		fi
 	fi
@@ -179,6 +197,7 @@ __pilot_bind() {
 		builtin bind -m $keymap '"\C-^": "\e[7770~\e[7771~"' '"\e[7771~": ""'
 		builtin bind -m $keymap -x '"\e[7770~": __pilot_key "$_" 2>/dev/null'
 	done
+	__pilot_bound=1
 }
 
 # The binding is a simple command, since at a second prompt bash would misread any other. Its argument keeps $_.
@@ -265,14 +284,10 @@ __pilot_resume() {
 
 # Takes the history's newest entry out again, if it is new and holds a word.
 __pilot_forget_line() {
-	builtin local newest
-	__pilot_read_history newest
-	[[ $newest = *"$1"* && $newest != "${__pilot_newest-}" ]] || builtin return 0
-	newest=${newest#"${newest%%[0-9]*}"}
-	builtin history -d "${newest%%[!0-9]*}"
+	! __pilot_read_history || [[ $__pilot_entry != *"$1"* ]] || builtin history -d "$__pilot_number"
 }
 
-__pilot_newest=${__pilot_newest-}
+__pilot_newest=${__pilot_newest-} __pilot_next=${__pilot_next-0}
 __pilot_install
 
 # This turns off the hook of termpilot's first release, which would vie with this one for the front of PROMPT_COMMAND.

@@ -20,9 +20,7 @@ __pilot_write_private() { __pilot_write private "" "" "" ""; }
 # Records a prompt, and now and then shortens the journal. Argument: what this shell can do.
 __pilot_write_prompt() {
 	__pilot_write prompt "$__pilot_name-$__pilot_prompts" "" "" "$1"
-	if builtin test $(((__pilot_prompts + __pilot_earlier) % 100)) = 99; then
-		/bin/sh -c "$__pilot_trim" - "$__pilot_dir/journal"
-	fi
+	case $__pilot_prompts in *99) /bin/sh -c "$__pilot_trim" - "$__pilot_dir/journal" ;; esac
 }
 
 # Reads the request into variables. It fails unless there is one for this shell.

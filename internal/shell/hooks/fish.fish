@@ -12,16 +12,15 @@ function __pilot_write -a kind id time dir detail text
     and builtin printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' $kind $fish_pid "$id" "$time" "$dir" "$detail" "$text" >>$__pilot_dir/journal
 end
 
-# fish has no clock, but from 3.5 it can tell how old a file is, to the second.
-function __pilot_tick
-    set -g __pilot_now 0
-    builtin -q path; and set __pilot_now (builtin math (builtin path mtime $__pilot_dir/..) + (builtin path mtime -R $__pilot_dir/..) 2>/dev/null)
+# fish has no clock, but from 3.5 it can tell the age of a file, to the second. This one never changes.
+set -g __pilot_epoch 0
+if builtin -q path
+    set __pilot_epoch (builtin path mtime $__pilot_dir/clock)
 end
 
 # Succeeds if the settings say that access is off.
 function __pilot_is_off
-    test -r $__pilot_settings
-    and string replace -ra '\x00|#.*' '' <$__pilot_settings | string match -qri 'access.*=.*off'
+    string replace -ra '\x00|#.*' '' <$__pilot_settings | string match -qri 'access.*=.*off'
 end
 
 function __pilot_count_stopped
@@ -30,7 +29,7 @@ end
 
 # Succeeds if a line is the one that __pilot_load entered. fish may have expanded its last word, if that is an abbreviation.
 function __pilot_is_accepted -a text
-    test -n "$__pilot_accepted"; or return
+    test "$text" = "$__pilot_accepted"; and return
     set -l expected (string split -n ' ' -- $__pilot_accepted)
     set -l words (string split -n ' ' -- $text)
     if test "$words" != "$expected"
@@ -43,21 +42,22 @@ function __pilot_is_accepted -a text
 end
 
 function __pilot_preexec --on-event fish_preexec -a text
-    set -g __pilot_stopped (__pilot_count_stopped)
+    set -g __pilot_stopped 0
+    builtin jobs -q; and set __pilot_stopped (__pilot_count_stopped)
     # Ctrl-C can cut __pilot_load short, and then this line is the person's.
-    if not __pilot_is_accepted "$text"
+    if test -z "$__pilot_accepted"; or not __pilot_is_accepted "$text"
         set -g __pilot_id ''
         set -g __pilot_accepted ''
-        if not string match -qr '\A\S' -- $text; or __pilot_is_off
+        if not string match -qr '\A\S' -- $text; or begin; test -r $__pilot_settings; and __pilot_is_off; end
             __pilot_write private
             return
         end
-        __pilot_tick
         set -g __pilot_id $__pilot_name-$__pilot_prompts
-        set -g __pilot_began {$__pilot_now}000000
+        set -g __pilot_began ''
+        test "$__pilot_epoch" = 0; or set __pilot_began {$__pilot_epoch}s(builtin path mtime -R $__pilot_dir/clock)s
         set -g __pilot_marked $__pilot_invisible
-        set text (string sub -l 1000 -- $text | string join \x1f)
-        __pilot_write start $__pilot_id $__pilot_began $PWD person $text
+        string match -qr '\A.{1,1000}\z' -- $text; or set text (string sub -l 1000 -- $text | string join \x1f)
+        __pilot_write start $__pilot_id "$__pilot_began" $PWD person $text
     else if string match -qr '\A ' -- $text
         set -g __pilot_forget 1
     end
@@ -72,10 +72,12 @@ function __pilot_postexec --on-event fish_postexec -a text
     set -g __pilot_id ''
     if test -n "$id"
         # fish keeps the last status for a job that was suspended. Other shells say 128 and the signal.
-        if test $code = 0 -a (__pilot_count_stopped) -gt "0$__pilot_stopped"
+        if test $code = 0; and builtin jobs -q; and test (__pilot_count_stopped) -gt "0$__pilot_stopped"
             set code $__pilot_suspended
         end
-        __pilot_write end $id (builtin math "$__pilot_began + $CMD_DURATION * 1000") $PWD $code
+        set -l time
+        test -z "$__pilot_began"; or set time "$__pilot_began$CMD_DURATION"ms
+        __pilot_write end $id "$time" $PWD $code
         test -z "$__pilot_marked"; or builtin printf $__pilot_end $id $code >&2
     end
     # A leading space keeps a line out of the file, but would leave it under Up.
@@ -99,15 +101,10 @@ end
 function __pilot_prepare --on-event fish_prompt
     test -z "$__pilot_accepted"; or __pilot_write end $__pilot_id '' '' never
     set -g __pilot_accepted ''
-    for mode in default insert
-        builtin bind -M $mode $__pilot_keyname __pilot_key
-    end
     set -g __pilot_prompts (builtin math $__pilot_prompts + 1)
-    set -l can records key
-    test (string length é) = 1; and set -a can utf8
     set -g __pilot_reading ''
-    __pilot_write prompt $__pilot_name-$__pilot_prompts '' '' "$can"
-    if test (builtin math "($__pilot_prompts + $__pilot_earlier) % 100") = 99
+    __pilot_write prompt $__pilot_name-$__pilot_prompts '' '' "$__pilot_can"
+    if string match -q '*99' $__pilot_prompts
         /bin/sh -c $__pilot_trim - $__pilot_dir/journal 2>/dev/null
     end
 end
@@ -127,8 +124,7 @@ function __pilot_key
     set -l head (string split ' ' -- $lines[1])
     test "$head[2]" = $fish_pid; or return
     set -l draft (builtin commandline)
-    __pilot_tick
-    if test $__pilot_now -gt $head[3]
+    if test "$__pilot_epoch" != 0; and test (builtin math $__pilot_epoch + (builtin path mtime -R $__pilot_dir/clock)) -gt $head[3]
         __pilot_answer $head[1] late
     else if test -n "$__pilot_reading"
         __pilot_answer $head[1] nested
@@ -162,8 +158,15 @@ function __pilot_load -a id action text line
     builtin commandline -f execute
 end
 
-set -g __pilot_keyname \x1e
-string match -qr '^[4-9]' $version; and set __pilot_keyname ctrl-^
+for __pilot_mode in default insert
+    if string match -qr '^[4-9]' $version
+        builtin bind -M $__pilot_mode ctrl-^ __pilot_key
+    else
+        builtin bind -M $__pilot_mode \x1e __pilot_key
+    end
+end
+set -g __pilot_can records key
+string match -qr '\A.\z' é; and set -a __pilot_can utf8
 test -z "$__pilot_typed"; or set -g __pilot_forget 1
 
 # Handlers run in the order of their definition. Define the person's again, so that what they print comes after the end marker.

@@ -19,7 +19,7 @@ __pilot_first_answer() {
 	[[ $lines[1] = "$__pilot_request "* ]]
 }
 
-__pilot_tick() { __pilot_now=$((epochtime[1] * 1000000 + epochtime[2] / 1000)) }
+__pilot_tick() { __pilot_now=${EPOCHREALTIME}s }
 
 # Succeeds if the settings say that access is off.
 __pilot_is_off() {
@@ -98,11 +98,12 @@ __pilot_last() { { __pilot_prepare || : } 2>/dev/null }
 # Gets ready for the next line, and records the prompt.
 __pilot_prepare() {
 	builtin emulate -L zsh
-	local can=records keymap letter=é
+	local can=records letter=é
 	(($#letter > 1)) || can+=" utf8"
 	if [[ -o zle ]]; then
-		builtin zle -N __pilot_key
-		for keymap in emacs viins vicmd main; do builtin bindkey -M $keymap '^^' __pilot_key; done
+		# An rc file may have reset the keys, or changed to the other editing mode.
+		builtin bindkey '^^' __pilot_key
+		builtin bindkey -a '^^' __pilot_key
 		can+=" key"
 	fi
 	((++__pilot_prompts))
@@ -151,7 +152,7 @@ __pilot_load() {
 		__pilot_histchars=$histchars
 		histchars=$'\1\2'$histchars[3]
 	fi
-	__pilot_install
+	[[ $preexec_functions[-1] = __pilot_preexec && $zshaddhistory_functions[-1] = __pilot_history ]] || __pilot_install
 	__pilot_accepted=$__pilot_action __pilot_marked=1 __pilot_began=
 	builtin zle .accept-line
 }
@@ -173,6 +174,7 @@ __pilot_begin() { __pilot_marked=1 __pilot_began=1 }
 
 __pilot_resume() { [[ $__pilot_id = "$__pilot_text" ]] && __pilot_install }
 
+[[ ! -o zle ]] || builtin zle -N __pilot_key
 __pilot_install
 if [[ -n $__pilot_typed ]]; then
 	# zsh cannot delete a line from its history, but it can leave it out of the file.
