@@ -31,8 +31,8 @@ jobs:
         with:
           go-version-file: go.mod
       - run: brew install tmux fish
-      # The old bash is the system's own, 3.2. The editor is tested on Linux.
-      - run: go test -skip 'TestEditor$' ./...
+      # The old bash is the system's own, 3.2. The editor and Debian's plugins are tested on Linux.
+      - run: go test -skip 'TestEditor$|TestWithPlugins' ./...
         env:
           TERMPILOT_TEST_OLD_BASH: /bin/bash
 

@@ -1,0 +1,143 @@
+package journal
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/rig"
+)
+
+func describe(log Log) string {
+	var all []string
+	for _, c := range log.Commands {
+		text := fmt.Sprintf("%q %s", c.Text, [...]string{Running: "running", Ended: "ended", NeverRan: "never ran", Replaced: "replaced"}[c.Phase])
+		if c.ExitCode != nil {
+			text += fmt.Sprint(" ", *c.ExitCode)
+		}
+		if c.Took() != nil {
+			text += fmt.Sprint(" in ", *c.Took())
+		}
+		if c.ByAgent {
+			text += " by agent"
+		}
+		all = append(all, text)
+	}
+	return strings.Join(all, "; ")
+}
+
+// The file in testdata is as a release's hooks wrote it. Never rewrite it.
+func TestFormat1OpensWhole(t *testing.T) {
+	var r Reader
+	log := r.Read("testdata/format1")
+	if got, want := describe(log), `"make\ttest\nls" ended 2 in 2.5s by agent; "" ended; "fish" running by agent; "false" ended 1 in 30ms`; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+	if c := log.Commands[0]; c.Dir != "/srv/a b" || c.FinalDir != "/srv" || c.Started.Unix() != 1798378247 {
+		t.Errorf("got %+v", c)
+	}
+	want := Shell{PID: 40, Stage: detect.InCommand, Prompt: "abcdefgh-3", Can: Abilities{Key: true, Records: true, UTF8: true, BashVersion: 5}}
+	if got := log.Shell(40); got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFateOfACommand(t *testing.T) {
+	const begun = "prompt|1|a-1||||;start|1|x|||agent|cmd;"
+	for name, c := range map[string]struct{ lines, want string }{
+		"the shell did not run it":  {"end|1|x|||never|", `"cmd" never ran by agent`},
+		"the hook missed its end":   {"prompt|1|a-2||||", `"cmd" ended by agent`},
+		"exec":                      {"prompt|1|b-1||||", `"cmd" replaced by agent`},
+		"the person's came instead": {"start|1|a-1|||person|mine;end|1|a-1|||0|", `"cmd" ended by agent; "mine" ended 0`},
+		"an end with another id":    {"end|1|y|||0|", `"cmd" ended by agent; "" ended 0`},
+		"it started a nested shell": {"prompt|2|b-1||||;start|2|b-1|||person|exit;end|1|x|||5|", `"cmd" ended 5 by agent; "exit" replaced`},
+		"a damaged line":            {"end|1|x", `"cmd" running by agent`},
+	} {
+		var p parser
+		p.parse(strings.NewReplacer("|", "\t", ";", "\n").Replace(begun + c.lines + ";"))
+		if got := describe(p.Log); got != c.want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func newDir(t *testing.T) Dir {
+	d := Dir(t.TempDir() + "/journals/one")
+	rig.Must(t, d.Create())
+	return d
+}
+
+func TestReaderFollowsTheFile(t *testing.T) {
+	d := newDir(t)
+	var r Reader
+	for _, step := range []struct {
+		journal  string
+		replaced bool
+		want     string
+	}{
+		{"start\t1\tx\t\t\tperson\ton", false, ""},
+		{"start\t1\tx\t\t\tperson\tone\n", false, `"one" running`},
+		{"start\t1\tx\t\t\tperson\tone\nend\t1\tx\t\t\t0\t\n", false, `"one" ended 0`},
+		{"start\t1\ty\t\t\tperson\ttwo\nend\t1\ty\t\t\t1\t\n", true, `"two" ended 1`},
+	} {
+		path := d.File(journalFile)
+		if step.replaced {
+			rig.Must(t, os.WriteFile(path+".new", []byte(step.journal), 0o600))
+			rig.Must(t, os.Rename(path+".new", path))
+		} else {
+			rig.Must(t, os.WriteFile(path, []byte(step.journal), 0o600))
+		}
+		if got := describe(r.Read(d)); got != step.want {
+			t.Errorf("%q was read as %s", step.journal, got)
+		}
+	}
+}
+
+func TestFirstWordOnARequestStands(t *testing.T) {
+	d := newDir(t)
+	for shellSays, want := range map[string]Answer{"": Withdrawn, "id claim": Claimed, "id draft": Draft, "earlier claim": Withdrawn} {
+		rig.Must(t, d.Ask(Request{ID: "id", Action: Run, Text: "a\nid claim", Line: "a\nid claim"}))
+		rig.Must(t, d.appendTo(requestFile, shellSays))
+		got := d.Withdraw("id")
+		rig.Must(t, d.appendTo(requestFile, "id claim"))
+		if got != want || d.Answer("id") != want || d.Answer("other") != Absent {
+			t.Errorf("after %q, got %q and then %q", shellSays, got, d.Answer("id"))
+		}
+	}
+}
+
+func TestPruneKeepsWhatMayBeInUse(t *testing.T) {
+	parent := t.TempDir() + "/journals"
+	for name, c := range map[string]struct {
+		pid int
+		age time.Duration
+	}{"alive": {1, 2 * keepEnded}, "recent": {2, 0}, "ended": {2, 2 * keepEnded}} {
+		d, then := Dir(parent+"/"+name), time.Now().Add(-c.age)
+		rig.Must(t, d.Create())
+		rig.Must(t, d.appendTo(journalFile, fmt.Sprintf("prompt\t%d\ta-1\t\t\t\t", c.pid)))
+		rig.Must(t, os.Chtimes(d.File(journalFile), then, then))
+		rig.Must(t, os.Chtimes(string(d), then, then))
+	}
+	Prune(parent, func(pid int) bool { return pid == 1 })
+	if left, _ := os.ReadDir(parent); fmt.Sprint(left) != "[d alive/ d recent/]" {
+		t.Errorf("got %v", left)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	sample, err := os.ReadFile("testdata/format1/journal")
+	rig.Must(f, err)
+	f.Add(string(sample))
+	f.Fuzz(func(t *testing.T, journal string) {
+		var p parser
+		p.parse(journal)
+		for _, c := range p.Commands {
+			if c.ExitCode != nil && c.Phase != Ended {
+				t.Errorf("%+v has an exit code", c)
+			}
+		}
+	})
+}
