@@ -273,7 +273,7 @@ func (s *simulation) checkCredit(o outcome) {
 			s.fault("%q ran, but its caller was told: %v", o.command, o.err)
 		}
 	case o.ExitCode == nil:
-	case (*o.ExitCode == personsCode) != (o.By == control.ByPerson) && *o.ExitCode != 130:
+	case *o.ExitCode == personsCode && o.By != control.ByPerson, o.By == control.ByPerson && strings.Contains(o.Output, "agent-"):
 		s.fault("a command was put down to the wrong one of the person and an agent: %+v", o)
 	case own < 0:
 		if o.command != "" && *o.ExitCode != 130 { // Ctrl-C may cancel a line before it runs

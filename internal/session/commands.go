@@ -136,15 +136,18 @@ var echoNote = problem.Remark("No mark locates this output, so it is the text fr
 
 // locate finds the output of a command in the journal.
 func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error) {
-	var (
-		entries []transcript.Entry
-		wanted  int
-	)
+	// The text must be read after that command was, and before any later ones that it may show.
+	if err := s.ReadScreen(ctx); err != nil {
+		return transcript.Site{}, err
+	}
+	s.readProcess()
+	var entries []transcript.Entry
 	for _, c := range s.log().Commands {
-		if c.ID == id {
-			wanted = len(entries)
-		}
 		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text})
 	}
-	return s.Transcript().Locate(ctx, entries, wanted, s.status.Foreground.LooksIdle())
+	atPrompt := s.status.Foreground.LooksIdle()
+	if !atPrompt && s.log().Latest().Phase != journal.Running { // bash is running a command that it has yet to report
+		entries = append(entries, transcript.Entry{})
+	}
+	return s.Transcript().Locate(ctx, entries, id, atPrompt)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"termpilot/internal/detect"
@@ -54,13 +53,9 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	site := transcript.Site{From: from, To: to, Found: true}
-	if c, ok := w.reportedAnyway(decided.Outcome); ok {
-		r.ExitCode, r.ByPerson = c.ExitCode, !c.ByAgent
-		if site, err = w.narrowTo(ctx, c, site); err != nil {
-			return Result{}, err
-		}
-		r.Notes = append(r.Notes, echoNote.If(site.ByEcho))
+	site, err := w.creditUntracked(ctx, &r, transcript.Site{From: from, To: to, Found: true})
+	if err != nil {
+		return Result{}, err
 	}
 	if r.Output, err = s.Transcript().Output(ctx, site.From, site.To, w.wait.MaxBytes); err != nil {
 		return Result{}, err
@@ -232,8 +227,8 @@ func (w *Watch) recordTold(decided detect.Result) error {
 			return
 		}
 		r.Run.Told, r.Run.ToldOfSecretAt = over, textEnd
-		if hash := detect.PromptHash(w.emptyPrompt); w.emptyPrompt != "" && !slices.Contains(r.Prompts, hash) {
-			r.Prompts = appendRecent(r.Prompts, hash)
+		if w.newPrompt != 0 {
+			r.Prompts = appendRecent(r.Prompts, w.newPrompt)
 		}
 		if over && w.cause == detect.RanCommand {
 			r.Run.TextEnd = textEnd

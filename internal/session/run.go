@@ -39,7 +39,7 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
 	}
 	// The command is recorded before it is typed, so that any process can follow it if this one dies.
-	before, committed, prompt := s.record, false, s.text.Last()
+	before, committed := s.record, false
 	s.call.typed.Input, err = tracker.start(ctx, k, run, entry{command, isolation}, func(line string) error {
 		run.Typed, committed = s.aboutToType(line), true
 		if err := s.recordRun(run, command); err != nil {
@@ -55,8 +55,9 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	}
 	watch := s.newWatch(detect.RanCommand, run)
 	watch.isolationNote = isolationNote
-	if run.InJournal {
-		watch.emptyPrompt = prompt
+	if run.InJournal && !s.screen().AtEmptyPrompt() { // the shell has vouched for this line, which the watch will save
+		watch.newPrompt = detect.PromptHash(s.text.Last())
+		s.record.Prompts = appendRecent(s.record.Prompts, watch.newPrompt)
 	}
 	return watch, nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"strings"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/journal"
@@ -30,18 +31,28 @@ func (w *Watch) reportedAnyway(outcome detect.Outcome) (c journal.Command, ok bo
 	return c, ok && (isNew || w.cause == detect.WatchesTerminal && w.wait.Until == nil)
 }
 
-// narrowTo takes the text that has appeared during a wait, and leaves out the prompt that follows c.
-// If c had ended before a wait with no cursor began, it returns all of c's output instead.
-func (w *Watch) narrowTo(ctx context.Context, c journal.Command, appeared transcript.Site) (transcript.Site, error) {
+// creditUntracked adds to a result what the journal says of the command that the wait has been about.
+// It takes the text that has appeared during the wait, and returns the text to give the caller.
+func (w *Watch) creditUntracked(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
+	c, ok := w.reportedAnyway(r.Outcome)
+	if !ok {
+		return appeared, nil
+	}
+	r.ExitCode, r.ByPerson = c.ExitCode, !c.ByAgent
 	isRepeat := c.ID == w.finishedBefore && w.run == nil
 	if c.ExitCode == nil || isRepeat && !w.fromNow {
 		return appeared, nil
 	}
+
 	site, err := w.session.locate(ctx, c.ID)
-	if isRepeat {
+	echoAndMarker := int64(2 + strings.Count(c.Text, "\n"))
+	switch {
+	case isRepeat: // nothing has appeared, so give all its output
+		r.Notes = append(r.Notes, echoNote.If(site.ByEcho))
 		return site, err
-	}
-	if site.Found {
+	case site.Found && w.fromNow && appeared.From.Line < site.From.Line-echoAndMarker:
+		r.ExitCode, r.ByPerson = nil, false // the text is that of several commands
+	case site.Found: // leave out the next prompt
 		appeared.To = max(site.To, appeared.From.Line)
 	}
 	return appeared, err

@@ -23,10 +23,10 @@ type Watch struct {
 	wait    Wait
 	waiter  *detect.Waiter
 
-	run         *store.Run      // the command that is waited for, or nil
-	progress    commandProgress // of run
-	input       *store.Typed    // what was last sent to it as keys, or nil
-	emptyPrompt string          // the line that the shell showed when it took run, and so found to be an empty prompt
+	run       *store.Run      // the command that is waited for, or nil
+	progress  commandProgress // of run
+	input     *store.Typed    // what was last sent to it as keys, or nil
+	newPrompt uint32          // the hash of the prompt at which run was taken, if that was not known to be a prompt
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began

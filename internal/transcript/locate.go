@@ -3,6 +3,7 @@ package transcript
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"termpilot/internal/detect"
@@ -20,10 +21,13 @@ type Site struct {
 	ByEcho bool // there were no markers, so it runs from the command's echo to the next prompt
 }
 
-// Locate finds the output of entries[wanted]. The entries are the terminal's
+// Locate finds the output of the entry with an id. The entries are the terminal's
 // latest commands, oldest first. atPrompt says whether its last line is a prompt.
-func (t Transcript) Locate(ctx context.Context, entries []Entry, wanted int, atPrompt bool) (Site, error) {
-	text, id := t.Recent, entries[wanted].ID
+func (t Transcript) Locate(ctx context.Context, entries []Entry, id string, atPrompt bool) (Site, error) {
+	text, wanted := t.Recent, slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id })
+	if wanted < 0 {
+		return Site{}, nil
+	}
 	if _, isRecent := FindStart(text, id); t.Numbering.Exact && !isRecent {
 		const searched = 1 << 20 // bytes of text in which to look for an echo
 		var err error
