@@ -144,6 +144,12 @@ func TestTextIsNotSentOntoAHalfTypedLine(t *testing.T) {
 			contains(d.T, a.send(args{"text": fmt.Sprint(round), "enter": true}).Output, fmt.Sprint("own", round))
 			a.runs("true", "", 0)
 		}
+
+		// Having pressed a key at a prompt gives the agent no right to what the person types there next.
+		a.send(args{"keys": "C-u"})
+		a.press("echo later")
+		a.shows("later")
+		contains(d.T, d.Refused("send_input", a.with(args{"text": "d", "enter": true})), "half-typed")
 	})
 }
 
@@ -181,6 +187,9 @@ func TestHookWithstandsThePersonsDefinitions(t *testing.T) {
 			definitions = posix + "; function printf { false; }; function read { false; }; function bind { false; }; function history { false; }; IFS=:; shopt -s nocasematch"
 		}
 		a := d.theirs()
+		if d.shell == "fish" { // without commandline, fish 4 itself takes no paste
+			a.runs("true", "", 0)
+		}
 		a.press(definitions + "; /bin/echo def''ined\r")
 		a.shows("\ndefined")
 		a.runsSoon("sh -c 'echo one; exit 3'", "one", 3)
@@ -195,6 +204,7 @@ func TestReadOnlyPromptCommand(t *testing.T) {
 			a.runs("echo one; (exit 3)", "one", 3)
 			a.runs("echo two", "two", 0)
 			lacks(d.T, a.read().Text, "readonly")
+			lacks(d.T, a.run("history").Output, "echo one", "set-up")
 		}
 		d.Write(".bashrc", "PS1='$ '")
 		later := d.open(args{})

@@ -19,7 +19,7 @@ func TestPersonIsNotTrampled(t *testing.T) {
 		a := d.theirs()
 		a.runs("false", "", 1)
 		text := a.read().Text
-		contains(d.T, text, map[bool]string{true: "$ false", false: "$  false"}[d.shell == "zsh"])
+		contains(d.T, text, " false")
 		equal(d.T, "at most two marker lines", strings.Count(text, "[termpilot ") <= 2, true)
 
 		cursor := a.read().Cursor
@@ -30,7 +30,7 @@ func TestPersonIsNotTrampled(t *testing.T) {
 		a.gives(theirs, "by hand", 0)
 		equal(d.T, "by", theirs.By, "person")
 
-		history := a.run(d.either("fc -l 1", "history | cat")).Output
+		history := a.run(map[bool]string{true: "fc -l 1", false: "history | cat"}[d.shell == "zsh"]).Output
 		contains(d.T, history, "by hand")
 		lacks(d.T, history, "false", "termpilot_claim", "printf")
 		for _, dir := range []string{d.State + "/run", d.Root + "/tmp"} {

@@ -22,7 +22,7 @@ func TestKeyBindingsDoNotChangeTheCommand(t *testing.T) {
 		},
 	} {
 		d := newDesk(t, "pty", c.shell)
-		if c.output == "dijkstra" && d.bashVersion() < 404 {
+		if (c.output == "dijkstra" || c.output == "a") && d.bashVersion() < 404 {
 			continue // it takes no paste, so the binding applies
 		}
 		d.Write("."+strings.TrimPrefix(c.shell, "old-")+"rc", "PS1='$ '\n"+c.rc)

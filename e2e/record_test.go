@@ -94,6 +94,29 @@ func TestLinesThatBashsHistoryIgnores(t *testing.T) {
 	}
 }
 
+func TestLinesThatAreKeptFromTheHistory(t *testing.T) {
+	inEach(t, "pty", []string{"bash", "old-bash", "zsh"}, func(d *desk) {
+		a := d.theirs()
+		lines := []string{"HISTCONTROL=ignoredups; set +o history", "false secret", "set -o history"}
+		if d.shell == "zsh" {
+			lines = []string{"setopt hist_reduce_blanks", " false secret"}
+		}
+		for _, line := range lines {
+			a.enters(line)
+		}
+		equal(d.T, "the record", a.record(), "person "+lines[0]+" 0")
+	})
+}
+
+func TestOutputThatLooksLikeTheEcho(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	d.addToRC("build() { printf 'first error\\n# run build\\n+ build\\nlast\\n'; }")
+	a := d.open(args{})
+	a.send(args{"text": "build", "enter": true})
+	equal(t, "output", a.read(args{"command": "last"}).Text, "first error\n# run build\n+ build\nlast")
+}
+
 func TestNothingIsRecordedWhileAccessIsOff(t *testing.T) {
 	inEach(t, "tmux", shellsWithKey, func(d *desk) {
 		d.useInit()
@@ -139,7 +162,7 @@ func TestRecordIsBoundedAndPrivate(t *testing.T) {
 				return rig.Unless(strings.Contains(d.Read(d.journalFile()), fmt.Sprint("true ", 10*n+10, "\n")), "command %d has not run", 10*n+10)
 			})
 		}
-		equal(d.T, "the journal has at most 240 lines, and three for each command since", strings.Count(d.Read(d.journalFile()), "\n") <= 240+3*35, true)
+		equal(d.T, "the journal has a hundred commands, and those since it was last shortened", strings.Count(d.Read(d.journalFile()), "start\t") <= 135, true)
 		listed := a.commands().Commands
 		equal(d.T, "the record", fmt.Sprintln(len(listed), listed[0].Command, listed[len(listed)-1].Command), "100 true 430 true 331\n")
 		info, err := os.Stat(d.journalFile())

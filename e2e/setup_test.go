@@ -121,6 +121,20 @@ func TestInitLine(t *testing.T) {
 	})
 }
 
+func TestInitLineInAnOpenedTerminal(t *testing.T) {
+	inEach(t, "pty", mainShells, func(d *desk) {
+		d.useInit()
+		a := d.open(args{})
+		a.enters("exec " + d.shell)
+		a.enters("true after")
+		contains(d.T, a.record(), "person true after 0")
+		d.Exec(d.Binary, "close", a.id)
+		left, err := os.ReadDir(d.State + "/journals")
+		rig.Must(d.T, err)
+		equal(d.T, "journals left", len(left), 0)
+	})
+}
+
 func TestInitOutsideAnInteractiveShell(t *testing.T) {
 	inEach(t, "pty", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		script := d.either(`eval "$(`+d.Binary+` init /bin/`+d.shell+`)"; echo fine`, d.Binary+" init fish | source; echo fine")
@@ -148,7 +162,7 @@ func TestHistory(t *testing.T) {
 			})
 		}
 		a.runsSoon("echo kept", "kept", 0)
-		history := a.run(d.either(" fc -l 1", " history | cat")).Output
+		history := a.run(map[bool]string{true: " fc -l 1", false: " history | cat"}[d.shell == "zsh"]).Output
 		contains(d.T, history, "echo theirs", "echo kept")
 		lacks(d.T, history, "hidden", "private")
 		lacks(d.T, d.journals(), "echo private")

@@ -75,7 +75,7 @@ func BetweenPrompts(o Observation) (pause time.Duration, between bool) {
 // InPromptHook reports whether the hook's report shows that what is running is one of the person's prompt hooks, and no command.
 func (o Observation) InPromptHook() bool {
 	guess, r := o.Process.Guess(), o.Report
-	mayBeWorking := guess.State == terminal.Running || guess.State == terminal.Waiting && guess.Unsure
+	mayBeWorking := guess.State == terminal.Running || guess.State == terminal.Waiting && guess.Unsure || o.Process.Role == Vacant
 	return mayBeWorking && (r.Stage == BeforePrompt || r.Stage == AtPrompt && r.SeesStarts)
 }
 

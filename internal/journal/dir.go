@@ -56,6 +56,21 @@ func (d Dir) Create() error {
 	return nil
 }
 
+// Alias gives the directory another name in its parent, in the place of any directory that has that name.
+func (d Dir) Alias(name string) error {
+	alias := Dir(filepath.Join(filepath.Dir(string(d)), name))
+	alias.Remove()
+	return home.Unwritable(os.Symlink(filepath.Base(string(d)), string(alias)))
+}
+
+// Resolve returns the directory that d is an alias of, or else d.
+func (d Dir) Resolve() Dir {
+	if name, err := os.Readlink(string(d)); err == nil {
+		return Dir(filepath.Join(filepath.Dir(string(d)), name))
+	}
+	return d
+}
+
 // Remove deletes the directory. What a failure leaves behind is pruned later.
 func (d Dir) Remove() { _ = os.RemoveAll(string(d)) }
 

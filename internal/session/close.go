@@ -84,18 +84,20 @@ func (k *Keyboard) Close(ctx context.Context) error {
 		return err
 	}
 	s := k.session
-	s.journalName() // while there is still a process to find it by
+	rootName := s.rootJournalName() // while there is still a process to find it by
 	if err := s.backend.Close(ctx, s.id); err != nil && !errors.Is(err, terminal.ErrGone) {
 		return err
 	}
-	s.forget()
+	s.forget(rootName)
 	return nil
 }
 
-// forget deletes the files of a terminal that has ended.
-func (s *Session) forget() {
-	if s.journalName() != "" {
-		s.journalDir().Remove()
+// forget deletes the files of a terminal that has ended. rootName is from [Session.rootJournalName], if that is still known.
+func (s *Session) forget(rootName string) {
+	for _, name := range []string{s.record.Journal, rootName} {
+		if name != "" {
+			s.call.manager.journalDir(name).Remove()
+		}
 	}
 	s.call.store().Forget(s.id)
 }

@@ -3,12 +3,14 @@ package session
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/terminal"
 )
 
 // A draft is a line that the person has half typed at a shell's prompt.
@@ -35,13 +37,32 @@ func (s *Session) promptName() string {
 	return fmt.Sprint("line ", s.text.End)
 }
 
+func (s *Session) lastLineHash() uint32 {
+	return crc32.ChecksumIEEE([]byte(terminal.WithoutRightPrompt(s.text.Last(), s.text.Columns)))
+}
+
+// showsOwnLine reports whether a caller began the line at this prompt, and the person has not been seen to add to it.
+func (s *Session) showsOwnLine() bool {
+	own := s.record.OwnLine
+	return own.Prompt == s.promptName() && (own.Hash == 0 || own.Hash == s.lastLineHash())
+}
+
+// recordOwnLine saves the line as a caller's input has left it, once the screen has come to rest.
+func (w *Watch) recordOwnLine(outcome detect.Outcome) error {
+	s := w.session
+	if w.ownPrompt == "" || outcome != detect.PromptReturned || s.promptName() != w.ownPrompt {
+		return nil
+	}
+	return s.update(func(r *store.Record) { r.OwnLine = store.OwnLine{Prompt: w.ownPrompt, Hash: s.lastLineHash()} })
+}
+
 // claimLine is for input to a shell that looks idle. It refuses to add text to the person's
 // draft. own says whether the line is the caller's, so that more text may follow this input.
 func (k *Keyboard) claimLine(ctx context.Context, in Input) (own bool, err error) {
 	s, sh := k.session, k.session.hookedShell()
-	continuesOwn := !sh.Can.Key && s.record.OwnLine != "" && shell.Continues(s.screen().Tail(detect.RecentLines))
+	continuesOwn := !sh.Can.Key && s.record.OwnLine.Prompt != "" && shell.Continues(s.screen().Tail(detect.RecentLines))
 	// A command that reads with the line editor has no draft, and an editor's terminal does not show one.
-	if in.Force || s.record.OwnLine == s.promptName() || continuesOwn || sh.Stage == detect.InCommand || s.abilities().HidesPrompt {
+	if in.Force || s.showsOwnLine() || continuesOwn || sh.Stage == detect.InCommand || s.abilities().HidesPrompt {
 		return true, nil
 	}
 	refusal, err := k.findDraft(ctx, in.Text != "")

@@ -10,13 +10,14 @@ import (
 	"termpilot/internal/detect"
 	"termpilot/internal/journal"
 	"termpilot/internal/shell"
+	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
 
 // A terminal's journal is named for the first process on its tty, which `termpilot init` can find
 // without knowing the terminal's id. A shell that termpilot starts needs its journal before it has
-// a process, so that has a random name instead. Either way the name is saved in the record at its first use.
+// a process, so that has a random name, and gets the other as an alias. Either way the name is saved in the record at its first use.
 
 func journalNameFor(root procs.Process) string {
 	if root.PID == 0 {
@@ -31,10 +32,32 @@ func (m *Manager) journalDir(name string) journal.Dir {
 
 // journalName returns "" for a terminal that has never had a journal, and has no process here to name one for.
 func (s *Session) journalName() string {
-	if s.record.Journal == "" && s.foundJournal == "" && s.status.Shell.PID != 0 {
-		s.foundJournal = journalNameFor(s.table.Root(s.status.Shell.PID))
+	if s.record.Journal == "" && s.foundJournal == "" {
+		s.foundJournal = s.rootJournalName()
 	}
 	return cmp.Or(s.record.Journal, s.foundJournal)
+}
+
+func (s *Session) rootJournalName() string {
+	if s.status.Shell.PID == 0 {
+		return ""
+	}
+	return journalNameFor(s.table.Root(s.status.Shell.PID))
+}
+
+// shareJournal is for a shell that was started with the hook. It lets the rc line of a later shell in its terminal find the same journal.
+func (s *Session) shareJournal() error {
+	name := s.rootJournalName()
+	if s.record.Journal == "" || name == "" {
+		return nil
+	}
+	var r journal.Reader
+	if s.log().Shells != nil || r.Read(s.call.manager.journalDir(name)).Shells == nil {
+		return s.journalDir().Alias(name)
+	}
+	// An rc file has replaced the shell with one that got the hook from its own rc line.
+	s.journalDir().Remove()
+	return s.update(func(r *store.Record) { r.Journal = name })
 }
 
 func (s *Session) journalDir() journal.Dir { return s.call.manager.journalDir(s.journalName()) }
@@ -77,7 +100,7 @@ func (s *Session) report() detect.Report {
 
 // newHook creates a journal unless it is there, and returns the hook that writes to it.
 func (m *Manager) newHook(name string, invisible bool) (shell.Hook, error) {
-	dir := m.journalDir(name)
+	dir := m.journalDir(name).Resolve()
 	err := dir.Create()
 	return shell.Hook{Dir: string(dir), Settings: m.home.ConfigFile(), Prompts: dir.Prompts(), Invisible: invisible}, err
 }

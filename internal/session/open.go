@@ -16,7 +16,7 @@ func (c *Call) Open(ctx context.Context, b terminal.Backend, r OpenRequest, spec
 	journalName := c.manager.addHook(&spec, b.Traits(), r.Env)
 	info, err := b.Open(ctx, spec)
 	s := c.newSession(b, info)
-	s.foundJournal = journalName
+	s.record.Journal = journalName
 	if err == nil {
 		return s, nil
 	}
@@ -29,12 +29,15 @@ func (c *Call) Open(ctx context.Context, b terminal.Backend, r OpenRequest, spec
 // Adopt records a new terminal as one of termpilot's, and brings its shell to a prompt in the right directory.
 func (s *Session) Adopt(ctx context.Context, r OpenRequest, spec terminal.Spec) error {
 	err := s.update(func(record *store.Record) {
-		record.Owned, record.Name, record.Tags, record.Env, record.Journal = true, r.Name, r.Tags, r.Env, s.foundJournal
+		record.Owned, record.Name, record.Tags, record.Env, record.Journal = true, r.Name, r.Tags, r.Env, s.record.Journal
 	})
 	if err != nil {
 		return err
 	}
 	if err := s.awaitFirstPrompt(ctx); err != nil {
+		return err
+	}
+	if err := s.shareJournal(); err != nil {
 		return err
 	}
 	if !s.traits.Spawns {

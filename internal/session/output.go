@@ -81,7 +81,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if over {
 		s.PostponeExpiry()
 	}
-	return r, w.recordTold(decided)
+	return r, errors.Join(w.recordOwnLine(decided.Outcome), w.recordTold(decided))
 }
 
 // outputBounds returns where the output starts, and the line that follows it.

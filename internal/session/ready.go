@@ -18,13 +18,12 @@ func (s *Session) catchUp(ctx context.Context, pause time.Duration) error {
 	if err := Sleep(ctx, pause); err != nil {
 		return err
 	}
-	if err := s.awaitPromptHooks(ctx, detect.PromptHooksLimit); err != nil {
+	isOutOfHooks := func(o detect.Observation) bool { return !o.InPromptHook() }
+	if err := s.awaitProcess(ctx, min(detect.SlowHookLimit, s.call.settings.MaxWait()), isOutOfHooks); err != nil {
 		return err
 	}
-	if s.Observe().InPromptHook() {
-		if err := s.awaitProcess(ctx, min(detect.SlowHookLimit, s.call.settings.MaxWait()), func(o detect.Observation) bool { return !o.InPromptHook() }); err != nil {
-			return err
-		}
+	if err := s.awaitPromptHooks(ctx, detect.PromptHooksLimit); err != nil {
+		return err
 	}
 	return s.ReadScreen(ctx)
 }

@@ -84,7 +84,7 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 func (s *Session) recordRun(run *store.Run, command string) error {
 	return s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && r.Run == nil // a second command makes a scratch terminal the caller's own
-		r.Run, r.Sent, r.OwnLine = run, nil, ""
+		r.Run, r.Sent, r.OwnLine = run, nil, store.OwnLine{}
 		if run.InJournal {
 			r.Journal = s.journalName()
 		}

@@ -77,7 +77,7 @@ func (m *Manager) MayHaveExpired() []string {
 func (s *Session) HasExpired(ctx context.Context) bool {
 	err := s.ReadScreen(ctx)
 	if errors.Is(err, terminal.ErrGone) && s.Reload() == nil {
-		s.forget()
+		s.forget("")
 	}
 	return err == nil && s.Reload() == nil && expired(s.record, s.text.Info.LastActivity) && !s.status.Foreground.MayBeInPromptHook()
 }

@@ -39,19 +39,19 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		forPrompt = all
 	}
 
-	var ownLine string
+	var ownPrompt string
 	if state == terminal.Idle {
 		own, err := k.claimLine(ctx, in)
 		if err != nil {
 			return nil, err
 		}
 		if own {
-			ownLine = s.promptName()
+			ownPrompt = s.promptName()
 		}
 	}
 
 	before := s.record
-	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownLine)
+	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownPrompt)
 	if err == nil {
 		err = beforeTyping(len(all), forPrompt)
 	}
@@ -60,6 +60,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		cause = detect.SentToTerminal
 	}
 	watch := s.newWatch(cause, run)
+	watch.ownPrompt = ownPrompt
 	if err == nil {
 		if forPrompt != "" && strings.TrimSpace(in.Text) != "" && !strings.HasPrefix(in.Text, " ") && s.hookedShell().Can.Records {
 			s.journalDir().RecordSent(s.status.Shell.PID, in.Text)
@@ -76,7 +77,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 }
 
 // recordInput records input that is about to be typed. It returns the command that the input enters or is meant for, if any.
-func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool, ownLine string) (*store.Run, error) {
+func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool, ownPrompt string) (*store.Run, error) {
 	atPrompt := state == terminal.Idle
 	var echo string
 	if hasEnter && state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {
@@ -84,7 +85,7 @@ func (s *Session) recordInput(o detect.Observation, state terminal.State, text s
 	}
 	sent := s.aboutToType(echo)
 
-	last, run := s.record.Run, s.record.Run
+	last, run, wasOwn := s.record.Run, s.record.Run, s.showsOwnLine() && s.record.OwnLine.Hash == 0
 	switch {
 	case atPrompt && hasEnter:
 		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(s.status.Job)}, Backgrounds: shell.MayBackground(text)}
@@ -93,7 +94,10 @@ func (s *Session) recordInput(o detect.Observation, state terminal.State, text s
 	}
 	return run, s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && run == last // a scratch terminal stays one only if the input is for its command
-		r.Sent, r.OwnLine = &sent, ownLine
+		r.Sent, r.OwnLine = &sent, store.OwnLine{}
+		if text != "" || wasOwn { // keys alone may leave the line empty, for the person to type on
+			r.OwnLine.Prompt = ownPrompt
+		}
 		if run != nil || hasEnter {
 			r.Run = run
 		}

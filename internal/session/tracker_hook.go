@@ -95,6 +95,9 @@ func (t hookTracker) progress(run *store.Run) commandProgress {
 		return t.progressOfRequest(run)
 	}
 	p := commandProgress{ended: c.Phase != journal.Running, exitCode: c.ExitCode, dir: c.FinalDir, superseded: !latest, endMarker: c.ID, took: c.Took()}
+	if run.Shell.BashVersion == 3 { // its clock is too coarse to tell anything by
+		p.took = nil
+	}
 	if outer, _, _ := log.Command(c.Outer); c.Outer != "" && outer.ExitCode != nil && run.Shell.Dialect.IsOneCall(outer.Text) {
 		// The command ended a nested shell, whose exit code is that of the command that started it.
 		p.exitCode, p.dir, p.endMarker, p.superseded = outer.ExitCode, outer.FinalDir, outer.ID, !latest && log.Latest().ID != outer.ID

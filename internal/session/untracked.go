@@ -45,12 +45,12 @@ func (w *Watch) creditUntracked(ctx context.Context, r *Result, appeared transcr
 	}
 
 	site, err := w.session.locate(ctx, c.ID)
-	echoAndMarker := int64(2 + strings.Count(c.Text, "\n"))
+	echo := site.From.Line - 1 - int64(strings.Count(c.Text, "\n"))
 	switch {
 	case isRepeat: // nothing has appeared, so give all its output
 		r.Notes = append(r.Notes, echoNote.If(site.ByEcho))
 		return site, err
-	case site.Found && w.fromNow && appeared.From.Line < site.From.Line-echoAndMarker:
+	case site.Found && w.fromNow && appeared.From.Line < echo:
 		r.ExitCode, r.ByPerson = nil, false // the text is that of several commands
 	case site.Found: // leave out the next prompt
 		appeared.To = max(site.To, appeared.From.Line)

@@ -27,6 +27,7 @@ type Watch struct {
 	progress  commandProgress // of run
 	input     *store.Typed    // what was last sent to it as keys, or nil
 	newPrompt uint32          // the hash of the prompt at which run was taken, if that was not known to be a prompt
+	ownPrompt string          // names the prompt, if input went to a line there that is the caller's own
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began

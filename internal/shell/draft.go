@@ -73,7 +73,7 @@ type Finding struct {
 }
 
 // noise matches what is left on a line when a program has printed a query, such as ESC [ c, and nobody has read the answer.
-var noise = regexp.MustCompile(`^((\^\[\[)?[?\d]*(;\d*)+[cRn])+$`)
+var noise = regexp.MustCompile(`^((\^\[\[)?\??\d+(;\d*)+[cRn])+$`)
 
 // Read looks for the probe in a terminal's last lines. seen is false until it shows.
 func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {

@@ -41,13 +41,20 @@ type Record struct {
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
 	Sent *Typed `json:"sent,omitempty"`
-	// OwnLine names the prompt at which a caller began a line with keys, and may go on with it.
-	OwnLine string `json:"own_line,omitempty"`
+	// OwnLine is the line that a caller began with keys, and may go on with.
+	OwnLine OwnLine `json:"own_line,omitzero"`
 
 	// LastFar is the shell that the last command ran in, if that was a far one and was not told to exit.
 	LastFar *Shell `json:"last_far,omitempty"`
 	// MayHaveOpenedShell is set if the last input was a command such as ssh.
 	MayHaveOpenedShell bool `json:"may_have_opened_shell,omitempty"`
+}
+
+// An OwnLine is a line that a caller has begun to type at a shell's prompt.
+type OwnLine struct {
+	Prompt string `json:"prompt"` // tells that prompt from the terminal's others
+	// Hash is that of the terminal's last line as the caller left it, or zero if the caller did not wait to see.
+	Hash uint32 `json:"hash,omitempty"`
 }
 
 // Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.

@@ -57,9 +57,6 @@ type echoes struct {
 	lines []int
 }
 
-// promptSymbol finds a sign such as "$" or "➜", which most prompts have and most lines of output do not.
-var promptSymbol = regexp.MustCompile(`[\pS#%]`)
-
 // newEchoes works back from the end of the text, so that a command that was repeated is matched to its own echo.
 func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
 	e := echoes{text, entries, make([]int, len(entries)+1)}
@@ -70,9 +67,9 @@ func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
 		e.lines[len(entries)] = below
 	}
 	for i := len(entries) - 1; i >= 0; i-- {
-		line := below - 1
-		for line >= 0 && !e.isEcho(line, i) {
-			line--
+		line := e.lastEcho(i, below, e.isLikeOurPrompt)
+		if line < 0 {
+			line = e.lastEcho(i, below, promptSymbol.MatchString)
 		}
 		if e.lines[i] = line; line >= 0 {
 			below = line
@@ -81,13 +78,37 @@ func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
 	return e
 }
 
-func (e echoes) isEcho(line, entry int) bool {
-	if start, marked := FindStart(terminal.Text{Lines: e.text.Lines[line:min(line+2, len(e.text.Lines))]}, e.entries[entry].ID); marked {
-		return start == 2 // an agent's command may be shown in another form, but its marker follows
+var (
+	// usualPrompt matches a prompt that ends as most do.
+	usualPrompt = regexp.MustCompile(`[$#%❯] +$`)
+	// promptSymbol finds a sign such as "$" or "➜", which nearly all prompts have somewhere, but so does some output.
+	promptSymbol = regexp.MustCompile(`[\pS#%]`)
+)
+
+// isLikeOurPrompt reports whether some text ends as the present prompt or most prompts do. If the present one ends in no symbol, it may start the same.
+func (e echoes) isLikeOurPrompt(text string) bool {
+	if isUsual, showsPrompt := usualPrompt.MatchString(text), e.lines[len(e.entries)] >= 0; isUsual || !showsPrompt {
+		return isUsual
 	}
-	prompt, ok := e.promptOf(line, entry)
+	if end := (detect.Screen{Text: e.text}).PromptEnd(); end != "" {
+		return strings.HasSuffix(strings.TrimSpace(text), end)
+	}
 	firstWord, _, _ := strings.Cut(e.text.Last(), " ")
-	return ok && (promptSymbol.MatchString(prompt) || strings.HasPrefix(prompt, firstWord+" "))
+	return strings.HasPrefix(text, firstWord+" ")
+}
+
+// lastEcho returns the index of the last line above another at which an entry follows a prompt, or -1.
+func (e echoes) lastEcho(entry, below int, isPrompt func(string) bool) int {
+	for line := below - 1; line >= 0; line-- {
+		// An agent's command may be shown in another form, but its marker follows.
+		if _, marked := FindStart(terminal.Text{Lines: e.text.Lines[line : line+1]}, e.entries[entry].ID); marked {
+			return max(line-1-strings.Count(e.entries[entry].Text, "\n"), 0)
+		}
+		if prompt, ok := e.promptOf(line, entry); ok && isPrompt(prompt) {
+			return line
+		}
+	}
+	return -1
 }
 
 // promptOf returns what comes before an entry's first line, if a line of the text ends with that.

@@ -20,6 +20,7 @@ builtin eval "__pilot_tick() { __pilot_now=\$(($__pilot_clock)); }"
 __pilot_ps0='${__pilot_marker[__pilot_ready=0,__pilot_starts++,__pilot_began='$__pilot_clock',0]-}'
 __pilot_ps2='${__pilot_marker[__pilot_ready=0,1]-}'
 __pilot_marker=("") __pilot_bound=
+[[ -n ${__pilot_next-} ]] || __pilot_next=999999999 __pilot_newest= __pilot_listens=
 
 __pilot_has_ps0() { ((__pilot_version >= 404)) && builtin shopt -q promptvars; }
 
@@ -131,7 +132,7 @@ __pilot_report_persons() {
 
 # This is for a line that the history has ignored. Its text is known only if it must be a repeat.
 __pilot_judge_ignored() {
-	if ((__pilot_starts == 0)) || [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || ! -o history ]]; then
+	if ((__pilot_starts == 0)) || [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || -z $__pilot_listens ]]; then
 		__pilot_entry= # in bash 3.2, it may also have been an empty line
 	elif [[ $HISTCONTROL = *space* || $HISTCONTROL = *both* || -n ${HISTIGNORE-} ]]; then
 		__pilot_entry= by=unsure
@@ -151,7 +152,9 @@ __pilot_read_history() {
 
 # Notes what the history holds at a prompt. Its next number tells enough, but for erasedups, and is known from bash 5.1.
 __pilot_note_history() {
-	__pilot_next=999999999 __pilot_newest=
+	__pilot_next=999999999 __pilot_newest= __pilot_listens=
+	[[ -o history ]] || builtin return 0
+	__pilot_listens=1
 	((__pilot_version < 501)) || __pilot_next=$HISTCMD
 	if { ((__pilot_version < 501)) || [[ ${HISTCONTROL-} = *erasedups* ]]; } && ! __pilot_is_off; then
 		__pilot_read_history
@@ -247,7 +250,7 @@ __pilot_load() {
 	fi
 	[[ $__pilot_action != keep ]] || builtin history -s -- "$line"
 	pattern=${line:0:60} pattern=${pattern%%$'\n'*}
-	__pilot_ignore=*${pattern//[!a-zA-Z0-9]/?}*:
+	__pilot_ignore=" ${pattern//[!a-zA-Z0-9]/?}*:"
 	builtin printf -v HISTIGNORE %s "$__pilot_ignore${HISTIGNORE-}"
 	# If Ctrl-C comes just as a line is entered, bash drops its first character and runs the rest.
 	__pilot_accept " $line"
@@ -264,32 +267,19 @@ __pilot_restore() {
 	__pilot_had_bang= __pilot_lacked_comments= __pilot_ignore=
 }
 
-# termpilot_claim calls these. Its line has gone into the history, and PS0 may have printed a mark for it.
+# termpilot_claim calls these two.
 __pilot_begin() {
-	if [[ $__pilot_action = keep ]]; then
-		builtin local text="${__pilot_text#* }"
-		builtin history -s -- "${text//$'\37'/$'\n'}" # in the place of that line
-	else
-		__pilot_forget_line termpilot_claim
-	fi
-	__pilot_starts=1
+	__pilot_starts=1 __pilot_reported=
 	__pilot_install || :
 }
 
 __pilot_resume() {
 	[[ ${__pilot_unreported:-$__pilot_id} = "$__pilot_text" ]] && ((__pilot_starts <= 1)) || builtin return
-	__pilot_id=$__pilot_text __pilot_reported=
+	__pilot_id=$__pilot_text
 	__pilot_begin
 }
 
-# Takes the history's newest entry out again, if it is new and holds a word.
-__pilot_forget_line() {
-	! __pilot_read_history || [[ $__pilot_entry != *"$1"* ]] || builtin history -d "$__pilot_number"
-}
-
-__pilot_newest=${__pilot_newest-} __pilot_next=${__pilot_next-0}
 __pilot_install
 
 # This turns off the hook of termpilot's first release, which would vie with this one for the front of PROMPT_COMMAND.
 builtin unset __tp_hook __tp_mark
-[[ -z $__pilot_typed ]] || __pilot_forget_line "$__pilot_typed"

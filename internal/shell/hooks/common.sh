@@ -58,7 +58,7 @@ __pilot_claim() {
 
 # Succeeds if a line is only what a terminal answers to a query, as when a file that holds one has been printed.
 __pilot_is_noise() {
-	case $1 in *[!0-9\;?cRn]*) builtin return 1 ;; *\;*[cRn]) builtin return 0 ;; esac
+	case $1 in *[!0-9\;?cRn]*) builtin return 1 ;; *[0-9]\;*[cRn]) builtin return 0 ;; esac
 	builtin return 1
 }
 
@@ -70,13 +70,32 @@ termpilot_claim() {
 }
 
 __pilot_claim_line() {
-	__pilot_read_request && builtin test "$1" = "$__pilot_request" || builtin return
+	__pilot_reported=1 # this line is no command of the person's
+	__pilot_read_request && builtin test "$1" = "$__pilot_request" || __pilot_action=gone
+	case ${BASH_VERSION:+$__pilot_action} in
+	"") ;;
+	keep) __pilot_command=${__pilot_text#* } && builtin history -s -- "${__pilot_command//$'\37'/$'\n'}" ;; # in the place of this line
+	*) __pilot_forget_line "termpilot_claim $1" ;;
+	esac
 	case $__pilot_action in
+	gone) builtin return 1 ;;
 	resume) __pilot_answer resumed && __pilot_resume ;;
 	*) __pilot_claim && __pilot_begin && __pilot_mark "$__pilot_start" "$__pilot_id" ;;
 	esac || builtin return
 	__pilot_command=${__pilot_line:+$(builtin printf %b "$__pilot_line")}
 }
+
+# Takes the newest entry out of bash's history, if it holds some text.
+__pilot_forget_line() {
+	__pilot_entry=$(HISTTIMEFORMAT= builtin history 1)
+	case $__pilot_entry in *"$1"*)
+		__pilot_entry=${__pilot_entry#"${__pilot_entry%%[0-9]*}"}
+		builtin history -d "${__pilot_entry%%[!0-9]*}"
+		;;
+	esac
+}
+
+case ${BASH_VERSION:+$__pilot_typed} in ?*) __pilot_forget_line "$__pilot_typed" ;; esac
 
 # Gives back the $? that termpilot_claim found.
 termpilot_status() { builtin return "$__pilot_was"; }

@@ -130,7 +130,7 @@ function __pilot_key
         __pilot_answer $head[1] nested
     else if builtin commandline --paging-mode; or builtin commandline --search-mode
         __pilot_answer $head[1] nested
-    else if not string match -qr '\A([[?0-9]*(;[0-9]*)+[cRn])*\z' -- "$draft"
+    else if not string match -qr '\A([[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' -- "$draft"
         __pilot_answer $head[1] draft
     else if test $head[4] = check -o $head[4] = resume
         __pilot_answer $head[1] empty

@@ -60,7 +60,7 @@ __pilot_record_start() {
 	if [[ -z $__pilot_accepted ]]; then
 		[[ -z $__pilot_id || -n $__pilot_began ]] || __pilot_write end $__pilot_id "" "" never
 		__pilot_id= __pilot_marked=
-		if [[ $1 != [^[:space:]]* ]] || __pilot_is_off; then
+		if [[ $1 != [^[:space:]]* || $__pilot_first_character = [[:space:]] ]] || __pilot_is_off; then
 			__pilot_write_private
 			builtin return 1
 		fi
@@ -166,6 +166,7 @@ __pilot_restore() {
 
 # Sends the agent's line to a history of its own, which zsh then drops. Refusing the line would leave it under Up.
 __pilot_history() {
+	__pilot_first_character=${1:0:1} # preexec may get the line without its leading space
 	{ [[ ${__pilot_accepted-} != run && $1 != *"if termpilot_claim "* ]] || builtin fc -p } 2>/dev/null || :
 }
 
