@@ -109,15 +109,21 @@ func TestSettingsChangedForOneLineAreRestored(t *testing.T) {
 	})
 }
 
+// searchesHistory has the person run a command that adds a line to ~/log, and then press Ctrl-R. The log holds lines already.
+func (t *term) searchesHistory(lines int) {
+	t.Helper()
+	t.press(fmt.Sprintf("echo picked%d >>log\r", lines))
+	rig.Eventually(t.T, func() string { return rig.Unless(strings.Count(t.Read("log"), "\n") == lines+1, "it has not run") })
+	t.await(terminal.Idle)
+	t.press("\x12")
+}
+
 func TestHistorySearchIsLeftAlone(t *testing.T) {
 	inEach(t, "tmux", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		d.addToRC(map[string]string{"zsh": "bindkey -e"}[d.shell])
 		a := d.theirs()
 		for round := range 2 { // before the shell has the hook, and after
-			a.press(fmt.Sprintf("echo picked%d >>log\r", round))
-			rig.Eventually(d.T, func() string { return rig.Unless(strings.Count(d.Read("log"), "\n") == round+1, "it has not run") })
-			a.await(terminal.Idle)
-			a.press("\x12")
+			a.searchesHistory(round)
 			a.shows("search")
 			a.refuses("echo hi", "person")
 			a.shows("search")

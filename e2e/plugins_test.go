@@ -38,10 +38,7 @@ func TestWithPlugins(t *testing.T) {
 		d.usePlugins()
 		a := d.theirs()
 		for round := range 2 { // before the shell has the hook, and after
-			a.press(fmt.Sprintf("echo picked%d >>log\r", round))
-			rig.Eventually(d.T, func() string { return rig.Unless(strings.Count(d.Read("log"), "\n") == round+1, "it has not run") })
-			a.await(terminal.Idle)
-			a.press("\x12")
+			a.searchesHistory(round)
 			a.shows("\n>")
 			a.refuses("echo hi", "othing was")
 			a.press("\x07")

@@ -163,10 +163,11 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, r ReadReque
 	}
 	cursor, err := s.Transcript().EndCursor(ctx)
 	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
-	notes := append(out.Notes, problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), missedNote.If(out.Missed))
+	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), missedNote.If(out.Missed)}
 	return Reading{
 		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
-		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(notes...),
+		Lines: len(slices.Collect(strings.Lines(out.Output.Text))),
+		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(append(notes, out.Notes...)...),
 	}, err
 }
 

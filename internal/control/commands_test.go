@@ -92,6 +92,8 @@ func TestRecordSpansTerminalsAndObeysTheGuards(t *testing.T) {
 		equal(d, "the record", all(), "person cd / 0, person echo inside 0, person cd /usr 0, person false 1, person true [REDACTED] 0")
 
 		inside := a.commands()[1].ID
+		b.run("true " + strings.Repeat("x ", 485) + token)
+		equal(d, "the end of a command that was cut in a secret", b.commands()[0].Command[971:], "x x …")
 		d.configure(`hide = ["/usr", "prod"]`)
 		equal(d, "what is left", all(), "person true [REDACTED] 0")
 		equal(d, "there is a last exit code", a.describe().LastExitCode != nil, false)

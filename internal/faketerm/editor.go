@@ -56,11 +56,12 @@ func (e *editor) takeInput() (last string) {
 	for len(t.input) > 0 && last == "" {
 		key := firstKey(t.input)
 		t.input = t.input[len(key):]
-		if key == keys.CtrlC || key == "\r" || key == "\n" {
+		switch {
+		case key == keys.CtrlC || key == "\r" || key == "\n":
 			last = key
-		} else if key != journal.Key {
+		case key != journal.Key:
 			e.press(key)
-		} else if e.shell != nil && e.shell.hook != nil && e.shell.hook.hasKey() {
+		case e.shell != nil && e.shell.hook != nil && e.shell.hook.hasKey():
 			if line, enter := e.shell.hook.onKey(e); enter {
 				e.line, last = []rune(line), keys.Enter
 			}

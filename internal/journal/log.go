@@ -63,6 +63,14 @@ type Command struct {
 	Started, Ended time.Time // zero where the shell cannot tell
 }
 
+// WholeWords returns the command's text. If that has been cut, it leaves out the last word, which may be a part of a secret that could not be masked.
+func (c Command) WholeWords() string {
+	if len(c.Text) < MaxText {
+		return c.Text
+	}
+	return c.Text[:strings.LastIndexAny(c.Text, " \t\n")+1] + "…"
+}
+
 // Took returns how long the command ran, or nil if it has not ended or its shell cannot tell.
 func (c Command) Took() *time.Duration {
 	if c.Started.IsZero() || c.Ended.IsZero() {

@@ -41,7 +41,7 @@ func (s *Session) hides(c journal.Command) bool {
 }
 
 func (s *Session) recorded(c journal.Command) Recorded {
-	r := Recorded{ID: c.ID, Text: c.Text, Dir: c.Dir, ByPerson: !c.ByAgent, ExitCode: c.ExitCode, Started: c.Started, Took: c.Took()}
+	r := Recorded{ID: c.ID, Text: c.WholeWords(), Dir: c.Dir, ByPerson: !c.ByAgent, ExitCode: c.ExitCode, Started: c.Started, Took: c.Took()}
 	if c.Phase == journal.Running {
 		shell, _ := s.table.Process(c.PID)
 		r.Running = shell.Hooked && !s.text.Info.Exited // or the shell has ended, or has been replaced

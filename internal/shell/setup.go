@@ -10,9 +10,14 @@ import (
 // SetupLabel is the part of that line which tells the person what it is.
 const SetupLabel = "termpilot set-up"
 
-// SetupLine returns the line that sources the script at path. Its leading space keeps it out of the history, in shells that allow.
+// SetupLine returns the line that sources the script at path. Its leading space keeps it out of the history, in
+// shells that allow. It is a block, so that if it joins what the person is typing, that is a syntax error and nothing runs.
 func (s Shell) SetupLine(path string) string {
-	return fmt.Sprintf(" %s %s '%s'", s.Dialect.builtin(), s.source(path), SetupLabel)
+	format := " { %s %s '%s'; }"
+	if s.Dialect == Fish {
+		format = " begin; %s %s '%s'; end"
+	}
+	return fmt.Sprintf(format, s.Dialect.builtin(), s.source(path), SetupLabel)
 }
 
 // source returns the command that runs the file at path in the shell itself.

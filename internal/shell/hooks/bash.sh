@@ -19,13 +19,12 @@ builtin eval "__pilot_tick() { __pilot_now=\$(($__pilot_clock)); }"
 # These set variables by arithmetic in a subscript. PS0 expands to the start marker, and PS2 to nothing.
 __pilot_ps0='${__pilot_marker[__pilot_ready=0,__pilot_starts++,__pilot_began='$__pilot_clock',0]-}'
 __pilot_ps2='${__pilot_marker[__pilot_ready=0,1]-}'
-__pilot_marker=("") __pilot_bound=
-[[ -n ${__pilot_next-} ]] || __pilot_next=999999999 __pilot_newest= __pilot_listens=
+__pilot_marker=("")
 
 __pilot_has_ps0() { ((__pilot_version >= 404)) && builtin shopt -q promptvars; }
 
 # bash-preexec, which iTerm2's integration includes, needs both ends of PROMPT_COMMAND, and has its own list of hooks.
-__pilot_under_preexec() { [[ ${PROMPT_COMMAND[*]-} = *__bp_precmd_invoke_cmd* ]]; }
+__pilot_under_preexec() { [[ ${PROMPT_COMMAND[*]-} = *__bp_* ]]; }
 
 # Puts our two calls in their places. The person's rc file may have moved or removed them.
 __pilot_install() {
@@ -36,7 +35,8 @@ __pilot_reorder() {
 	builtin local theirs="${PROMPT_COMMAND-}"
 	theirs=${theirs#"$__pilot_call_first"} theirs=${theirs#$'\n'} theirs=${theirs%$'\n'"$__pilot_call_last"}
 	theirs=${theirs//"$__pilot_call_first"/:} theirs=${theirs//"$__pilot_call_last"/:}
-	[[ $theirs = __bp_precmd_invoke_cmd* ]] || theirs=$__pilot_call_first${theirs:+$'\n'$theirs}
+	# Until its first prompt, bash-preexec has only its installer there, which will take the front.
+	[[ $theirs = __bp_precmd_invoke_cmd* || ${PROMPT_COMMAND[*]-} = *__bp_install* ]] || theirs=$__pilot_call_first${theirs:+$'\n'$theirs}
 	if __pilot_under_preexec; then
 		[[ ${precmd_functions[*]-} = __pilot_first*__pilot_last ]] || __pilot_join_preexec
 		[[ ${PROMPT_COMMAND[7770]-} != "$__pilot_call_last" ]] || builtin unset 'PROMPT_COMMAND[7770]'
@@ -101,7 +101,7 @@ __pilot_report() {
 	fi
 }
 
-# The arguments of these two are the exit code and the command's id.
+# Arguments: the exit code and the command's id.
 __pilot_report_agents() {
 	__pilot_id=
 	case $__pilot_starts in 0) builtin set -- never "$2" ;; 1) ;; *) builtin set -- "?" "$2" ;; esac
@@ -109,67 +109,6 @@ __pilot_report_agents() {
 	__pilot_write end "$2" "${__pilot_now}us" "$PWD" "$1"
 	[[ $1 = never ]] || __pilot_mark "$__pilot_end" "$2" "$1"
 	__pilot_restore
-}
-
-__pilot_report_persons() {
-	builtin local by=person began=
-	__pilot_tick
-	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark "$__pilot_end" "$2" "$1"
-	if __pilot_is_off; then
-		__pilot_entry=
-	else
-		__pilot_read_history || __pilot_judge_ignored
-	fi
-	if [[ $__pilot_entry = [![:space:]]* || $by = unsure ]]; then
-		((__pilot_starts == 0)) || began=${__pilot_began}us
-		__pilot_entry=${__pilot_entry:0:1000}
-		__pilot_write start "$2" "$began" "$__pilot_where" $by "${__pilot_entry//$'\n'/$'\37'}"
-		__pilot_write end "$2" "${__pilot_now}us" "$PWD" "$1"
-	else
-		__pilot_write_private
-	fi
-}
-
-# This is for a line that the history has ignored. Its text is known only if it must be a repeat.
-__pilot_judge_ignored() {
-	if ((__pilot_starts == 0)) || [[ ${HISTCONTROL-} != *dups* && ${HISTCONTROL-} != *both* || -z $__pilot_listens ]]; then
-		__pilot_entry= # in bash 3.2, it may also have been an empty line
-	elif [[ $HISTCONTROL = *space* || $HISTCONTROL = *both* || -n ${HISTIGNORE-} ]]; then
-		__pilot_entry= by=unsure
-	fi
-}
-
-# Sets __pilot_entry and __pilot_number from the history's newest entry, and succeeds if that has been added since
-# the prompt. It goes through a file, because a command substitution would take most of a millisecond.
-__pilot_read_history() {
-	builtin local file="$__pilot_dir/newest" line=
-	[[ -w $file ]] && { HISTTIMEFORMAT= builtin history 1 && builtin printf '\0'; } 1<>"$file" && IFS=" " builtin read -rd '' line <"$file"
-	__pilot_number=${line%%[!0-9]*}
-	__pilot_entry=${line:${#__pilot_number}+2} __pilot_entry=${__pilot_entry%$'\n'}
-	[[ $__pilot_entry != [[:space:]]* ]] || builtin : >|"$file"
-	((__pilot_number >= __pilot_next)) || [[ -n $__pilot_newest && $__pilot_newest != "$__pilot_number $__pilot_entry" ]]
-}
-
-# Notes what the history holds at a prompt. Its next number tells enough, but for erasedups, and is known from bash 5.1.
-__pilot_note_history() {
-	__pilot_next=999999999 __pilot_newest= __pilot_listens=
-	[[ -o history ]] || builtin return 0
-	__pilot_listens=1
-	((__pilot_version < 501)) || __pilot_next=$HISTCMD
-	if { ((__pilot_version < 501)) || [[ ${HISTCONTROL-} = *erasedups* ]]; } && ! __pilot_is_off; then
-		__pilot_read_history
-		__pilot_newest="$__pilot_number $__pilot_entry"
-	fi
-}
-
-# Succeeds if the settings say that access is off.
-__pilot_is_off() {
-	[[ -r $__pilot_settings ]] || builtin return
-	builtin local line=
-	while IFS= builtin read -r line || [[ -n $line ]]; do
-		[[ ${line%%#*} != *[Aa][Cc][Cc][Ee][Ss][Ss]*=*[Oo][Ff][Ff]* ]] || builtin return 0
-	done <"$__pilot_settings"
-	builtin return 1
 }
 
 # Gets ready for the next line, and records the prompt.
@@ -190,81 +129,6 @@ __pilot_prepare() {
 	[[ $can = *key ]] || ! builtin bind -q bracketed-paste-begin >/dev/null || can+=" paste"
 	__pilot_ready=1
 	__pilot_write_prompt "$can"
-}
-
-# Ctrl-^ is a macro of two keys, since a function cannot accept the line. The first
-# key runs __pilot_key, which binds the second to accept-line if there is a line to run.
-__pilot_bind() {
-	builtin local keymap
-	for keymap in emacs vi-insert vi-command; do
-		builtin bind -m $keymap '"\C-^": "\e[7770~\e[7771~"' '"\e[7771~": ""'
-		builtin bind -m $keymap -x '"\e[7770~": __pilot_key "$_" 2>/dev/null'
-	done
-	__pilot_bound=1
-}
-
-# The binding is a simple command, since at a second prompt bash would misread any other. Its argument keeps $_.
-__pilot_key() { __pilot_take_request || builtin :; }
-
-__pilot_take_request() {
-	builtin bind '"\e[7771~": ""'
-	__pilot_read_request || builtin return
-	__pilot_tick
-	if ((__pilot_now / 1000000 > __pilot_deadline)); then
-		__pilot_answer late
-	elif [[ -n $READLINE_LINE ]] && ! __pilot_is_noise "$READLINE_LINE"; then
-		__pilot_answer draft
-	elif ((!__pilot_ready)) && __pilot_is_installed && [[ -z ${__pilot_unreported-} || $__pilot_starts != 0 ]]; then
-		__pilot_answer nested
-	elif builtin read -t 0; then
-		__pilot_answer typing
-	elif [[ $__pilot_action = check ]]; then
-		__pilot_answer empty
-	elif [[ $__pilot_action = resume ]]; then
-		__pilot_answer resumed && __pilot_resume && __pilot_accept ""
-	elif ((!__pilot_ready)); then
-		# The hook had been displaced. An empty line brings a prompt at which it is ready.
-		__pilot_answer mended && __pilot_id= __pilot_starts=0 && __pilot_install && __pilot_accept ""
-	elif __pilot_claim; then
-		__pilot_load
-	fi
-}
-
-__pilot_accept() {
-	READLINE_LINE=$1 READLINE_POINT=${#1}
-	builtin bind '"\e[7771~": accept-line'
-}
-
-# Enters the request's line, so that bash takes it just as it is written.
-__pilot_load() {
-	builtin local line pattern
-	builtin printf -v line %b "$__pilot_line"
-	builtin printf -v __pilot_marker "$__pilot_start" "$__pilot_id"
-	if [[ $- = *H* && $line = *[\!^]* ]]; then
-		__pilot_had_bang=1
-		builtin set +H
-	fi
-	if [[ $line = *#* ]] && ! builtin shopt -q interactive_comments; then
-		__pilot_lacked_comments=1
-		builtin shopt -s interactive_comments
-	fi
-	[[ $__pilot_action != keep ]] || builtin history -s -- "$line"
-	pattern=${line:0:60} pattern=${pattern%%$'\n'*}
-	__pilot_ignore=" ${pattern//[!a-zA-Z0-9]/?}*:"
-	builtin printf -v HISTIGNORE %s "$__pilot_ignore${HISTIGNORE-}"
-	# If Ctrl-C comes just as a line is entered, bash drops its first character and runs the rest.
-	__pilot_accept " $line"
-}
-
-# Takes back what __pilot_load changed.
-__pilot_restore() {
-	[[ -z ${__pilot_had_bang-} ]] || builtin set -H
-	[[ -z ${__pilot_lacked_comments-} ]] || builtin shopt -u interactive_comments
-	if [[ -n ${__pilot_ignore-} && ${HISTIGNORE-} = *"$__pilot_ignore"* ]]; then
-		HISTIGNORE=${HISTIGNORE/"$__pilot_ignore"/}
-		[[ -n $HISTIGNORE ]] || builtin unset HISTIGNORE
-	fi
-	__pilot_had_bang= __pilot_lacked_comments= __pilot_ignore=
 }
 
 # termpilot_claim calls these two.
