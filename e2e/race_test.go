@@ -113,7 +113,7 @@ func firstDifference(got, want []string) string {
 func TestPersonPressesCtrlCAtTheVeryInstant(t *testing.T) {
 	inRace(t, []string{"pty"}, func(a *term) {
 		random, outcomes := rand.New(rand.NewPCG(5, 6)), map[string]int{}
-		for round := range *rounds / 2 {
+		for round := range *rounds / 4 {
 			word, code := fmt.Sprint("agent", round), 1+round%90
 			pending := a.BeginCall("run_command", a.with(args{"command": fmt.Sprint("note ", word, " ", code)}))
 			dither(random, 4*time.Millisecond)

@@ -166,7 +166,7 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, r ReadReque
 	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), missedNote.If(out.Missed)}
 	return Reading{
 		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
-		Lines: len(slices.Collect(strings.Lines(out.Output.Text))),
+		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),
 		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(append(notes, out.Notes...)...),
 	}, err
 }
