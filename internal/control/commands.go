@@ -86,8 +86,11 @@ func (c *Controller) Commands(ctx context.Context, r CommandsRequest) (Commands,
 				*text, result.Redacted = masked, result.Redacted+secrets
 			}
 		}
-		more := problem.Remark("%d older ones are left out.", len(all)-len(result.Commands)).
-			Then(problem.Say("raise %s", problem.Argument("limit")), problem.Say("name one terminal"))
+		forMore := problem.Say("raise %s", problem.Argument("limit"))
+		if r.Limit >= maxListed {
+			forMore = problem.Say("name one terminal")
+		}
+		more := problem.Remark("%d older ones are left out.", len(all)-len(result.Commands)).Then(forMore)
 		result.Note = cl.caller.Words.Notes(slices.Concat([]problem.Note{more.If(len(all) > len(result.Commands))}, recordGaps(sessions), notes)...)
 		return result, nil
 	})

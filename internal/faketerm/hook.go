@@ -211,7 +211,7 @@ func (h *hook) onKey(e *editor) (line string, enter bool) {
 		enter = h.answer(r, "resumed") && h.id == r.text
 		h.displaced = h.displaced && !enter
 	case h.displaced:
-		enter = h.answer(r, "mended")
+		enter = h.answer(r, "reinstalled")
 		h.id, h.displaced = "", !enter
 	default:
 		h.claimed = h.claim(r)

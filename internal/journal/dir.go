@@ -10,6 +10,7 @@ package journal
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ const (
 	clockFile = "clock"
 )
 
-// keepEnded is how long a directory outlives its shells. It is as long as an exited terminal can be read.
+// keepEnded is how long after its last change a directory is kept, if its shells have ended.
 const keepEnded = time.Hour
 
 // A Dir is the path of one terminal's directory.
@@ -98,7 +99,10 @@ func Prune(parent string, alive func(pid int) bool) {
 			continue
 		}
 		var r Reader
-		if !slices.ContainsFunc(r.Read(d).Shells, func(sh Shell) bool { return alive(sh.PID) }) {
+		if err := r.catchUp(d.File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			continue // its shells may be alive
+		}
+		if !slices.ContainsFunc(r.parser.Shells, func(sh Shell) bool { return alive(sh.PID) }) {
 			d.Remove()
 		}
 	}

@@ -24,7 +24,8 @@ const headerLines = 3
 // Key is what makes a shell's line editor look at the request: Ctrl-^. Other programs do less with it than with any escape sequence.
 const Key = "\x1e"
 
-// lifetime is how long a request stays valid, in case termpilot dies before it can withdraw it.
+// lifetime is how long a line editor may still take a request, in case termpilot dies before
+// it can withdraw it and the person presses the key. A typed line names its request, so it needs no such limit.
 const lifetime = 30 * time.Second
 
 // A Request asks one shell to do something at an empty main prompt.
@@ -57,14 +58,14 @@ const (
 	Absent     Answer = "absent" // the file has been deleted, or holds another request
 	Withdrawn  Answer = "withdrawn"
 
-	Claimed Answer = "claim"   // the shell is entering the line
-	Empty   Answer = "empty"   // the answer to [Check] at an empty main prompt
-	Resumed Answer = "resumed" // the same for [Resume]
-	Draft   Answer = "draft"   // the line holds text
-	Nested  Answer = "nested"  // the editor is reading something other than a new command
-	Typing  Answer = "typing"  // more keys are waiting to be read
-	Late    Answer = "late"    // the request's lifetime is over
-	Mended  Answer = "mended"  // the hook had been displaced; ask again at the next prompt
+	Claimed     Answer = "claim"       // the shell is entering the line
+	Empty       Answer = "empty"       // the answer to [Check] at an empty main prompt
+	Resumed     Answer = "resumed"     // the same for [Resume]
+	Draft       Answer = "draft"       // the line holds text
+	Nested      Answer = "nested"      // the editor is reading something other than a new command
+	Typing      Answer = "typing"      // more keys are waiting to be read
+	Late        Answer = "late"        // the request's lifetime is over
+	Reinstalled Answer = "reinstalled" // the hook had been displaced; ask again at the next prompt
 )
 
 // Ask replaces the directory's request.

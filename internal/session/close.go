@@ -94,11 +94,8 @@ func (k *Keyboard) Close(ctx context.Context) error {
 
 // forget deletes the files of a terminal that has ended. rootName is from [Session.rootJournalName], if that is still known.
 func (s *Session) forget(rootName string) {
-	for _, name := range []string{s.record.Journal, rootName} {
-		if name != "" {
-			s.call.manager.journalDir(name).Remove()
-		}
-	}
+	s.call.manager.journalDir(s.record.Journal).Remove()
+	s.call.manager.journalDir(rootName).Remove()
 	s.call.store().Forget(s.id)
 }
 

@@ -143,7 +143,7 @@ func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error
 	s.readProcess()
 	var entries []transcript.Entry
 	for _, c := range s.log().Commands {
-		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text})
+		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text, Dir: c.Dir})
 	}
 	atPrompt := s.status.Foreground.LooksIdle()
 	if !atPrompt && s.log().Latest().Phase != journal.Running { // bash is running a command that it has yet to report

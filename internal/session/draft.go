@@ -56,9 +56,9 @@ func (w *Watch) recordOwnLine(outcome detect.Outcome) error {
 	return s.update(func(r *store.Record) { r.OwnLine = store.OwnLine{Prompt: w.ownPrompt, Hash: s.lastLineHash()} })
 }
 
-// claimLine is for input to a shell that looks idle. It refuses to add text to the person's
+// checkLineIsFree is for input to a shell that looks idle. It refuses to add text to the person's
 // draft. own says whether the line is the caller's, so that more text may follow this input.
-func (k *Keyboard) claimLine(ctx context.Context, in Input) (own bool, err error) {
+func (k *Keyboard) checkLineIsFree(ctx context.Context, in Input) (own bool, err error) {
 	s, sh := k.session, k.session.hookedShell()
 	continuesOwn := !sh.Can.Key && s.record.OwnLine.Prompt != "" && shell.Continues(s.screen().Tail(detect.RecentLines))
 	// A command that reads with the line editor has no draft, and an editor's terminal does not show one.

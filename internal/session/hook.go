@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,8 +27,9 @@ func journalNameFor(root procs.Process) string {
 	return fmt.Sprintf("%d.%d", root.PID, root.Started)
 }
 
+// journalDir returns the directory with a name. For "" that is one which never exists.
 func (m *Manager) journalDir(name string) journal.Dir {
-	return journal.Dir(filepath.Join(m.home.Journals(), filepath.Base(name)))
+	return journal.Dir(filepath.Join(m.home.Journals(), filepath.Base(cmp.Or(name, "none"))))
 }
 
 // journalName returns "" for a terminal that has never had a journal, and has no process here to name one for.
@@ -100,6 +102,9 @@ func (s *Session) report() detect.Report {
 
 // newHook creates a journal unless it is there, and returns the hook that writes to it.
 func (m *Manager) newHook(name string, invisible bool) (shell.Hook, error) {
+	if name == "" {
+		return shell.Hook{}, errors.New("the terminal's first process cannot be found")
+	}
 	dir := m.journalDir(name).Resolve()
 	err := dir.Create()
 	return shell.Hook{Dir: string(dir), Settings: m.home.ConfigFile(), Prompts: dir.Prompts(), Invisible: invisible}, err

@@ -20,9 +20,7 @@ func (c *Call) Open(ctx context.Context, b terminal.Backend, r OpenRequest, spec
 	if err == nil {
 		return s, nil
 	}
-	if journalName != "" {
-		s.journalDir().Remove()
-	}
+	c.manager.journalDir(journalName).Remove()
 	return nil, problem.Wrap("opening a terminal: %w", err)
 }
 

@@ -53,7 +53,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	site, err := w.creditUntracked(ctx, &r, transcript.Site{From: from, To: to, Found: true})
+	site, err := w.addUntrackedResult(ctx, &r, transcript.Site{From: from, To: to, Found: true})
 	if err != nil {
 		return Result{}, err
 	}

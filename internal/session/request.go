@@ -58,7 +58,7 @@ func (s *Session) closeRequest(ctx context.Context, id string) journal.Answer {
 	case journal.Claimed:
 		// The shell reads its claim back, and then records the command. If Ctrl-C comes between, its fate is not known.
 		_, _ = s.poll(context.WithoutCancel(ctx), detect.AnswerLimit, isOnRecord)
-	case journal.Mended, journal.Resumed: // the shell has yet to read these back too
+	case journal.Reinstalled, journal.Resumed: // the shell has yet to read these back too
 		return answer
 	}
 	_ = dir.ClearRequest() // at worst, the next request replaces it
@@ -78,6 +78,8 @@ func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *prob
 		return errDraft(id)
 	case journal.Typing:
 		return busy("the person is typing in %s", id).Then(problem.Say("try again in a moment"), problem.UseAnother)
+	case journal.Late:
+		return busy("the shell in %s answered too late, as after the computer has slept", id).Then(problem.Say("try again"))
 	case journal.Nested:
 		return busy("%s is not at its main prompt: it is in the middle of a half-typed command, a menu or a question", id).
 			Then(askPersonToFinish, problem.UseAnother)

@@ -55,7 +55,7 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	}
 	watch := s.newWatch(detect.RanCommand, run)
 	watch.isolationNote = isolationNote
-	if run.InJournal && !s.screen().AtEmptyPrompt() { // the shell has vouched for this line, which the watch will save
+	if run.InJournal && !s.screen().AtEmptyPrompt() { // the shell took the command, so this line is an empty prompt
 		watch.newPrompt = detect.PromptHash(s.text.Last())
 		s.record.Prompts = appendRecent(s.record.Prompts, watch.newPrompt)
 	}

@@ -41,7 +41,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 
 	var ownPrompt string
 	if state == terminal.Idle {
-		own, err := k.claimLine(ctx, in)
+		own, err := k.checkLineIsFree(ctx, in)
 		if err != nil {
 			return nil, err
 		}

@@ -61,7 +61,7 @@ func (s *Session) trackerFor(sh store.Shell) tracker {
 
 func (s *Session) followerOf(run *store.Run) follower {
 	if !run.Shell.Inline && !run.InJournal {
-		return releasedTracker{s}
+		return firstHookFollower{s}
 	}
 	return s.trackerFor(run.Shell)
 }

@@ -73,7 +73,7 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 	run.InJournal = true
 	promptBefore := s.hookedShell().Prompt
 	answer, err := k.ask(ctx, request, func() error { return commit(line) }, prompt)
-	if answer == journal.Mended {
+	if answer == journal.Reinstalled {
 		err = s.awaitProcess(ctx, detect.SlowHookLimit, func(o detect.Observation) bool {
 			return s.hookedShell().Prompt != promptBefore && !o.MayBeBeforePrompt()
 		})
@@ -98,7 +98,7 @@ func (t hookTracker) progress(run *store.Run) commandProgress {
 	if run.Shell.BashVersion == 3 { // its clock is too coarse to tell anything by
 		p.took = nil
 	}
-	if outer, _, _ := log.Command(c.Outer); c.Outer != "" && outer.ExitCode != nil && run.Shell.Dialect.IsOneCall(outer.Text) {
+	if outer, _, _ := log.Command(c.Outer); c.Outer != "" && outer.ExitCode != nil && run.Shell.Dialect.OnlyStartsShell(outer.Text) {
 		// The command ended a nested shell, whose exit code is that of the command that started it.
 		p.exitCode, p.dir, p.endMarker, p.superseded = outer.ExitCode, outer.FinalDir, outer.ID, !latest && log.Latest().ID != outer.ID
 	}
@@ -117,7 +117,7 @@ func (t hookTracker) progress(run *store.Run) commandProgress {
 // progressOfRequest is for a command that is not in the journal.
 func (t hookTracker) progressOfRequest(run *store.Run) commandProgress {
 	switch t.session.journalDir().Answer(run.Nonce) {
-	case journal.Unanswered, journal.Mended:
+	case journal.Unanswered, journal.Reinstalled:
 		return commandProgress{unclaimed: true}
 	case journal.Claimed:
 		return commandProgress{}

@@ -12,8 +12,8 @@ import (
 // The person's commands, and lines that were sent as keys, are not tracked: a wait for one ends when the
 // prompt is back. But if the shell has the hook, its journal then has the exit code all the same.
 
-// reportedAnyway returns the untracked command that a wait has been about, if the journal has it.
-func (w *Watch) reportedAnyway(outcome detect.Outcome) (c journal.Command, ok bool) {
+// untrackedCommand returns the untracked command that a wait has been about, if the journal has it.
+func (w *Watch) untrackedCommand(outcome detect.Outcome) (c journal.Command, ok bool) {
 	s := w.session
 	if trackingOf(w.run) != detect.Untracked || s.hookedShell().Stage == detect.NoHook || s.status.Foreground.Relay {
 		return c, false
@@ -31,10 +31,10 @@ func (w *Watch) reportedAnyway(outcome detect.Outcome) (c journal.Command, ok bo
 	return c, ok && (isNew || w.cause == detect.WatchesTerminal && w.wait.Until == nil)
 }
 
-// creditUntracked adds to a result what the journal says of the command that the wait has been about.
+// addUntrackedResult adds to a result what the journal says of the command that the wait has been about.
 // It takes the text that has appeared during the wait, and returns the text to give the caller.
-func (w *Watch) creditUntracked(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
-	c, ok := w.reportedAnyway(r.Outcome)
+func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
+	c, ok := w.untrackedCommand(r.Outcome)
 	if !ok {
 		return appeared, nil
 	}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -23,6 +24,9 @@ func (s Shell) Loaded(command string, how Isolation) string {
 	return before + s.word(command) + after
 }
 
+// usesStatus finds what depends on the previous command's exit code: $?, or an exit that names no code.
+var usesStatus = regexp.MustCompile(`\$\{?\?|\b(exit|logout)[ \t]*($|[;&|)\n])`)
+
 // Claiming returns the line to type for the request with an id. If the command is too
 // long for that, the line shows only its start, and the request must carry stored.
 func (s Shell) Claiming(command string, how Isolation, id string) (line, stored string) {
@@ -30,7 +34,7 @@ func (s Shell) Claiming(command string, how Isolation, id string) (line, stored 
 	command = s.isolateInHook(command, how)
 	open := "if termpilot_claim " + id
 	then := "; then "
-	if strings.Contains(command, "$?") {
+	if usesStatus.MatchString(command) {
 		then += "termpilot_status && :; "
 	}
 

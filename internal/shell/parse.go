@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -146,8 +147,12 @@ func (d Dialect) lone(command string) call {
 	return nil
 }
 
-// IsOneCall reports whether command is one simple command, whose exit code is then that of its program.
-func (d Dialect) IsOneCall(command string) bool { return d.lone(command) != nil }
+// OnlyStartsShell reports whether all that command does is to start a shell with no script, as `bash -l` does. Its exit code is then that shell's.
+func (d Dialect) OnlyStartsShell(command string) bool {
+	c := d.lone(command)
+	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	return c != nil && Detect(path.Base(c[0]), false) != "" && !slices.ContainsFunc(c[1:], isOperand)
+}
 
 // IsExit reports whether all that command does is to leave the shell.
 func (d Dialect) IsExit(command string) bool {

@@ -98,6 +98,9 @@ func TestClaiming(t *testing.T) {
 	for command, want := range map[string]string{
 		"make && ls":  "if termpilot_claim id; then make && ls; fi",
 		"echo $?":     "if termpilot_claim id; then termpilot_status && :; echo $?; fi",
+		"exit":        "if termpilot_claim id; then termpilot_status && :; exit; fi",
+		"exit 3":      "if termpilot_claim id; then exit 3; fi",
+		"echo ${?}":   "if termpilot_claim id; then termpilot_status && :; echo ${?}; fi",
 		"sleep 1 &":   "if termpilot_claim id; then . /dev/fd/9 9<<<'sleep 1 &'; fi",
 		"make |& cat": "if termpilot_claim id; then . /dev/fd/9 9<<<'make |& cat'; fi",
 		long:          "if termpilot_claim id '" + long[:50] + `...'; then . /dev/fd/9 9<<<"$__pilot_command"; fi`,
@@ -105,6 +108,17 @@ func TestClaiming(t *testing.T) {
 		got, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming(command, NotIsolated, "id")
 		if got != want || (stored == command) != (command == long) {
 			t.Errorf("%.60q is typed as %q, with %.60q stored", command, got, stored)
+		}
+	}
+}
+
+func TestOnlyStartsShell(t *testing.T) {
+	for command, want := range map[string]bool{
+		"bash": true, "/bin/zsh -l": true, "FOO=1 fish": true,
+		"bash wrapper.sh": false, "sh -c 'bash; true'": false, "bash; true": false, "vim": false, "./wrapper": false,
+	} {
+		if got := Bash.OnlyStartsShell(command); got != want {
+			t.Errorf("%q: got %v", command, got)
 		}
 	}
 }

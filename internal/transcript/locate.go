@@ -11,7 +11,7 @@ import (
 )
 
 // An Entry is a command that was entered in a terminal. Its text is empty if that is not known.
-type Entry struct{ ID, Text string }
+type Entry struct{ ID, Text, Dir string }
 
 // A Site is where a command's output is. If it was not found, it is empty.
 type Site struct {
@@ -43,10 +43,12 @@ func (t Transcript) Locate(ctx context.Context, entries []Entry, id string, atPr
 		return Site{From: Position{Line: start}, To: max(start, end), Found: true}, nil
 	case started && isLatest && !atPrompt:
 		return Site{From: Position{Line: start}, To: text.End, Found: true}, nil
-	case ended: // its start has left the scrollback
+	}
+	echoes := newEchoes(text, entries, atPrompt)
+	if ended && !echoes.showsAnyBefore(wanted) { // its start has left the scrollback
 		return Site{From: Position{Line: text.First}, To: end}, nil
 	}
-	return newEchoes(text, entries, atPrompt).site(wanted), nil
+	return echoes.site(wanted), nil
 }
 
 // echoes knows the line of a text at which each entry was typed.
@@ -144,12 +146,15 @@ func (e echoes) siteWithoutEcho(entry int) Site {
 	if next < 0 && entry == len(e.entries)-1 {
 		next = len(e.text.Lines) // it is still running
 	}
-	for _, line := range e.lines[:entry] {
-		if line >= 0 {
-			next = 0
-		}
+	if e.showsAnyBefore(entry) {
+		next = 0
 	}
 	return Site{From: Position{Line: e.text.Start}, To: e.text.Start + int64(max(next, 0)), ByEcho: next > 0}
+}
+
+// showsAnyBefore reports whether the text has the echo of a command that came before an entry.
+func (e echoes) showsAnyBefore(entry int) bool {
+	return slices.ContainsFunc(e.lines[:entry], func(line int) bool { return line >= 0 })
 }
 
 // endOf returns the index of the first line of the prompt that follows an entry's output.
@@ -184,17 +189,32 @@ func (e echoes) endOf(entry int) int {
 	return end - e.promptHeight(entry, end)
 }
 
-// promptHeight returns how many lines a prompt has above the one that is typed on. It compares the lines above an entry's
-// echo with those above the next prompt. A repeated command ends in the same lines too, so it goes back to the first of the repeats.
+// promptHeight returns how many lines the prompt after an entry has above the one that is typed on: those that are also
+// above the entry's echo. Commands often end in the same words, so they must be above the first echo in that
+// directory too. Where in doubt it counts too few, since a line that it counts is left out of the output.
 func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
-	for entry > 0 && e.entries[entry-1].Text == e.entries[entry].Text {
-		entry--
+	firstEcho := e.lines[entry]
+	for i := entry - 1; i >= 0 && e.entries[i].Dir == e.entries[entry].Dir; i-- {
+		if e.lines[i] >= 0 {
+			firstEcho = e.lines[i]
+		}
 	}
-	echo, lines := e.lines[entry], e.text.Lines
-	for height < PromptLines && echo-height > 0 && resembles(lines[echo-height-1], lines[nextPrompt-height-1]) {
+	isAbove := func(echo int) bool { return resembles(e.text.Lines[echo-height-1], e.text.Lines[nextPrompt-height-1]) }
+	for limit := e.leastGap(); height < limit && isAbove(e.lines[entry]) && isAbove(firstEcho); {
 		height++
 	}
 	return height
+}
+
+// leastGap returns the fewest lines between an echo and the one before, or the top of the text. No prompt has more lines above its last.
+func (e echoes) leastGap() int {
+	gap, previous := PromptLines, -1
+	for _, line := range e.lines {
+		if line >= 0 {
+			gap, previous = min(gap, line-previous-1), line
+		}
+	}
+	return gap
 }
 
 // resembles reports whether two lines are the same but for their numbers, as those of two prompts are.

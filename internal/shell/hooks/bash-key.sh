@@ -34,7 +34,7 @@ __pilot_take_request() {
 		__pilot_answer resumed && __pilot_resume && __pilot_accept ""
 	elif ((!__pilot_ready)); then
 		# The hook had been displaced. An empty line brings a prompt at which it is ready.
-		__pilot_answer mended && __pilot_id= __pilot_starts=0 && __pilot_install && __pilot_accept ""
+		__pilot_answer reinstalled && __pilot_id= __pilot_starts=0 && __pilot_install && __pilot_accept ""
 	elif __pilot_claim; then
 		__pilot_load
 	fi

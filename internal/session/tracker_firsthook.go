@@ -9,11 +9,11 @@ import (
 	"termpilot/internal/store"
 )
 
-// A releasedTracker follows a command that termpilot's first release entered, before an upgrade.
+// A firstHookFollower follows a command that termpilot's first release entered, before an upgrade.
 // That release's hook reports in a file of its own. The shell gets the present hook with its next command.
-type releasedTracker struct{ session *Session }
+type firstHookFollower struct{ session *Session }
 
-func (t releasedTracker) progress(run *store.Run) commandProgress {
+func (t firstHookFollower) progress(run *store.Run) commandProgress {
 	if run.Nonce == "" { // it was sent as keys
 		return commandProgress{}
 	}
@@ -29,6 +29,6 @@ func (t releasedTracker) progress(run *store.Run) commandProgress {
 }
 
 // askExitCode does not ask: only the call that entered a command knows that $? is still its own.
-func (releasedTracker) askExitCode(context.Context, *Keyboard, *store.Run) (asked bool, err error) {
+func (firstHookFollower) askExitCode(context.Context, *Keyboard, *store.Run) (asked bool, err error) {
 	return false, nil
 }
