@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -209,15 +210,15 @@ func TestTypingThatFails(t *testing.T) {
 func TestCallerDiesBeforeThePressOfTheKey(t *testing.T) {
 	onEachBackend(t, func(a *term) {
 		a.run("true")
+		var hasDied atomic.Bool
 		a.machine.BeforeCall = func(_ context.Context, call faketerm.Call) error {
-			if call.Keys == journal.Key {
+			if call.Keys == journal.Key && !hasDied.Swap(true) {
 				runtime.Goexit()
 			}
 			return nil
 		}
 		go a.run("echo orphan")
 		time.Sleep(time.Second)
-		a.machine.BeforeCall = nil
 
 		a.personTypes("echo mine\r")
 		p := a.wait(control.WaitRequest{})
@@ -262,9 +263,11 @@ func TestSetUpLeavesNoLine(t *testing.T) {
 func TestSlowPromptHookIsWaitedFor(t *testing.T) {
 	onEachBackend(t, func(a *term) {
 		a.run("true")
-		a.machine.PromptDelay = func() time.Duration { return 6 * time.Second }
+		var seconds atomic.Int64
+		seconds.Store(6)
+		a.machine.PromptDelay = func() time.Duration { return time.Duration(seconds.Load()) * time.Second }
 		a.gives(a.run("echo one"), "one", 0)
-		a.machine.PromptDelay = func() time.Duration { return time.Minute }
+		seconds.Store(60)
 		a.gives(a.run("echo two"), "two", 0)
 		a.refuses(control.RunRequest{}, "prompt hooks")
 	})
