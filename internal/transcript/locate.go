@@ -190,20 +190,42 @@ func (e echoes) endOf(entry int) int {
 }
 
 // promptHeight returns how many lines the prompt after an entry has above the one that is typed on: those that are also
-// above the entry's echo. Commands often end in the same words, so they must be above the first echo in that
-// directory too. Where in doubt it counts too few, since a line that it counts is left out of the output.
+// above the entry's echo. Where in doubt it counts too few, since a line that it counts is left out of the output.
 func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
-	firstEcho := e.lines[entry]
-	for i := entry - 1; i >= 0 && e.entries[i].Dir == e.entries[entry].Dir; i-- {
-		if e.lines[i] >= 0 {
-			firstEcho = e.lines[i]
-		}
-	}
 	isAbove := func(echo int) bool { return resembles(e.text.Lines[echo-height-1], e.text.Lines[nextPrompt-height-1]) }
-	for limit := e.leastGap(); height < limit && isAbove(e.lines[entry]) && isAbove(firstEcho); {
+	// Commands often end in the same words. Unless a marker shows where a prompt begins, a line must be above a far echo too.
+	limit, isMarked := e.markedHeight()
+	limit = min(limit, e.lines[entry], nextPrompt-e.lines[entry]-1)
+	if !isMarked {
+		limit = e.leastGap()
+	}
+	for height < limit && isAbove(e.lines[entry]) && (isMarked || isAbove(e.firstEchoInDir(entry))) {
 		height++
 	}
 	return height
+}
+
+// markedHeight returns the fewest lines between an end marker and the echo or prompt that follows, if there is such a marker.
+func (e echoes) markedHeight() (height int, found bool) {
+	height = PromptLines
+	for i, entry := range e.entries {
+		above := e.text.Lines[:max(e.lines[i+1], 0)]
+		above = above[max(len(above)-PromptLines-1, 0):]
+		if at := slices.IndexFunc(above, func(line string) bool { return isEndMarker(line, entry.ID) }); at >= 0 {
+			height, found = min(height, len(above)-at-1), true
+		}
+	}
+	return height, found
+}
+
+// firstEchoInDir returns the index of the earliest echo since the shell came to an entry's directory, which a prompt may show.
+func (e echoes) firstEchoInDir(entry int) (echo int) {
+	for i := entry; i >= 0 && e.entries[i].Dir == e.entries[entry].Dir; i-- {
+		if e.lines[i] >= 0 {
+			echo = e.lines[i]
+		}
+	}
+	return echo
 }
 
 // leastGap returns the fewest lines between an echo and the one before, or the top of the text. No prompt has more lines above its last.

@@ -22,13 +22,15 @@ func TestLocateTheLatestCommand(t *testing.T) {
 		"a repeat":                        {"welcome|$ a|x|$ a|x|$", []string{"/ a", "/ a"}, "x", true},
 		"a tall prompt":                   {"|~ 9:01|$ a|x||~ 9:02|$ b|y||~ 9:03|$", []string{"/ a", "/ b"}, "y", true},
 		"a tall prompt, after a cd":       {"~|$ cd x|~/x|$ b|y|~/x|$", []string{"/ cd x", "/x b"}, "y", true},
+		"a marker shows a hook's line":    {"$ a|[termpilot earliera exit 1]|saw 1|$ b|y|saw 0|$", []string{"/ a", "/ b"}, "y", true},
+		"a marker shows a plain prompt":   {"$ a|[termpilot earliera exit 1]|$ cd x && b|Done|$ c|Done|$", []string{"/ a", "/ cd x && b", "/x c"}, "Done", true},
 		"its start has scrolled away":     {"y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "y", false},
 		"its start has been written over": {"$ a|x|y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "", false},
 	} {
 		var entries []Entry
 		for i, entry := range c.entries {
 			dir, text, _ := strings.Cut(entry, " ")
-			entries = append(entries, Entry{ID: fmt.Sprint("earlier", i), Text: text, Dir: dir})
+			entries = append(entries, Entry{ID: fmt.Sprintf("earlier%c", 'a'+i), Text: text, Dir: dir})
 		}
 		entries[len(entries)-1].ID = "lastlast"
 		lines := strings.Split(c.screen, "|")

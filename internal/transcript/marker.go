@@ -22,6 +22,11 @@ func FindEnd(text terminal.Text, nonce string) (line int64, exitCode *int, ok bo
 	return findMarker(text, nonce, true)
 }
 
+func isEndMarker(line, nonce string) bool {
+	_, _, ok := FindEnd(terminal.Text{Lines: []string{line}}, nonce)
+	return ok
+}
+
 func findMarker(text terminal.Text, nonce string, isEnd bool) (line int64, exitCode *int, ok bool) {
 	if nonce == "" { // a command that was sent as keys has no markers
 		return 0, nil, false
