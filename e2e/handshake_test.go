@@ -239,6 +239,19 @@ func TestHookThatAnRCFileDisplaces(t *testing.T) {
 	})
 }
 
+func TestHookOutlivesCtrlCInASourcedFile(t *testing.T) {
+	inEach(t, "pty", []string{"bash", "old-bash"}, func(d *desk) {
+		d.Write("slow", `for _ in 1; do sh -c 'echo begun; exec sleep 600'; done`)
+		d.addToRC("load() { . ~/slow; }")
+		a := d.theirs()
+		for _, command := range []string{"load", ". ~/slow"} {
+			a.is(a.run(command, args{"until": "^begun"}), control.Matched)
+			equal(d.T, "stopped", a.stop().Stopped, true)
+			a.runs("echo back; (exit 6)", "back", 6)
+		}
+	})
+}
+
 func TestSlowAndAskingPromptHooks(t *testing.T) {
 	inEach(t, "pty", mainShells, func(d *desk) {
 		d.addToRC(`theirs() { if [ -e slow ]; then rm slow; sleep 3; elif [ -e ask ]; then rm ask; printf 'Load .env? '; read -r answer; fi; }` +

@@ -27,7 +27,9 @@ func inRace(t *testing.T, backends []string, test func(a *term)) {
 		for _, shell := range []string{"bash", "zsh", "fish"} {
 			t.Run(backend+"/"+shell, func(t *testing.T) {
 				t.Parallel()
-				a := newDesk(t, backend, shell).theirs()
+				d := newDesk(t, backend, shell)
+				d.needsKey()
+				a := d.theirs()
 				a.runs(a.either(`note() { echo $1; echo "$*" >>~/log; return $2; }`, `function note; echo $argv[1]; echo $argv >>~/log; return $argv[2]; end`), "", 0)
 				test(a)
 			})

@@ -6,8 +6,12 @@
 
 # If PROMPT_COMMAND is exported, these do nothing in a child shell, and keep $?.
 # The && hides a failure from set -e, and the redirection hides us from set -x.
-__pilot_call_first='{ case ${__pilot_version-} in "") (exit $?) ;; *) __pilot_first ;; esac && :; } 2>/dev/null'
-__pilot_call_last='{ case ${__pilot_version-} in ?*) __pilot_last ;; esac && :; } 2>/dev/null'
+# "local" works only if a theme has moved the call into a function. FUNCNAME alone cannot tell
+# that: after Ctrl-C in a sourced file, bash 3.2 keeps a name there for good.
+__pilot_caller=
+__pilot_enter='__pilot_code=$?; "builtin" local __pilot_caller=${FUNCNAME-};'
+__pilot_call_first='{ case ${__pilot_version-} in "") (exit $?) ;; *) '$__pilot_enter' __pilot_first "$__pilot_code" "$__pilot_caller" ;; esac && :; } 2>/dev/null'
+__pilot_call_last='{ case ${__pilot_version-} in ?*) '$__pilot_enter' __pilot_last "$__pilot_code" "$__pilot_caller" ;; esac && :; } 2>/dev/null'
 __pilot_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __pilot_starts=${__pilot_starts-0} __pilot_ready=${__pilot_ready-0}
 
@@ -61,10 +65,11 @@ __pilot_join_preexec() {
 
 __pilot_is_installed() { [[ ${PROMPT_COMMAND[*]-} = *__pilot_last* ]] || __pilot_under_preexec; }
 
+# The arguments of these two are $? and the function that calls them, if any. bash-preexec gives neither.
 __pilot_first() {
-	builtin local code="$?"
+	builtin local code="${1-$?}" caller="${2-${FUNCNAME[1]-}}"
 	# Whatever has got in front of us may have changed $?, so then say nothing.
-	case ${FUNCNAME[1]-} in
+	case $caller in
 	"") [[ $PROMPT_COMMAND != "$__pilot_call_first"* ]] || __pilot_report "$code" ;;
 	__bp_*) [[ "${PROMPT_COMMAND[*]} ${precmd_functions[*]}" != "$__pilot_order" ]] || __pilot_report "$code" ;;
 	esac
@@ -72,11 +77,11 @@ __pilot_first() {
 }
 
 __pilot_last() {
-	builtin local code="$?"
-	((__pilot_version < 501)) || [[ -n ${FUNCNAME[1]-}${__pilot_reported-} ]] || __pilot_report "$code"
+	builtin local code="${1-$?}" caller="${2-${FUNCNAME[1]-}}"
+	((__pilot_version < 501)) || [[ -n $caller${__pilot_reported-} ]] || __pilot_report "$code"
 	__pilot_install
 	# A theme such as starship runs the old PROMPT_COMMAND from a function of its own, with more to follow.
-	[[ ${FUNCNAME[1]-__bp_} = __bp_* ]] || builtin return "$code"
+	[[ ${caller:-__bp_} = __bp_* ]] || builtin return "$code"
 	if [[ -n $__pilot_id ]]; then
 		# The agent's command could not be reported. termpilot will ask for it, while $? is still its own.
 		__pilot_unreported=$__pilot_id __pilot_id=
