@@ -324,6 +324,10 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 			command: silent(InForeground, func(c *Command) { c.MayExec = true }), process: atPrompt, screen: promptIsBack, abilities: wakes,
 			want: ShellReplaced, rule: "shell-replaced-itself", after: StableFor,
 		},
+		"Ctrl-C kept fish from entering the line that it had claimed": {
+			command: silent(InForeground, func(c *Command) { c.Fish = true }), process: atPrompt, screen: shows("~$"), abilities: wakes,
+			want: NoEvidence, rule: "idle-without-prompt", after: EchoLimit,
+		},
 		"fish's read in a function": {
 			command: silent(InForeground, func(c *Command) { c.Fish = true }), process: atPrompt, screen: shows("~$ ask\nname"), abilities: wakes,
 			want: WantsKeys, rule: "builtin-reads-with-editor", after: StableFor,
