@@ -130,7 +130,7 @@ func TestPersonPressesCtrlCAtTheVeryInstant(t *testing.T) {
 					pressed = time.Now()
 					a.press("\x15note " + theirs + "\r")
 				}
-				return rig.Unless(strings.Contains(a.Read("log"), theirs), "the person's command has not run")
+				return rig.Unless(strings.Contains(a.Read("log"), theirs), "the person's command has not run:\n%s", a.read(args{"lines": 20}).Text)
 			})
 			ran, outcome := strings.Contains(a.Read("log"), fmt.Sprint(word, " ", code)), "refused"
 			if !r.IsError {
