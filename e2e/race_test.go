@@ -123,11 +123,12 @@ func TestPersonPressesCtrlCAtTheVeryInstant(t *testing.T) {
 			r := pending.Result()
 
 			// The person's next command leaves a code that the next round must not be given. The shell may drop its first keys.
+			// If Ctrl-C has discarded the terminal's answer to a query, fish 4 goes on only after ten seconds without a key.
 			theirs := fmt.Sprint("person", round, " ", personsCode)
-			var pressed time.Time
+			pressed, pause := time.Time{}, time.Second/2
 			rig.Eventually(a.T, func() string {
-				if time.Since(pressed) > time.Second {
-					pressed = time.Now()
+				if time.Since(pressed) > pause {
+					pressed, pause = time.Now(), 2*pause
 					a.press("\x15note " + theirs + "\r")
 				}
 				return rig.Unless(strings.Contains(a.Read("log"), theirs), "the person's command has not run:\n%s", a.read(args{"lines": 20}).Text)

@@ -245,4 +245,5 @@ func (s *Sandbox) writeRCFiles() {
 	s.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo top (basename $PWD); echo -n '$ '; end\n"+
 		"function theirs --on-event fish_postexec; echo \"hook saw $status\"; end\n")
 	s.Write(".local/share/fish/generated_completions/none", "") // or fish starts making them
+	s.Write(".cache/fish/generated_completions/none", "")       // the same, from fish 4
 }
