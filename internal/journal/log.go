@@ -40,7 +40,7 @@ type Command struct {
 
 // WholeWords returns the command's text. If that has been cut, it leaves out the last word, which may be a part of a secret that could not be masked.
 func (c Command) WholeWords() string {
-	if len(c.Text) < MaxText { // in bytes, which a shell in the C locale counts for characters
+	if len(c.Text) < MaxText { // count bytes, since a shell in the C locale cuts the text by bytes
 		return c.Text
 	}
 	return c.Text[:strings.LastIndexAny(c.Text, " \t\n")+1] + "…"

@@ -103,7 +103,7 @@ func (e echoes) isLikeOurPrompt(text string) bool {
 func (e echoes) lastEcho(entry, below int, isPrompt func(string) bool) int {
 	for line := below - 1; line >= 0; line-- {
 		// An agent's command may be shown in another form, but its marker follows.
-		if _, marked := FindStart(terminal.Text{Lines: e.text.Lines[line : line+1]}, e.entries[entry].ID); marked {
+		if isMarker(e.text.Lines[line], e.entries[entry].ID, false) {
 			return max(line-1-strings.Count(e.entries[entry].Text, "\n"), 0)
 		}
 		if prompt, ok := e.promptOf(line, entry); ok && isPrompt(prompt) {
@@ -192,14 +192,19 @@ func (e echoes) endOf(entry int) int {
 // promptHeight returns how many lines the prompt after an entry has above the one that is typed on: those that are also
 // above the entry's echo. Where in doubt it counts too few, since a line that it counts is left out of the output.
 func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
-	isAbove := func(echo int) bool { return resembles(e.text.Lines[echo-height-1], e.text.Lines[nextPrompt-height-1]) }
-	// Commands often end in the same words. Unless a marker shows where a prompt begins, a line must be above a far echo too.
+	echo := e.lines[entry]
+	toCompare := []int{echo}
 	limit, isMarked := e.markedHeight()
-	limit = min(limit, e.lines[entry], nextPrompt-e.lines[entry]-1)
-	if !isMarked {
-		limit = e.leastGap()
+	if isMarked {
+		limit = min(limit, echo, nextPrompt-echo-1)
+	} else {
+		// Two commands in a row may both end in a line such as "Done", so compare with an earlier echo as well.
+		limit, toCompare = e.leastGap(), append(toCompare, e.firstEchoInDir(entry))
 	}
-	for height < limit && isAbove(e.lines[entry]) && (isMarked || isAbove(e.firstEchoInDir(entry))) {
+	differsAbove := func(other int) bool {
+		return !resembles(e.text.Lines[other-height-1], e.text.Lines[nextPrompt-height-1])
+	}
+	for height < limit && !slices.ContainsFunc(toCompare, differsAbove) {
 		height++
 	}
 	return height
@@ -211,7 +216,7 @@ func (e echoes) markedHeight() (height int, found bool) {
 	for i, entry := range e.entries {
 		above := e.text.Lines[:max(e.lines[i+1], 0)]
 		above = above[max(len(above)-PromptLines-1, 0):]
-		if at := slices.IndexFunc(above, func(line string) bool { return isEndMarker(line, entry.ID) }); at >= 0 {
+		if at := slices.IndexFunc(above, func(line string) bool { return isMarker(line, entry.ID, true) }); at >= 0 {
 			height, found = min(height, len(above)-at-1), true
 		}
 	}

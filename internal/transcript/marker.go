@@ -22,8 +22,9 @@ func FindEnd(text terminal.Text, nonce string) (line int64, exitCode *int, ok bo
 	return findMarker(text, nonce, true)
 }
 
-func isEndMarker(line, nonce string) bool {
-	_, _, ok := FindEnd(terminal.Text{Lines: []string{line}}, nonce)
+// isMarker reports whether a line is a command's start marker or, with isEnd, its end marker.
+func isMarker(line, nonce string, isEnd bool) bool {
+	_, _, ok := findMarker(terminal.Text{Lines: []string{line}}, nonce, isEnd)
 	return ok
 }
 

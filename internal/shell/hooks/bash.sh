@@ -6,8 +6,8 @@
 
 # If PROMPT_COMMAND is exported, these do nothing in a child shell, and keep $?.
 # The && hides a failure from set -e, and the redirection hides us from set -x.
-# "local" works only if a theme has moved the call into a function. FUNCNAME alone cannot tell
-# that: after Ctrl-C in a sourced file, bash 3.2 keeps a name there for good.
+# "local" fails outside a function, so __pilot_caller is set only if a theme has moved the call into one.
+# FUNCNAME alone cannot tell that: after Ctrl-C in a sourced file, bash 3.2 leaves a stale name in it.
 __pilot_caller=
 __pilot_enter='__pilot_code=$?; "builtin" local __pilot_caller=${FUNCNAME-};'
 __pilot_call_first='{ case ${__pilot_version-} in "") (exit $?) ;; *) '$__pilot_enter' __pilot_first "$__pilot_code" "$__pilot_caller" ;; esac && :; } 2>/dev/null'
