@@ -121,6 +121,15 @@ func TestInitLine(t *testing.T) {
 	})
 }
 
+func TestHookIsLoadedAgainAtAnotherTime(t *testing.T) {
+	inEach(t, "pty", []string{"bash", "old-bash"}, func(d *desk) {
+		d.useInit()
+		a := d.theirs()
+		equal(d.T, "exit code", exitCode(a.run("SECONDS=100; . ~/.bashrc; (exit 4)")), 4)
+		a.runs("echo next; (exit 5)", "next", 5)
+	})
+}
+
 func TestInitLineInAnOpenedTerminal(t *testing.T) {
 	inEach(t, "pty", mainShells, func(d *desk) {
 		d.useInit()

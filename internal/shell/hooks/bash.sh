@@ -16,8 +16,10 @@ __pilot_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __pilot_starts=${__pilot_starts-0} __pilot_ready=${__pilot_ready-0}
 
 # An expression for the time in microseconds. Before version 5, bash tells only whole seconds.
+# It becomes part of PS0, where it is found again by its text, so that must be the same each time the hook is loaded.
+__pilot_shell_began=$((__pilot_epoch - SECONDS))
 __pilot_clock='${EPOCHREALTIME/[.,]}'
-[[ -n ${EPOCHREALTIME-} ]] || __pilot_clock="($((__pilot_epoch - SECONDS))+SECONDS)*1000000"
+[[ -n ${EPOCHREALTIME-} ]] || __pilot_clock='(__pilot_shell_began+SECONDS)*1000000'
 builtin eval "__pilot_tick() { __pilot_now=\$(($__pilot_clock)); }"
 
 # These set variables by arithmetic in a subscript. PS0 expands to the start marker, and PS2 to nothing.
