@@ -129,7 +129,8 @@ func TestHistorySearchIsLeftAlone(t *testing.T) {
 			a.shows("search")
 			a.press(d.either("\x07", "\x1b"))
 			rig.Eventually(d.T, func() string {
-				return rig.Unless(!strings.Contains(a.read().Text, "search"), "the search is still open")
+				text := a.read().Text
+				return rig.Unless(!strings.Contains(text, "search"), "the search is still open:\n%s", text)
 			})
 			a.press("\x15")
 			a.runsSoon("grep -c picked log", fmt.Sprint(round+1), 0)

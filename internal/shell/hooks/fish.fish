@@ -112,8 +112,13 @@ end
 # Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
 function __pilot_answer -a id word
     set -l file $__pilot_dir/request
-    test -w $file; and builtin printf '%s %s\n' $id $word >>$file; and test -r $file; or return
-    set -l lines (string match -- "$id *" <$file)
+    set -l text
+    test -w $file; or return
+    # Open the file before answering. termpilot may then delete it at once, and fish cannot be kept from warning of a missing file.
+    begin
+        builtin printf '%s %s\n' $id $word >>$file; and builtin read -z text
+    end <$file
+    set -l lines (string split \n -- $text | string match -- "$id *")
     test "$lines[2]" = "$id $word"
 end
 
