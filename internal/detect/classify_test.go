@@ -278,6 +278,24 @@ func TestExitCodeIsInDoubt(t *testing.T) {
 	}
 }
 
+func TestMayBeAboutToStart(t *testing.T) {
+	forked := compiler
+	forked.Forked = true
+	for name, c := range map[string]struct {
+		o    Observation
+		want bool
+	}{
+		"an idle prompt":                  {seen(atPrompt, "~$", nil), false},
+		"the shell has yet to read Enter": {seen(atPrompt, "~$ make", command(Hook, InForeground)), true},
+		"it has forked":                   {seen(forked, "~$ make", command(Hook, NotInForeground)), true},
+		"the program has started":         {seen(compiler, "~$ make", command(Hook, NotInForeground)), false},
+	} {
+		if got := c.o.MayBeAboutToStart(); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
 func TestStartup(t *testing.T) {
 	var s Startup
 	for _, c := range []struct {

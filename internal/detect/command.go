@@ -141,9 +141,10 @@ func (o Observation) CommandHasStarted() bool {
 	return programHasForeground || alreadyFinished
 }
 
-// MayBeAboutToStart reports whether the shell may look idle only because it has yet to act on what it was given.
+// MayBeAboutToStart reports whether the shell may have yet to act on what it was given, or may have forked and yet to
+// start the program. Until then the child has the shell's signal handlers, and bash's swallows a Ctrl-C.
 func (o Observation) MayBeAboutToStart() bool {
-	return o.Process.LooksIdle() && (o.InFlight() || o.At.Sub(o.SentAt) < HandoverLimit)
+	return o.Process.Forked || o.Process.LooksIdle() && (o.InFlight() || o.At.Sub(o.SentAt) < HandoverLimit)
 }
 
 // LastExitCode returns the exit code of the terminal's shell if that has ended, and otherwise of the last command. It is nil if not known.

@@ -85,7 +85,8 @@ func (s *suite) awaitState(id string, want terminal.State) {
 	rig.Eventually(s, func() string {
 		foreground := procs.Take(s.system).Inspect(info.TTY, info.PID).Foreground
 		got, inShell := foreground.Guess().State, foreground.Role == detect.Shell
-		return rig.Unless(got == want && inShell == (want == terminal.Idle), "%s is %s, not %s", id, got, want)
+		// A job that has yet to start its program can miss a Ctrl-C or a hang-up.
+		return rig.Unless(got == want && inShell == (want == terminal.Idle) && !foreground.Forked, "%s is %s, not %s", id, got, want)
 	})
 }
 
@@ -157,7 +158,7 @@ func (s *suite) interrupt() {
 func (s *suite) gone() {
 	id, other := s.open(terminal.Spec{}), s.open(terminal.Spec{})
 	s.send(id, "sleep 600\r")
-	s.awaitState(id, terminal.Running) // a job that is still being forked can miss the hang-up, and be left behind
+	s.awaitState(id, terminal.Running)
 	rig.Must(s, s.b.Close(s.Context(), id))
 	if _, ok := s.listed(id); ok {
 		s.Errorf("%s is still listed", id)
