@@ -78,8 +78,12 @@ func (w *Waiter) judgePrompt(o Observation, c *Command) Step {
 	if step, unstable := w.awaitStability(o); unstable {
 		return step
 	}
+	// A line editor that has claimed a long command may take a while to draw it, and looks idle until it has.
+	mayBeDrawing := c != nil && c.Tracking == Hook && !o.Answers.Started && o.At.Sub(c.At) < EchoLimit
 	switch {
-	case w.enterIsPending(o):
+	case mayBeDrawing && !w.did(CheckStarted):
+		return Step{Action: CheckStarted, Rule: "editor-may-hold-command"}
+	case mayBeDrawing, w.enterIsPending(o):
 		w.screenInDoubt = true
 		return keepWaiting("enter-not-taken-yet")
 	case c == nil && o.Answers.Pattern != NoPattern:

@@ -32,6 +32,7 @@ const (
 	TryPatternAfterEnd Action = "try pattern after end" // on a new read of what follows the end marker; answers Pattern
 	ListJobs           Action = "list jobs"             // answers HasJobs
 	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
+	CheckStarted       Action = "check started"         // looks for the hook's start marker; answers Started
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
 )
 
@@ -40,6 +41,7 @@ type Answers struct {
 	Pattern     Pattern
 	HasJobs     bool // the shell has a job in the background
 	OutputBegun bool // the last line is output, and not the echo of what was typed
+	Started     bool // the shell has left its line editor to run the command
 	Asked       bool // the prompt was empty, so the shell could be asked for the exit code
 }
 

@@ -23,6 +23,8 @@ type scene struct {
 	process Process
 	screen  Screen
 	answers Answers // what each question would be answered
+	// unstarted is set while the shell has printed no start marker.
+	unstarted bool
 	// later, if set, changes the terminal as time goes by.
 	later func(s *scene, waited time.Duration)
 
@@ -71,6 +73,8 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			o.Answers.HasJobs = s.answers.HasJobs
 		case CheckOutputBegun:
 			o.Answers.OutputBegun = o.Screen.Text.End > 1
+		case CheckStarted:
+			o.Answers.Started = !s.unstarted
 		case AskExitCode:
 			o.Answers.Asked = s.answers.Asked
 		}
@@ -278,6 +282,14 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 		"a slow shell has yet to take the Enter": {
 			command: silent(InForeground), process: atPrompt, screen: shows("~$ make"), later: at(2*time.Second, finishes),
 			want: Finished, rule: "end-reported", passes: []Rule{"enter-not-taken-yet"}, after: 2 * time.Second,
+		},
+		"bash has erased its prompt, and has yet to draw a long line": {
+			command: silent(InForeground, func(c *Command) { c.Line = 1 }), process: atPrompt, screen: shows("top"), unstarted: true, later: at(2*time.Second, finishes),
+			want: Finished, rule: "end-reported", passes: []Rule{"editor-may-hold-command", "enter-not-taken-yet"}, after: 2 * time.Second,
+		},
+		"an editor has drawn two lines, and never enters them": {
+			command: silent(InForeground), process: atPrompt, screen: shows("~$ cd src\nmake"), unstarted: true, abilities: wakes,
+			want: NoEvidence, rule: "idle-without-prompt", after: EchoLimit,
 		},
 		"an rc file removed the hook": {
 			command: silent(InForeground), process: atPrompt, screen: promptIsBack, answers: Answers{Asked: true}, later: at(450*ms, finishes), abilities: wakes,

@@ -200,6 +200,9 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	case detect.CheckOutputBegun:
 		start, err := w.findOutputStart(ctx, false)
 		w.answers.OutputBegun = err == nil && start.Line < s.text.End // a read that fails only puts off the answer
+	case detect.CheckStarted:
+		_, marked := transcript.FindStart(s.text, w.nonce())
+		w.answers.Started = marked || !w.run.InJournal // the first release's hook claims nothing
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}
