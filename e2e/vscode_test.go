@@ -171,7 +171,7 @@ func TestEditor(t *testing.T) {
 			release()
 			a.shows("\nError: EADDRINUSE")
 			r := a.read()
-			lacks(t, r.Text, "\x1b", "633")
+			lacks(t, r.Text, "\x1b", "633;")
 			equal(t, "the advice on full capture", r.Missed && strings.Contains(r.Note, "--enable-proposed-api"), level == terminal.CaptureCommands)
 			equal(t, "found in", rig.Do[control.Matches](e.Client, "search_terminals", args{"pattern": "^Error"}).Matches[0].Terminal, a.id)
 			a.awaitJob("sleep 600")
