@@ -9,6 +9,7 @@ import (
 	"termpilot/internal/rig"
 	"termpilot/internal/tmux"
 	"termpilot/iterm"
+	"termpilot/iterm/itermtest"
 	"termpilot/procs"
 	"termpilot/terminal/terminaltest"
 )
@@ -36,9 +37,26 @@ func TestConformanceTmux(t *testing.T) {
 	terminaltest.Run(t, tmux.New(home.At(s.State).Run()), procs.Native{})
 }
 
+// itermOf returns a backend in this process for a sandbox's iTerm2.
+func itermOf(t *testing.T, s *rig.Sandbox) *iterm.Backend {
+	adopt(t, s)
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: home.At(s.State).Run(), Socket: iterm.DefaultSocket()})
+}
+
 func TestConformanceITerm(t *testing.T) {
 	s := rig.New(t)
 	s.UseITerm(rig.Need(t, "zsh"))
-	adopt(t, s)
-	terminaltest.Run(t, iterm.New(iterm.SystemRunner()), procs.Native{})
+	terminaltest.Run(t, itermOf(t, s), procs.Native{})
+}
+
+func TestConformanceSimulatedAPI(t *testing.T) {
+	d := newDesk(t, simulatedAPI, "zsh")
+	terminaltest.Run(t, itermOf(t, d.Sandbox), procs.Native{})
+	equal(t, "processes", d.SimStats().Calls, 1)
+}
+
+func TestConformanceFakeAPI(t *testing.T) {
+	s := rig.New(t)
+	itermtest.Start(s, rig.Need(t, "bash"))
+	terminaltest.Run(t, itermOf(t, s), procs.Native{})
 }

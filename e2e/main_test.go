@@ -1,5 +1,5 @@
-// Package e2e drives the real binary against real shells, real tmux and, where
-// TERMPILOT_OSASCRIPT is set, iTerm2 or its simulator.
+// Package e2e drives the real binary against real shells, real tmux, a fake of iTerm2's
+// API and, where TERMPILOT_OSASCRIPT is set, iTerm2 or its simulator.
 package e2e
 
 import (
@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +17,7 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/rig"
 	"termpilot/iterm"
+	"termpilot/iterm/itermtest"
 	"termpilot/terminal"
 )
 
@@ -33,9 +34,15 @@ type args = rig.Args
 
 var backends = []string{"pty", "tmux", "iterm"}
 
+// Besides the backends, a desk may be one of these. "iterm" alone is reached by AppleScript.
+const (
+	simulatedAPI = "iterm-api"
+	fakeAPI      = "iterm-fake"
+)
+
 // findShell returns a shell's path. "old-bash" is the one that TERMPILOT_TEST_OLD_BASH names.
 func findShell(t *testing.T, name string) string {
-	if name == "dash" && runtime.GOOS != "linux" {
+	if name == "dash" && rig.OnlyMacOSEvidence() {
 		t.Skip("only Linux shows when dash is at its prompt")
 	}
 	if name != "old-bash" {
@@ -53,23 +60,30 @@ type desk struct {
 	*rig.Sandbox
 	*rig.Client
 	backend, shell string
+	fake           *itermtest.Server // or nil
 }
 
-func newDesk(t *testing.T, backend, shell string, flags ...string) *desk {
+func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 	t.Helper()
 	path := findShell(t, shell)
+	backend, _, _ := strings.Cut(kind, "-")
 	d := &desk{T: t, Sandbox: rig.New(t), backend: backend, shell: shell}
 	d.Set("SHELL", path)
-	switch backend {
+	switch kind {
 	case "tmux":
 		d.Tmux("new-session", "-d", "-s", "keep", "cat")
-	case "iterm":
+	case fakeAPI:
+		d.fake = itermtest.Start(d.Sandbox, path)
+	case "iterm", simulatedAPI:
 		if rig.Simulator(t) == "" && shell != "zsh" {
 			t.Skip("the real iTerm2 starts the user's own shell")
 		}
 		rig.Need(t, "tmux")
 		if d.UseITerm(path); rig.Simulator(t) != "" {
 			d.Sim("start", "--no-window", "--undo-seconds", "1")
+		}
+		if kind == simulatedAPI {
+			d.Sim("api", "on")
 		}
 	}
 	d.Client = d.Serve(flags...)
@@ -79,14 +93,17 @@ func newDesk(t *testing.T, backend, shell string, flags ...string) *desk {
 // onEach runs test on each backend with each of shells.
 func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
-	for _, backend := range backends {
-		for _, shell := range shells {
-			if shell == "old-bash" && backend == "iterm" {
+	for _, kind := range append(slices.Clone(backends), simulatedAPI, fakeAPI) {
+		for i, shell := range shells {
+			if shell == "old-bash" && strings.HasPrefix(kind, "iterm") {
 				continue // the simulator is slow, and tmux gives the same kind of text
 			}
-			t.Run(backend+"/"+shell, func(t *testing.T) {
+			if i > 0 && kind == fakeAPI {
+				continue // it is there for machines that have little else, and one shell keeps those quick
+			}
+			t.Run(kind+"/"+shell, func(t *testing.T) {
 				t.Parallel()
-				test(newDesk(t, backend, shell))
+				test(newDesk(t, kind, shell))
 			})
 		}
 	}
@@ -118,6 +135,9 @@ func (d *desk) theirs() *term {
 				t.id = listed.ID
 			}
 		}
+	case d.fake != nil:
+		t.pane = d.fake.NewWindow()
+		t.id = iterm.ID(t.pane)
 	case d.backend == "iterm" && rig.Simulator(d.T) != "":
 		t.pane = d.Sim("new-window")
 		if t.id = iterm.ID(t.pane); strings.HasSuffix(d.shell, "bash") { // the simulator starts bash without rc files
@@ -138,7 +158,7 @@ func (d *desk) open(with args) *term {
 		with["backend"] = d.backend
 	}
 	t := &term{desk: d, id: rig.Do[control.Terminal](d.Client, "open_terminal", with).ID}
-	if t.pane = iterm.SessionID(t.id); d.backend == "iterm" && rig.Simulator(d.T) == "" {
+	if t.pane = iterm.SessionID(t.id); d.backend == "iterm" && d.fake == nil && rig.Simulator(d.T) == "" {
 		d.Cleanup(func() { d.CLI("close", "--force", t.id) })
 	}
 	return t
@@ -216,6 +236,8 @@ func (t *term) press(keys string) {
 	switch {
 	case t.backend == "tmux":
 		t.Tmux("send-keys", "-t", t.pane, "-l", "--", keys)
+	case t.fake != nil:
+		t.fake.Type(t.pane, keys)
 	case t.backend == "iterm" && rig.Simulator(t.T) != "":
 		t.Sim("type", "--session", t.pane, "--", keys)
 	default:
@@ -228,7 +250,7 @@ func (d *desk) direct() terminal.Backend {
 	if d.backend == "pty" {
 		return host.NewClient(home.At(d.State).Run(), nil)
 	}
-	return iterm.New(iterm.SystemRunner())
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner()})
 }
 
 func (t *term) await(state terminal.State) {

@@ -1,10 +1,12 @@
 package iterm
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,43 +20,39 @@ import (
 const (
 	// eventLimit is how long iTerm2 may take over one event.
 	eventLimit = 6 * time.Second
-	// promptLimit outlasts macOS's permission prompt, which stays for two minutes.
-	promptLimit = 130 * time.Second
 	// launchLimit allows for iTerm2 starting up.
 	launchLimit = 15 * time.Second
-	// scriptSlack is the time for the rest of a script, after which osascript is killed.
-	scriptSlack = 6 * time.Second
+	// pingLimit is how long it may take over an event that does nothing.
+	pingLimit = 2 * time.Second
+	// promptLimit outlasts macOS's permission dialog, which stays for two minutes.
+	promptLimit = 130 * time.Second
+	// readSlack and actSlack are the time for the rest of a script, besides its slowest event.
+	readSlack, actSlack = 2 * time.Second, 6 * time.Second
 	// maxTries bounds the reads that are repeated because windows moved under them.
 	maxTries = 3
 )
 
-// A caller runs scripts without ever killing the one that macOS is asking the
-// person about, since that can be stored as a denial.
+// A caller runs scripts. It never kills one that macOS may be asking the person
+// about, since that can be stored as a denial, and runs no other meanwhile (see [gate]).
 type caller struct {
 	run       Runner
-	permitted atomic.Bool // iTerm2 has answered, so macOS will show no permission dialog
-	prompting atomic.Bool // a harmless script is waiting for as long as that dialog may stay open
+	gate      gate
+	permitted atomic.Bool // iTerm2 has answered, so macOS should show no permission dialog
 }
 
-// call runs a script, and returns its reply in rows of width fields.
-func (c *caller) call(ctx context.Context, script scripts.Script, width int, args ...string) ([][]string, error) {
+// call runs a script, each of whose events may take limit. It returns the reply in rows of width fields.
+func (c *caller) call(ctx context.Context, script scripts.Script, limit time.Duration, width int, args ...string) ([][]string, error) {
 	if c.run == nil {
 		return nil, terminal.Unsent(fmt.Errorf("iTerm2 is %w: it runs only on macOS", terminal.ErrNotInstalled))
 	}
-	limit, launch := eventLimit, ""
-	if script == scripts.Open && args[0] == string(terminal.Window) {
-		limit, launch = launchLimit, "launch"
-	}
-	if script.Acts && !c.permitted.Load() {
-		// An action that sat behind the permission dialog would happen minutes after its caller gave up.
-		if _, err := c.try(ctx, scripts.Probe, limit, []string{"probe", launch}); err != nil {
-			return nil, terminal.Unsent(err)
-		}
-	}
 	// The separator is random, so that no name or terminal text can hold it.
 	separator := "x" + rand.Text()
+	run := c.fetch
+	if script.Acts {
+		run = c.act
+	}
 	for tries := 1; ; tries++ {
-		reply, err := c.try(ctx, script, limit, append([]string{separator}, args...))
+		reply, err := run(ctx, invocation{script, separator, limit, args})
 		if errors.Is(err, errMoved) && !script.Acts && tries < maxTries {
 			continue
 		}
@@ -65,55 +63,98 @@ func (c *caller) call(ctx context.Context, script scripts.Script, width int, arg
 	}
 }
 
-// try runs a script once. The time limit goes in as its second argument.
-func (c *caller) try(ctx context.Context, script scripts.Script, limit time.Duration, args []string) (string, error) {
-	if err := ctx.Err(); err != nil {
+// An invocation is one run of a script.
+type invocation struct {
+	script    scripts.Script
+	separator string
+	limit     time.Duration // for each event
+	args      []string
+}
+
+// runFor runs a script, and kills it if it has not ended by itself after lifetime.
+func (c *caller) runFor(lifetime time.Duration, in invocation, lock *os.File) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
+	defer cancel()
+	reply, err := c.run(ctx, in.script.Source, append([]string{in.separator, strconv.Itoa(int(in.limit.Seconds()))}, in.args...), lock)
+	killed := err != nil && ctx.Err() != nil
+	if killed {
+		err = &ScriptError{Number: timedOut}
+	}
+	if in.script != scripts.Ping && (err == nil || killed || errorNumber(err) == denied) {
+		c.permitted.Store(err == nil)
+	}
+	return reply, err
+}
+
+// act runs a script that changes something. It waits for that even if ctx ends, since the caller must learn whether it happened.
+func (c *caller) act(ctx context.Context, in invocation) (string, error) {
+	err := cmp.Or(ctx.Err(), c.gate.check(ctx))
+	if err == nil && !c.permitted.Load() {
+		// An action that sat behind the permission dialog would happen minutes after its caller gave up.
+		mayLaunch := in.script == scripts.Open && in.args[0] == string(terminal.Window)
+		_, err = c.fetch(ctx, invocation{scripts.Probe, in.separator, in.limit, []string{wordIf(mayLaunch, "launch")}})
+	}
+	if err != nil {
+		return "", terminal.Unsent(err)
+	}
+	reply, err := c.runFor(in.limit+actSlack, in, nil)
+	return reply, explain(in.script, err)
+}
+
+// An outcome is what became of a script.
+type outcome struct {
+	reply string
+	err   error
+}
+
+// fetch runs a script that changes nothing. If that is overdue, fetch says why and leaves it running.
+func (c *caller) fetch(ctx context.Context, in invocation) (string, error) {
+	var lock *os.File
+	patience, err := in.limit+readSlack, cmp.Or(ctx.Err(), c.gate.check(ctx))
+	if err == nil && !c.permitted.Load() {
+		lock, err = c.gate.hold(ctx, in.limit)
+		patience, in.limit = in.limit, promptLimit
+	}
+	if err != nil {
 		return "", err
 	}
-	mayPrompt := !script.Acts && !c.permitted.Load()
-	patience := limit + scriptSlack
-	outwaits := mayPrompt && c.prompting.CompareAndSwap(false, true)
-	if outwaits {
-		patience, limit = limit, promptLimit
-	}
-
-	type result struct {
-		reply string
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		// The script ends by its own time limit; killing it is the last resort.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit+scriptSlack)
-		defer cancel()
-		reply, err := c.run(ctx, script.Source, slices.Insert(args, 1, strconv.Itoa(int(limit.Seconds()))))
-		if err != nil && ctx.Err() != nil {
-			err = &ScriptError{Number: timedOut}
-		}
-		if err == nil || errorNumber(err) == denied {
-			c.permitted.Store(err == nil)
-		}
-		if outwaits {
-			c.prompting.Store(false)
-		}
-		done <- result{reply, err}
-	}()
-
-	var r result
+	verdict := make(chan outcome, 1)
+	go c.supervise(in, lock, patience, verdict)
 	select {
-	case r = <-done:
-	case <-time.After(patience):
-		r.err = &ScriptError{Number: timedOut}
+	case o := <-verdict:
+		return o.reply, o.err
 	case <-ctx.Done():
-		if !script.Acts {
-			return "", ctx.Err()
-		}
-		r = <-done // the caller must learn whether it happened
+		return "", ctx.Err()
 	}
-	if mayPrompt && errorNumber(r.err) == timedOut {
-		return "", ErrAwaitingPermission
+}
+
+// supervise sees a script through to its end, and gives one verdict on it: its outcome, or why it is overdue.
+func (c *caller) supervise(in invocation, lock *os.File, patience time.Duration, verdict chan<- outcome) {
+	ended := make(chan outcome, 1)
+	go func(inherited *os.File) {
+		reply, err := c.runFor(promptLimit+actSlack, in, inherited)
+		ended <- outcome{reply, explain(in.script, err)}
+	}(lock)
+	select {
+	case o := <-ended:
+		release(lock)
+		verdict <- o
+		return
+	case <-time.After(patience):
 	}
-	return r.reply, explain(script, r.err)
+
+	if lock == nil { // the person may have reset the permission
+		c.permitted.Store(false)
+		lock, _ = c.gate.hold(context.Background(), 0) // if another overdue script has it, that serves as well
+	}
+	defer release(lock)
+	why := ErrAwaitingPermission
+	if _, err := c.runFor(pingLimit+readSlack, invocation{scripts.Ping, in.separator, pingLimit, nil}, nil); errorNumber(err) == timedOut {
+		why = explain(in.script, err)
+		release(lock) // there is no dialog to wait for
+	}
+	verdict <- outcome{err: why}
+	<-ended
 }
 
 func parseReply(reply, separator string, width int) ([][]string, error) {

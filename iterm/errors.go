@@ -12,24 +12,37 @@ import (
 
 // AppleScript's error numbers.
 const (
-	noSuchProfile = 1
-	notRunning    = -600
-	quitMidCall   = -609
-	timedOut      = -1712
-	badIndex      = -1719
-	noSuchObject  = -1728 // the scripts let this through only for the application itself
-	denied        = -1743
-	needsConsent  = -1744
-	badToken      = -2740
-	badSyntax     = -2741
-	appNotFound   = -10814
+	refusedByApp = 1 // iTerm2's own: no such profile, or no cookie since its API is off
+	notRunning   = -600
+	quitMidCall  = -609
+	timedOut     = -1712
+	badIndex     = -1719
+	noSuchObject = -1728 // the scripts let this through only for the application itself
+	denied       = -1743
+	needsConsent = -1744
+	badToken     = -2740
+	badSyntax    = -2741
+	appNotFound  = -10814
 )
 
-// ErrAwaitingPermission means that iTerm2 has never answered this process, and is not answering now.
+// ErrAwaitingPermission means that a script, perhaps another process's, is being held up although iTerm2 is responding.
 var ErrAwaitingPermission = errors.New("waiting for permission: macOS is probably asking whether this app may control iTerm2. " +
 	"Ask the person to click Allow, then try again; with no such dialog, iTerm2 is not responding")
 
-var errMoved = errors.New("iTerm2's windows or tabs moved while they were being looked up")
+var (
+	errMoved      = errors.New("iTerm2's windows or tabs moved while they were being looked up")
+	errGateway    = errors.New("that session is a tmux gateway, where every character is a menu key. Use one of its panes")
+	errNoProfile  = errors.New("iTerm2 has no profile of that name; see its Settings > Profiles, or leave profile out")
+	errNotCreated = errors.New("iTerm2 reported no new session: its layout may be locked, the pane may be too small to split, " +
+		"or the tab may be tmux's. List the terminals before trying again")
+	errKeptOpen = errors.New("iTerm2 kept the session open: the person may have cancelled its prompt, or locked the layout")
+	errNoCookie = errors.New("iTerm2 gave no cookie for its API")
+	errTooLong  = errors.New("its scrollback is too long to read by AppleScript; " +
+		"ask the person to turn on iTerm2's Settings > General > Magic > Enable Python API, or to clear the scrollback")
+)
+
+// mayHaveHappened ends the message for an action whose outcome is unknown.
+const mayHaveHappened = "; it may have taken effect all the same, so look before repeating it"
 
 // A ScriptError is a failure that osascript reported. Its message is left out:
 // it is translated, and may quote the script or the person's text.
@@ -67,7 +80,7 @@ func explain(script scripts.Script, err error) error {
 func describe(script scripts.Script, err error) error {
 	effect := ""
 	if script.Acts {
-		effect = "; it may have taken effect all the same, so look before repeating it"
+		effect = mayHaveHappened
 	}
 	switch number := errorNumber(err); number {
 	case noSuchObject, appNotFound:
@@ -88,14 +101,16 @@ func describe(script scripts.Script, err error) error {
 		return fmt.Errorf("iTerm2 is not responding: the %s step timed out (%d). Ask the person to answer any dialog that it shows%s",
 			script.Name, number, effect)
 	case scripts.Gateway:
-		return errors.New("that session is a tmux gateway, where every character is a menu key. Use one of its panes")
+		return errGateway
 	case scripts.TmuxPane:
 		return errors.New("that is the last pane of a tmux window, which iTerm2 closes only through a dialog; " +
 			"nothing was closed. Close its tmux pane, or type exit in it")
 	case scripts.NotCreated:
-		return errors.New("iTerm2 reported no new session: its layout may be locked, or the tab may be tmux's. List the terminals before trying again")
-	case noSuchProfile:
-		return errors.New("iTerm2 has no profile of that name; see its Settings > Profiles, or leave profile out")
+		return errNotCreated
+	case refusedByApp:
+		if script == scripts.Open {
+			return errNoProfile
+		}
 	case badToken, badSyntax:
 		return fmt.Errorf("the %s script did not compile (%d): iTerm2 is missing or too old. Run `termpilot doctor`",
 			script.Name, number)

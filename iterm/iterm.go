@@ -1,4 +1,8 @@
-// Package iterm is the backend for iTerm2 sessions, reached through AppleScript.
+// Package iterm is the backend for iTerm2 sessions.
+//
+// There are two roads to the same sessions, under the same ids. iTerm2's WebSocket API (api.go) is
+// quick and can read part of a scrollback, but is off unless the person has turned it on.
+// AppleScript (applescript.go) always works, at the price of a process for each call. Every call takes the API if it can.
 package iterm
 
 import (
@@ -6,86 +10,134 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
+	"time"
 
-	"termpilot/scripts"
+	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )
 
 // Name is the backend's name.
 const Name = "iterm"
 
-// The number of fields that the scripts give for each session.
-const (
-	listFields = 6
-	readFields = listFields + 5
-)
+// hiddenLag is how old the text of a session that is not on show may be. iTerm2 3.7 renews it once a second.
+const hiddenLag = 1100 * time.Millisecond
+
+// A road is one way to reach iTerm2. Its methods are those of [Backend], but take iTerm2's own session ids.
+type road interface {
+	list(ctx context.Context) ([]terminal.Info, error)
+	// read leaves out the sessions that have gone. It may start above row.
+	read(ctx context.Context, sessions []string, row int64) ([]terminal.Text, error)
+	send(ctx context.Context, session, keys string) error
+	open(ctx context.Context, spec terminal.Spec) (session string, err error)
+	close(ctx context.Context, session string) error
+}
+
+// Options configure a [Backend].
+type Options struct {
+	// Run runs AppleScript. nil stands for a system that cannot have iTerm2.
+	Run Runner
+	// Dir is a private directory that all of the person's termpilot processes share.
+	Dir string
+	// Socket is where iTerm2 serves its API. See [DefaultSocket].
+	Socket string
+	// UseAPI is asked before each call whether the settings allow the API. nil allows it.
+	UseAPI func() bool
+}
 
 // Backend is the person's iTerm2.
 type Backend struct {
-	caller
+	scripts *scriptRoad
+	link    *link
 }
 
-// New returns a backend that runs its scripts with run. A nil run stands for a
-// system that cannot have iTerm2.
-func New(run Runner) *Backend { return &Backend{caller{run: run}} }
+// New returns a backend. It does no I/O.
+func New(o Options) *Backend {
+	scripts := &scriptRoad{caller: caller{run: o.Run, gate: gate{o.Dir}}}
+	return &Backend{scripts, &link{options: o, scripts: scripts}}
+}
 
 // ID returns the terminal id of the session that iTerm2 knows as sessionID.
 func ID(sessionID string) string { return Name + "-" + strings.ToLower(sessionID) }
 
-// SessionID is the inverse of [ID].
+// SessionID is the inverse of [ID]. Being in capitals, it is never "all" or "active", which mean more to the API.
 func SessionID(id string) string { return strings.ToUpper(strings.TrimPrefix(id, Name+"-")) }
+
+// jobSuffix is what iTerm2 adds to the name that the person gave a session.
+var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)
+
+func newInfo(session, name, tty string) terminal.Info {
+	return terminal.Info{ID: ID(session), Name: name, Aliases: []string{jobSuffix.ReplaceAllString(name, "")}, TTY: tty}
+}
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
 	return terminal.Traits{
 		Name:       Name,
-		Costly:     true,
 		Profiles:   true,
+		Focuses:    true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
 	}
 }
 
+// Whether work may be repeated after it has been lost on the way.
+const (
+	onlyReads = true
+	acts      = false
+)
+
+// travel does some work by the best road. If the API's connection turns out to have
+// ended, it starts again once, unless that could make something happen twice.
+func (b *Backend) travel(ctx context.Context, repeatable bool, work func(road) error) error {
+	for tries := 1; ; tries++ {
+		r, err := b.road(ctx)
+		if err != nil {
+			return terminal.Unsent(err)
+		}
+		err = work(r)
+		harmless := repeatable || errors.Is(err, terminal.ErrUnsent)
+		switch {
+		case errors.Is(err, api.ErrDropped) && harmless && tries == 1:
+			continue
+		case (errors.Is(err, api.ErrDropped) || errors.Is(err, api.ErrNoReply)) && !harmless:
+			return fmt.Errorf("%w%s", err, mayHaveHappened)
+		}
+		return err
+	}
+}
+
+func (b *Backend) road(ctx context.Context) (road, error) {
+	r, err := b.link.connect(ctx)
+	if _, unavailable := errors.AsType[noAPI](err); unavailable {
+		return b.scripts, nil
+	}
+	return r, err
+}
+
 // List implements [terminal.Backend].
-func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
-	rows, err := b.call(ctx, scripts.List, listFields)
-	infos := make([]terminal.Info, len(rows))
-	for i, row := range rows {
-		infos[i] = parseInfo(row)
-	}
+func (b *Backend) List(ctx context.Context) (infos []terminal.Info, err error) {
+	err = b.travel(ctx, onlyReads, func(r road) (err error) {
+		infos, err = r.list(ctx)
+		return err
+	})
 	return infos, err
-}
-
-// jobSuffix is what iTerm2 adds to the name that the person gave a session.
-var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)
-
-func parseInfo(row []string) terminal.Info {
-	return terminal.Info{
-		ID:          ID(row[0]),
-		Window:      row[1],
-		WindowIndex: number(row[2]),
-		Tab:         row[1] + "." + row[3],
-		TabIndex:    number(row[3]),
-		TTY:         row[4],
-		Name:        row[5],
-		Aliases:     []string{jobSuffix.ReplaceAllString(row[5], "")},
-	}
-}
-
-// number reads a count. Zero, for anything else, means unknown.
-func number(field string) int {
-	n, _ := strconv.Atoi(field)
-	return n
 }
 
 // Read implements [terminal.Backend].
 func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (terminal.Text, error) {
-	texts, err := b.ReadBatch(ctx, []string{id})
-	if err != nil {
+	return b.ReadFromRow(ctx, id, 0)
+}
+
+// ReadFromRow implements [terminal.RowReader].
+func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (terminal.Text, error) {
+	return onlyText(b.read(ctx, []string{id}, row))
+}
+
+func onlyText(texts []terminal.Text, err error) (terminal.Text, error) {
+	switch {
+	case err != nil:
 		return terminal.Text{}, goneIfAbsent(err)
-	}
-	if len(texts) == 0 {
+	case len(texts) == 0:
 		return terminal.Text{}, terminal.ErrGone
 	}
 	return texts[0], nil
@@ -93,47 +145,61 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 
 // ReadBatch implements [terminal.BatchReader].
 func (b *Backend) ReadBatch(ctx context.Context, ids []string) ([]terminal.Text, error) {
+	return b.read(ctx, ids, 0)
+}
+
+func (b *Backend) read(ctx context.Context, ids []string, row int64) (texts []terminal.Text, err error) {
 	sessions := make([]string, len(ids))
 	for i, id := range ids {
 		sessions[i] = SessionID(id)
 	}
-	rows, err := b.call(ctx, scripts.Read, readFields, sessions...)
-	texts := make([]terminal.Text, len(rows))
-	for i, row := range rows {
-		columns, height, alternate, dump := number(row[6]), number(row[7]), row[8] == "1", row[10]
-		texts[i] = terminal.Snapshot(parseInfo(row), dump, columns, height)
-		texts[i].Info.MirrorsPID = number(row[9])
-		// iTerm2 does not tell the cursor keys' mode; full-screen programs set it.
-		texts[i].Alternate, texts[i].CursorKeys = alternate, alternate
-	}
+	err = b.travel(ctx, onlyReads, func(r road) (err error) {
+		texts, err = r.read(ctx, sessions, row)
+		return err
+	})
 	return texts, err
 }
 
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	_, err := b.call(ctx, scripts.Write, 1, SessionID(id), in.Data)
-	return goneIfAbsent(err)
+	return goneIfAbsent(b.travel(ctx, acts, func(r road) error { return r.send(ctx, SessionID(id), in.Data) }))
+}
+
+// SendAndRead implements [terminal.Echoer]. Only by AppleScript is there anything to save.
+func (b *Backend) SendAndRead(ctx context.Context, id string, in terminal.Input) (text terminal.Text, read bool, err error) {
+	err = b.travel(ctx, acts, func(r road) (err error) {
+		if r != road(b.scripts) {
+			return r.send(ctx, SessionID(id), in.Data)
+		}
+		text, read, err = b.scripts.sendAndRead(ctx, SessionID(id), in.Data)
+		return err
+	})
+	return text, read, goneIfAbsent(err)
 }
 
 // Open implements [terminal.Backend].
-func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
-	rows, err := b.call(ctx, scripts.Open, 1, string(spec.Placement), SessionID(spec.Near), spec.Profile, spec.Name)
-	if err != nil {
-		return terminal.Info{}, err
-	}
-	if len(rows) != 1 {
-		return terminal.Info{}, errors.New("iTerm2 did not name the session that it opened; list the terminals to find it")
-	}
-	return terminal.Info{ID: ID(rows[0][0])}, nil
+func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
+	err = b.travel(ctx, acts, func(r road) error {
+		session, err := r.open(ctx, spec)
+		if err == nil {
+			info.ID = ID(session)
+		}
+		return err
+	})
+	return info, err
 }
 
 // Close implements [terminal.Backend].
 func (b *Backend) Close(ctx context.Context, id string) error {
-	rows, err := b.call(ctx, scripts.Close, 1, SessionID(id))
-	if err == nil && (len(rows) != 1 || rows[0][0] != "closed") {
-		return errors.New("iTerm2 kept the session open: the person may have cancelled its prompt, or locked the layout")
+	return goneIfAbsent(b.travel(ctx, acts, func(r road) error { return r.close(ctx, SessionID(id)) }))
+}
+
+// Listen implements [terminal.Notifier].
+func (b *Backend) Listen(id string) terminal.Listener {
+	if r := b.link.current(); r != nil {
+		return r.conn.Listen(SessionID(id))
 	}
-	return goneIfAbsent(err)
+	return terminal.Deaf{}
 }
 
 // goneIfAbsent adds that a session cannot outlive iTerm2.
@@ -142,4 +208,12 @@ func goneIfAbsent(err error) error {
 		return fmt.Errorf("%w: %w", terminal.ErrGone, err)
 	}
 	return err
+}
+
+// plainName returns a name for a new session, or "" if iTerm2 would evaluate part of it. termpilot remembers the name itself too.
+func plainName(name string) string {
+	if strings.Contains(name, `\`) || strings.Contains(name, "$$") {
+		return ""
+	}
+	return name
 }

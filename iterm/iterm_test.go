@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -18,27 +19,29 @@ import (
 	"termpilot/terminal"
 )
 
-var everyScript = []scripts.Script{scripts.List, scripts.Read, scripts.Probe, scripts.Write, scripts.Open, scripts.Close}
+var everyScript = []scripts.Script{scripts.List, scripts.Read, scripts.Probe, scripts.Ping, scripts.Cookie, scripts.Write, scripts.Open, scripts.Close}
+
+func byScript(run Runner) *Backend { return New(Options{Run: run}) }
 
 // replying answers every script with fields.
 func replying(fields ...string) Runner {
-	return func(_ context.Context, _ string, args []string) (string, error) {
+	return func(_ context.Context, _ string, args []string, _ *os.File) (string, error) {
 		return strings.Join(append(fields, "\n"), args[0]), nil
 	}
 }
 
 func TestRead(t *testing.T) {
-	b := New(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "old \n0123456789wrapped \n$  \n \n"))
+	b := byScript(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "1", "1", "old \n0123456789wrapped \n$  \n \n"))
 	text, err := b.Read(t.Context(), "iterm-ab-12", terminal.Span{})
 	info := text.Info
 	if err != nil || info.ID != "iterm-ab-12" || info.Name != "odd\x1f\nname" || info.WindowIndex != 2 || info.TabIndex != 3 ||
 		!slices.Equal(text.Lines, []string{"old", "0123456789wrapped", "$"}) || text.ScreenTop != 1 {
 		t.Errorf("got %+v, %v", text, err)
 	}
-	if _, err := New(replying("AB-12", "77")).List(t.Context()); err == nil {
+	if _, err := byScript(replying("AB-12", "77")).List(t.Context()); err == nil {
 		t.Error("a reply that was cut short was accepted")
 	}
-	if _, err := New(replying()).Read(t.Context(), "iterm-ab-12", terminal.Span{}); !errors.Is(err, terminal.ErrGone) {
+	if _, err := byScript(replying()).Read(t.Context(), "iterm-ab-12", terminal.Span{}); !errors.Is(err, terminal.ErrGone) {
 		t.Errorf("a vanished session gave %v", err)
 	}
 }
@@ -51,7 +54,7 @@ func TestErrors(t *testing.T) {
 		"0:9: execution error: not running (9001)":             "not running",
 		"0:9: execution error: SECRET (-10000)":                "list step failed: AppleScript error -10000",
 	} {
-		_, err := New(func(context.Context, string, []string) (string, error) {
+		_, err := byScript(func(context.Context, string, []string, *os.File) (string, error) {
 			return "", parseFailure(stderr, errors.New("exit status 1"))
 		}).List(t.Context())
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
@@ -63,11 +66,11 @@ func TestErrors(t *testing.T) {
 func TestWriteIsNeverRetried(t *testing.T) {
 	for _, number := range []int{timedOut, scripts.Moved, quitMidCall} {
 		var writes []string
-		b := New(func(_ context.Context, source string, args []string) (string, error) {
+		b := byScript(func(_ context.Context, source string, args []string, _ *os.File) (string, error) {
 			if source != scripts.Write.Source {
 				return "", nil
 			}
-			writes = append(writes, args[len(args)-1])
+			writes = append(writes, args[3])
 			return "", &ScriptError{Number: number}
 		})
 		if err := b.Send(t.Context(), "iterm-a", terminal.Input{Data: `-"\`}); err == nil || !slices.Equal(writes, []string{`-"\`}) {
@@ -76,41 +79,136 @@ func TestWriteIsNeverRetried(t *testing.T) {
 	}
 }
 
-func TestPermissionPromptIsOutwaited(t *testing.T) {
+// A mac answers scripts as macOS does while its permission dialog may be open, or iTerm2 may be hung.
+type mac struct {
+	allow                     chan struct{}
+	hung                      atomic.Bool
+	stranded, killed, written atomic.Int32
+}
+
+func (m *mac) run(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
+	if limit, _ := time.ParseDuration(args[1] + "s"); m.hung.Load() {
+		time.Sleep(limit)
+		return "", &ScriptError{Number: timedOut}
+	}
+	if source == scripts.Ping.Source {
+		return "", nil
+	}
+	select {
+	case <-m.allow:
+	default:
+		m.stranded.Add(1)
+	}
+	select {
+	case <-m.allow:
+		if source == scripts.Write.Source {
+			m.written.Add(1)
+		}
+		return "", nil
+	case <-ctx.Done():
+		m.killed.Add(1)
+		return "", ctx.Err()
+	}
+}
+
+// processes returns backends that share only a directory.
+func (m *mac) processes(t *testing.T, n int) (all []*Backend) {
+	dir := t.TempDir() + "/run"
+	for range n {
+		all = append(all, New(Options{Run: m.run, Dir: dir}))
+	}
+	return all
+}
+
+func typeX(t *testing.T, b *Backend) (took time.Duration, err error) {
+	began := time.Now()
+	err = b.Send(t.Context(), "iterm-a", terminal.Input{Data: "x"})
+	return time.Since(began), err
+}
+
+func TestOnlyOneScriptWaitsForPermission(t *testing.T) {
+	for name, wasAllowed := range map[string]bool{"never asked": false, "reset since": true} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := &mac{allow: make(chan struct{})}
+				all := m.processes(t, 3)
+				all[0].scripts.permitted.Store(wasAllowed)
+				all[2].scripts.permitted.Store(true)
+				if _, err := all[0].List(t.Context()); !errors.Is(err, ErrAwaitingPermission) {
+					t.Fatalf("the first call gave %v", err)
+				}
+				time.Sleep(90 * time.Second)
+				for _, b := range all {
+					if took, err := typeX(t, b); !errors.Is(err, ErrAwaitingPermission) || !errors.Is(err, terminal.ErrUnsent) || took > time.Second {
+						t.Fatalf("got %v after %v", err, took)
+					}
+				}
+				if m.stranded.Load() != 1 || m.killed.Load() != 0 {
+					t.Fatalf("%d stranded, %d killed", m.stranded.Load(), m.killed.Load())
+				}
+				close(m.allow)
+				synctest.Wait()
+				if _, err := typeX(t, all[1]); err != nil || m.written.Load() != 1 {
+					t.Errorf("once allowed: %v, %d written", err, m.written.Load())
+				}
+			})
+		})
+	}
+}
+
+func TestCallsThatStartTogetherWaitForOnePermission(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		allow := make(chan struct{})
-		var alive, killed, written atomic.Int32
-		b := New(func(ctx context.Context, source string, args []string) (string, error) {
-			alive.Add(1)
-			defer alive.Add(-1)
-			if source == scripts.Write.Source {
-				written.Add(1)
+		m := &mac{allow: make(chan struct{})}
+		var calls sync.WaitGroup
+		for _, b := range m.processes(t, 4) {
+			calls.Go(func() {
+				if _, err := typeX(t, b); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		time.Sleep(eventLimit / 2)
+		close(m.allow)
+		if calls.Wait(); m.stranded.Load() != 1 || m.written.Load() != 4 {
+			t.Errorf("%d stranded, %d written", m.stranded.Load(), m.written.Load())
+		}
+	})
+}
+
+func TestHangIsNotTakenForThePermissionDialog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &mac{allow: make(chan struct{})}
+		close(m.allow)
+		m.hung.Store(true)
+		all := m.processes(t, 2)
+		if _, err := typeX(t, all[0]); !errors.Is(err, terminal.ErrUnsent) || !strings.HasPrefix(err.Error(), "iTerm2 is not responding") {
+			t.Errorf("got %v", err)
+		}
+		m.hung.Store(false)
+		if _, err := typeX(t, all[1]); err != nil {
+			t.Errorf("once it responds again: %v", err)
+		}
+		time.Sleep(promptLimit)
+	})
+}
+
+func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var asked []string
+		b := byScript(func(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
+			if asked = append(asked, args[3]); args[3] == "text" {
+				return "", errTooLong
 			}
-			limit, _ := time.ParseDuration(args[1] + "s")
-			select {
-			case <-allow:
-				return "", nil
-			case <-time.After(limit):
-				return "", &ScriptError{Number: timedOut}
-			case <-ctx.Done():
-				killed.Add(1)
-				return "", ctx.Err()
-			}
+			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, source, args, nil)
 		})
 		for range 3 {
-			began := time.Now()
-			if err := b.Send(t.Context(), "iterm-a", terminal.Input{Data: "x"}); !errors.Is(err, ErrAwaitingPermission) || time.Since(began) > eventLimit {
-				t.Fatalf("got %v after %v", err, time.Since(began))
+			if text, err := b.Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == nil || text.Info.TTY != "/dev/ttys001" {
+				t.Fatalf("got %+v, %v", text, err)
 			}
+			time.Sleep(tooLongFor * 2 / 3)
 		}
-		time.Sleep(90 * time.Second)
-		if alive.Load() != 1 || killed.Load() != 0 || written.Load() != 0 {
-			t.Fatalf("%d alive, %d killed, %d written", alive.Load(), killed.Load(), written.Load())
-		}
-		close(allow)
-		synctest.Wait()
-		if err := b.Send(t.Context(), "iterm-a", terminal.Input{Data: "x"}); err != nil || written.Load() != 1 {
-			t.Errorf("once allowed: %v, %d written", err, written.Load())
+		if want := []string{"text", "", "", "text", ""}; !slices.Equal(asked, want) {
+			t.Errorf("asked for %q, want %q", asked, want)
 		}
 	})
 }
@@ -137,10 +235,10 @@ func TestScriptsCompile(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||text \n|\n")
-	f.Add("A|7|1|1|||-5|99999999999|1|x|\xff|")
+	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||1|1|text \n|\n")
+	f.Add("A|7|1|1|||-5|99999999999|1|x|0|1|\xff|")
 	f.Fuzz(func(t *testing.T, reply string) {
-		texts, _ := New(func(_ context.Context, _ string, args []string) (string, error) {
+		texts, _ := byScript(func(_ context.Context, _ string, args []string, _ *os.File) (string, error) {
 			return strings.ReplaceAll(reply, "|", args[0]), nil
 		}).ReadBatch(t.Context(), nil)
 		for _, text := range texts {

@@ -19,8 +19,9 @@ import (
 const maxReplyBytes = 64 << 20
 
 // A Runner runs an AppleScript program and returns its result. A script that
-// fails gives a [*ScriptError]. The end of ctx kills it.
-type Runner func(ctx context.Context, source string, args []string) (string, error)
+// fails gives a [*ScriptError]. The end of ctx kills it. If lock is not nil, the
+// program keeps that file open, even if it outlives this process.
+type Runner func(ctx context.Context, source string, args []string, lock *os.File) (string, error)
 
 // SystemRunner returns the Runner for TERMPILOT_OSASCRIPT, or on macOS for the
 // system's osascript. Otherwise it returns nil.
@@ -32,22 +33,25 @@ func SystemRunner() Runner {
 	if path == "" {
 		return nil
 	}
-	return func(ctx context.Context, source string, args []string) (string, error) {
-		return osascript(ctx, path, source, args)
+	return func(ctx context.Context, source string, args []string, lock *os.File) (string, error) {
+		return osascript(ctx, path, source, args, lock)
 	}
 }
 
-func osascript(ctx context.Context, path, source string, args []string) (string, error) {
+func osascript(ctx context.Context, path, source string, args []string, lock *os.File) (string, error) {
 	var stdout, stderr cappedBuffer
 	cmd := exec.CommandContext(ctx, path, append([]string{"-"}, args...)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(source), &stdout, &stderr
 	cmd.WaitDelay = time.Second
 	// A client that signals our group must not take down a script that waits on the permission prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if lock != nil {
+		cmd.ExtraFiles = []*os.File{lock}
+	}
 	err := cmd.Run()
 	switch {
 	case stdout.overflowed:
-		return "", fmt.Errorf("the scrollback is over %d MiB; clear it, or limit it in iTerm2's profile", maxReplyBytes>>20)
+		return "", errTooLong
 	case err != nil:
 		return "", parseFailure(stderr.buf.String(), err)
 	}

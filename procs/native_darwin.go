@@ -9,10 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/detect"
-
+	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
+
+	"termpilot/internal/detect"
 )
+
+// On macOS without cgo, gopsutil v3 tells a process's id, parent, start and owner. It starts ps or lsof for
+// the arguments, the state and the CPU time, and has no tty, process group, foreground group, flags or working
+// directory at all. Those of them that are needed are in one kernel record, which gopsutil reads but keeps private.
+// The id, the parent and the start are taken from that same record, so that all describe one process at one moment.
 
 const (
 	getTermios = unix.TIOCGETA
@@ -70,8 +76,8 @@ func (Native) Process(pid int) (Process, bool) {
 
 // Mine implements [System].
 func (Native) Mine(pid int) bool {
-	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	return err == nil && int(k.Eproc.Ucred.Uid) == os.Geteuid()
+	users, err := (&process.Process{Pid: int32(pid)}).Uids() // here it gives only the effective one
+	return err == nil && len(users) > 0 && int(users[0]) == os.Geteuid()
 }
 
 // Args implements [System].

@@ -70,6 +70,9 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		p.Role = detect.Starter
 	} else if isInteractiveShell(job, args) {
 		p.Role = detect.Shell
+	} else if len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && !s.Mine(job.PID) {
+		// A script under sudo or su stays in their process group, but an interactive shell makes one of its own.
+		p.Role, p.MayRunScript = detect.Shell, true
 	}
 
 	modes, known := s.Modes(job.TTY)

@@ -49,7 +49,7 @@ func newMac(foreground int, modes Modes, rows ...string) *mac {
 
 func (m *mac) All() []Process                             { return m.table }
 func (m *mac) Args(pid int) []string                      { return m.args[pid] }
-func (m *mac) Mine(int) bool                              { return true }
+func (m *mac) Mine(pid int) bool                          { return m.args[pid] != nil }
 func (m *mac) Activity(Process) detect.Activity           { return detect.Unseen }
 func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
@@ -76,6 +76,10 @@ const zsh = "20 10 20 -zsh"
 func TestMacOSProcessTrees(t *testing.T) {
 	unreadable := newMac(20, raw, zsh)
 	unreadable.modes = nil
+	asRoot := func(m *mac) *mac { // macOS keeps another user's arguments secret
+		m.args[30], m.args[31] = nil, nil
+		return m
+	}
 	for name, c := range map[string]struct {
 		mac  *mac
 		want string // state, job, background jobs
@@ -98,6 +102,8 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"password":                {newMac(30, Modes{Canonical: true}, zsh, "30 20 30 sudo ls"), "password sudo 0 relay"},
 		"ssh":                     {newMac(30, raw, zsh, "30 20 30 ssh far"), "input ssh 0 relay"},
 		"sudo on an inner pty":    {newMac(30, raw, zsh, "30 20 30 sudo make"), "running sudo 0 relay"},
+		"root's shell":            {asRoot(newMac(31, raw, zsh, "30 20 30 sudo", "31 30 31 bash")), "idle bash 0"},
+		"root's script":           {asRoot(newMac(30, raw, zsh, "31 20 30 bash install.sh")), "input bash 0"},
 		"wrapper":                 {newMac(20, raw, "20 10 20 zsh_(kiro-cli-term)", "900 20 900 zsh"), "idle zsh 0"},
 		"wrapper still starting":  {newMac(20, raw, "20 10 20 zsh_(figterm)"), "unknown zsh 0"},
 		"gitstatusd":              {newMac(20, raw, zsh, "30 1 30 zsh", "31 30 30 gitstatusd-darw"), "idle zsh 0"},

@@ -1,15 +1,17 @@
 -- Opens a session, launching iTerm2 if need be. It never passes a command, which iTerm2
--- would expand in its own way. Arguments: placement, the id to be near, profile, name;
--- all but the first may be empty. Reply: the new session's id.
+-- would expand in its own way. Arguments: placement, the id to be near, profile, name, and
+-- "focus" to leave it with the keyboard; all but the first may be empty. Reply: the new session's id.
 on run argv
 	set theSeconds to (item 2 of argv) as integer
 	set thePlacement to item 3 of argv
 	set theProfile to item 5 of argv
 	set theName to item 6 of argv
+	set thePlace to {}
 	if thePlacement is not "window" then
 		my requireRunning()
 		set thePlace to my requireSession(item 4 of argv, theSeconds)
 	end if
+	set theSelected to my selectedSessions(thePlace, theSeconds)
 	try
 		with timeout of theSeconds seconds
 			if thePlacement is "window" then
@@ -31,8 +33,53 @@ on run argv
 		if theNumber is -1728 or theNumber is -1719 then error "not created" number 9006
 		error theMessage number theNumber
 	end try
+	try -- the session is of use wherever the keyboard is
+		if item 7 of argv is "focus" then
+			my selectSession(theId, true, theSeconds)
+		else if thePlacement is "window" or thePlacement is "tab" then -- a split selects nothing
+			repeat with theIndex from 1 to (count of theSelected)
+				my selectSession(item theIndex of theSelected, false, theSeconds)
+			end repeat
+		end if
+	end try
 	return my joinFields({theId}, item 1 of argv)
 end run
+
+-- Returns the id of the selected session in the window of thePlace, if that is not {}, and then in the front window.
+on selectedSessions(thePlace, theSeconds)
+	set theIds to {}
+	try -- there may be no window
+		my requireRunning()
+		with timeout of theSeconds seconds
+			tell application id "com.googlecode.iterm2"
+				if (count of thePlace) > 0 then
+					set theWindowId to item 1 of thePlace
+					set theNearId to id of current session of window id theWindowId
+					set theIds to {theNearId}
+				end if
+				set theFrontId to id of current session of current window
+			end tell
+		end timeout
+		set end of theIds to theFrontId
+	end try
+	return theIds
+end selectedSessions
+
+-- Selects a session, its tab and its window, and if asked brings iTerm2 in front of other apps.
+on selectSession(theWanted, theActivates, theSeconds)
+	set thePlace to my requireSession(theWanted, theSeconds)
+	set theWindowId to item 1 of thePlace
+	set theT to item 3 of thePlace
+	set theId to item 4 of thePlace
+	with timeout of theSeconds seconds
+		tell application id "com.googlecode.iterm2"
+			select session id theId of tab theT of window id theWindowId
+			select tab theT of window id theWindowId
+			select window id theWindowId
+			if theActivates then activate
+		end tell
+	end timeout
+end selectSession
 
 on openWindow(theProfile)
 	tell application id "com.googlecode.iterm2"

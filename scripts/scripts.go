@@ -35,6 +35,12 @@ var (
 	read string
 	//go:embed probe.applescript
 	probe string
+	//go:embed ping.applescript
+	ping string
+	//go:embed cookie.applescript
+	cookie string
+	//go:embed text.applescript
+	text string
 	//go:embed write.applescript
 	write string
 	//go:embed open.applescript
@@ -45,10 +51,12 @@ var (
 
 // The scripts. Each file's first comment gives its arguments and its reply.
 var (
-	List  = Script{Name: "list", Source: list + common}
-	Read  = Script{Name: "read", Source: read + common}
-	Probe = Script{Name: "probe", Source: probe + common}
-	Write = Script{Name: "write", Source: write + common, Acts: true}
-	Open  = Script{Name: "open", Source: open + common, Acts: true}
-	Close = Script{Name: "close", Source: closeSession + common, Acts: true}
+	List   = Script{Name: "list", Source: list + common}
+	Read   = Script{Name: "read", Source: read + text + common}
+	Probe  = Script{Name: "probe", Source: probe + common}
+	Ping   = Script{Name: "ping", Source: ping + common}
+	Cookie = Script{Name: "cookie", Source: cookie + common}
+	Write  = Script{Name: "write", Source: write + text + common, Acts: true}
+	Open   = Script{Name: "open", Source: open + common, Acts: true}
+	Close  = Script{Name: "close", Source: closeSession + common, Acts: true}
 )

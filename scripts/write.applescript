@@ -1,4 +1,5 @@
--- Types into a session. Arguments: its id, the characters.
+-- Types into a session. Arguments: its id, the characters, and "read" to read it a moment later.
+-- Reply: what the read script would give, or nothing.
 on run argv
 	set theSeconds to (item 2 of argv) as integer
 	set theKeys to item 4 of argv
@@ -19,5 +20,11 @@ on run argv
 	on error theMessage number theNumber
 		my passOn(theMessage, theNumber)
 	end try
+	if item 5 of argv is "read" then
+		try -- no failure to read may hide that the characters were typed
+			delay 0.1
+			return my joinFields(my readSession(thePlace, true, theSeconds), item 1 of argv)
+		end try
+	end if
 	return ""
 end run

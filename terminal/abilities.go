@@ -19,6 +19,45 @@ type BatchReader interface {
 	ReadBatch(ctx context.Context, ids []string) ([]Text, error)
 }
 
+// A Notifier is told when a terminal changes. That is only a hint, which may come late or never.
+type Notifier interface {
+	// Listen asks to be told about a terminal, until the listener is stopped. It does not wait for an answer.
+	Listen(id string) Listener
+}
+
+// A Listener hears of the changes to one terminal.
+type Listener interface {
+	// LastChange returns when the latest was heard of. hearing is false if none can be at present.
+	LastChange() (at time.Time, hearing bool)
+	Stop()
+}
+
+// Deaf is the [Listener] of a terminal whose changes cannot be heard of.
+type Deaf struct{}
+
+// LastChange implements [Listener].
+func (Deaf) LastChange() (at time.Time, hearing bool) { return time.Time{}, false }
+
+// Stop implements [Listener].
+func (Deaf) Stop() {}
+
+// A RowReader does not number its lines, but can read just the end of a terminal's text.
+type RowReader interface {
+	// ReadFromRow is Read from the line that holds a row of the screen or the scrollback, or from a little
+	// earlier. It always includes the screen, and a whole line and [ContextRows] rows above that.
+	// It sets [Text.Rows], unless it cannot read by rows at present and so returns all the text.
+	ReadFromRow(ctx context.Context, id string, row int64) (Text, error)
+}
+
+// ContextRows is how much of the scrollback a [RowReader] always gives. The next read is recognised by it.
+const ContextRows = 48
+
+// An Echoer types into a [Info.Costly] terminal and reads it, for the price of one.
+type Echoer interface {
+	// SendAndRead is Send and, a moment later, Read. Its error is that of Send. read is false if only that was done.
+	SendAndRead(ctx context.Context, id string, in Input) (text Text, read bool, err error)
+}
+
 // A Multiplexer has clients that show its terminals inside other ones.
 type Multiplexer interface {
 	Backend

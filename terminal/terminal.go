@@ -78,8 +78,6 @@ type Traits struct {
 	// Numbered backends see every byte: their line numbers never shift, and
 	// they report invisible [Mark]s.
 	Numbered bool
-	// Costly backends are read only when something is known to have changed.
-	Costly bool
 	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
 	// core has the shell apply Dir and Env once it is ready.
 	Spawns bool
@@ -87,6 +85,8 @@ type Traits struct {
 	TakesArgs bool
 	// Profiles backends honour Spec.Profile.
 	Profiles bool
+	// Focuses backends honour Spec.Focus.
+	Focuses bool
 	// Placements lists the placements honoured besides [Window].
 	Placements []Placement
 }
@@ -116,6 +116,13 @@ type Info struct {
 	Capture string
 	// Gaps, if set, says in a sentence or two why output may be missing.
 	Gaps string
+
+	// Costly is set if each read or write starts a slow process, so that there must be few.
+	Costly bool
+	// Lag is how far a read may be behind what the terminal's program has printed.
+	Lag time.Duration
+	// MayBroadcast is set if what is typed here may also reach other terminals.
+	MayBroadcast bool
 }
 
 // BackendOf returns the name of the backend that an id belongs to.
@@ -158,6 +165,7 @@ type Spec struct {
 	Profile   string
 	Placement Placement
 	Near      string // an id of the same backend, or ""
+	Focus     bool   // give it the person's keyboard, which otherwise stays where it is
 }
 
 // A State says what a terminal is doing.

@@ -26,6 +26,18 @@ type Text struct {
 
 	Marks    []Mark // those among Lines, and the latest few; oldest first
 	Revision uint64 // changes whenever the terminal does; see [Waker]
+
+	// Rows is set by a [RowReader]. First may then be too low, since the lines above Start have not been counted.
+	Rows *Rows `json:"-"`
+	// Unreadable, if set, is why there are no Lines although the terminal is there.
+	Unreadable error `json:"-"`
+}
+
+// Rows places a text among the rows of its terminal. Their numbers do not last:
+// a change of width wraps the lines anew, and clearing the scrollback lowers them.
+type Rows struct {
+	Starts []int64 // the row on which each line begins
+	First  int64   // the first row that can be read
 }
 
 // A Mark is a label that the shell left, unseen, at the start of a line.
@@ -68,6 +80,15 @@ func (t *Text) Fill(span Span, line func(n int64) string) {
 		slices.Reverse(lines)
 		t.Start = to - int64(len(lines))
 	}
+}
+
+// Select returns the lines of t that span selects. complete is false if some are above those that t has.
+func (t Text) Select(span Span) (selected Text, complete bool) {
+	selected, span.From = t, max(span.From, t.First)
+	selected.First, selected.Rows = t.Start, nil // so that Fill keeps to the lines that are there
+	selected.Fill(span, func(n int64) string { return t.Lines[n-t.Start] })
+	selected.First = t.First
+	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
 }
 
 // Last returns the last of t.Lines, or "" if there are none.

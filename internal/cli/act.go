@@ -46,6 +46,7 @@ func (a *app) open() *cobra.Command {
 	f.StringVar(&r.Profile, "profile", "", "an iTerm2 profile")
 	f.StringVar(&r.Placement, "placement", "", "window (the default), tab, split_right or split_down")
 	f.StringVar(&r.Near, "near", "", "the terminal to put a tab or split beside")
+	f.BoolVar(&r.Focus, "focus", false, "bring it to the front, and give it the keyboard")
 	completeFlag(cmd, "backend", backendNames)
 	completeFlag(cmd, "placement", []string{"window", "tab", "split_right", "split_down"})
 	_ = cmd.RegisterFlagCompletionFunc("near", a.completeID)

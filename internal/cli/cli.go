@@ -153,11 +153,19 @@ func (a *app) host() *host.Client {
 
 // coreWith returns a core on the backends that --backends allows, with mux as the one for tmux.
 func (a *app) coreWith(mux *tmux.Backend) *control.Controller {
-	backends := []terminal.Backend{iterm.New(iterm.SystemRunner()), a.host(), mux, vscode.New(a.home.Run())}
+	backends := []terminal.Backend{a.iterm(), a.host(), mux, vscode.New(a.home.Run())}
 	backends = slices.DeleteFunc(backends, func(b terminal.Backend) bool {
 		return len(a.only) > 0 && !slices.Contains(a.only, b.Traits().Name)
 	})
 	return control.New(control.Options{Home: a.home, Backends: backends, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling})
+}
+
+func (a *app) iterm() *iterm.Backend {
+	useAPI := func() bool {
+		settings, _ := config.Load(a.home.ConfigFile()) // settings that cannot be read allow nothing
+		return settings.ITermAPI
+	}
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: a.home.Run(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
 }
 
 func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }

@@ -53,6 +53,7 @@ type Settings struct {
 	Redact         bool
 	MaxWaitSeconds float64
 	ShellHistory   bool // the agent's commands go into the shell's own history
+	ITermAPI       bool // iTerm2's API is used when the person has turned it on
 }
 
 // MaxWait returns MaxWaitSeconds as a duration.
@@ -86,7 +87,8 @@ func parse(path string, text []byte) (Settings, error) {
 		Redact         bool     `toml:"redact"`
 		MaxWaitSeconds float64  `toml:"max_wait_seconds"`
 		ShellHistory   bool     `toml:"shell_history"`
-	}{Access: Full.String(), Redact: true, MaxWaitSeconds: 50}
+		ITermAPI       bool     `toml:"iterm_api"`
+	}{Access: Full.String(), Redact: true, ITermAPI: true, MaxWaitSeconds: 50}
 	fail := func(line int, cause any) (Settings, error) {
 		return Settings{}, fmt.Errorf("%s, line %d: %v", path, line, cause)
 	}
@@ -94,7 +96,7 @@ func parse(path string, text []byte) (Settings, error) {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, redact, max_wait_seconds and shell_history",
+		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, redact, max_wait_seconds, shell_history and iterm_api",
 			strings.Join(unknown.Errors[0].Key(), ".")))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -113,5 +115,8 @@ func parse(path string, text []byte) (Settings, error) {
 	if inRange := 0 < file.MaxWaitSeconds && file.MaxWaitSeconds <= longestWait; !inRange {
 		return fail(lineOf(text, "max_wait_seconds"), fmt.Sprintf("max_wait_seconds must be above 0 and at most %d", longestWait))
 	}
-	return Settings{Access: access, Hide: file.Hide, Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds, ShellHistory: file.ShellHistory}, nil
+	return Settings{
+		Access: access, Hide: file.Hide, Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds,
+		ShellHistory: file.ShellHistory, ITermAPI: file.ITermAPI,
+	}, nil
 }

@@ -25,7 +25,7 @@ type Options struct {
 	// Multiplexer lets the safety checks see which panes its clients show, whether or not it is among Backends.
 	Multiplexer terminal.Multiplexer
 	Ceiling     config.Access // the most access that the settings can give
-	System      procs.System  // nil for the real one
+	System      procs.System  // nil for [procs.FromEnvironment]
 }
 
 // A Controller is safe for concurrent use, and shares terminals safely with
@@ -39,7 +39,7 @@ type Controller struct {
 // New returns a controller. It touches no file and no backend.
 func New(o Options) *Controller {
 	if o.System == nil {
-		o.System = procs.Native{}
+		o.System = procs.FromEnvironment()
 	}
 	sessions := session.NewManager(o.Home, o.Backends, o.System)
 	return &Controller{o, sessions, &policy.Policy{Home: o.Home, Ceiling: o.Ceiling, Sessions: sessions, System: o.System, Multiplexer: o.Multiplexer}}

@@ -59,6 +59,7 @@ var outcomes = map[detect.Outcome]struct {
 	detect.ShellEnded:     {Exited, problem.Remark("The shell has ended.")},
 	detect.StillRunning:   {Running, problem.Remark("Still running.").Then(problem.WaitOn, problem.Stop)},
 	detect.MayBeAsking:    {Running, problem.Remark("Its last line reads as a question.").Then(problem.Send, problem.Wait)},
+	detect.MayWantKeys:    {Waiting, problem.Remark("It takes single keys, but may be working and not waiting for one.").Then(problem.Send, problem.Wait)},
 	detect.WantsKeys:      {Waiting, problem.Remark("It is waiting for keys.").Then(problem.Send)},
 	detect.NestedShell:    {Waiting, problem.Remark("A nested shell is at its prompt, and takes commands.")},
 	detect.WantsSecret: {Password, problem.Remark("It wants a secret. Do not ask for it or type it: " +

@@ -16,6 +16,10 @@ func Classify(o Observation) Finding {
 		return sure(terminal.Waiting, "builtin-asks")
 	case guess.State == terminal.Password && guess.Unsure && screen.Text.Lines != nil && !screen.asksQuestion() && !screen.asksSecret():
 		return likely(terminal.Running, "echo-off-without-question")
+	case guess.State == terminal.Waiting && o.onlyModeSuggestsKeys() && o.Process.Echo && o.Process.Role != Shell:
+		return likely(terminal.Running, "echo-on-without-question") // a program that reads keys shows them itself
+	case guess.State == terminal.Idle && o.Process.MayRunScript && screen.Text.Lines != nil && !screen.LooksLikePrompt():
+		return sure(terminal.Unknown, "other-users-shell-without-prompt")
 	case guess.State == terminal.Idle && o.InFlight():
 		// The command is about to start, or is a builtin that reads with the line editor.
 		return Finding{terminal.Unknown, guess.Unsure, "idle-with-command-in-flight"}
@@ -23,4 +27,11 @@ func Classify(o Observation) Finding {
 		return sure(terminal.Idle, "hook-reported-prompt")
 	}
 	return guess
+}
+
+// onlyModeSuggestsKeys reports whether the terminal is set to give single keys, and nothing else shows
+// that they are wanted. On macOS, `stty -icanon; sleep 9` and a menu are alike in that.
+func (o Observation) onlyModeSuggestsKeys() bool {
+	p := o.Process
+	return p.Input == Keys && p.JobActivity == Unseen && !p.Relay && !o.Screen.mayBeAsking()
 }

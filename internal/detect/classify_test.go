@@ -16,6 +16,7 @@ import (
 // The foreground processes that the tables use. Linux says what a process waits for, and macOS does not.
 var (
 	atPrompt    = Process{Role: Shell, PID: 20, Input: LineEditor}
+	rootsShell  = Process{Role: Shell, PID: 25, Input: LineEditor, MayRunScript: true}
 	shellLoop   = Process{Role: Shell, PID: 20, Input: Lines, Echo: true, Alone: true}
 	compiler    = Process{Role: Program, PID: 30, Input: Lines, Echo: true}
 	readsLine   = doing(compiler, Reading)
@@ -32,6 +33,11 @@ func doing(p Process, a Activity) Process {
 }
 
 func onMac(p Process) Process { return doing(p, Unseen) }
+
+func echoing(p Process) Process {
+	p.Echo = true
+	return p
+}
 
 // shows returns a screen with the lines of text. "~$" is known to be an empty prompt.
 func shows(text string) Screen {
@@ -144,6 +150,10 @@ func TestClassify(t *testing.T) {
 		"macOS: stty -echo in a script":      {seen(onMac(readsSecret), "building", nil), likely(terminal.Running, "echo-off-without-question")},
 		"macOS: a password":                  {seen(onMac(readsSecret), "Key:", nil), likely(terminal.Password, "job-hides-line")},
 		"macOS: echo off, screen not read":   {Observation{Process: onMac(readsSecret)}, likely(terminal.Password, "job-hides-line")},
+		"macOS: stty -icanon in a script":    {seen(echoing(onMac(repl)), "building", nil), likely(terminal.Running, "echo-on-without-question")},
+		"macOS: the same, with a question":   {seen(echoing(onMac(repl)), "Go on?", nil), likely(terminal.Waiting, "job-takes-keys")},
+		"macOS: root's shell":                {seen(rootsShell, "root#", nil), idle},
+		"macOS: root's script, in read -e":   {seen(rootsShell, "Install where", nil), sure(terminal.Unknown, "other-users-shell-without-prompt")},
 		"a command not started yet":          {seen(atPrompt, "~$ make", inFlight), unreported},
 		"its end is reported":                {seen(atPrompt, "~$ make", reported), idle},
 		"its prompt is back, with no report": {seen(atPrompt, "~$ make\nsrc$", inFlight), idle},
@@ -191,6 +201,7 @@ func TestCheckReady(t *testing.T) {
 		"a loop in the shell":           {seen(shellLoop, "~$ loop", command(Hook, InForeground)), "busy-with-earlier", "busy-with-earlier"},
 		"an end that was not reported":  {seen(atPrompt, "~$ make\n>>", command(Hook, InForeground)), "busy-unreported", "ready-at-shell"},
 		"nothing in the foreground":     {seen(Process{Role: Vacant}, "done", nil), "busy-vacant", "ready-assumed"},
+		"macOS: root's odd prompt":      {seen(rootsShell, "root at work", nil), "busy-unknown", "ready-at-shell"},
 		"macOS: dash":                   {seen(onMac(dash), "$", nil), "busy-unknown", "ready-at-shell"},
 		"a terminal on another machine": {seen(Process{}, "$", nil), "busy-unknown", "ready-assumed"},
 	} {

@@ -31,7 +31,7 @@ type Observation struct {
 
 	Process    Process
 	ProcessAt  time.Time // just before Process was read
-	LastOutput time.Time // when the terminal was last written to, if the system tells
+	LastOutput time.Time // when the terminal was last written to, if the system or a notification tells
 	Screen     Screen
 	Report     Report
 
@@ -63,6 +63,10 @@ const (
 type Abilities struct {
 	// Wakes is set if the backend tells when the screen changes, so that it need not be polled.
 	Wakes bool
+	// Notifies is set if notifications move [Observation.LastOutput] when the screen changes. One may come late or never.
+	Notifies bool
+	// Lag is how far a read of the screen may be behind the output, as it is for an iTerm2 tab that is not selected.
+	Lag time.Duration
 	// Costly is set if reading the screen is slow, as it is through AppleScript.
 	Costly bool
 	// HidesPrompt is set if only commands' output can be read, and neither the prompt nor what is typed at it.

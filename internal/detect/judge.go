@@ -18,8 +18,8 @@ func (w *Waiter) judge(o Observation) Step {
 		return keepWaiting("surely-running")
 	}
 	if w.typed() && !w.screenChanged {
-		w.screenInDoubt = true
-		if o.Process.Relay || o.At.Sub(w.started) < ReactionLimit {
+		mayYetShow := o.Process.Relay || w.screenAt.Sub(w.started) < ReactionLimit+o.Abilities.Lag
+		if w.screenInDoubt = mayYetShow; mayYetShow {
 			return keepWaiting("input-has-not-shown")
 		}
 	}
@@ -60,11 +60,15 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 		return keepWaiting("no-sign-of-question")
 	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
 		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
+	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && w.ProcessStableFor() < UnseenStableFor:
+		return keepWaiting("may-work-with-keys-on")
+	case o.onlyModeSuggestsKeys():
+		return w.onceStable(o, "has-long-had-keys-on", MayWantKeys)
 	case found.Unsure && (!fullScreen || w.cause.SentKeys()):
 		return w.onceStable(o, "probably-reads-keys", WantsKeys)
-	case w.ProcessStableFor() < StableFor:
+	case w.ProcessStableFor() < StableFor+o.Abilities.Lag:
 		return keepWaiting("only-just-reads-keys")
-	case w.ProcessStableFor() < AnimatedStableFor:
+	case w.ProcessStableFor() < AnimatedStableFor+o.Abilities.Lag:
 		return w.onceStable(o, "reads-keys", WantsKeys)
 	}
 	return end("has-long-read-keys", Result{Outcome: WantsKeys})
@@ -132,8 +136,10 @@ func (w *Waiter) judgeAtDeadline(o Observation) Step {
 		return end("time-up-at-prompt", Result{Outcome: NothingRunning, AtPrompt: c != nil})
 	case found.State == terminal.Unknown && o.Process.PID == 0 && !c.isTracked():
 		return end("time-up-without-evidence", Result{Outcome: NoEvidence})
-	case found.State == terminal.Password && !found.Unsure:
+	case found.State == terminal.Password && (!found.Unsure || o.Screen.asksSecret() || w.ProcessStableFor() >= StableFor):
 		return end("time-up-at-secret", Result{Outcome: WantsSecret})
+	case found.State == terminal.Waiting && o.onlyModeSuggestsKeys() && w.ProcessStableFor() >= StableFor:
+		return end("time-up-with-keys-on", Result{Outcome: MayWantKeys})
 	case found.State == terminal.Waiting && !w.behindRelay(o) && w.ProcessStableFor() >= StableFor:
 		return end("time-up-at-input", Result{Outcome: WantsKeys})
 	}
@@ -160,14 +166,15 @@ func (w *Waiter) awaitStability(o Observation) (step Step, unstable bool) {
 }
 
 // neededStability returns how long the terminal must stay as it is before a result is drawn from that.
+// That includes the time that the screen may take to show what has already happened.
 func (w *Waiter) neededStability(o Observation) time.Duration {
 	switch idle := o.Process.LooksIdle(); {
 	case idle && !w.command(o).isTracked():
-		return PromptStableFor
+		return PromptStableFor + o.Abilities.Lag
 	case idle && o.Abilities.HidesPrompt:
 		return EditorLimit
 	}
-	return StableFor
+	return StableFor + o.Abilities.Lag
 }
 
 // enterIsPending reports whether a slow shell may have yet to take the command's Enter, and so only looks idle.

@@ -20,6 +20,8 @@ type Process struct {
 
 	// Plain is set for a shell, such as dash, that may have no line editor.
 	Plain bool
+	// MayRunScript is set for a shell that only seems interactive, since its arguments cannot be read. On macOS, another user's cannot.
+	MayRunScript bool
 	// Subshell is set if a subshell leads the job. It may be a command's, or a prompt hook's.
 	Subshell bool
 	// Forked is set if the process is still a copy of its parent, and has started no program of its own.

@@ -106,6 +106,11 @@ func (s Screen) looksLikeProgramPrompt() bool {
 	return programPrompt.MatchString(s.withoutRightPrompt())
 }
 
+// mayBeAsking reports whether anything on the screen suggests that a program wants keys. One that has not been read may.
+func (s Screen) mayBeAsking() bool {
+	return s.Text.Lines == nil || s.Text.Alternate || s.asksQuestion() || s.looksLikeProgramPrompt()
+}
+
 // followsCtrlC reports whether a recent line above the last shows that Ctrl-C was pressed.
 func (s Screen) followsCtrlC() bool {
 	recent := s.Tail(RecentLines)
@@ -113,7 +118,8 @@ func (s Screen) followsCtrlC() bool {
 }
 
 func (s Screen) sameTextAs(other Screen) bool {
-	return s.Text.End == other.Text.End && slices.Equal(s.Text.Lines, other.Text.Lines)
+	n := min(len(s.Text.Lines), len(other.Text.Lines)) // one read may reach further back
+	return s.Text.End == other.Text.End && slices.Equal(s.Tail(n), other.Tail(n))
 }
 
 // String says what the rules can tell from the screen, and none of its text.

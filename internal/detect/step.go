@@ -76,6 +76,7 @@ const (
 	PatternFound   Outcome = "pattern found"
 	StillRunning   Outcome = "still running"
 	MayBeAsking    Outcome = "may be asking" // only the text suggests that it wants input
+	MayWantKeys    Outcome = "may want keys" // only the terminal's mode suggests that
 	WantsKeys      Outcome = "wants keys"
 	WantsSecret    Outcome = "wants secret"
 	NestedShell    Outcome = "nested shell" // the command started a shell, which is at its prompt

@@ -9,6 +9,9 @@ const (
 	StableFor = 250 * time.Millisecond
 	// AnimatedStableFor is StableFor for a program that surely reads keys but whose screen never rests, such as top.
 	AnimatedStableFor = 2 * StableFor
+	// UnseenStableFor is StableFor for a program that has set the terminal to give it single keys, where neither
+	// the system nor the screen shows that it is waiting for one. Some do that and go on working.
+	UnseenStableFor = 2 * time.Second
 	// PromptStableFor is how long a prompt must stay for a line that was sent as keys to count as
 	// finished. No report will come for such a line, so there is nothing more to wait for.
 	PromptStableFor = 100 * time.Millisecond
@@ -81,11 +84,22 @@ const (
 	quickCommand = 5 * time.Millisecond
 	// floodPause is the most that output is left to gather while it keeps coming.
 	floodPause = 20 * time.Millisecond
+	// slowPoll is the pause between reads of a screen of which no change has been notified.
+	slowPoll = time.Second
 )
 
 // PollInterval is the pause between checks of something cheap, such as the hook's report file.
 func PollInterval(waited time.Duration) time.Duration {
 	return clamp(waited/8, 100*time.Microsecond, 25*time.Millisecond)
+}
+
+// RereadInterval is the pause before a read of a screen on which something is about to appear, after some reads in vain.
+func RereadInterval(waited time.Duration, reads int, a Abilities) time.Duration {
+	pause := max(waited/2, PollInterval(waited))
+	if a.Costly && reads > 0 { // if the screen lags, one more read will do once it has caught up
+		return max(pause, a.Lag-waited)
+	}
+	return pause
 }
 
 // processInterval is the pause between reads of the process table. A quick command ends before the first.
@@ -96,17 +110,23 @@ func processInterval(waited time.Duration) time.Duration {
 // screenInterval is the least pause between reads of a screen that has to be polled.
 func screenInterval(waited time.Duration, a Abilities) time.Duration {
 	if a.Costly {
-		return clamp(waited/6, 100*time.Millisecond, time.Second)
+		return clamp(max(waited/6, a.Lag), 100*time.Millisecond, max(time.Second, a.Lag))
 	}
 	return clamp(waited/6, 5*time.Millisecond, 100*time.Millisecond)
+}
+
+// questionInterval is the least pause between costly reads that only look for a question.
+// Each fetches all the scrollback, so a quick command gets none, and a long one ever fewer.
+func questionInterval(waited time.Duration) time.Duration {
+	return clamp(waited*2/3, time.Second, 8*time.Second)
 }
 
 // ownPromptInterval is the pause between the two reads that must agree for a program to be resting at its own prompt.
 func ownPromptInterval(a Abilities) time.Duration {
 	if a.Costly {
-		return time.Second
+		return time.Second + a.Lag
 	}
-	return StableFor
+	return StableFor + a.Lag
 }
 
 func clamp(d, least, most time.Duration) time.Duration { return min(max(d, least), most) }

@@ -26,7 +26,7 @@ type Waiter struct {
 	screenAt      time.Time // when it was last read
 	screenChanged bool      // at any time in this wait
 	screenInDoubt bool      // a decision is waiting for another read
-	outputSeen    time.Time // the [Observation.LastOutput] of the last read
+	outputSeen    time.Time // the latest [Observation.LastOutput] that a read is sure to have shown
 
 	outlivedCommand bool // the wait has gone on past the command's end, for a background job's output
 }
@@ -105,7 +105,10 @@ func (w *Waiter) takeIn(o Observation) {
 		if !o.Screen.sameTextAs(w.screen) {
 			w.screenSince, w.screenChanged = o.At, true
 		}
-		w.screen, w.screenAt, w.screenInDoubt, w.outputSeen = o.Screen, o.At, false, o.LastOutput
+		w.screen, w.screenAt, w.screenInDoubt = o.Screen, o.At, false
+		if lag := o.Abilities.Lag; lag == 0 || w.round.began.Sub(o.LastOutput) >= lag {
+			w.outputSeen = o.LastOutput
+		}
 	}
 	if previous == AskExitCode { // it is asked only once, and its answer gets the time that any command gets
 		w.cause, w.screen, w.screenChanged, w.processSince, w.screenSince = WatchesCommand, o.Screen, true, o.At, o.At
@@ -201,9 +204,11 @@ func (w *Waiter) processIsDue() bool {
 // reasonToReadScreen returns the rule by which the screen is to be read in this round, or "".
 func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 	c, now, guess := w.command(o), w.round.began, o.Process.Guess()
-	rested := now.Sub(w.screenAt) >= screenInterval(now.Sub(w.started), o.Abilities)
-	hasPattern := o.Answers.Pattern != NoPattern
-	onlyScreenTells := hasPattern || w.screenInDoubt || c != nil && c.Tracking == Markers
+	waited, sinceRead := now.Sub(w.started), now.Sub(w.screenAt)
+	hasPattern, hasPrinted := o.Answers.Pattern != NoPattern, !o.LastOutput.Equal(w.outputSeen)
+	awaitsText := hasPattern || c != nil && c.Tracking == Markers
+	mayHaveChanged := w.screenInDoubt || awaitsText && (hasPrinted || !o.Abilities.Notifies)
+	surelyRuns := guess.State == terminal.Running && !guess.Unsure
 	switch {
 	case w.timeIsUp():
 		return "last-read"
@@ -211,20 +216,29 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 		return "" // each pause ends with a read
 	case hasPattern && w.round.first && w.cause != RanCommand:
 		return "pattern-may-be-there"
-	case onlyScreenTells && rested:
+	case mayHaveChanged && sinceRead >= screenInterval(waited, o.Abilities):
 		return "only-screen-tells"
-	case onlyScreenTells:
-		return "" // it was read too recently
-	case guess.State == terminal.Running && !guess.Unsure:
+	case o.Abilities.Notifies && sinceRead >= slowPoll && (awaitsText || !surelyRuns):
+		return "notification-may-be-lost"
+	case awaitsText, w.screenInDoubt:
+		return "" // it was read too recently, or has not changed
+	case surelyRuns:
 		return "" // no text could make it anything but running
 	case w.ProcessStableFor() < w.neededStability(o):
 		return "" // no result could be drawn from it yet
-	case w.screenAt.Sub(w.processSince) < w.neededStability(o):
+	case guess.State == terminal.Running && o.Abilities.Costly && sinceRead < questionInterval(waited):
+		return "" // only a question could make it anything but running
+	case w.isUnreadSinceStable(w.neededStability(o)), o.onlyModeSuggestsKeys() && w.isUnreadSinceStable(UnseenStableFor):
 		return "process-became-stable"
-	case rested && !o.LastOutput.Equal(w.outputSeen) && now.Sub(o.LastOutput) >= OutputLull:
+	case hasPrinted && sinceRead >= screenInterval(waited, o.Abilities) && now.Sub(o.LastOutput) >= max(OutputLull, o.Abilities.Lag):
 		return "output-has-paused" // it may have ended in a question
 	}
 	return ""
+}
+
+// isUnreadSinceStable reports whether the process has been stable for a time, and the screen has not been read since.
+func (w *Waiter) isUnreadSinceStable(needed time.Duration) bool {
+	return w.ProcessStableFor() >= needed && w.screenAt.Sub(w.processSince) < needed
 }
 
 // pause ends a round.

@@ -47,7 +47,7 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 		o.Answers.Pattern = Unmatched
 	}
 	w := NewWaiter(s.cause, start.Add(cmp.Or(s.limit, 30*time.Second)), o)
-	shown, printedAt := s.screen, start
+	shown, printedAt, stale := s.screen, start, s.screen
 	for {
 		step := w.Next(o)
 		if fired = append(fired, step.Rule); step.Action == Return {
@@ -58,15 +58,20 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			s.later(&s, o.At.Sub(start))
 		}
 		if !s.screen.sameTextAs(shown) {
-			shown, printedAt = s.screen, o.At
+			stale, shown, printedAt = shown, s.screen, o.At
 		}
 		o.Command = s.command
+		if s.abilities.Notifies {
+			o.LastOutput = printedAt
+		}
 		switch step.Action {
 		case ReadProcess:
 			o.Process, o.ProcessAt, o.LastOutput = s.process, o.At, printedAt
 		case ReadScreen, AwaitChange:
 			o.Screen, o.LastOutput = s.screen, printedAt
-			reads++
+			if reads++; o.At.Sub(printedAt) < s.abilities.Lag {
+				o.Screen = stale
+			}
 		case TryPattern, TryPatternAfterEnd:
 			o.Answers.Pattern = cmp.Or(s.answers.Pattern, Unmatched)
 		case ListJobs:
@@ -144,6 +149,13 @@ func TestWaitForReportedEnd(t *testing.T) {
 			command: running, process: onMac(compiler), screen: building, later: at(10*time.Second, finishes), abilities: Abilities{Costly: true},
 			want: Finished, rule: "end-reported", passes: []Rule{"process-became-stable", "no-sign-of-question"}, after: 10 * time.Second, reads: 2,
 		},
+		"macOS: a line every second or two, in iTerm2": {
+			command: running, process: onMac(compiler), abilities: Abilities{Costly: true}, limit: 20 * time.Second,
+			later: func(s *scene, waited time.Duration) {
+				s.screen = shows("~$ make\n" + waited.Truncate(1500*ms).String())
+			},
+			want: StillRunning, rule: "time-up", after: 20 * time.Second, reads: 5,
+		},
 		"a build that outlasts the wait": {
 			command: running, process: compiler, screen: building, limit: 5 * time.Second,
 			want: StillRunning, rule: "time-up", passes: []Rule{"last-read"}, after: 5 * time.Second, reads: 1,
@@ -174,6 +186,15 @@ func TestWaitForPattern(t *testing.T) {
 			command: running, pattern: true, process: compiler, screen: building, later: at(time.Second, matches),
 			want: PatternFound, rule: "pattern-matched", passes: []Rule{"only-screen-tells", "pattern-is-due"}, after: time.Second,
 			exactly: &Result{Outcome: PatternFound},
+		},
+		"a notification tells of it": {
+			command: running, pattern: true, process: compiler, screen: building, abilities: Abilities{Notifies: true},
+			later: at(4500*ms, func(s *scene) { s.screen, s.answers.Pattern = shows("~$ make\nready"), Found }),
+			want:  PatternFound, rule: "pattern-matched", after: 4500 * ms, reads: 6,
+		},
+		"no notification tells of it": {
+			command: running, pattern: true, process: compiler, screen: building, abilities: Abilities{Notifies: true}, later: at(4500*ms, matches),
+			want: PatternFound, rule: "pattern-matched", passes: []Rule{"notification-may-be-lost"}, after: 5 * time.Second, reads: 6,
 		},
 		"it is there already": {
 			cause: WatchesCommand, command: running, pattern: true, process: compiler, screen: building, answers: Answers{Pattern: Found},
@@ -208,6 +229,7 @@ func TestWaitForInput(t *testing.T) {
 	redraws := func(s *scene, waited time.Duration) { s.screen = fullScreen("top " + waited.String()) }
 	asked := shows("~$ sudo ls\nPassword:")
 	wakes := Abilities{Wakes: true}
+	const lag = 1100 * ms
 
 	check(t, map[string]scene{
 		"a REPL": {
@@ -217,6 +239,42 @@ func TestWaitForInput(t *testing.T) {
 		"macOS: a REPL": {
 			command: running, process: onMac(repl), screen: shows("~$ python\n>>>"),
 			want: WantsKeys, rule: "probably-reads-keys", passes: []Rule{"screen-not-stable"}, after: 2 * StableFor,
+		},
+		"macOS: a menu, or a build that has turned echo off too": {
+			command: running, process: onMac(repl), screen: building,
+			want: MayWantKeys, rule: "has-long-had-keys-on", passes: []Rule{"may-work-with-keys-on"}, after: UnseenStableFor,
+		},
+		"macOS: the same, in a short wait": {
+			command: running, process: onMac(repl), screen: building, limit: time.Second,
+			want: MayWantKeys, rule: "time-up-with-keys-on", after: time.Second,
+		},
+		"macOS: a key for that menu": {
+			cause: SentToCommand, command: running, process: onMac(repl), screen: building, abilities: wakes,
+			want: MayWantKeys, rule: "has-long-had-keys-on", after: StableFor,
+		},
+		"macOS: stty -icanon in a build": {
+			command: running, process: echoing(onMac(repl)), screen: building, later: at(4*time.Second, finishes),
+			want: Finished, rule: "end-reported", after: 4 * time.Second,
+		},
+		"macOS: a password in a tab that lags": {
+			command: running, process: onMac(compiler), screen: building, abilities: Abilities{Costly: true, Lag: lag},
+			later: at(5*time.Second, func(s *scene) { s.process, s.screen = onMac(readsSecret), asked }),
+			want:  WantsSecret, rule: "secret-is-wanted", after: 5*time.Second + StableFor + 3*lag, reads: 4,
+		},
+		"macOS: a question in a tab that lags": {
+			command: running, process: onMac(compiler), screen: building, abilities: Abilities{Notifies: true, Lag: lag},
+			later: at(5*time.Second, func(s *scene) { s.screen = shows("~$ make\nGo on? [y/N]") }),
+			want:  MayBeAsking, rule: "new-line-reads-as-question", after: 5*time.Second + StableFor + 2*lag,
+		},
+		"macOS: the reply to keys, in a tab that lags": {
+			cause: SentToTerminal, process: onMac(repl), screen: shows(">>>"), abilities: Abilities{Notifies: true, Lag: lag},
+			later: at(ms, func(s *scene) { s.screen = shows(">>> 1\n1\n>>>") }),
+			want:  WantsKeys, rule: "probably-reads-keys", after: StableFor + 2*lag,
+		},
+		"macOS: a password that the person has yet to type": {
+			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.ToldOfSecretAt = asked.Text.End }),
+			process: onMac(readsSecret), screen: asked, limit: 3 * time.Second,
+			want: WantsSecret, rule: "time-up-at-secret", after: 3 * time.Second,
 		},
 		"macOS: top": {
 			command: running, process: onMac(repl), later: redraws, abilities: wakes,

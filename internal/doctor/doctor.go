@@ -135,9 +135,13 @@ func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Ac
 		}) {
 		return
 	}
-	_ = e.step(name, "type", func() (string, error) { return "", e.run(ctx, id) }) &&
-		e.step(name, "read", func() (string, error) { return "", e.read(ctx, id) }) &&
+	if e.step(name, "type", func() (string, error) { return "", e.run(ctx, id) }) &&
+		e.step(name, "read", func() (string, error) { return "", e.read(ctx, id) }) {
+		if roads, ok := b.(*iterm.Backend); ok {
+			e.step(name, "compare", func() (string, error) { return compareRoads(ctx, roads, id) })
+		}
 		e.step(name, "interrupt", func() (string, error) { return "", e.interrupt(ctx, id) })
+	}
 	e.step(name, "close", func() (string, error) {
 		_, err := e.core.Close(context.WithoutCancel(ctx), control.CloseRequest{Terminal: id, Force: true})
 		return "", err
@@ -181,6 +185,14 @@ func (e *exam) read(ctx context.Context, id string) error {
 		return errors.New("the command's output is not in the terminal's text")
 	}
 	return err
+}
+
+func compareRoads(ctx context.Context, b *iterm.Backend, id string) (string, error) {
+	lines, err := b.CompareRoads(ctx, id)
+	if errors.Is(err, iterm.ErrOneRoad) {
+		return "", skip{err}
+	}
+	return fmt.Sprintf("the API and AppleScript gave the same %d lines", lines), err
 }
 
 func (e *exam) interrupt(ctx context.Context, id string) error {

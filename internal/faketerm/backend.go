@@ -22,7 +22,7 @@ func (m *Machine) Backend(name string) terminal.Backend {
 	case "tmux":
 		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, TakesArgs: true, Placements: placements}}}
 	case "iterm":
-		return iterm{backend{m, terminal.Traits{Name: name, Costly: true, Profiles: true, Placements: placements}}}
+		return iterm{backend{m, terminal.Traits{Name: name, Profiles: true, Focuses: true, Placements: placements}}}
 	case "vscode":
 		return vscode{backend{m, terminal.Traits{Name: name, Spawns: true}}}
 	}
@@ -51,8 +51,11 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 			t.info.Tab = near.info.Tab
 		}
 	}
-	if backend == "vscode" {
+	switch backend {
+	case "vscode":
 		t.info.Capture = terminal.CaptureCommands
+	case "iterm":
+		t.info.Costly, t.info.MayBroadcast = true, true
 	}
 	m.terminals = append(m.terminals, t)
 	m.running.Go(func() {

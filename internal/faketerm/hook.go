@@ -30,7 +30,7 @@ type hook struct {
 var (
 	setupLine = regexp.MustCompile(`^ { \\builtin \. (\S+) 'termpilot set-up'; }$`)
 	variable  = regexp.MustCompile(`(?m)^__pilot_(\w+)='(.*)'$`)
-	exported  = regexp.MustCompile(`(?m)^(\w+='.*')\n\\builtin export`)
+	exported  = regexp.MustCompile(`(?m)^\\builtin eval '(\w+=.*) && \\builtin export`)
 	// setupStep matches the lines of a set-up script that follow the hook.
 	setupStep = regexp.MustCompile(`(?m)^\\(builtin echo |cd ).*`)
 )
@@ -63,7 +63,7 @@ func (sh *shell) loadHook(ctx context.Context, path string) {
 
 	var steps string
 	for _, match := range exported.FindAllStringSubmatch(script, -1) {
-		steps += "export " + match[1] + "\n"
+		steps += "export " + strings.ReplaceAll(match[1], `'\''`, "'") + "\n"
 	}
 	steps += strings.NewReplacer(`\builtin `, "", `\cd`, "cd").Replace(strings.Join(setupStep.FindAllString(string(file), -1), "\n"))
 	if parsed, err := parse(steps); err == nil {

@@ -2,13 +2,15 @@
 // be read as a whole, and whose old lines drop off the top.
 //
 // A [Ledger] remembers hashes of the last text that it saw. Given the next, it
-// finds how many lines have dropped by sliding the one over the other.
+// finds how many lines have dropped by sliding the one over the other. Where a
+// terminal can be read from a given row on, the ledger has only the text's [Tail].
 package ledger
 
 import (
 	"bytes"
 	"encoding/binary"
 	"hash/fnv"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -24,6 +26,8 @@ const (
 type Ledger struct {
 	header
 	hashes []uint32 // of the text's last lines
+	// Tail is set if the text was only the end of the terminal's.
+	Tail *Tail
 }
 
 type header struct {
@@ -73,7 +77,9 @@ func (l Ledger) Start() int64 { return l.First }
 func (l Ledger) End() int64 { return l.First + l.Count }
 
 // Equal reports whether two ledgers remember the same.
-func (l Ledger) Equal(m Ledger) bool { return l.header == m.header && slices.Equal(l.hashes, m.hashes) }
+func (l Ledger) Equal(m Ledger) bool {
+	return l.header == m.header && slices.Equal(l.hashes, m.hashes) && reflect.DeepEqual(l.Tail, m.Tail)
+}
 
 // A Match is the result of [Ledger.Align].
 type Match struct {
@@ -194,7 +200,7 @@ func (l Ledger) repeats(hashes []uint32, dropped int) bool {
 func (l Ledger) Marshal() []byte {
 	data, _ := binary.Append(nil, binary.LittleEndian, l.header) // fails only for types of no fixed size
 	data, _ = binary.Append(data, binary.LittleEndian, l.hashes)
-	return data
+	return l.Tail.appendTo(data)
 }
 
 // Unmarshal reads a stored ledger. Anything else gives one that has seen nothing.
@@ -209,5 +215,6 @@ func Unmarshal(data []byte) Ledger {
 	if binary.Read(r, binary.LittleEndian, l.hashes) != nil {
 		return Ledger{}
 	}
+	l.Tail = tailAfter(data, len(data)-r.Len())
 	return l
 }

@@ -106,6 +106,7 @@ func openTerminal(c *control.Controller) tool {
 		Profile   string            `json:"profile,omitempty" jsonschema:"An iTerm2 profile"`
 		Placement string            `json:"placement,omitempty"`
 		Near      string            `json:"near,omitempty" jsonschema:"Id to put a tab or split beside"`
+		Focus     bool              `json:"focus,omitempty" jsonschema:"Take the person's keyboard"`
 	}
 	return spec[in, control.Terminal]{
 		name:        "open_terminal",

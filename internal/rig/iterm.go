@@ -47,7 +47,7 @@ func (s *Sandbox) UseITerm(shell string) {
 		unsupported := s.SimStats().Unsupported
 		s.Sim("stop")
 		if unsupported != 0 {
-			s.T.Fatalf("the simulator could not run %d calls:\n%s", unsupported, s.Read(s.Root+"/sim/calls.jsonl"))
+			s.T.Fatalf("the simulator could not run %d calls:\n%s%s", unsupported, s.Read(s.Root+"/sim/calls.jsonl"), s.Read(s.Root+"/sim/notes.jsonl"))
 		}
 	})
 }
@@ -62,8 +62,13 @@ func (s *Sandbox) Sim(args ...string) (sessionID string) {
 
 // SimStats are the simulator's totals.
 type SimStats struct {
-	Calls       int
+	Calls       int // of osascript
 	AppleEvents int `json:"apple_events"`
+	Bytes       int // that osascript printed
+	Stranded    int // events that waited for permission
+	Connections int `json:"api_connections"`
+	Requests    int `json:"api_requests"`
+	APIBytes    int `json:"api_bytes"`
 	Launched    int
 	MovedFocus  int `json:"moved_focus"`
 	Unsupported int
@@ -82,7 +87,22 @@ func (s *Sandbox) SimCost(work func()) SimStats {
 	a := s.SimStats()
 	work()
 	b := s.SimStats()
-	return SimStats{b.Calls - a.Calls, b.AppleEvents - a.AppleEvents, b.Launched - a.Launched, b.MovedFocus - a.MovedFocus, b.Unsupported - a.Unsupported}
+	return SimStats{
+		b.Calls - a.Calls, b.AppleEvents - a.AppleEvents, b.Bytes - a.Bytes, b.Stranded - a.Stranded,
+		b.Connections - a.Connections, b.Requests - a.Requests, b.APIBytes - a.APIBytes,
+		b.Launched - a.Launched, b.MovedFocus - a.MovedFocus, b.Unsupported - a.Unsupported,
+	}
+}
+
+// SimFocus returns the session that gets the person's keys in the simulated iTerm2, and whether that is the app in front.
+func (s *Sandbox) SimFocus() (sessionID string, inFront bool) {
+	s.T.Helper()
+	var status struct {
+		Session   string `json:"current_session"`
+		Frontmost bool
+	}
+	s.sim(&status, "status")
+	return status.Session, status.Frontmost
 }
 
 func (s *Sandbox) sim(into any, args ...string) {

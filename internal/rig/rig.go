@@ -39,6 +39,11 @@ func Need(t T, program string) string {
 	return ""
 }
 
+// OnlyMacOSEvidence reports whether the binary cannot see what a process waits for, as on macOS.
+func OnlyMacOSEvidence() bool {
+	return runtime.GOOS == "darwin" || os.Getenv("TERMPILOT_EVIDENCE") == "macos"
+}
+
 // Lacking skips the test for a reason, or in CI fails it.
 func Lacking(t T, reason string) {
 	t.Helper()
@@ -144,6 +149,7 @@ func New(t T) *Sandbox {
 	if runtime.GOOS == "darwin" { // never reach the person's own iTerm2 unasked
 		s.Set("TERMPILOT_OSASCRIPT", s.Write(root+"/osascript", "#!/bin/sh\necho 'no iTerm2 (-10814)' >&2; exit 1\n"))
 	}
+	s.Set("TERMPILOT_EVIDENCE", os.Getenv("TERMPILOT_EVIDENCE"))
 	s.writeRCFiles()
 	t.Cleanup(s.tearDown)
 	return s

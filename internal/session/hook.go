@@ -136,7 +136,7 @@ func (m *Manager) pruneJournals() {
 
 // addHook changes spec so that its shell starts with the hook, and returns the name of the
 // journal. That is "" if it cannot be done; the shell's first command will then try a typed line, and report any failure.
-func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits, given map[string]string) (name string) {
+func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits) (name string) {
 	if !traits.TakesArgs || shell.Detect(filepath.Base(spec.Program()), false) == "" {
 		return ""
 	}
@@ -145,8 +145,10 @@ func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits, given map
 	if err != nil {
 		return ""
 	}
-	hook.Env = pagersOffExcept(given) // the shell starts with these, but an rc file may set its own
-	start := hook.Start(spec.Program(), terminal.LoginShells, terminal.Environ(spec.Env))
+	// The shell starts with these, but an rc file may set its own, and macOS's path_helper reorders PATH.
+	env := terminal.Environ(spec.Env)
+	hook.Env, hook.Virtualenv = spec.Env, shell.ActiveVirtualenv(env)
+	start := hook.Start(spec.Program(), terminal.LoginShells, env)
 	for file, text := range start.Files {
 		if err := os.WriteFile(m.journalDir(name).File(file), []byte(text), 0o600); err != nil {
 			m.journalDir(name).Remove()

@@ -16,6 +16,9 @@ import (
 type Keyboard struct {
 	session *Session
 	release func()
+	// owed are keys that tidy up after termpilot's own. They go with the next write, which
+	// saves a costly call and leaves no gap for the person's keys, or else when the keyboard is given back.
+	owed string
 }
 
 // Lock waits for the terminal's keyboard. What was read before may be out of date by then.
@@ -32,7 +35,12 @@ func (s *Session) Lock(ctx context.Context) (*Keyboard, error) {
 }
 
 // Unlock gives the keyboard back.
-func (k *Keyboard) Unlock() { k.release() }
+func (k *Keyboard) Unlock() {
+	if k.owed != "" {
+		_ = k.press(context.Background(), "") // the call has failed already, or has typed nothing of the caller's
+	}
+	k.release()
+}
 
 // Session returns the session that the keyboard belongs to.
 func (k *Keyboard) Session() *Session { return k.session }
@@ -69,7 +77,12 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 		if i > 0 {
 			time.Sleep(pause)
 		}
+		owed := k.owed
+		input.Data, k.owed = owed+input.Data, ""
 		delivery, err := k.recordDelivery(s.backend.Send(context.WithoutCancel(ctx), s.id, input))
+		if delivery == NotTyped {
+			k.owed = owed
+		}
 		if err != nil && i > 0 {
 			delivery = MaybeTyped
 		}
@@ -97,6 +110,22 @@ func (k *Keyboard) recordDelivery(err error) (Delivery, error) {
 // press types keys of termpilot's own.
 func (k *Keyboard) press(ctx context.Context, keys string) error {
 	_, err := k.pressKeys(ctx, keys)
+	return err
+}
+
+// pressAndRead is press for keys whose effect is about to be looked for. Where that
+// saves a costly call it also reads the screen, without saving it to the ledger.
+func (k *Keyboard) pressAndRead(ctx context.Context, keys string) error {
+	s := k.session
+	echoer, ok := s.backend.(terminal.Echoer)
+	if !ok || !s.abilities().Costly || k.owed != "" || ctx.Err() != nil {
+		return k.press(ctx, keys)
+	}
+	ctx = context.WithoutCancel(ctx)
+	text, read, err := echoer.SendAndRead(ctx, s.id, terminal.Input{Data: keys})
+	if _, err = k.recordDelivery(err); read {
+		_ = s.assumeText(ctx, text, screenRead{skipLedger: true}) // the caller will read it again
+	}
 	return err
 }
 

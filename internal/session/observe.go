@@ -65,7 +65,7 @@ func (s *Session) screen() detect.Screen {
 
 func (s *Session) abilities() detect.Abilities {
 	_, wakes := s.backend.(terminal.Waker)
-	return detect.Abilities{Wakes: wakes, Costly: s.traits.Costly, HidesPrompt: s.executor() != nil}
+	return detect.Abilities{Wakes: wakes, Costly: s.text.Info.Costly, Lag: s.text.Info.Lag, HidesPrompt: s.executor() != nil}
 }
 
 func (s *Session) inShell() bool { return s.status.Foreground.Role == detect.Shell }

@@ -49,30 +49,10 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if w.run != nil && !w.run.Told && !w.cause.SentKeys() {
 		r.Entered = w.run.At
 	}
-	from, to, err := w.outputBounds(ctx, decided)
-	if err != nil {
-		return Result{}, err
-	}
-	site, err := w.addUntrackedResult(ctx, &r, transcript.Site{From: from, To: to, Found: true})
-	if err != nil {
-		return Result{}, err
-	}
-	if r.Output, err = s.Transcript().Output(ctx, site.From, site.To, w.wait.MaxBytes); err != nil {
-		return Result{}, err
-	}
-	r.Output.Missed = r.Output.Missed || !site.Found
-	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, r.Output.Text, *took) {
-		r.Outcome, r.ExitCode = detect.Interrupted, nil
-	}
-	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil {
-		return Result{}, err
-	}
-	if trackingOf(w.run) == detect.Untracked { // there are no markers to show that the output is whole
-		r.Output.Missed = r.Output.Missed || s.numbering.Uncertain()
+	if s.text.Unreadable != nil {
 		r.Gaps = s.text.Info.Gaps
-	}
-	if over && s.text.Alternate {
-		r.Gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
+	} else if err := w.addOutput(ctx, &r, decided); err != nil {
+		return Result{}, err
 	}
 	if !s.status.Foreground.Relay {
 		s.call.FindDirs(ctx, s)
@@ -82,6 +62,35 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		s.PostponeExpiry()
 	}
 	return r, errors.Join(w.recordOwnLine(decided.Outcome), w.recordTold(decided))
+}
+
+// addOutput adds to a result the output, and all that depends on it.
+func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result) error {
+	s := w.session
+	from, to, err := w.outputBounds(ctx, decided)
+	if err != nil {
+		return err
+	}
+	site, err := w.addUntrackedResult(ctx, r, transcript.Site{From: from, To: to, Found: true})
+	if err != nil {
+		return err
+	}
+	if r.Output, err = s.Transcript().Output(ctx, site.From, site.To, w.wait.MaxBytes); err != nil {
+		return err
+	}
+	r.Output.Missed = r.Output.Missed || !site.Found
+	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, r.Output.Text, *took) {
+		r.Outcome, r.ExitCode = detect.Interrupted, nil
+	}
+	if trackingOf(w.run) == detect.Untracked { // there are no markers to show that the output is whole
+		r.Output.Missed = r.Output.Missed || s.numbering.Uncertain()
+		r.Gaps = s.text.Info.Gaps
+	}
+	if decided.Outcome.EndsCommand() && s.text.Alternate {
+		r.Gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
+	}
+	r.Cursor, err = s.Transcript().EndCursor(ctx)
+	return err
 }
 
 // outputBounds returns where the output starts, and the line that follows it.

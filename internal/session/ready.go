@@ -125,9 +125,12 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	return s.update(func(r *store.Record) { r.Prompts = appendRecent(r.Prompts, detect.PromptHash(found.Prompt)) })
 }
 
-// probe types a [shell.Probe], reads what that shows, and erases it again.
+// probe types a [shell.Probe], reads what that shows, and erases it again: at once, or at an empty prompt with the next keys.
 func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Finding, shown bool, err error) {
 	s := k.session
+	if err := s.text.Unreadable; err != nil {
+		return found, false, problem.Wrap("the prompt in %s cannot be checked: %w", problem.ID(s.id), err)
+	}
 	probe := sh.Probe(s.screen().Tail(detect.RecentLines))
 	read := func() (shell.Finding, bool) { return probe.Read(s.screen().Tail(detect.RecentLines), s.text.Columns) }
 	shows := func() bool {
@@ -135,7 +138,7 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 		return shown
 	}
 	keys, erase := probe.Keys()
-	if err := k.press(ctx, keys); err != nil {
+	if err := k.pressAndRead(ctx, keys); err != nil {
 		return found, false, err
 	}
 
@@ -145,7 +148,11 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 	if found.Noise {
 		erase += shell.KillLine
 	}
-	err = errors.Join(err, k.press(ctx, cmp.Or(found.Erase, erase)))
+	k.owed = cmp.Or(found.Erase, erase)
+	if err == nil && shown && !found.Draft && !found.NoEditor {
+		return found, shown, nil
+	}
+	err = errors.Join(err, k.press(ctx, ""))
 	if err == nil && found.Draft {
 		// Some backends only queue what is sent. Return with the person's line as it was, if that can be seen.
 		_, _ = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, func() bool { return !shows() })

@@ -55,7 +55,7 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	}
 	watch := s.newWatch(detect.RanCommand, run)
 	watch.isolationNote = isolationNote
-	if run.InJournal && !s.screen().AtEmptyPrompt() { // the shell took the command, so this line is an empty prompt
+	if run.InJournal && !s.screen().AtEmptyPrompt() && s.text.Info.Lag == 0 { // the shell took the command, so this line is an empty prompt
 		watch.newPrompt = detect.PromptHash(s.text.Last())
 		s.record.Prompts = appendRecent(s.record.Prompts, watch.newPrompt)
 	}

@@ -11,12 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
 	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
-// recentText is what a read of the screen asks for. A backend that does not number its lines gives all its text instead.
+// recentText is what a read of the screen asks for. A backend that does not number its lines gives more instead.
 var recentText = terminal.Span{To: terminal.Latest, Lines: detect.RecentLines, Bytes: 16 << 10, Tail: true}
 
 // A screenRead says how to read the screen. Its zero value is the usual way.
@@ -36,19 +37,12 @@ func (s *Session) ReadInfo(ctx context.Context) error {
 }
 
 func (s *Session) readScreen(ctx context.Context, how screenRead) error {
-	err := s.call.manager.load.awaitBackend(ctx, s.traits.Name, func(ctx context.Context) error {
-		if !s.traits.Numbered {
-			unlock, err := s.call.store().LockLedger(ctx, s.id)
-			if err != nil {
-				return err
-			}
-			defer unlock()
-		}
-		text, err := s.readBackend(ctx, how.awaitChange)
+	err := s.withLedger(ctx, func(ctx context.Context, old ledger.Ledger) error {
+		text, err := s.readBackend(ctx, how.awaitChange, old)
 		if err != nil {
-			return err
+			return s.explainRead(err)
 		}
-		return s.setText(text, how)
+		return s.setText(text, old, how)
 	})
 	if errors.Is(err, terminal.ErrGone) {
 		s.call.store().RemoveLocks(s.id)
@@ -56,48 +50,88 @@ func (s *Session) readScreen(ctx context.Context, how screenRead) error {
 	return err
 }
 
-func (s *Session) readBackend(ctx context.Context, awaitChange time.Duration) (text terminal.Text, err error) {
-	if waker, ok := s.backend.(terminal.Waker); ok {
-		text, err = waker.ReadChanged(ctx, s.id, recentText, s.text.Revision, awaitChange)
-	} else {
-		text, err = s.backend.Read(ctx, s.id, recentText)
+// withLedger runs use with the terminal's ledger locked. If the backend numbers its own lines, there is none.
+func (s *Session) withLedger(ctx context.Context, use func(context.Context, ledger.Ledger) error) error {
+	return s.call.manager.load.awaitBackend(ctx, s.traits.Name, func(ctx context.Context) error {
+		if s.traits.Numbered {
+			return use(ctx, ledger.Ledger{})
+		}
+		unlock, err := s.call.store().LockLedger(ctx, s.id)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return use(ctx, s.call.store().Ledger(s.id))
+	})
+}
+
+func (s *Session) readBackend(ctx context.Context, awaitChange time.Duration, old ledger.Ledger) (terminal.Text, error) {
+	switch b := s.backend.(type) {
+	case terminal.Waker:
+		return b.ReadChanged(ctx, s.id, recentText, s.text.Revision, awaitChange)
+	case terminal.RowReader:
+		return s.rowsFrom(b).ReadAfter(ctx, old)
 	}
-	switch {
-	case isClosed(err):
-		return text, NotFound(s.id)
-	case err != nil:
-		return text, problem.Wrap("%s: %w", problem.ID(s.id), err)
+	return s.backend.Read(ctx, s.id, recentText)
+}
+
+func (s *Session) rowsFrom(b terminal.RowReader) transcript.RowSource {
+	return func(ctx context.Context, row int64) (terminal.Text, error) { return b.ReadFromRow(ctx, s.id, row) }
+}
+
+// fetch reads lines that are above those of the last read. Any that it reads by rows are kept for the rest of the call.
+func (s *Session) fetch(ctx context.Context, span terminal.Span) (text terminal.Text, err error) {
+	b, byRows := s.backend.(terminal.RowReader)
+	if !byRows {
+		return s.backend.Read(ctx, s.id, span)
 	}
-	return text, nil
+	s.text, err = s.rowsFrom(b).ReadBack(ctx, s.text, span)
+	text, _ = s.text.Select(span)
+	return text, err
+}
+
+// explainRead names the terminal in a backend's error.
+func (s *Session) explainRead(err error) error {
+	if isClosed(err) {
+		return NotFound(s.id)
+	}
+	return problem.Wrap("%s: %w", problem.ID(s.id), err)
 }
 
 // isClosed reports whether a backend that is working says that it has no such terminal.
 func isClosed(err error) bool { return errors.Is(err, terminal.ErrGone) && !terminal.Absent(err) }
 
-// setText takes in what a backend gave. If the backend does not number its lines, the ledger lock must be held.
-func (s *Session) setText(text terminal.Text, how screenRead) error {
-	if s.traits.Numbered {
+// setText takes in what a backend gave. old is the terminal's ledger, which must be locked.
+func (s *Session) setText(text terminal.Text, old ledger.Ledger, how screenRead) error {
+	if s.traits.Numbered || text.Unreadable != nil {
 		s.text = text
 		return nil
 	}
-	old := s.call.store().Ledger(s.id)
 	text, now := s.numbering.Number(text, old)
-	s.text = text
+	s.text = transcript.Prepend(text, s.text)
 	if how.skipLedger || now.Equal(old) {
 		return nil
 	}
 	return s.call.store().SaveLedger(s.id, now)
 }
 
-// awaitScreen reads the screen until condition is true, for at most limit. Running out of time is not an error.
+// assumeText is setText for a text that did not come from [Session.readScreen].
+func (s *Session) assumeText(ctx context.Context, text terminal.Text, how screenRead) error {
+	return s.withLedger(ctx, func(_ context.Context, old ledger.Ledger) error { return s.setText(text, old, how) })
+}
+
+// awaitScreen reads the screen until condition is true, for at most limit and the time
+// that the screen may lag. Running out of time is not an error.
 func (s *Session) awaitScreen(ctx context.Context, limit time.Duration, how screenRead, condition func() bool) (met bool, err error) {
-	for start := time.Now(); !condition(); {
+	can := s.abilities()
+	limit += can.Lag
+	for start, reads := time.Now(), 0; !condition(); reads++ {
 		waited := time.Since(start)
-		if waited >= limit {
+		if waited >= limit || s.text.Unreadable != nil {
 			return false, nil
 		}
-		if !s.abilities().Wakes {
-			if err := s.pause(ctx, max(waited/2, detect.PollInterval(waited))); err != nil {
+		if !can.Wakes {
+			if err := s.pause(ctx, detect.RereadInterval(waited, reads, can)); err != nil {
 				return false, err
 			}
 		}
@@ -130,7 +164,8 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindR
 	if _, err := s.poll(ctx, detect.QuickPromptLimit, func() bool { return s.report().Stage != detect.BeforePrompt }); err != nil {
 		return err
 	}
-	if !s.abilities().Costly {
+	can := s.abilities()
+	if !can.Costly && can.Lag == 0 {
 		if _, err := s.awaitScreen(ctx, detect.QuickPromptLimit, screenRead{}, showsPrompt); err != nil {
 			return err
 		}
@@ -147,6 +182,9 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindR
 	}
 	if _, err := s.awaitScreen(ctx, detect.EndMarkerLimit, screenRead{}, showsMarker); err != nil {
 		return err
+	}
+	if can.Costly && nonce != "" && !behindRelay { // the marker ends the output, and the hook has reported its prompt
+		return nil
 	}
 	_, err := s.awaitScreen(ctx, detect.PromptDrawLimit, screenRead{}, showsPrompt)
 	return err
@@ -190,7 +228,7 @@ func readBatch(ctx context.Context, batch terminal.BatchReader, sessions []*Sess
 	for _, text := range texts {
 		if i := slices.Index(ids, text.Info.ID); i >= 0 {
 			read = append(read, sessions[i])
-			err = cmp.Or(err, sessions[i].setText(text, screenRead{}))
+			err = cmp.Or(err, sessions[i].setText(text, sessions[i].call.store().Ledger(ids[i]), screenRead{}))
 		}
 	}
 	return read, err

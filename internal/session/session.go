@@ -15,7 +15,7 @@
 // the order of their terminals' ids:
 //
 //  1. The typing lock, which is a [Keyboard]. Apart from a stop, nothing holds it while waiting for a command to end.
-//  2. The ledger lock, held while a terminal's whole text is read and its lines are numbered.
+//  2. The ledger lock, held while a terminal's text is read and its lines are numbered.
 //  3. The lock on a terminal's record, or that on the audit log, held for one read or write.
 package session
 
@@ -163,10 +163,7 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 
 // Transcript returns the terminal's text, up to where it was last read.
 func (s *Session) Transcript() transcript.Transcript {
-	fetch := func(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-		return s.backend.Read(ctx, s.id, span)
-	}
-	return transcript.Transcript{Terminal: s.id, Recent: s.text, Fetch: fetch, Numbering: s.numbering, Redact: s.call.settings.Redact}
+	return transcript.Transcript{Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Redact: s.call.settings.Redact}
 }
 
 // appendRecent appends item to a list that keeps only the latest few.

@@ -39,7 +39,7 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 	defer os.Remove(path)
 	defer os.Remove(answer)
 	// The answer file is made here because, under noclobber, zsh appends only to a file that exists.
-	if err := errors.Join(os.WriteFile(answer, nil, 0o600), os.WriteFile(path, []byte(sh.Dialect.SetupScript(hook, spec.Dir, answer)), 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(answer, nil, 0o600), os.WriteFile(path, []byte(sh.Dialect.SetupScript(hook, s.status.Shell.PID, spec.Dir, answer)), 0o600)); err != nil {
 		return home.Unwritable(err)
 	}
 	err = s.update(func(r *store.Record) {
@@ -103,13 +103,15 @@ func (s *Session) eraseLine(ctx context.Context, line string, promptEnd int64) e
 		return err
 	}
 	// Unless the last line is the prompt, the cursor may be anywhere.
-	if erasure, ok := transcript.Erasure(s.text, line); ok && s.screen().AtEmptyPrompt() {
-		end := s.text.End
-		if s.call.system().Print(s.status.Job.TTY, erasure) == nil {
-			if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, func() bool { return s.text.End < end }); err != nil {
-				return err
-			}
-		}
+	left := s.text
+	if erasure, erased, ok := transcript.Erasure(s.text, line); ok && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
+		left = erased
+	}
+	if s.abilities().Costly { // what the screen will show is known
+		return s.assumeText(ctx, left, screenRead{})
+	}
+	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, func() bool { return s.text.End <= left.End }); err != nil {
+		return err
 	}
 	return s.ReadScreen(ctx)
 }

@@ -27,6 +27,7 @@ type OpenRequest struct {
 	Profile   string
 	Placement string
 	Near      string // a terminal's id
+	Focus     bool   // give it the person's keyboard
 }
 
 // ChooseBackend returns the backend that a request names, or else that of r.Near, or else the first that is installed.
@@ -50,7 +51,7 @@ func (c *Call) ChooseBackend(ctx context.Context, r OpenRequest) (terminal.Backe
 // The caller must still check that Near exists.
 func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err error) {
 	spec = terminal.Spec{
-		Name: r.Name, Profile: r.Profile, Near: strings.ToLower(strings.TrimSpace(r.Near)),
+		Name: r.Name, Profile: r.Profile, Focus: r.Focus, Near: strings.ToLower(strings.TrimSpace(r.Near)),
 		Placement: terminal.Placement(cmp.Or(strings.ToLower(r.Placement), string(terminal.Window))),
 	}
 	cannot := func(what string) error {
@@ -70,6 +71,8 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 		return spec, cannot("a near of another backend")
 	case r.Profile != "" && !traits.Profiles:
 		return spec, cannot("profile")
+	case r.Focus && !traits.Focuses:
+		return spec, cannot("focus")
 	case r.Shell != "" && !traits.Spawns:
 		return spec, cannot("shell")
 	}

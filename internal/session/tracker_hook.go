@@ -66,7 +66,7 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 		line = run.Shell.Loaded(c.text, c.isolation)
 		request.Line = line
 	} else {
-		line, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce)
+		line, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce, s.text.Info.MayBroadcast)
 		prompt = func() (Delivery, error) { return k.enter(ctx, run.Shell.Shell, line) }
 	}
 

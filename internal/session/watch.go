@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/journal"
+	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
@@ -39,6 +40,8 @@ type Watch struct {
 	scanner     transcript.Scanner
 	answers     detect.Answers
 	lastOutput  time.Time
+	listener    terminal.Listener
+	notified    bool // the listener is hearing of changes
 
 	isolationNote problem.Note
 	notes         []problem.Note
@@ -79,7 +82,7 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 }
 
 func (s *Session) newWatch(cause detect.Cause, run *store.Run) *Watch {
-	w := &Watch{session: s, cause: cause, run: run}
+	w := &Watch{session: s, cause: cause, run: run, listener: terminal.Deaf{}}
 	if cause != detect.WatchesTerminal {
 		w.input = s.record.Sent
 	}
@@ -121,6 +124,10 @@ func (w *Watch) Wait(ctx context.Context, wait Wait) (Result, error) {
 		w.answers.Pattern = detect.Unmatched
 	}
 	w.wait, s.dir = wait, ""
+	if notifier, ok := s.backend.(terminal.Notifier); ok {
+		w.listener = notifier.Listen(s.id)
+		defer w.listener.Stop()
+	}
 
 	shell := s.status.Shell
 	result, err := w.loop(ctx)
@@ -164,7 +171,7 @@ func (w *Watch) observe() detect.Observation {
 	} else {
 		o = w.session.observeWith(w.run, w.readProgress())
 	}
-	o.LastOutput, o.Answers = w.lastOutput, w.answers
+	o.LastOutput, o.Answers, o.Abilities.Notifies = w.lastOutput, w.answers, w.notified
 	return o
 }
 
@@ -173,7 +180,8 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	s := w.session
 	switch step.Action {
 	case detect.Sleep:
-		return s.pause(ctx, step.Limit)
+		err = s.pause(ctx, step.Limit)
+		w.takeNotifications()
 	case detect.ReadProcess:
 		s.readProcess()
 		w.readLastOutput()
@@ -212,7 +220,20 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 // readLastOutput notes when the terminal was last written to, which says whether a screen that has to be polled is worth reading.
 func (w *Watch) readLastOutput() {
 	if s := w.session; !s.abilities().Wakes {
-		w.lastOutput = s.call.system().LastOutput(s.status.Job.TTY)
+		w.noteOutput(s.call.system().LastOutput(s.status.Job.TTY))
+		w.takeNotifications()
+	}
+}
+
+func (w *Watch) takeNotifications() {
+	var at time.Time
+	at, w.notified = w.listener.LastChange()
+	w.noteOutput(at)
+}
+
+func (w *Watch) noteOutput(at time.Time) {
+	if at.After(w.lastOutput) {
+		w.lastOutput = at
 	}
 }
 
@@ -279,7 +300,7 @@ func (w *Watch) reportProgress(ctx context.Context) error {
 // may instead be hidden now, be out of sight, or have died with its backend.
 func (w *Watch) resultAfterLoss(ctx context.Context, shell procs.Process, lost error) (Result, error) {
 	s := w.session
-	_, gone := s.backend.Read(ctx, s.id, recentText)
+	_, gone := s.readBackend(ctx, 0, ledger.Ledger{})
 	if !isClosed(gone) {
 		return Result{}, lost
 	}

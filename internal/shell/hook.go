@@ -33,6 +33,8 @@ type Hook struct {
 	Invisible bool
 	// Env has variables to export, as NAME=value.
 	Env []string
+	// Virtualenv, if set, is a Python environment whose programs are to come first on PATH again.
+	Virtualenv string
 	// Typed is a part of the line that loads the hook, if one was typed, by which to take that out of the history.
 	Typed string
 }
@@ -76,10 +78,7 @@ func (h Hook) code(d Dialect) string {
 		"typed", h.Typed, "trim", script("hooks/trim.sh"), "breaks", "\t\n",
 		"epoch", fmt.Sprint(time.Now().Unix()), "suspended", fmt.Sprint(128+int(syscall.SIGTSTP)),
 	)
-	for _, entry := range h.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		code += d.export(name, value)
-	}
+	code += h.environment(d)
 	common := script("hooks/common.sh") + d.isolateFunction()
 	switch d {
 	case Fish:
@@ -105,13 +104,6 @@ func (d Dialect) assign(namesAndValues ...string) string {
 		fmt.Fprintf(&b, format, namesAndValues[i], d.Quote(namesAndValues[i+1]))
 	}
 	return b.String()
-}
-
-func (d Dialect) export(name, value string) string {
-	if d == Fish {
-		return fmt.Sprintf("set -gx %s %s\n", name, d.Quote(value))
-	}
-	return fmt.Sprintf("%s=%s\n%s export %[1]s\n", name, d.Quote(value), d.builtin())
 }
 
 // builtin returns the word that makes the next one a builtin, whatever aliases and functions there are.

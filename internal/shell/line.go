@@ -27,12 +27,13 @@ func (s Shell) Loaded(command string, how Isolation) string {
 // usesStatus finds what depends on the previous command's exit code: $?, or an exit that names no code.
 var usesStatus = regexp.MustCompile(`\$\{?\?|\b(exit|logout)[ \t]*($|[;&|)\n])`)
 
-// Claiming returns the line to type for the request with an id. If the command is too
-// long for that, the line shows only its start, and the request must carry stored.
-func (s Shell) Claiming(command string, how Isolation, id string) (line, stored string) {
+// Claiming returns the line to type for the request with an id. If the command is too long for that, the line
+// shows only its start, and the request must carry stored. If other terminals may get the line too, it holds
+// none of the command, and has the hook show that.
+func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast bool) (line, stored string) {
 	const shownLength = 50
 	command = s.isolateInHook(command, how)
-	open := "if termpilot_claim " + id
+	open := "if " + Claim(id)
 	then := "; then "
 	if usesStatus.MatchString(command) {
 		then += "termpilot_status && :; "
@@ -42,6 +43,10 @@ func (s Shell) Claiming(command string, how Isolation, id string) (line, stored 
 	if s.Dialect == POSIX {
 		before = `\` + before
 	}
+	runStored := then + before + `"$__pilot_command"` + after + "; fi"
+	if mayBroadcast {
+		return open + " show" + runStored, command
+	}
 	body := command
 	if len(command) <= lineRoom && !s.nests(command) {
 		body = before + s.word(command) + after
@@ -50,11 +55,14 @@ func (s Shell) Claiming(command string, how Isolation, id string) (line, stored 
 		return line, ""
 	}
 	shown := s.word(fmt.Sprintf("%.*s...", shownLength, command))
-	return open + " " + shown + then + before + `"$__pilot_command"` + after + "; fi", command
+	return open + " " + shown + runStored, command
 }
 
+// Claim returns the part of a typed line that claims the request with an id.
+func Claim(id string) string { return "termpilot_claim " + id }
+
 // Resuming returns the line to type for a request to report $?.
-func Resuming(id string) string { return " termpilot_claim " + id + " && :; termpilot_status && :" }
+func Resuming(id string) string { return " " + Claim(id) + " && :; termpilot_status && :" }
 
 // isWhole reports whether command parses, and leaves nothing open for which the shell would ask for another line.
 func (s Shell) isWhole(command string) bool {

@@ -43,6 +43,17 @@ func ParseLabel(text string) (Marker, bool) {
 	return marker, true
 }
 
+// Label is the inverse of [ParseLabel].
+func (m Marker) Label() string {
+	switch {
+	case !m.End:
+		return m.Nonce
+	case m.ExitCode == nil:
+		return m.Nonce + " exit ?"
+	}
+	return m.Nonce + " exit " + strconv.Itoa(*m.ExitCode)
+}
+
 // ParseMarker reads a visible marker. It may follow an echo that filled its row exactly.
 func ParseMarker(line string) (Marker, bool) {
 	line, closed := strings.CutSuffix(line, "]")

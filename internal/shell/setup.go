@@ -33,14 +33,17 @@ func (s Shell) source(path string) string {
 
 // SetupScript returns a script that loads the hook and then, if dir is set, changes to it.
 // It appends its progress to the file at answer, for [ParseSetupAnswer]. It leaves $? as it found it.
-func (d Dialect) SetupScript(h Hook, dir, answer string) string {
+// It does nothing in any shell but that with the process id pid, since iTerm2 may have broadcast its line.
+func (d Dialect) SetupScript(h Hook, pid int, dir, answer string) string {
 	h.Typed = SetupLabel
 	status, cd, or := "__pilot_was=$?", `\cd`, "||"
+	guard := fmt.Sprintf("case $$ in %d) ;; *) return 0 ;; esac", pid)
 	if d == Fish {
 		status, cd, or = "set -g __pilot_was $status", "cd", "; or"
+		guard = fmt.Sprintf("test $fish_pid = %d; or return 0", pid)
 	}
 	say := func(word string) string { return fmt.Sprintf("%s echo %s >>%s\n", d.builtin(), word, d.Quote(answer)) }
-	script := status + "\n" + h.Script(d) + say(loadedWord)
+	script := status + "\n" + guard + "\n" + h.Script(d) + say(loadedWord)
 	if dir != "" {
 		script += fmt.Sprintf("%s %s %s %s", cd, d.Quote(dir), or, say(stuckWord))
 	}

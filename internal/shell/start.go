@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 )
 
 // A Start is a way to start a shell so that it loads the hook after the person's own rc files, with nothing typed.
@@ -52,10 +50,8 @@ func (h Hook) Start(path string, login bool, env []string) (s Start) {
 
 // restore returns the line that gives a variable the value that it has in env, or unsets it.
 func restore(name string, env []string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return name + "=" + POSIX.Quote(value) + "\n"
-		}
+	if value, ok := lookUp(name, env); ok {
+		return name + "=" + POSIX.Quote(value) + "\n"
 	}
 	return "unset " + name + "\n"
 }

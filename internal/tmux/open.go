@@ -32,7 +32,7 @@ var privateOptions = []command{
 	{"set-option", "-g", "default-terminal", "screen-256color"},
 }
 
-// Open implements [terminal.Backend]. Nothing that it creates is selected.
+// Open implements [terminal.Backend]. With Focus the new pane is selected in its tmux session. No client is moved to another session.
 func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
 	s, create, err := b.creation(ctx, spec)
 	if err != nil {
@@ -71,6 +71,9 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 		return terminal.Info{}, err
 	}
 	p, err := parsePane(strings.TrimSuffix(out, "\n"))
+	if target := p.address(s).target(); err == nil && spec.Focus {
+		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target}) // it is of use even so
+	}
 	return p.info(s), err
 }
 

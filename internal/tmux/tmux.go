@@ -39,7 +39,10 @@ func New(dir string) *Backend {
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
-	return terminal.Traits{Name: Name, Spawns: true, TakesArgs: true, Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}}
+	return terminal.Traits{
+		Name: Name, Spawns: true, TakesArgs: true, Focuses: true,
+		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
+	}
 }
 
 // List implements [terminal.Backend].

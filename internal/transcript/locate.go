@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/shell"
 	"termpilot/terminal"
 )
 
@@ -24,31 +25,38 @@ type Site struct {
 // Locate finds the output of the entry with an id. The entries are the terminal's
 // latest commands, oldest first. atPrompt says whether its last line is a prompt.
 func (t Transcript) Locate(ctx context.Context, entries []Entry, id string, atPrompt bool) (Site, error) {
-	text, wanted := t.Recent, slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id })
+	wanted := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id })
 	if wanted < 0 {
 		return Site{}, nil
 	}
-	if _, isRecent := FindStart(text, id); t.Numbering.Exact && !isRecent {
-		const searched = 1 << 20 // bytes of text in which to look for an echo
-		var err error
-		if text, err = t.Fetch(ctx, terminal.Span{To: t.Recent.End, Bytes: searched, Tail: true, AllMarks: true}); err != nil {
-			return Site{}, err
-		}
+	site, sure := locateIn(t.Recent, entries, wanted, atPrompt)
+	hasAll := t.Recent.Start <= t.Recent.First && !t.Numbering.Exact
+	if hasAll || sure && (!site.ByEcho || !t.Numbering.Exact) { // there may be marks that Recent does not have
+		return site, nil
 	}
+	const searched = 1 << 20 // bytes of text in which to look for an echo
+	text, err := t.Fetch(ctx, terminal.Span{To: t.Recent.End, Bytes: searched, Tail: true, AllMarks: true})
+	site, _ = locateIn(text, entries, wanted, atPrompt)
+	return site, err
+}
+
+// locateIn finds the output of one of the entries in a text. sure is false if earlier text could give a better answer.
+func locateIn(text terminal.Text, entries []Entry, wanted int, atPrompt bool) (site Site, sure bool) {
+	id := entries[wanted].ID
 	start, started := FindStart(text, id)
 	end, _, ended := FindEnd(text, id)
 	isLatest := wanted == len(entries)-1
 	switch {
 	case started && ended:
-		return Site{From: Position{Line: start}, To: max(start, end), Found: true}, nil
+		return Site{From: Position{Line: start}, To: max(start, end), Found: true}, true
 	case started && isLatest && !atPrompt:
-		return Site{From: Position{Line: start}, To: text.End, Found: true}, nil
+		return Site{From: Position{Line: start}, To: text.End, Found: true}, true
 	}
 	echoes := newEchoes(text, entries, atPrompt)
 	if ended && !echoes.showsAnyBefore(wanted) { // its start has left the scrollback
-		return Site{From: Position{Line: text.First}, To: end}, nil
+		return Site{From: Position{Line: text.First}, To: end}, false
 	}
-	return echoes.site(wanted), nil
+	return echoes.site(wanted), wanted > echoes.lastInDoubt && echoes.lines[wanted] > PromptLines
 }
 
 // echoes knows the line of a text at which each entry was typed.
@@ -57,11 +65,13 @@ type echoes struct {
 	entries []Entry
 	// lines has an index into text.Lines for each entry, or -1. One more, at the end, is for the present prompt.
 	lines []int
+	// lastInDoubt is the latest entry whose echo was not found after a usual prompt, or -1.
+	lastInDoubt int
 }
 
 // newEchoes works back from the end of the text, so that a command that was repeated is matched to its own echo.
 func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
-	e := echoes{text, entries, make([]int, len(entries)+1)}
+	e := echoes{text, entries, make([]int, len(entries)+1), -1}
 	below := len(text.Lines)
 	e.lines[len(entries)] = -1
 	if atPrompt {
@@ -71,7 +81,7 @@ func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
 	for i := len(entries) - 1; i >= 0; i-- {
 		line := e.lastEcho(i, below, e.isLikeOurPrompt)
 		if line < 0 {
-			line = e.lastEcho(i, below, promptSymbol.MatchString)
+			line, e.lastInDoubt = e.lastEcho(i, below, promptSymbol.MatchString), max(e.lastInDoubt, i)
 		}
 		if e.lines[i] = line; line >= 0 {
 			below = line
@@ -104,6 +114,10 @@ func (e echoes) lastEcho(entry, below int, isPrompt func(string) bool) int {
 	for line := below - 1; line >= 0; line-- {
 		// An agent's command may be shown in another form, but its marker follows.
 		if isMarker(e.text.Lines[line], e.entries[entry].ID, false) {
+			claims := func(text string) bool { return strings.Contains(text, shell.Claim(e.entries[entry].ID)) }
+			if claim := slices.IndexFunc(e.text.Lines[:line], claims); claim >= 0 {
+				return claim
+			}
 			return max(line-1-strings.Count(e.entries[entry].Text, "\n"), 0)
 		}
 		if prompt, ok := e.promptOf(line, entry); ok && isPrompt(prompt) {

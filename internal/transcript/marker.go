@@ -41,20 +41,25 @@ func findMarker(text terminal.Text, nonce string, isEnd bool) (line int64, exitC
 		}
 	}
 	for i, l := range text.Lines {
-		if !strings.HasSuffix(l, "]") || !strings.Contains(l, nonce) {
+		if !strings.Contains(l, nonce) {
 			continue
 		}
-		m, ok := shell.ParseMarker(l)
-		line = text.Start + int64(i)
-		switch {
-		case !ok || m.Nonce != nonce || m.End != isEnd:
-		case !isEnd:
-			return line + 1, nil, true
-		case i > 0 && text.Lines[i-1] == "": // an end marker starts with a line break of its own
-			return line - 1, m.ExitCode, true
-		default:
+		if line, m, ok := markerOn(text, i); ok && m.Nonce == nonce && m.End == isEnd {
 			return line, m.ExitCode, true
 		}
 	}
 	return 0, nil, false
+}
+
+// markerOn reads the marker on text.Lines[i]. line is where the output starts or, for an end marker, the line after it.
+func markerOn(text terminal.Text, i int) (line int64, m shell.Marker, ok bool) {
+	m, ok = shell.ParseMarker(text.Lines[i])
+	line = text.Start + int64(i)
+	switch {
+	case !m.End:
+		line++
+	case i > 0 && text.Lines[i-1] == "": // an end marker starts with a line break of its own
+		line--
+	}
+	return line, m, ok
 }

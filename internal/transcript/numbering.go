@@ -6,9 +6,10 @@ import (
 	"termpilot/terminal"
 )
 
-// A Numbering gives lasting line numbers to a terminal that can only be read as a
-// whole dump, such as a tmux pane. The dump's top drops away as it scrolls, so each
-// dump is compared with a [ledger.Ledger] of the one before. The zero Numbering is ready to use.
+// A Numbering gives lasting line numbers to a terminal that has none, such as a tmux pane. The
+// top of its text drops away as it scrolls, so each dump of that text is compared with a
+// [ledger.Ledger] of the one before. A dump is all the text, or its end if it was read
+// by rows (see rows.go). The zero Numbering is ready to use.
 type Numbering struct {
 	// Exact is set if the backend numbers its own lines, so that none of this is needed.
 	Exact bool
@@ -19,27 +20,61 @@ type Numbering struct {
 
 // Number returns a dump with its lines numbered to follow on from the ledger old, and the ledger for that dump.
 func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text, ledger.Ledger) {
-	match := old.Align(dump.Lines)
-	if !match.Found && (dump.Alternate || dump.ScreenTop == 0 && old.End()-old.Start() <= 1) {
+	skipped, unsure := linesBeforeLedger(dump, old)
+	match := old.Align(dump.Lines[skipped:])
+	floor, marks := old.Floor(), old.Marks()
+	switch {
+	case match.Found && old.Count > 0:
+		unsure = unsure || match.First == old.Start() && hasDroppedRowsOf(dump, old)
+	case !match.Found && (dump.Alternate || dump.ScreenTop == dump.Start && old.Count <= 1):
 		match.First = old.Start() // a full-screen program hides the text, or there was only a prompt and it was redrawn
+	default: // the lines get new numbers, with room for any above them
+		room := int64(skipped) + rowsAbove(dump)
+		if match.Clearing != old.Clearing && match.Clearing != (ledger.Clearing{}) {
+			match.Clearing.To += room
+		}
+		floor, marks, match.First = match.First, nil, match.First+room
 	}
-	n.uncertain, n.clearing = n.uncertain || match.Ambiguous, match.Clearing
+	n.uncertain, n.clearing = n.uncertain || unsure || match.Ambiguous, match.Clearing
 
+	text := numberFrom(dump, match.First-int64(skipped), floor)
+	if text.Rows != nil {
+		text.Marks = marks
+	}
+	if text.Alternate {
+		return text, old
+	}
+	return text, record(text, match.Clearing)
+}
+
+// numberFrom gives a dump's first line a number. It leaves out any lines that would be numbered below floor.
+func numberFrom(dump terminal.Text, start, floor int64) terminal.Text {
+	text, shift := dump, start-dump.Start
+	text.Start, text.End, text.ScreenTop = start, dump.End+shift, dump.ScreenTop+shift
+	if start < floor {
+		text = withoutFirst(text, int(floor-start))
+	}
+	text.First = max(text.Start-rowsAbove(text), floor)
+	return text
+}
+
+// record returns the ledger for a numbered text.
+func record(text terminal.Text, clearing ledger.Clearing) ledger.Ledger {
+	var tail *ledger.Tail
+	if text.Rows != nil {
+		text, tail = tailOf(text)
+	}
 	// Lines that have scrolled off the screen can no longer change, and nor can those above a marker.
-	scrolled := int(dump.ScreenTop)
+	scrolled := int(text.ScreenTop - text.Start)
 	final := scrolled
-	for i := len(dump.Lines) - 1; i >= final; i-- {
-		if _, ok := shell.ParseMarker(dump.Lines[i]); ok {
+	for i := len(text.Lines) - 1; i >= final; i-- {
+		if _, ok := shell.ParseMarker(text.Lines[i]); ok {
 			final = i + 1
 		}
 	}
-	dump.Start, dump.First = match.First, match.First
-	dump.End += match.First
-	dump.ScreenTop += match.First
-	if dump.Alternate {
-		return dump, old
-	}
-	return dump, ledger.Record(dump.Lines, match, scrolled, final)
+	l := ledger.Record(text.Lines, ledger.Match{First: text.Start, Clearing: clearing}, scrolled, final)
+	l.Tail = tail
+	return l
 }
 
 // skipWiped moves a position that was on a screen which has since been wiped, as by

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/redact"
 	"termpilot/terminal"
 )
@@ -27,13 +28,11 @@ type Transcript struct {
 
 // unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
 func (t Transcript) unmasked(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-	held := t.Recent
-	span.To = min(span.To, held.End)
-	text := held
-	text.First = held.Start // so that Fill keeps to the lines that are held
-	text.Fill(span, func(n int64) string { return held.Lines[n-held.Start] })
-	text.First = held.First
-	if max(span.From, held.First) >= held.Start || span.Tail && text.Start > held.Start {
+	if err := t.Recent.Unreadable; err != nil {
+		return t.Recent, problem.Wrap("%s: %w", problem.ID(t.Terminal), err)
+	}
+	span.To = min(span.To, t.Recent.End)
+	if text, complete := t.Recent.Select(span); complete {
 		return text, nil
 	}
 	return t.Fetch(ctx, span)

@@ -45,7 +45,9 @@ type Backend struct {
 func New(dir string) *Backend { return &Backend{dir: dir} }
 
 // Traits implements [terminal.Backend].
-func (*Backend) Traits() terminal.Traits { return terminal.Traits{Name: Name, Spawns: true} }
+func (*Backend) Traits() terminal.Traits {
+	return terminal.Traits{Name: Name, Spawns: true, Focuses: true}
+}
 
 // A description is a terminal as the extension describes it in JSON.
 type description struct {
@@ -188,7 +190,8 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	in := struct {
 		Name, Shell, Dir string `json:",omitempty"`
 		Env              map[string]string
-	}{spec.Name, spec.Shell, spec.Dir, map[string]string{}}
+		Focus            bool `json:",omitempty"`
+	}{spec.Name, spec.Shell, spec.Dir, map[string]string{}, spec.Focus}
 	for _, entry := range spec.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		in.Env[name] = value

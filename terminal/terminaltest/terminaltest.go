@@ -214,6 +214,24 @@ func (s *suite) abilities() {
 			s.Errorf("line %d has become %q, %v", n, part.Lines, err)
 		}
 	}
+	if rows, ok := s.b.(terminal.RowReader); ok {
+		s.prints(id, "seq 1000 1300", "1300")
+		part, err := rows.ReadFromRow(s.Context(), id, terminal.Latest)
+		isPart := !slices.Contains(part.Lines, "1000")
+		if err != nil || !slices.Contains(part.Lines, "1299") || part.ScreenTop < terminal.ContextRows || isPart != (part.Rows != nil) {
+			s.Errorf("ReadFromRow gave %+v, %v", part, err)
+		}
+	}
+	if notifier, ok := s.b.(terminal.Notifier); ok {
+		listener := notifier.Listen(id)
+		defer listener.Stop()
+		before, _ := listener.LastChange()
+		s.send(id, " ")
+		rig.Eventually(s, func() string {
+			at, hearing := listener.LastChange()
+			return rig.Unless(at.After(before) || !hearing, "no change has been heard of")
+		})
+	}
 	if waker, ok := s.b.(terminal.Waker); ok {
 		revision := s.read(id).Revision
 		go func() { _ = s.b.Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait

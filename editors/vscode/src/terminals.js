@@ -84,12 +84,13 @@ class Terminals {
   }
 
   /**
-   * Opens a terminal without showing it, so that the keyboard stays where it is.
-   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>}} request
+   * Opens a terminal. Without Focus it is not shown, so that the keyboard stays where it is.
+   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>, Focus?: boolean}} request
    */
-  async open({ Name, Shell, Dir, Env }) {
+  async open({ Name, Shell, Dir, Env, Focus }) {
     const terminal = vscode.window.createTerminal({ name: Name, shellPath: Shell, cwd: Dir, env: Env });
     const tracked = this.#track(terminal);
+    if (Focus) terminal.show();
     const deadline = Date.now() + START_LIMIT;
     const ready = () => tracked.id !== "" && (this.#everything !== undefined || terminal.shellIntegration !== undefined);
     while (!ready() && !terminal.exitStatus && Date.now() < deadline) await delay(20);

@@ -64,9 +64,9 @@ __pilot_is_noise() {
 
 # Where the line editor cannot be asked, termpilot types "if termpilot_claim ID; then COMMAND; fi".
 # That fails if the request has been withdrawn, and is a syntax error if it has joined the person's text.
-# A command that is too long to type is left in __pilot_command.
+# A command that is too long to type is left in __pilot_command. If "show" follows the id, the hook prints it.
 termpilot_claim() {
-	{ __pilot_was=$? && __pilot_claim_line "$1"; } 2>/dev/null
+	{ __pilot_was=$? && __pilot_claim_line "$1" "${2-}"; } 2>/dev/null
 }
 
 __pilot_claim_line() {
@@ -79,10 +79,12 @@ __pilot_claim_line() {
 	esac
 	case $__pilot_action in
 	gone) builtin return 1 ;;
-	resume) __pilot_answer resumed && __pilot_resume ;;
-	*) __pilot_claim && __pilot_begin && __pilot_mark "$__pilot_start" "$__pilot_id" ;;
+	resume) __pilot_answer resumed && __pilot_resume && builtin return ;;
+	*) __pilot_claim && __pilot_begin ;;
 	esac || builtin return
 	__pilot_command=${__pilot_line:+$(builtin printf %b "$__pilot_line")}
+	case $2 in show) __pilot_mark '%.500s\n' "$__pilot_command" ;; esac
+	__pilot_mark "$__pilot_start" "$__pilot_id"
 }
 
 # Takes the newest entry out of bash's history, if it holds some text.

@@ -1,0 +1,70 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"hash/crc32"
+
+	"termpilot/terminal"
+)
+
+// A Tail is what a ledger needs besides, if its text is only the end of the terminal's.
+type Tail struct {
+	Row   int64           `json:"row"`             // on which that text began
+	Floor int64           `json:"floor"`           // no line that the terminal holds has a lower number
+	Marks []terminal.Mark `json:"marks,omitempty"` // for the latest markers that have scrolled off the screen
+}
+
+// Floor returns the lowest number that a line above the ledger's text can have.
+func (l Ledger) Floor() int64 {
+	if l.Tail == nil {
+		return l.First
+	}
+	return l.Tail.Floor
+}
+
+// Marks returns those of the ledger's [Tail], if it has one.
+func (l Ledger) Marks() []terminal.Mark {
+	if l.Tail == nil {
+		return nil
+	}
+	return l.Tail.Marks
+}
+
+// Begins reports whether lines begin as the ledger's text did, for as far as that was above the screen.
+func (l Ledger) Begins(lines []string) bool {
+	if l.Count > window || l.Scrolled > int64(min(len(lines), len(l.hashes))) {
+		return false
+	}
+	for i := range l.Scrolled {
+		if hash(lines[i]) != l.hashes[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// A storedTail follows the rest of a ledger, where releases that know nothing of it do not look.
+// They leave it there when they overwrite the rest, so it says which ledger it belongs to.
+type storedTail struct {
+	Tail
+	Checksum uint32 `json:"checksum"`
+}
+
+// appendTo appends t, unless it is nil, to the rest of a stored ledger.
+func (t *Tail) appendTo(rest []byte) []byte {
+	if t == nil {
+		return rest
+	}
+	stored, _ := json.Marshal(storedTail{*t, crc32.ChecksumIEEE(rest)}) // these types cannot fail
+	return append(rest, stored...)
+}
+
+// tailAfter returns the tail that follows the first n bytes of a stored ledger, or nil.
+func tailAfter(data []byte, n int) *Tail {
+	var stored storedTail
+	if n == len(data) || json.NewDecoder(bytes.NewReader(data[n:])).Decode(&stored) != nil || stored.Checksum != crc32.ChecksumIEEE(data[:n]) {
+		return nil
+	}
+	return &stored.Tail
+}

@@ -1,0 +1,224 @@
+package iterm
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"termpilot/iterm/internal/api"
+	"termpilot/terminal"
+)
+
+const (
+	// requestsAtOnce is how many requests one call may have in flight. iTerm2 serves them on the thread that draws its windows.
+	requestsAtOnce = 8
+	// closeLimit is for a session that has been closed to leave the list. A tmux pane does so only when tmux has answered.
+	closeLimit = time.Second
+)
+
+// An apiRoad reaches iTerm2 through one connection to its API.
+type apiRoad struct {
+	conn *api.Conn
+	// ttys has those of the last list, by session. The list does not give them, and a session keeps its own for life.
+	ttys atomic.Pointer[map[string]string]
+}
+
+func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
+	sessions, err := r.conn.Sessions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var known map[string]string
+	if last := r.ttys.Load(); last != nil {
+		known = *last
+	}
+	infos := make([]terminal.Info, len(sessions))
+	asking, ctx := errgroup.WithContext(ctx)
+	asking.SetLimit(requestsAtOnce)
+	for i, s := range sessions {
+		asking.Go(func() (err error) {
+			v := api.Variables{TTY: known[s.ID]}
+			if v.TTY == "" {
+				v, err = r.conn.Variables(ctx, s.ID)
+			}
+			if errors.Is(err, terminal.ErrGone) { // it has just closed
+				return nil
+			}
+			infos[i] = infoOf(s, v)
+			return err
+		})
+	}
+	if err := asking.Wait(); err != nil {
+		return nil, err
+	}
+	ttys := map[string]string{}
+	for i, s := range sessions {
+		ttys[s.ID] = infos[i].TTY
+	}
+	r.ttys.Store(&ttys)
+	return slices.DeleteFunc(infos, func(info terminal.Info) bool { return info.ID == "" }), nil
+}
+
+func infoOf(s api.Session, v api.Variables) terminal.Info {
+	info := newInfo(s.ID, strings.ToValidUTF8(s.Title, "\uFFFD"), v.TTY)
+	info.Window, info.Tab, info.WindowIndex, info.TabIndex = s.Window, s.Tab, s.WindowIndex, s.TabIndex
+	if v.TTY == "" {
+		info.MirrorsPID = v.PID
+	}
+	return info
+}
+
+// A desktop is the sessions, and which of them are selected.
+type desktop struct {
+	sessions []api.Session
+	api.Focus
+}
+
+func (r *apiRoad) desktop(ctx context.Context) (d desktop, err error) {
+	if d.sessions, err = r.conn.Sessions(ctx); err == nil {
+		d.Focus, err = r.conn.Focus(ctx)
+	}
+	return d, err
+}
+
+func (d desktop) find(match func(api.Session) bool) (s api.Session, found bool) {
+	if i := slices.IndexFunc(d.sessions, match); i >= 0 {
+		return d.sessions[i], true
+	}
+	return s, false
+}
+
+func (d desktop) session(id string) (api.Session, bool) {
+	return d.find(func(s api.Session) bool { return s.ID == id })
+}
+
+func (r *apiRoad) read(ctx context.Context, sessions []string, row int64) (texts []terminal.Text, err error) {
+	d, err := r.desktop(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range sessions {
+		s, listed := d.session(id)
+		if !listed {
+			continue
+		}
+		text, err := r.readSession(ctx, s, row)
+		if errors.Is(err, terminal.ErrGone) {
+			continue
+		} else if err != nil {
+			return texts, err
+		}
+		if !d.Shows(s) {
+			text.Info.Lag = hiddenLag
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
+}
+
+func (r *apiRoad) readSession(ctx context.Context, s api.Session, row int64) (terminal.Text, error) {
+	text, err := readFromRow(ctx, r.conn, s.ID, row)
+	if err != nil {
+		return text, err
+	}
+	// These come second, so that a full-screen program that has just started is not taken for new output.
+	v, err := r.conn.Variables(ctx, s.ID)
+	text.Info, text.Columns, text.Alternate = infoOf(s, v), v.Columns, v.Alternate
+	text.CursorKeys = v.Alternate || v.Keypad // iTerm2 does not tell that mode, but programs set it along with these
+	return text, err
+}
+
+func (r *apiRoad) send(ctx context.Context, session, keys string) error {
+	switch v, err := r.conn.Variables(ctx, session); {
+	case err != nil:
+		return terminal.Unsent(err)
+	case v.TmuxRole == "gateway":
+		return terminal.Unsent(errGateway)
+	}
+	return r.conn.Type(context.WithoutCancel(ctx), session, keys) // the caller must learn whether it happened
+}
+
+func (r *apiRoad) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+	before, err := r.desktop(ctx)
+	if err != nil {
+		return "", terminal.Unsent(err)
+	}
+	near, found := before.session(SessionID(spec.Near))
+	profile := api.Profile{Base: spec.Profile, SessionName: plainName(spec.Name)}
+	ctx = context.WithoutCancel(ctx) // the caller must learn of a session that has been made
+	switch {
+	case spec.Placement == terminal.Window:
+		session, err = r.conn.NewTab(ctx, "", profile)
+	case !found:
+		return "", terminal.ErrGone
+	case near.Window == "":
+		return "", errors.New("that session is buried, so it has no window to open anything in")
+	case spec.Placement == terminal.Tab:
+		session, err = r.conn.NewTab(ctx, near.Window, profile)
+	default:
+		session, err = r.conn.Split(ctx, near.ID, spec.Placement == terminal.SplitDown, profile)
+	}
+
+	// The session is of use even if it cannot be given the focus, or made to give it back.
+	switch {
+	case errors.Is(err, api.ErrNoProfile):
+		return "", errNoProfile
+	case errors.Is(err, api.ErrNotCreated):
+		return "", errNotCreated
+	case err == nil && spec.Focus:
+		_ = r.conn.Select(ctx, session, api.Selection{Pane: true, Tab: true, Window: true, App: true})
+	case err == nil:
+		_ = r.giveFocusBack(ctx, before, session)
+	}
+	return session, err
+}
+
+// giveFocusBack selects again whichever pane, tab and window a new session has taken the place of.
+func (r *apiRoad) giveFocusBack(ctx context.Context, before desktop, session string) error {
+	now, err := r.desktop(ctx)
+	made, found := now.session(session)
+	if err != nil || !found {
+		return err
+	}
+	reselect := func(wasTaken bool, level api.Selection, wasSelected func(api.Session) bool) error {
+		if s, found := before.find(wasSelected); wasTaken && found {
+			return r.conn.Select(ctx, s.ID, level)
+		}
+		return nil
+	}
+	return errors.Join(
+		reselect(slices.Contains(now.Panes, made.ID), api.Selection{Pane: true}, func(s api.Session) bool {
+			return s.Tab == made.Tab && slices.Contains(before.Panes, s.ID)
+		}),
+		reselect(slices.Contains(now.Tabs, made.Tab) && !slices.Contains(before.Tabs, made.Tab), api.Selection{Tab: true}, func(s api.Session) bool {
+			return s.Window == made.Window && before.Shows(s)
+		}),
+		reselect(now.Window == made.Window && before.Window != made.Window, api.Selection{Window: true}, func(s api.Session) bool {
+			return s.Window == before.Window && before.Shows(s)
+		}),
+	)
+}
+
+func (r *apiRoad) close(ctx context.Context, session string) error {
+	if err := r.conn.CloseSession(context.WithoutCancel(ctx), session); err != nil {
+		return err
+	}
+	// iTerm2 reports success even where it has kept the session.
+	for start := time.Now(); r.isListed(ctx, session); time.Sleep(closeLimit / 10) {
+		if time.Since(start) > closeLimit {
+			return errKeptOpen
+		}
+	}
+	return nil
+}
+
+func (r *apiRoad) isListed(ctx context.Context, session string) bool {
+	sessions, _ := r.conn.Sessions(ctx) // iTerm2 may be set to quit with its last window
+	_, listed := desktop{sessions: sessions}.session(session)
+	return listed
+}

@@ -1,0 +1,156 @@
+package iterm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"termpilot/scripts"
+	"termpilot/terminal"
+)
+
+// The number of fields that the scripts give for each session.
+const (
+	listFields = 6
+	readFields = listFields + 7
+)
+
+// tooLongFor is how long a session's text is left alone after it has proved too long to read. Each try freezes iTerm2.
+const tooLongFor = 2 * time.Minute
+
+// A scriptRoad reaches iTerm2 through AppleScript.
+type scriptRoad struct {
+	caller
+	tooLong sync.Map // has the time at which a session's text could not be read, by its id
+}
+
+func (r *scriptRoad) list(ctx context.Context) ([]terminal.Info, error) {
+	rows, err := r.call(ctx, scripts.List, eventLimit, listFields)
+	infos := make([]terminal.Info, len(rows))
+	for i, row := range rows {
+		infos[i] = parseInfo(row)
+	}
+	return infos, err
+}
+
+func parseInfo(row []string) terminal.Info {
+	info := newInfo(row[0], row[5], row[4])
+	info.Window, info.WindowIndex = row[1], number(row[2])
+	info.Tab, info.TabIndex = row[1]+"."+row[3], number(row[3])
+	info.Costly, info.MayBroadcast = true, true
+	return info
+}
+
+// number reads a count. Zero, for anything else, means unknown.
+func number(field string) int {
+	n, _ := strconv.Atoi(field)
+	return n
+}
+
+// read always gives all of a session's text, or none.
+func (r *scriptRoad) read(ctx context.Context, sessions []string, _ int64) ([]terminal.Text, error) {
+	var args []string
+	for _, session := range sessions {
+		args = append(args, session, wordIf(!r.isTooLong(session), "text"))
+	}
+	limit := eventLimit
+	if len(sessions) > 1 {
+		limit *= 2
+	}
+	rows, err := r.call(ctx, scripts.Read, limit, readFields, args...)
+	if errors.Is(err, errTooLong) && len(sessions) == 1 && !r.isTooLong(sessions[0]) {
+		r.tooLong.Store(sessions[0], time.Now())
+		return r.read(ctx, sessions, 0)
+	}
+	texts := make([]terminal.Text, len(rows))
+	for i, row := range rows {
+		texts[i] = r.parseText(row)
+	}
+	return texts, err
+}
+
+func (r *scriptRoad) isTooLong(session string) bool {
+	at, ever := r.tooLong.Load(session)
+	return ever && time.Since(at.(time.Time)) < tooLongFor
+}
+
+func (r *scriptRoad) parseText(row []string) terminal.Text {
+	info := parseInfo(row)
+	columns, height, alternate, shown, wasRead, dump := number(row[6]), number(row[7]), row[8] == "1", row[10] == "1", row[11] == "1", row[12]
+	if info.MirrorsPID = number(row[9]); !shown {
+		info.Lag = hiddenLag
+	}
+	if !wasRead {
+		if !r.isTooLong(row[0]) {
+			r.tooLong.Store(row[0], time.Now())
+		}
+		info.Gaps = fmt.Sprintf("Its text was not read: %v.", errTooLong)
+		return terminal.Text{Info: info, Columns: columns, Unreadable: errTooLong}
+	}
+	text := terminal.Snapshot(info, dump, columns, height)
+	// iTerm2 does not tell the cursor keys' mode; full-screen programs set it.
+	text.Alternate, text.CursorKeys = alternate, alternate
+	return text
+}
+
+func (r *scriptRoad) send(ctx context.Context, session, keys string) error {
+	_, err := r.call(ctx, scripts.Write, eventLimit, 1, session, keys, "")
+	return err
+}
+
+func (r *scriptRoad) sendAndRead(ctx context.Context, session, keys string) (text terminal.Text, read bool, err error) {
+	rows, err := r.call(ctx, scripts.Write, eventLimit, readFields, session, keys, "read")
+	if len(rows) != 1 {
+		return text, false, err
+	}
+	return r.parseText(rows[0]), true, nil
+}
+
+func (r *scriptRoad) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+	limit := eventLimit
+	if spec.Placement == terminal.Window {
+		limit = launchLimit
+	}
+	rows, err := r.call(ctx, scripts.Open, limit, 1, string(spec.Placement), SessionID(spec.Near), spec.Profile, plainName(spec.Name), wordIf(spec.Focus, "focus"))
+	if err != nil {
+		return "", err
+	}
+	if len(rows) != 1 {
+		return "", errors.New("iTerm2 did not name the session that it opened; list the terminals to find it")
+	}
+	return rows[0][0], nil
+}
+
+func (r *scriptRoad) close(ctx context.Context, session string) error {
+	rows, err := r.call(ctx, scripts.Close, eventLimit, 1, session)
+	if err == nil && (len(rows) != 1 || rows[0][0] != "closed") {
+		return errKeptOpen
+	}
+	return err
+}
+
+// cookie returns what opens one connection to the API. It fails with [errNoCookie] if other scripts can be expected to work.
+func (r *scriptRoad) cookie(ctx context.Context) (cookie, key string, err error) {
+	rows, err := r.call(ctx, scripts.Cookie, eventLimit, 1)
+	if _, unexplained := errors.AsType[*ScriptError](err); err != nil && !unexplained {
+		return "", "", err
+	}
+	if len(rows) == 1 {
+		cookie, key, _ = strings.Cut(rows[0][0], " ")
+	}
+	if key == "" {
+		return "", "", errNoCookie
+	}
+	return cookie, key, nil
+}
+
+func wordIf(condition bool, word string) string {
+	if condition {
+		return word
+	}
+	return ""
+}

@@ -1,0 +1,61 @@
+package iterm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"termpilot/terminal"
+)
+
+// Detail implements [terminal.Detailer].
+func (b *Backend) Detail(ctx context.Context) string {
+	r, err := b.link.connect(ctx)
+	if err != nil {
+		return fmt.Sprintf("by AppleScript, since %v", err)
+	}
+	return "by iTerm2's API, protocol " + r.conn.Protocol
+}
+
+// ErrOneRoad means that there is nothing to compare AppleScript with.
+var ErrOneRoad = errors.New("only AppleScript is in use")
+
+// CompareRoads reads a session that is at rest by both roads, and fails unless they agree. Its error holds none of the text.
+func (b *Backend) CompareRoads(ctx context.Context, id string) (lines int, err error) {
+	r, err := b.link.connect(ctx)
+	if err != nil {
+		return 0, ErrOneRoad
+	}
+	read := func(by road) (terminal.Text, error) { return onlyText(by.read(ctx, []string{SessionID(id)}, 0)) }
+	// A prompt may still be drawing, or hold a clock.
+	for range maxTries {
+		byAPI, apiErr := read(r)
+		byScript, scriptErr := read(b.scripts)
+		if err := errors.Join(apiErr, scriptErr); err != nil {
+			return 0, err
+		}
+		if lines, err = len(byAPI.Lines), compare(byAPI, byScript); err == nil {
+			break
+		}
+	}
+	return lines, err
+}
+
+func compare(byAPI, byScript terminal.Text) error {
+	// The roads may show a tab as itself or as spaces.
+	sameWords := func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+	var differs string
+	switch {
+	case byAPI.Info.TTY != byScript.Info.TTY:
+		differs = "tty"
+	case byAPI.Columns != byScript.Columns:
+		differs = "width"
+	case !slices.EqualFunc(byAPI.Lines, byScript.Lines, sameWords):
+		differs = fmt.Sprintf("text (%d lines and %d)", len(byAPI.Lines), len(byScript.Lines))
+	default:
+		return nil
+	}
+	return fmt.Errorf("the API and AppleScript differ on a session's %s; set iterm_api = false, and report this", differs)
+}

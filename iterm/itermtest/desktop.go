@@ -1,0 +1,127 @@
+package itermtest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"termpilot/internal/pty"
+	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+// A desktop is the sessions, and where they are.
+type desktop struct {
+	shell    string
+	sessions []*session // oldest first
+	clock    int        // counts selections, and names windows and tabs
+	active   bool       // iTerm2 has been brought in front of the other apps
+}
+
+// A session is in no window while it is buried. Of the windows, of a window's tabs and of
+// a tab's panes, the selected one is that with the highest time in any of its sessions.
+type session struct {
+	id, pty, name           string
+	window, tab             string
+	windowAt, tabAt, paneAt int
+	covered                 bool // another pane is maximized
+}
+
+func (d *desktop) tick() int {
+	d.clock++
+	return d.clock
+}
+
+// selected returns the session with the highest time among those that satisfy among, or an empty one.
+func (d *desktop) selected(at func(*session) int, among func(*session) bool) *session {
+	best := &session{}
+	for _, s := range d.sessions {
+		if s.window != "" && among(s) && (best.id == "" || at(s) > at(best)) {
+			best = s
+		}
+	}
+	return best
+}
+
+func (d *desktop) currentWindow() string {
+	return d.selected(func(s *session) int { return s.windowAt }, func(*session) bool { return true }).window
+}
+
+func (d *desktop) currentTab(window string) string {
+	return d.selected(func(s *session) int { return s.tabAt }, func(s *session) bool { return s.window == window }).tab
+}
+
+func (d *desktop) currentPane(tab string) string {
+	return d.selected(func(s *session) int { return s.paneAt }, func(s *session) bool { return s.tab == tab }).id
+}
+
+// find returns the session with an id, or nil.
+func (d *desktop) find(id string) *session {
+	if i := slices.IndexFunc(d.sessions, func(s *session) bool { return s.id == id }); i >= 0 {
+		return d.sessions[i]
+	}
+	return nil
+}
+
+// open starts a session, in a new window or tab where that is "".
+func (s *Server) open(window, tab, name string, selected bool) (*session, error) {
+	env := append(slices.Clone(s.sandbox.Env), "TERM=xterm-256color")
+	info, err := s.ptys.Start(pty.Launch{Command: []string{s.shell, "-i"}, Dir: s.sandbox.Home, Env: env})
+	if err != nil {
+		return nil, err
+	}
+	now := s.tick()
+	made := &session{
+		id: rand.Text(), pty: info.ID, name: cmp.Or(name, "Default"),
+		window: cmp.Or(window, fmt.Sprint("window-", now)), tab: cmp.Or(tab, fmt.Sprint(now)),
+	}
+	if selected {
+		made.windowAt, made.tabAt, made.paneAt = now, now, now
+	}
+	s.sessions = append(s.sessions, made)
+	return made, nil
+}
+
+// forgetEnded closes the sessions whose shells have ended, as the default profile does.
+func (s *Server) forgetEnded() {
+	live := s.ptys.List()
+	s.sessions = slices.DeleteFunc(s.sessions, func(session *session) bool {
+		return !slices.ContainsFunc(live, func(info terminal.Info) bool { return info.ID == session.pty && !info.Exited })
+	})
+}
+
+// What the person does.
+
+// NewWindow opens a window, and returns its session's id.
+func (s *Server) NewWindow() (id string) {
+	s.locked(func() {
+		made, err := s.open("", "", "", true)
+		rig.Must(s.sandbox.T, err)
+		id = made.id
+	})
+	return id
+}
+
+// Type presses keys in a session.
+func (s *Server) Type(id, keys string) {
+	s.locked(func() { rig.Must(s.sandbox.T, s.ptys.Send(s.find(id).pty, terminal.Input{Data: keys})) })
+}
+
+// Bury takes a session out of its window.
+func (s *Server) Bury(id string) { s.locked(func() { s.find(id).window, s.find(id).tab = "", "" }) }
+
+// Maximize makes a pane fill its tab.
+func (s *Server) Maximize(id string) {
+	s.locked(func() {
+		for _, other := range s.sessions {
+			other.covered = other.tab == s.find(id).tab && other.id != id
+		}
+	})
+}
+
+// Focus returns the session that gets the person's keys in iTerm2, and whether a client has brought iTerm2 to the front.
+func (s *Server) Focus() (id string, activated bool) {
+	s.locked(func() { id, activated = s.currentPane(s.currentTab(s.currentWindow())), s.active })
+	return id, activated
+}

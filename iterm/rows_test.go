@@ -1,0 +1,257 @@
+package iterm
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"termpilot/internal/ledger"
+	"termpilot/internal/rig"
+	"termpilot/internal/transcript"
+	"termpilot/iterm/internal/api"
+	"termpilot/terminal"
+)
+
+const screenRows = 10
+
+// A tab is a session's text, of which it holds the last rows. It is read as a session reads it, through a stored ledger.
+type tab struct {
+	*testing.T
+	lines               []string
+	columns, scrollback int
+	byScript            bool
+	beforeRows          func() // is called between two requests for rows
+
+	// The lines before kept had been dropped, as so many rows, when the width last changed.
+	kept, droppedRows int
+
+	stored   []byte
+	rowsRead int
+}
+
+func (t *tab) rows() (all []api.Row, first int64) {
+	all = make([]api.Row, t.droppedRows)
+	for _, line := range t.lines[t.kept:] {
+		for ; len(line) > t.columns; line = line[t.columns:] {
+			all = append(all, api.Row{Text: line[:t.columns], Wrapped: true})
+		}
+		all = append(all, api.Row{Text: line})
+	}
+	all = append(all, make([]api.Row, max(screenRows-len(all), 0))...)
+	return all, int64(max(len(all)-screenRows-t.scrollback, t.droppedRows))
+}
+
+// resize wraps anew the lines that are still held.
+func (t *tab) resize(columns int) {
+	all, first := t.rows()
+	for ; t.droppedRows < int(first) || t.droppedRows > 0 && all[t.droppedRows-1].Wrapped; t.droppedRows++ {
+		if !all[t.droppedRows].Wrapped {
+			t.kept++
+		}
+	}
+	t.columns = columns
+}
+
+func (t *tab) Extent(context.Context, string) (api.Extent, error) {
+	all, first := t.rows()
+	return api.Extent{First: first, Scrollback: int64(len(all)) - screenRows - first, Screen: screenRows}, nil
+}
+
+func (t *tab) LastRows(_ context.Context, _ string, n int64) ([]api.Row, int64, error) {
+	all, first := t.rows()
+	start := max(int64(len(all))-n, first)
+	t.rowsRead += len(all[start:])
+	return all[start:], start, nil
+}
+
+func (t *tab) Rows(_ context.Context, _ string, from, to int64) ([]api.Row, error) {
+	if t.beforeRows != nil {
+		t.beforeRows()
+	}
+	all, first := t.rows()
+	given := all[max(from, first):max(to, first)]
+	t.rowsRead += len(given)
+	return given, nil
+}
+
+func (t *tab) print(lines ...string) { t.lines = append(t.lines, lines...) }
+
+func (t *tab) read() transcript.Transcript {
+	source := transcript.RowSource(func(ctx context.Context, row int64) (terminal.Text, error) {
+		if !t.byScript {
+			return readFromRow(ctx, t, "", row)
+		}
+		text, err := readFromRow(ctx, t, "", 0)
+		text.Rows, text.Clipped = nil, false
+		return text, err
+	})
+	old := ledger.Unmarshal(t.stored)
+	dump, err := source.ReadAfter(t.Context(), old)
+	rig.Must(t, err)
+	var numbering transcript.Numbering
+	text, now := numbering.Number(dump, old)
+	fresh := now.Marshal()
+	t.stored = append(fresh, t.stored[min(len(fresh), len(t.stored)):]...) // the file is not truncated
+	fetch := func(ctx context.Context, span terminal.Span) (_ terminal.Text, err error) {
+		text, err = source.ReadBack(ctx, text, span)
+		selected, _ := text.Select(span)
+		return selected, err
+	}
+	return transcript.Transcript{Recent: text, Fetch: fetch, Numbering: numbering}
+}
+
+func (t *tab) cursor() string {
+	cursor, err := t.read().EndCursor(t.Context())
+	rig.Must(t, err)
+	return cursor
+}
+
+var everything = transcript.Size{Bytes: 1 << 30}
+
+func (t *tab) since(cursor string) (lines []string, missed bool) {
+	e, err := t.read().Since(t.Context(), cursor, everything)
+	rig.Must(t, err)
+	text, _ := e.Text()
+	return strings.Split(text, "\n")[:e.Lines], e.Missed
+}
+
+func (t *tab) last(n int) (lines []string, missed bool) {
+	e, err := t.read().Last(t.Context(), 0, transcript.Size{Lines: n, Bytes: everything.Bytes})
+	rig.Must(t, err)
+	text, _ := e.Text()
+	return strings.Split(text, "\n"), e.Missed
+}
+
+func numbered(from, n int) (lines []string) {
+	for i := from; i < from+n; i++ {
+		lines = append(lines, fmt.Sprint("line ", i))
+	}
+	return lines
+}
+
+func TestCursorsLastWhateverHappensToTheRows(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		tab := &tab{T: t, columns: 20, scrollback: []int{300, 1 << 20}[seed%2]}
+		printSome := func(most int) {
+			for range 1 + random.IntN(most) {
+				width := []int{0, 0, 0, 30, 200}[random.IntN(5)]
+				tab.print(fmt.Sprint(len(tab.lines), strings.Repeat("x", random.IntN(width+1))))
+			}
+		}
+		printSome(400)
+		cursors, ends := []string{tab.cursor()}, []int{len(tab.lines)}
+		for step := range 25 {
+			printSome([]int{3, 3, 30, 300}[random.IntN(4)])
+			switch random.IntN(8) {
+			case 0:
+				tab.resize(15 + random.IntN(10))
+			case 1:
+				tab.byScript = !tab.byScript
+			}
+			i := max(len(cursors)-1-random.IntN(4), 0)
+			got, missed := tab.since(cursors[i])
+			want := tab.lines[ends[i]:]
+			if missed && tab.scrollback == 300 && len(want) > 30 { // only its first line may be in part
+				got = got[1:]
+				want = want[max(len(want)-len(got), 0):]
+			} else if missed {
+				t.Fatalf("seed %d, step %d: %d lines were said to be missed", seed, step, len(want))
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("seed %d, step %d: got %d lines from %q, want %d from %q", seed, step, len(got), got[:min(len(got), 1)], len(want), want[0])
+			}
+			cursors, ends = append(cursors, tab.cursor()), append(ends, len(tab.lines))
+		}
+	}
+}
+
+func TestReadCostsTheSameHoweverLongTheScrollback(t *testing.T) {
+	cost := func(lines int) int {
+		tab := &tab{T: t, lines: numbered(0, lines), columns: 20, scrollback: 1 << 20}
+		cursor := tab.cursor()
+		tab.print("new")
+		fresh, _ := tab.since(cursor)
+		last, _ := tab.last(200)
+		if !slices.Equal(fresh, []string{"new"}) || !slices.Equal(last, tab.lines[len(tab.lines)-200:]) {
+			t.Errorf("got %q, and %d lines", fresh, len(last))
+		}
+		return tab.rowsRead
+	}
+	if short, long := cost(1000), cost(100_000); short != long || long > 600 {
+		t.Errorf("%d rows were read of 1,000, and %d of 100,000", short, long)
+	}
+}
+
+func TestOnlyWhatIsLostIsMissed(t *testing.T) {
+	wrapped := slices.Repeat([]string{strings.Repeat("x", 50), "y"}, 100)
+	for name, c := range map[string]struct {
+		lines      []string
+		scrollback int
+		want       int
+		missed     bool
+	}{
+		"all is there":            {wrapped, 1000, 200, false},
+		"the top has dropped":     {numbered(0, 500), 100, 110, true},
+		"more than is ever read":  {numbered(0, maxRows+5), 1 << 20, maxRows, true},
+		"one line fills the rest": {[]string{"a", strings.Repeat("x", 9000), "b"}, 1000, 3, false},
+		"blank rows at the end":   {append([]string{"a", "b"}, make([]string, 300)...), 1000, 2, false},
+	} {
+		tab := &tab{T: t, lines: c.lines, columns: 20, scrollback: c.scrollback}
+		if got, missed := tab.last(1 << 20); len(got) != c.want || missed != c.missed {
+			t.Errorf("%s: got %d lines and missed %t", name, len(got), missed)
+		}
+	}
+}
+
+func TestRowsThatDropDuringARead(t *testing.T) {
+	tab := &tab{T: t, lines: numbered(0, 5000), columns: 20, scrollback: 4000}
+	tab.beforeRows = func() { tab.print(numbered(len(tab.lines), 700)...) }
+	text, err := readFromRow(t.Context(), tab, "", 0)
+	if first := 5000 - len(text.Lines); err != nil || first <= 990 || !slices.Equal(text.Lines, tab.lines[first:5000]) || text.Rows.Starts[0] != int64(first) {
+		t.Errorf("got %d lines from %q, %v", len(text.Lines), text.Lines[0], err)
+	}
+}
+
+func TestRepeatedLinesAreCountedByTheirRows(t *testing.T) {
+	same := slices.Repeat([]string{"y"}, 200)
+	tab := &tab{T: t, lines: slices.Repeat(same, 5), columns: 20, scrollback: 500}
+	cursor := tab.cursor()
+	tab.print(same...)
+	if got, missed := tab.since(cursor); len(got) != len(same) || missed {
+		t.Errorf("got %d lines and missed %t", len(got), missed)
+	}
+	tab.print(slices.Repeat(same, 5)...)
+	if _, missed := tab.since(cursor); !missed {
+		t.Error("a flood of the same line was not said to be missed")
+	}
+}
+
+func TestClearedScrollback(t *testing.T) {
+	tab := &tab{T: t, lines: numbered(0, 500), columns: 20, scrollback: 1000}
+	cursor := tab.cursor()
+	tab.lines = numbered(1000, 700)
+	if got, missed := tab.since(cursor); !slices.Equal(got, tab.lines) || !missed {
+		t.Errorf("got %d lines and missed %t", len(got), missed)
+	}
+}
+
+func TestMarkersAreFoundAfterTheyHaveScrolledAway(t *testing.T) {
+	tab := &tab{T: t, lines: numbered(0, 500), columns: 80, scrollback: 10_000}
+	tab.read()
+	tab.print("[termpilot abcdefgh]", "out", "", "[termpilot abcdefgh exit 3]")
+	for range 100 { // other calls read it meanwhile
+		tab.print(numbered(len(tab.lines), 1)...)
+		tab.read()
+	}
+	now := tab.read()
+	start, _ := transcript.FindStart(now.Recent, "abcdefgh")
+	end, code, _ := transcript.FindEnd(now.Recent, "abcdefgh")
+	out, err := now.Output(t.Context(), transcript.Position{Line: start}, end, 1000)
+	if err != nil || out.Text != "out" || code == nil || *code != 3 || now.Recent.Start < end {
+		t.Errorf("got %+v, %v, from a text that starts at %d", out, err, now.Recent.Start)
+	}
+}
