@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"termpilot/internal/rig"
@@ -15,6 +16,7 @@ import (
 type bench struct {
 	cleanups []func()
 	missed   bool
+	counts   []string // the rows of a second table, of what iTerm2 is asked for
 }
 
 func (*bench) Helper()            {}
@@ -84,6 +86,9 @@ func main() {
 			group.run(newDesk(b))
 			b.cleanUp()
 		}
+	}
+	if b.counts != nil {
+		fmt.Println("\n" + countsHeader + strings.Join(b.counts, ""))
 	}
 	rig.RemoveBinary()
 	if b.missed {

@@ -2,15 +2,12 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
-	"os"
 	"strings"
 	"time"
 
 	"termpilot/internal/control"
 	"termpilot/internal/rig"
-	backend "termpilot/iterm"
 )
 
 const sendAndCapture = "tmux `send-keys` and `capture-pane`"
@@ -139,31 +136,4 @@ func stops(d *desk) {
 		})
 		d.row("Stopping "+c[0], t[0].median(), 1000, "ms", "")
 	}
-}
-
-func iterm(d *desk) {
-	if os.Getenv("TERMPILOT_OSASCRIPT") == "" || rig.Simulator(d.bench) == "" {
-		fmt.Fprintln(os.Stderr, "bench: iTerm2 is left out, since TERMPILOT_OSASCRIPT does not name its simulator")
-		return
-	}
-	d.UseITerm(rig.Need(d.bench, "zsh"))
-	id := backend.ID(d.Sim("start"))
-	d.client = d.Serve("--backends", "iterm")
-	count := func(work string, most float64, do func()) rig.SimStats {
-		cost := d.SimCost(do)
-		d.row("iTerm2: "+work, float64(cost.Calls), most, "processes", "")
-		return cost
-	}
-	d.run(id, "true", "")
-	count("a quick command", 3, func() { d.run(id, "echo hi", "hi") })
-	count("a quiet command of 30 s", 5, func() { d.run(id, "sleep 30", "") })
-	for range 19 {
-		d.Sim("new-tab")
-	}
-	count("search 20 sessions", 3, func() { rig.Do[control.Matches](d.client, "search_terminals", rig.Args{"pattern": "hi"}) })
-	for range 80 {
-		d.Sim("new-tab")
-	}
-	cost := count("list 100 sessions", 1, func() { rig.Do[control.Listing](d.client, "list_terminals", rig.Args{}) })
-	d.row("The same", float64(cost.AppleEvents), 8, "events", "")
 }

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"termpilot/internal/control"
@@ -10,67 +12,193 @@ import (
 	"termpilot/terminal"
 )
 
-func TestITermCosts(t *testing.T) {
+// onEachRoad runs test on the simulator, by AppleScript and by the API.
+func onEachRoad(t *testing.T, shell string, test func(d *desk, byAPI bool)) {
 	t.Parallel()
-	for shell, processes := range map[string]int{"zsh": 3, "bash": 3, "fish": 4} {
+	for _, kind := range []string{"iterm", simulatedAPI} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			test(newDesk(t, kind, shell), kind == simulatedAPI)
+		})
+	}
+}
+
+// within fails if work starts more than so many processes, or moves the focus.
+func (d *desk) within(what string, processes int, work func()) rig.SimStats {
+	d.Helper()
+	cost := d.SimCost(work)
+	if cost.Calls > processes || cost.MovedFocus+cost.Launched > 0 {
+		d.Errorf("%s cost %+v; at most %d processes are allowed", what, cost, processes)
+	}
+	return cost
+}
+
+func TestAppleScriptCosts(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"zsh", "bash", "fish"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, "iterm", shell)
 			a := d.theirs()
-			a.runs("true", "", 0)
+			a.atRest()
+			d.within("the first command", 6, func() { a.runs("true", "", 0) })
+			lacks(t, a.read().Text, "set-up")
 			for range 4 {
 				d.Sim("new-tab")
 			}
-			within := func(what string, processes int, work func()) rig.SimStats {
-				cost := d.SimCost(work)
-				if cost.Calls > processes || cost.MovedFocus+cost.Launched > 0 {
-					t.Errorf("%s cost %+v; at most %d processes are allowed", what, cost, processes)
-				}
-				return cost
-			}
-			equal(t, "events in a list", within("list", 1, func() { d.list() }).AppleEvents, 5)
-			within("read", 1, func() { a.read() })
-			within("search", 2, func() { d.Call("search_terminals", args{"pattern": "true"}) })
-			within("a quick command", processes, func() { a.runs("echo hi", "hi", 0) })
-			within("a quiet command", processes+1, func() { a.runs("sleep 3", "", 0) })
+			equal(t, "events in a list", d.within("list", 1, func() { d.list() }).AppleEvents, 5)
+			d.within("read", 1, func() { a.read() })
+			d.within("search", 2, func() { d.Call("search_terminals", args{"pattern": "true"}) })
+			d.within("a quick command", 3, func() { a.runs("cd /usr; echo hi", "hi", 0) })
+			d.within("one after cd", 3, func() { a.runs("pwd", "/usr", 0) })
+			d.within("a slow one", 3, func() { a.runs("sleep 1; echo a; sleep 1; echo b; sleep 1", "a\nb", 0) })
 		})
 	}
 }
 
 func TestITermFaults(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, "iterm", "zsh")
-	a := d.theirs()
-	built := rig.Do[control.Terminal](d.Client, "open_terminal", args{"backend": "pty"})
-	for _, c := range []struct{ fault, want string }{{"hang", "not responding"}, {"denied", "Automation"}, {"not-installed", "not installed"}} {
-		d.Sim("fault", c.fault)
-		listing := rig.Do[control.Listing](d.Client, "list_terminals", args{})
-		contains(t, listing.Backends[0].Reason, c.want)
-		equal(t, "the other backends' terminals", listing.Terminals[0].ID, built.ID)
-	}
-	d.Sim("fault", "none")
-	a.runs("echo back", "back", 0)
-	contains(t, d.Refused("open_terminal", args{"profile": "Nonesuch"}), "no profile")
+	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+		a := d.theirs()
+		built := rig.Do[control.Terminal](d.Client, "open_terminal", args{"backend": "pty"})
+		for _, c := range []struct{ fault, want string }{{"denied", "Automation"}, {"not-installed", "not installed"}, {"hang", "not responding"}} {
+			d.Sim("fault", c.fault)
+			asking := d.Client
+			if byAPI && c.fault != "hang" { // a connection outlasts these, but a new process gets no cookie
+				a.runs("echo connected", "connected", 0)
+				asking = d.Serve()
+			}
+			listing := rig.Do[control.Listing](asking, "list_terminals", args{})
+			contains(d.T, listing.Backends[0].Reason, c.want)
+			equal(d.T, "the other backends' terminals", listing.Terminals[0].ID, built.ID)
+		}
+		contains(d.T, d.Refused("send_input", a.with(args{"text": "lost"})), "not responding", "Nothing was typed")
+		d.Sim("fault", "none")
+		a.runs("echo back", "back", 0)
+		contains(d.T, d.Refused("open_terminal", args{"profile": "Nonesuch"}), "no profile")
 
-	d.Sim("stop")
-	cost := d.SimCost(func() { contains(t, d.Refused("read_terminal", a.with()), "not running") })
-	equal(t, "launches", cost.Launched, 0)
-	equal(t, "the default backend", rig.Do[control.Terminal](d.Client, "open_terminal", args{}).Backend, "iterm")
+		d.Sim("stop")
+		cost := d.SimCost(func() { contains(d.T, d.Refused("read_terminal", a.with()), "not running") })
+		equal(d.T, "launches", cost.Launched, 0)
+		equal(d.T, "the default backend", rig.Do[control.Terminal](d.Client, "open_terminal", args{}).Backend, "iterm")
+	})
+}
+
+func TestUnansweredPermissionDialogStrandsOneEvent(t *testing.T) {
+	onEachRoad(t, "zsh", func(d *desk, _ bool) {
+		a := &term{desk: d, id: iterm.ID(d.Sim("new-window"))}
+		d.Sim("fault", "pending")
+		// The script that waits outlives the process that started it.
+		for _, command := range [][]string{{"read", a.id}, {"send", a.id, "typed"}, {"open"}} {
+			_, complaint, _ := d.CLI(command...)
+			contains(d.T, complaint, "waiting for permission")
+		}
+		a.refuses("echo typed", "waiting for permission", "Nothing was typed")
+		equal(d.T, "stranded events", d.SimStats().Stranded, 1)
+
+		d.Sim("fault", "none")
+		rig.Eventually(d.T, func() string {
+			r := d.Call("read_terminal", a.with())
+			return rig.Unless(!r.IsError, "once allowed: %s", r.Text())
+		})
+		lacks(d.T, a.atRest(), "typed")
+		equal(d.T, "terminals", len(d.list()), 1)
+	})
+}
+
+func TestTabThatLags(t *testing.T) {
+	onEachRoad(t, "zsh", func(d *desk, _ bool) {
+		d.onlyMacOSEvidence()
+		a := d.theirs()
+		a.atRest()
+		d.Sim("new-tab")
+		d.Sim("fault", "lag")
+		a.runs("echo hi; false", "hi", 1)
+		d.Write("ask", `sleep 2; printf 'Go on? [y/N] '; read reply; stty -echo; printf 'Password: '; read secret; stty echo; echo; echo "got $reply"`)
+		contains(d.T, a.is(a.run("sh ask"), control.Running).Note, "reads as a question")
+		equal(d.T, "the next question", a.is(a.send(args{"text": "y", "enter": true}), control.Password).Output, "Password:")
+		a.gives(a.send(args{"text": "hunter2", "enter": true}), "got y", 0)
+		d.open(args{"placement": "tab", "near": a.id, "cwd": "/usr"}).runs("pwd", "/usr", 0)
+	})
+}
+
+func TestOpeningLeavesTheFocus(t *testing.T) {
+	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+		behind := d.theirs()
+		d.Sim("new-tab")
+		selectedBehind, _ := d.SimFocus()
+		front := d.theirs()
+		d.Sim("background")
+		for _, with := range []args{{"placement": "tab", "near": behind.id}, {"placement": "tab", "near": front.id}, {"placement": "split_down", "near": front.id}, {}} {
+			d.open(with)
+			session, inFront := d.SimFocus()
+			equal(d.T, fmt.Sprint("the selected session after ", with), session, front.pane)
+			equal(d.T, "iTerm2 came to the front", inFront, !byAPI && with["near"] == nil) // AppleScript cannot help that
+		}
+		rig.Do[control.Closed](d.Client, "close_terminal", front.with(args{"scope": "window"}))
+		for _, listed := range d.list() {
+			if listed.Owned && listed.TabIndex == 1 {
+				rig.Do[control.Closed](d.Client, "close_terminal", args{"terminal": listed.ID})
+			}
+		}
+		session, _ := d.SimFocus()
+		equal(d.T, "the selected tab of the other window", session, selectedBehind)
+
+		d.Sim("background")
+		wanted := d.open(args{"placement": "split_right", "near": behind.id, "focus": true})
+		equal(d.T, "with focus", fmt.Sprint(d.SimFocus()), fmt.Sprint(wanted.pane, true))
+	})
+}
+
+func TestBroadcastInput(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{{"iterm", "zsh"}, {"iterm", "dash"}, {simulatedAPI, "zsh"}} {
+		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, c[0], c[1])
+			a := d.theirs()
+			shell := &term{desk: d, id: iterm.ID(d.Sim("split"))}
+			shell.await(terminal.Idle)
+			d.Sim("broadcast", a.pane, iterm.SessionID(shell.id))
+			a.runs("true", "", 0)
+			contains(t, rig.Do[control.Commands](d.Client, "list_commands", shell.with()).Note, "no hook")
+
+			recorder := d.Sim("split", "--command", "sh "+d.Write("record", "stty raw; touch keys; exec cat >keys"))
+			rig.Eventually(t, func() string {
+				_, err := os.Stat(d.Home + "/keys")
+				return rig.Unless(err == nil, "the recorder has not started")
+			})
+			d.Sim("broadcast", a.pane, recorder)
+			a.runs("echo private", "private", 0)
+			contains(t, a.read().Text, "echo private")
+			d.Sim("type", "--session", recorder, ".")
+			rig.Eventually(t, func() string {
+				return rig.Unless(strings.HasSuffix(d.Read("keys"), "."), "the last key has not arrived")
+			})
+			lacks(t, d.Read("keys"), "private")
+			if want, ok := map[[2]string]string{{"iterm", "zsh"}: "\x1e.", {simulatedAPI, "zsh"}: "."}[c]; ok {
+				equal(t, "what the other session got", d.Read("keys"), want)
+			}
+		})
+	}
 }
 
 func TestITermTmuxIntegration(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, "iterm", "zsh")
-	gateway := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--variable", "tmuxRole=gateway"))}
-	contains(t, d.Refused("send_input", gateway.with(args{"text": "X"})), "gateway")
-	lacks(t, gateway.read().Text, "X")
+	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+		gateway := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--variable", "tmuxRole=gateway"))}
+		contains(d.T, d.Refused("send_input", gateway.with(args{"text": "X"})), "gateway")
+		lacks(d.T, gateway.read().Text, "X")
 
-	pane := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--no-tty"))}
-	equal(t, "state", pane.describe().State, terminal.Unknown)
-	pane.refuses("echo hi", "assume_shell")
-	pane.gives(pane.run("sleep 1; echo hi", args{"assume_shell": true}), "hi", 0)
-	contains(t, d.Refused("close_terminal", pane.with()), "unknown")
-	contains(t, d.Refused("close_terminal", pane.with(args{"force": true})), "dialog")
+		pane := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--no-tty"))}
+		equal(d.T, "state", pane.describe().State, terminal.Unknown)
+		pane.refuses("echo hi", "assume_shell")
+		pane.gives(pane.run("sleep 1; echo hi", args{"assume_shell": true}), "hi", 0)
+		contains(d.T, d.Refused("close_terminal", pane.with()), "unknown")
+		if byAPI {
+			rig.Do[control.Closed](d.Client, "close_terminal", pane.with(args{"force": true}))
+		} else {
+			contains(d.T, d.Refused("close_terminal", pane.with(args{"force": true})), "dialog")
+		}
+	})
 }
 
 func TestITermLogsTools(t *testing.T) {

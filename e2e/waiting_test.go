@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func needKernelEvidence(t *testing.T) {
-	if runtime.GOOS != "linux" {
+	if rig.OnlyMacOSEvidence() {
 		t.Skip("only Linux says what a process waits for")
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 // A gate is a file that such a script keeps locked. Its modification time says
 // when the script becomes overdue, and so is probably behind macOS's dialog.
-type gate struct{ dir string }
+type gate struct{ path string }
 
 const (
 	// gateGrace is for whoever has only just locked the gate to set its time.
@@ -25,10 +25,8 @@ const (
 	queueLimit = 30 * time.Second
 )
 
-func (g gate) path() string { return filepath.Join(g.dir, "iterm-permission.lock") }
-
 func (g gate) isOverdue() bool {
-	info, err := os.Stat(g.path())
+	info, err := os.Stat(g.path)
 	return err == nil && !time.Now().Before(info.ModTime())
 }
 
@@ -37,7 +35,7 @@ func (g gate) check(ctx context.Context) error {
 	if !g.isOverdue() {
 		return nil
 	}
-	f, err := home.OpenLocked(ctx, g.path(), os.O_RDONLY, gateGrace)
+	f, err := home.OpenLocked(ctx, g.path, os.O_RDONLY, gateGrace)
 	if err == nil {
 		return f.Close()
 	}
@@ -50,11 +48,11 @@ func (g gate) check(ctx context.Context) error {
 // hold locks the gate for a script that will be overdue after limit. It waits for another
 // holder, unless that is overdue. The file is nil where none can be made, and scripts then go unguarded.
 func (g gate) hold(ctx context.Context, limit time.Duration) (*os.File, error) {
-	for start := time.Now(); g.dir != "" && home.MakePrivate(g.dir) == nil; {
-		f, err := home.OpenLocked(ctx, g.path(), os.O_RDWR|os.O_CREATE, gateGrace)
+	for start := time.Now(); g.path != "" && os.MkdirAll(filepath.Dir(g.path), 0o700) == nil; {
+		f, err := home.OpenLocked(ctx, g.path, os.O_RDWR|os.O_CREATE, gateGrace)
 		switch {
 		case err == nil:
-			_ = os.Chtimes(g.path(), time.Time{}, time.Now().Add(limit)) // at worst, others give up too soon
+			_ = os.Chtimes(g.path, time.Time{}, time.Now().Add(limit)) // at worst, others give up too soon
 			return f, nil
 		case ctx.Err() != nil || !errors.Is(err, home.ErrLocked):
 			return nil, ctx.Err()

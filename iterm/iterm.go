@@ -37,8 +37,8 @@ type road interface {
 type Options struct {
 	// Run runs AppleScript. nil stands for a system that cannot have iTerm2.
 	Run Runner
-	// Dir is a private directory that all of the person's termpilot processes share.
-	Dir string
+	// LockFile is shared by all of the person's termpilot processes, so that only one waits for macOS's permission.
+	LockFile string
 	// Socket is where iTerm2 serves its API. See [DefaultSocket].
 	Socket string
 	// UseAPI is asked before each call whether the settings allow the API. nil allows it.
@@ -53,7 +53,7 @@ type Backend struct {
 
 // New returns a backend. It does no I/O.
 func New(o Options) *Backend {
-	scripts := &scriptRoad{caller: caller{run: o.Run, gate: gate{o.Dir}}}
+	scripts := &scriptRoad{caller: caller{run: o.Run, gate: gate{o.LockFile}}}
 	return &Backend{scripts, &link{options: o, scripts: scripts}}
 }
 

@@ -111,11 +111,11 @@ func (m *mac) run(ctx context.Context, source string, args []string, _ *os.File)
 	}
 }
 
-// processes returns backends that share only a directory.
+// processes returns backends that share only a file.
 func (m *mac) processes(t *testing.T, n int) (all []*Backend) {
-	dir := t.TempDir() + "/run"
+	lock := t.TempDir() + "/state/lock"
 	for range n {
-		all = append(all, New(Options{Run: m.run, Dir: dir}))
+		all = append(all, New(Options{Run: m.run, LockFile: lock}))
 	}
 	return all
 }

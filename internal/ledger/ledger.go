@@ -168,6 +168,7 @@ func (l Ledger) compare(hashes []uint32, dropped int) (same, changed int) {
 			if old != hash("") {
 				same++
 			}
+		case i == 0 && l.Scrolled > 1: // it has lost its first rows
 		case i < int(l.Firm):
 			return 0, -1
 		default:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/home"
@@ -51,7 +52,8 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 
 	line, promptBefore := sh.SetupLine(path), s.log().Shell(s.status.Shell.PID).Prompt
 	promptEnd := s.text.End
-	if _, err := k.enter(ctx, sh.Shell, line); err != nil {
+	// One write will do even for fish, which has no suggestion to make for this line.
+	if err := k.press(ctx, strings.Join(sh.Submit(line), "")); err != nil {
 		return err
 	}
 	// Wait even if ctx ends: the files must not be removed before the shell has read them.

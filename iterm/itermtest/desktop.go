@@ -26,6 +26,7 @@ type session struct {
 	window, tab             string
 	windowAt, tabAt, paneAt int
 	covered                 bool // another pane is maximized
+	scrollback              scrollback
 }
 
 func (d *desktop) tick() int {

@@ -2,6 +2,7 @@ package itermtest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"termpilot/iterm/internal/wire"
@@ -16,28 +17,44 @@ type row struct {
 	wrapped bool
 }
 
-// rowsOf wraps a session's lines into rows again. Those before first count as dropped.
-func (s *Server) rowsOf(session *session) (rows []row, first int) {
-	text, _ := s.ptys.Read(session.pty, terminal.Span{To: terminal.Latest}) // it was found only a moment ago
-	top := -1
-	for i, line := range text.Lines {
-		if text.Start+int64(i) == text.ScreenTop {
-			top = len(rows)
-		}
+// A scrollback is the rows that have left a session's screen.
+type scrollback struct {
+	rows     []row
+	dropped  int   // rows before those
+	nextLine int64 // the emulator's number for the line that follows them
+}
+
+func wrap(lines []string, columns int) (rows []row) {
+	for _, line := range lines {
 		from, width := 0, 0
 		for at, r := range line {
-			if width += terminal.RuneWidth(r); width > text.Columns {
+			if width += terminal.RuneWidth(r); width > columns {
 				rows = append(rows, row{line[from:at], true})
 				from, width = at, terminal.RuneWidth(r)
 			}
 		}
 		rows = append(rows, row{line[from:], false})
 	}
-	if top < 0 { // the screen is blank
-		top = len(rows)
+	return rows
+}
+
+// rowsOf returns the rows that a session holds, and the number of the first. The emulator keeps lines, so they are wrapped again.
+func (s *Server) rowsOf(session *session) (rows []row, first int) {
+	above := &session.scrollback
+	// It was found only a moment ago.
+	text, _ := s.ptys.Read(session.pty, terminal.Span{From: above.nextLine, To: terminal.Latest, Lines: s.scrollback + screenRows, Tail: true})
+	if text.Start > above.nextLine { // a flood has pushed all out
+		above.dropped, above.rows = above.dropped+len(above.rows)+int(text.Start-above.nextLine), nil
+	} else if text.First == text.ScreenTop { // the scrollback has been cleared
+		above.rows = nil
 	}
-	rows = append(rows, make([]row, max(top+screenRows-len(rows), 0))...)
-	return rows, max(len(rows)-screenRows-s.scrollback, 0)
+	scrolled := max(text.ScreenTop-text.Start, 0)
+	above.rows, above.nextLine = append(above.rows, wrap(text.Lines[:scrolled], text.Columns)...), text.Start+scrolled
+	if over := len(above.rows) - s.scrollback; over > 0 {
+		above.dropped, above.rows = above.dropped+over, above.rows[over:]
+	}
+	screen := wrap(text.Lines[scrolled:], text.Columns)
+	return slices.Concat(above.rows, screen, make([]row, max(screenRows-len(screen), 0))), above.dropped
 }
 
 func (s *Server) countRows(session *session, request wire.Reader) message {
@@ -45,22 +62,23 @@ func (s *Server) countRows(session *session, request wire.Reader) message {
 		return status(1)
 	}
 	rows, first := s.rowsOf(session)
-	return message{}.Text(2, fmt.Sprintf(`{"overflow": %d, "history": %d, "grid": %d}`, first, len(rows)-screenRows-first, screenRows))
+	return message{}.Text(2, fmt.Sprintf(`{"overflow": %d, "history": %d, "grid": %d}`, first, len(rows)-screenRows, screenRows))
 }
 
 // readRows has two of iTerm2's traps: it repeats a range that it has clipped, and it gives blank cells as NUL.
 func (s *Server) readRows(session *session, request wire.Reader) message {
 	rows, first := s.rowsOf(session)
 	which := request.Nested(2)
-	from, to := max(len(rows)-int(which.Int(2)), first), len(rows)
+	end := first + len(rows)
+	from, to := max(end-int(which.Int(2)), first), end
 	if bounds := which.Nested(3).Nested(1); which.Has(3) {
 		from, to = int(bounds.Nested(1).Int(2)), int(bounds.Nested(2).Int(2))
 	}
 	point := func(y int) message { return message{}.Int(1, 0).Int(2, int64(y)) }
 	reply := message{}.Nest(6, message{}.Nest(1, message{}.Nest(1, point(from)).Nest(2, point(to))))
-	for y := max(from, first); y < min(to, len(rows)); y++ {
-		content := message{}.Text(1, strings.ReplaceAll(rows[y].text, "  ", "\x00\x00"))
-		if rows[y].wrapped {
+	for y := max(from, first); y < min(to, end); y++ {
+		content := message{}.Text(1, strings.ReplaceAll(rows[y-first].text, "  ", "\x00\x00"))
+		if rows[y-first].wrapped {
 			content = content.Int(3, 2)
 		}
 		reply = reply.Nest(3, content)
