@@ -52,6 +52,8 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 		return keepWaiting("person-is-typing-secret") // the caller knows, and is waiting for them
 	case found.State == terminal.Password:
 		return w.onceStable(o, "secret-is-wanted", WantsSecret)
+	case found.State == terminal.Unknown && c != nil && c.Shell == BehindNested && o.Screen.looksLikeProgramPrompt():
+		return w.onceStable(o, "unseen-nested-shell-shows-prompt", NestedShell)
 	case onlyTextTells && asks && (w.typed() || w.screenChanged):
 		return w.onceStable(o, "new-line-reads-as-question", MayBeAsking)
 	case onlyTextTells && w.cause.SentKeys() && found.State == terminal.Unknown:

@@ -276,6 +276,10 @@ func TestWaitForInput(t *testing.T) {
 			process: onMac(readsSecret), screen: asked, limit: 3 * time.Second,
 			want: WantsSecret, rule: "time-up-at-secret", after: 3 * time.Second,
 		},
+		"macOS: a nested dash": {
+			command: command(Hook, BehindNested), process: onMac(dash), screen: shows("~$ dash\n$"), abilities: wakes,
+			want: NestedShell, rule: "unseen-nested-shell-shows-prompt", after: StableFor,
+		},
 		"macOS: top": {
 			command: running, process: onMac(repl), later: redraws, abilities: wakes,
 			want: WantsKeys, rule: "has-long-read-keys", after: AnimatedStableFor,
