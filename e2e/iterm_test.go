@@ -13,12 +13,12 @@ import (
 )
 
 // onEachRoad runs test on the simulator, by AppleScript and by the API.
-func onEachRoad(t *testing.T, shell string, test func(d *desk, byAPI bool)) {
+func onEachRoad(t *testing.T, test func(d *desk, byAPI bool)) {
 	t.Parallel()
 	for _, kind := range []string{"iterm", simulatedAPI} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			test(newDesk(t, kind, shell), kind == simulatedAPI)
+			test(newDesk(t, kind, "zsh"), kind == simulatedAPI)
 		})
 	}
 }
@@ -57,7 +57,7 @@ func TestAppleScriptCosts(t *testing.T) {
 }
 
 func TestITermFaults(t *testing.T) {
-	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+	onEachRoad(t, func(d *desk, byAPI bool) {
 		a := d.theirs()
 		built := rig.Do[control.Terminal](d.Client, "open_terminal", args{"backend": "pty"})
 		for _, c := range []struct{ fault, want string }{{"denied", "Automation"}, {"not-installed", "not installed"}, {"hang", "not responding"}} {
@@ -84,7 +84,7 @@ func TestITermFaults(t *testing.T) {
 }
 
 func TestUnansweredPermissionDialogStrandsOneEvent(t *testing.T) {
-	onEachRoad(t, "zsh", func(d *desk, _ bool) {
+	onEachRoad(t, func(d *desk, _ bool) {
 		a := &term{desk: d, id: iterm.ID(d.Sim("new-window"))}
 		d.Sim("fault", "pending")
 		// The script that waits outlives the process that started it.
@@ -106,7 +106,7 @@ func TestUnansweredPermissionDialogStrandsOneEvent(t *testing.T) {
 }
 
 func TestTabThatLags(t *testing.T) {
-	onEachRoad(t, "zsh", func(d *desk, _ bool) {
+	onEachRoad(t, func(d *desk, _ bool) {
 		d.onlyMacOSEvidence()
 		a := d.theirs()
 		a.atRest()
@@ -122,7 +122,7 @@ func TestTabThatLags(t *testing.T) {
 }
 
 func TestOpeningLeavesTheFocus(t *testing.T) {
-	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+	onEachRoad(t, func(d *desk, byAPI bool) {
 		behind := d.theirs()
 		d.Sim("new-tab")
 		selectedBehind, _ := d.SimFocus()
@@ -182,8 +182,27 @@ func TestBroadcastInput(t *testing.T) {
 	}
 }
 
+func TestScrollbackTooLongForAppleScript(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "iterm", "zsh")
+	hooked, other := d.theirs(), d.theirs()
+	hooked.runs("true", "", 0)
+	const wrapper = "#!/bin/sh\ncase $5 in text) exec head -c 70000000 /dev/zero ;; esac\nexec %s \"$@\""
+	d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, rig.Osascript(t))))
+	d.Client = d.Serve()
+
+	p := hooked.run("echo unseen; (exit 7)")
+	hooked.gives(p, "", 7)
+	equal(t, "missed", p.Missed, true)
+	contains(t, p.Note, "too long", "Enable Python API")
+	contains(t, d.Refused("read_terminal", hooked.with()), "too long")
+	other.refuses("true", "too long", "Nothing was typed")
+	d.Sim("api", "on")
+	equal(t, "by the API", hooked.read(args{"command": "last"}).Text, "unseen")
+}
+
 func TestITermTmuxIntegration(t *testing.T) {
-	onEachRoad(t, "zsh", func(d *desk, byAPI bool) {
+	onEachRoad(t, func(d *desk, byAPI bool) {
 		gateway := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--variable", "tmuxRole=gateway"))}
 		contains(d.T, d.Refused("send_input", gateway.with(args{"text": "X"})), "gateway")
 		lacks(d.T, gateway.read().Text, "X")

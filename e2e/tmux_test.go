@@ -77,3 +77,14 @@ func TestTerminalThatShowsTmuxPointsToThePanes(t *testing.T) {
 	equal(t, "terminals, when the pane is hidden", len(d.list()), 0)
 	contains(t, d.Serve("--backends", "iterm").Refused("read_terminal", a.with()), "no such terminal")
 }
+
+func TestTmuxPaneIsSelectedOnlyWithFocus(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "tmux", "bash").theirs()
+	session := a.Tmux("display-message", "-p", "-t", a.pane, "#{session_id}")
+	selected := func() string { return a.Tmux("display-message", "-p", "-t", session, "#{pane_tty}") }
+	tab := a.open(args{"placement": "tab", "near": a.id})
+	equal(t, "without focus", selected(), a.describe().TTY)
+	split := a.open(args{"placement": "split_right", "near": tab.id, "focus": true})
+	equal(t, "with it", selected(), split.describe().TTY)
+}

@@ -89,7 +89,7 @@ func (r *scriptRoad) parseText(row []string) terminal.Text {
 			r.tooLong.Store(row[0], time.Now())
 		}
 		info.Gaps = fmt.Sprintf("Its text was not read: %v.", errTooLong)
-		return terminal.Text{Info: info, Columns: columns, Unreadable: errTooLong}
+		return terminal.Text{Info: info, Columns: columns, Unreadable: errTooLong.Error()}
 	}
 	text := terminal.Snapshot(info, dump, columns, height)
 	// iTerm2 does not tell the cursor keys' mode; full-screen programs set it.

@@ -202,7 +202,7 @@ func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
 			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, source, args, nil)
 		})
 		for range 3 {
-			if text, err := b.Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == nil || text.Info.TTY != "/dev/ttys001" {
+			if text, err := b.Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == "" || text.Info.TTY != "/dev/ttys001" {
 				t.Fatalf("got %+v, %v", text, err)
 			}
 			time.Sleep(tooLongFor * 2 / 3)

@@ -66,11 +66,12 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		Role: detect.Program, PID: job.PID, Forked: job.Forked, Relay: job.is(relays), Plain: lacksLineEditor(job, args),
 		TakesKeysForChild: job.Program() == "sudo", TakesKeysWhileWorking: job.Program() == "pwsh",
 	}
-	if job.is(starters) {
+	switch {
+	case job.is(starters):
 		p.Role = detect.Starter
-	} else if isInteractiveShell(job, args) {
+	case isInteractiveShell(job, args):
 		p.Role = detect.Shell
-	} else if len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && !s.Mine(job.PID) {
+	case len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && !s.Mine(job.PID):
 		// A script under sudo or su stays in their process group, but an interactive shell makes one of its own.
 		p.Role, p.MayRunScript = detect.Shell, true
 	}

@@ -30,7 +30,7 @@ type Text struct {
 	// Rows is set by a [RowReader]. First may then be too low, since the lines above Start have not been counted.
 	Rows *Rows `json:"-"`
 	// Unreadable, if set, is why there are no Lines although the terminal is there.
-	Unreadable error `json:"-"`
+	Unreadable string `json:"-"`
 }
 
 // Rows places a text among the rows of its terminal. Their numbers do not last:

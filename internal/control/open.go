@@ -46,7 +46,7 @@ func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) 
 	if err != nil {
 		return nil, withEffect(err, problem.NothingOpened)
 	}
-	s, err := cl.terminals.Open(ctx, backend, r, spec)
+	s, err := cl.terminals.Open(ctx, backend, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,26 @@ func TestWhatCannotBeKnownIsSaid(t *testing.T) {
 	}
 }
 
+func TestTopLineThatHasLostItsFirstRows(t *testing.T) {
+	old := Record([]string{"a long, wrapped line", "b", "c", "$"}, Match{First: 50}, 3, 3)
+	if match := old.Align([]string{"wrapped line", "b", "c", "$ ls", "$"}); match.First != 50 || !match.Found {
+		t.Errorf("got %+v", match)
+	}
+}
+
+func TestTailBelongsToOneLedger(t *testing.T) {
+	l := Record([]string{"a", "b"}, Match{First: 5}, 1, 1)
+	l.Tail = &Tail{Row: 7, Floor: 2}
+	stored := l.Marshal()
+	if got := Unmarshal(append(stored, "the rest of a longer one"...)); !got.Equal(l) {
+		t.Errorf("got %+v", got)
+	}
+	copy(stored, Record([]string{"b", "c"}, Match{First: 6}, 1, 1).Marshal()) // as the first release overwrites it
+	if got := Unmarshal(stored); got.Start() != 6 || got.Tail != nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func FuzzUnmarshal(f *testing.F) {
 	f.Add(Record([]string{"a", "b"}, Match{First: 5}, 1, 1).Marshal())
 	f.Fuzz(func(t *testing.T, data []byte) {

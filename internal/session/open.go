@@ -11,7 +11,7 @@ import (
 )
 
 // Open starts a terminal. The caller must then call [Session.Adopt], or close it.
-func (c *Call) Open(ctx context.Context, b terminal.Backend, r OpenRequest, spec terminal.Spec) (*Session, error) {
+func (c *Call) Open(ctx context.Context, b terminal.Backend, spec terminal.Spec) (*Session, error) {
 	c.Prune(ctx, b)
 	journalName := c.manager.addHook(&spec, b.Traits())
 	info, err := b.Open(ctx, spec)

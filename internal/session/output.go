@@ -49,7 +49,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	if w.run != nil && !w.run.Told && !w.cause.SentKeys() {
 		r.Entered = w.run.At
 	}
-	if s.text.Unreadable != nil {
+	if s.text.Unreadable != "" {
 		r.Gaps = s.text.Info.Gaps
 	} else if err := w.addOutput(ctx, &r, decided); err != nil {
 		return Result{}, err

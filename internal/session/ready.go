@@ -128,8 +128,8 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 // probe types a [shell.Probe], reads what that shows, and erases it again: at once, or at an empty prompt with the next keys.
 func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Finding, shown bool, err error) {
 	s := k.session
-	if err := s.text.Unreadable; err != nil {
-		return found, false, problem.Wrap("the prompt in %s cannot be checked: %w", problem.ID(s.id), err)
+	if why := s.text.Unreadable; why != "" {
+		return found, false, problem.Wrap("the prompt in %s cannot be checked: %s", problem.ID(s.id), why)
 	}
 	probe := sh.Probe(s.screen().Tail(detect.RecentLines))
 	read := func() (shell.Finding, bool) { return probe.Read(s.screen().Tail(detect.RecentLines), s.text.Columns) }

@@ -28,8 +28,8 @@ type Transcript struct {
 
 // unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
 func (t Transcript) unmasked(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-	if err := t.Recent.Unreadable; err != nil {
-		return t.Recent, problem.Wrap("%s: %w", problem.ID(t.Terminal), err)
+	if why := t.Recent.Unreadable; why != "" {
+		return t.Recent, problem.Wrap("%s: %s", problem.ID(t.Terminal), why)
 	}
 	span.To = min(span.To, t.Recent.End)
 	if text, complete := t.Recent.Select(span); complete {
