@@ -40,7 +40,7 @@ func TestConformanceTmux(t *testing.T) {
 // itermOf returns a backend in this process for a sandbox's iTerm2.
 func itermOf(t *testing.T, s *rig.Sandbox) *iterm.Backend {
 	adopt(t, s)
-	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), LockFile: home.At(s.State).PermissionLock(), Socket: iterm.DefaultSocket()})
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: home.At(s.State).ITerm(), Socket: iterm.DefaultSocket()})
 }
 
 func TestConformanceITerm(t *testing.T) {

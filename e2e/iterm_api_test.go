@@ -82,7 +82,9 @@ func TestSendWhoseReplyIsLostIsNotRepeated(t *testing.T) {
 			dropNextSend = d.fake.DropNextSend
 		}
 		a := d.theirs()
-		a.runs("true", "", 0)
+		a.atRest()
+		dropNextSend()
+		a.runs("true", "", 0) // the screen shows that the check of the prompt arrived
 		dropNextSend()
 		a.runs("echo once >>count; cat count", "once", 0) // the shell's answer shows that the key arrived
 
@@ -92,7 +94,7 @@ func TestSendWhoseReplyIsLostIsNotRepeated(t *testing.T) {
 		a.gives(a.send(args{"keys": "C-d"}), "", 0)
 		equal(d.T, "what was typed", d.Read("typed"), "once\n")
 		processes, connections, _ := d.apiStats()
-		equal(d.T, "processes and connections", fmt.Sprint(processes, connections), "3 3")
+		equal(d.T, "processes and connections", fmt.Sprint(processes, connections), "4 4")
 	})
 }
 
@@ -192,9 +194,9 @@ func TestDoctorNamesTheRoad(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "iterm", "zsh")
 	doctor := func() string { return d.Exec(d.Binary, "doctor", "--backends", "iterm") }
-	contains(t, doctor(), "by AppleScript", "Enable Python API", "only AppleScript is in use")
+	contains(t, doctor(), "by AppleScript", "Enable Python API")
 	d.Sim("api", "on")
-	contains(t, doctor(), "by iTerm2's API, protocol 1.11", "the API and AppleScript gave the same")
+	contains(t, doctor(), "by iTerm2's API, protocol 1.11", "the API and AppleScript gave the same", "iterm (script)  ok    close")
 	d.Configure("iterm_api = false")
 	contains(t, doctor(), "by AppleScript, since iterm_api is false")
 }

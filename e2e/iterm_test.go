@@ -60,7 +60,7 @@ func TestITermFaults(t *testing.T) {
 	onEachRoad(t, func(d *desk, byAPI bool) {
 		a := d.theirs()
 		built := rig.Do[control.Terminal](d.Client, "open_terminal", args{"backend": "pty"})
-		for _, c := range []struct{ fault, want string }{{"denied", "Automation"}, {"not-installed", "not installed"}, {"hang", "not responding"}} {
+		for _, c := range []struct{ fault, want string }{{"hang", "not responding"}, {"denied", "Automation"}, {"not-installed", "not installed"}} {
 			d.Sim("fault", c.fault)
 			asking := d.Client
 			if byAPI && c.fault != "hang" { // a connection outlasts these, but a new process gets no cookie
@@ -70,8 +70,10 @@ func TestITermFaults(t *testing.T) {
 			listing := rig.Do[control.Listing](asking, "list_terminals", args{})
 			contains(d.T, listing.Backends[0].Reason, c.want)
 			equal(d.T, "the other backends' terminals", listing.Terminals[0].ID, built.ID)
+			if c.fault == "hang" {
+				contains(d.T, d.Refused("send_input", a.with(args{"text": "lost"})), c.want, "Nothing was typed")
+			}
 		}
-		contains(d.T, d.Refused("send_input", a.with(args{"text": "lost"})), "not responding", "Nothing was typed")
 		d.Sim("fault", "none")
 		a.runs("echo back", "back", 0)
 		contains(d.T, d.Refused("open_terminal", args{"profile": "Nonesuch"}), "no profile")
@@ -112,7 +114,9 @@ func TestTabThatLags(t *testing.T) {
 		a.atRest()
 		d.Sim("new-tab")
 		d.Sim("fault", "lag")
+		cursor := a.read().Cursor
 		a.runs("echo hi; false", "hi", 1)
+		equal(d.T, "missed since before the first command", a.read(args{"since": cursor}).Missed, false)
 		d.Write("ask", `sleep 2; printf 'Go on? [y/N] '; read reply; stty -echo; printf 'Password: '; read secret; stty echo; echo; echo "got $reply"`)
 		contains(d.T, a.is(a.run("sh ask"), control.Running).Note, "reads as a question")
 		equal(d.T, "the next question", a.is(a.send(args{"text": "y", "enter": true}), control.Password).Output, "Password:")
@@ -158,6 +162,7 @@ func TestBroadcastInput(t *testing.T) {
 			a := d.theirs()
 			shell := &term{desk: d, id: iterm.ID(d.Sim("split"))}
 			shell.await(terminal.Idle)
+			d.Sim("type", "--session", iterm.SessionID(shell.id), "touch draft; ")
 			d.Sim("broadcast", a.pane, iterm.SessionID(shell.id))
 			a.runs("true", "", 0)
 			contains(t, rig.Do[control.Commands](d.Client, "list_commands", shell.with()).Note, "no hook")
@@ -175,6 +180,7 @@ func TestBroadcastInput(t *testing.T) {
 				return rig.Unless(strings.HasSuffix(d.Read("keys"), "."), "the last key has not arrived")
 			})
 			lacks(t, d.Read("keys"), "private")
+			lacks(t, d.Exec("ls"), "draft")
 			if want, ok := map[[2]string]string{{"iterm", "zsh"}: "\x1e.", {simulatedAPI, "zsh"}: "."}[c]; ok {
 				equal(t, "what the other session got", d.Read("keys"), want)
 			}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"termpilot/scripts"
 	"termpilot/terminal"
@@ -19,13 +17,10 @@ const (
 	readFields = listFields + 7
 )
 
-// tooLongFor is how long a session's text is left alone after it has proved too long to read. Each try freezes iTerm2.
-const tooLongFor = 2 * time.Minute
-
 // A scriptRoad reaches iTerm2 through AppleScript.
 type scriptRoad struct {
 	caller
-	tooLong sync.Map // has the time at which a session's text could not be read, by its id
+	tooLong tooLongList
 }
 
 func (r *scriptRoad) list(ctx context.Context) ([]terminal.Info, error) {
@@ -55,27 +50,21 @@ func number(field string) int {
 func (r *scriptRoad) read(ctx context.Context, sessions []string, _ int64) ([]terminal.Text, error) {
 	var args []string
 	for _, session := range sessions {
-		args = append(args, session, wordIf(!r.isTooLong(session), "text"))
+		args = append(args, session, wordIf(!r.tooLong.has(session), "text"))
 	}
 	limit := eventLimit
 	if len(sessions) > 1 {
 		limit *= 2
 	}
 	rows, err := r.call(ctx, scripts.Read, limit, readFields, args...)
-	if errors.Is(err, errTooLong) && len(sessions) == 1 && !r.isTooLong(sessions[0]) {
-		r.tooLong.Store(sessions[0], time.Now())
-		return r.read(ctx, sessions, 0)
+	if errors.Is(err, errTooLong) && len(sessions) == 1 {
+		rows, err = r.call(ctx, scripts.Read, limit, readFields, sessions[0], "")
 	}
 	texts := make([]terminal.Text, len(rows))
 	for i, row := range rows {
 		texts[i] = r.parseText(row)
 	}
 	return texts, err
-}
-
-func (r *scriptRoad) isTooLong(session string) bool {
-	at, ever := r.tooLong.Load(session)
-	return ever && time.Since(at.(time.Time)) < tooLongFor
 }
 
 func (r *scriptRoad) parseText(row []string) terminal.Text {
@@ -85,9 +74,7 @@ func (r *scriptRoad) parseText(row []string) terminal.Text {
 		info.Lag = hiddenLag
 	}
 	if !wasRead {
-		if !r.isTooLong(row[0]) {
-			r.tooLong.Store(row[0], time.Now())
-		}
+		r.tooLong.add(row[0])
 		info.Gaps = fmt.Sprintf("Its text was not read: %v.", errTooLong)
 		return terminal.Text{Info: info, Columns: columns, Unreadable: errTooLong.Error()}
 	}

@@ -19,14 +19,21 @@ func (b *Backend) Detail(ctx context.Context) string {
 	return "by iTerm2's API, protocol " + r.conn.Protocol
 }
 
-// ErrOneRoad means that there is nothing to compare AppleScript with.
-var ErrOneRoad = errors.New("only AppleScript is in use")
+// ByAppleScript returns a backend for the same sessions that never uses the API.
+func (b *Backend) ByAppleScript() *Backend {
+	options := b.link.options
+	options.UseAPI = func() bool { return false }
+	return New(options)
+}
+
+// UsesAPI reports whether the API is connected.
+func (b *Backend) UsesAPI() bool { return b.link.current() != nil }
 
 // CompareRoads reads a session that is at rest by both roads, and fails unless they agree. Its error holds none of the text.
 func (b *Backend) CompareRoads(ctx context.Context, id string) (lines int, err error) {
 	r, err := b.link.connect(ctx)
 	if err != nil {
-		return 0, ErrOneRoad
+		return 0, err
 	}
 	read := func(by road) (terminal.Text, error) { return onlyText(by.read(ctx, []string{SessionID(id)}, 0)) }
 	// A prompt may still be drawing, or hold a clock.

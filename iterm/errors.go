@@ -78,9 +78,9 @@ func explain(script scripts.Script, err error) error {
 
 // describe never says that nothing was typed: an earlier script of the same call may have typed.
 func describe(script scripts.Script, err error) error {
-	effect := ""
+	caution := ""
 	if script.Acts {
-		effect = mayHaveHappened
+		caution = mayHaveHappened
 	}
 	switch number := errorNumber(err); number {
 	case noSuchObject, appNotFound:
@@ -88,7 +88,7 @@ func describe(script scripts.Script, err error) error {
 	case scripts.NotRunning, notRunning:
 		return problem.Wrap("iTerm2 is %w", terminal.ErrNotRunning).Then(problem.Say("start it"), problem.Say("%s in it", problem.Open))
 	case quitMidCall:
-		return fmt.Errorf("iTerm2 is %w: it quit during the %s step%s", terminal.ErrNotRunning, script.Name, effect)
+		return fmt.Errorf("iTerm2 is %w: it quit during the %s step%s", terminal.ErrNotRunning, script.Name, caution)
 	case scripts.Gone:
 		return terminal.ErrGone
 	case scripts.Moved, badIndex:
@@ -99,7 +99,7 @@ func describe(script scripts.Script, err error) error {
 			"to be asked again", number)
 	case timedOut:
 		return fmt.Errorf("iTerm2 is not responding: the %s step timed out (%d). Ask the person to answer any dialog that it shows%s",
-			script.Name, number, effect)
+			script.Name, number, caution)
 	case scripts.Gateway:
 		return errGateway
 	case scripts.TmuxPane:
@@ -115,5 +115,5 @@ func describe(script scripts.Script, err error) error {
 		return fmt.Errorf("the %s script did not compile (%d): iTerm2 is missing or too old. Run `termpilot doctor`",
 			script.Name, number)
 	}
-	return fmt.Errorf("iTerm2's %s step failed: %w%s", script.Name, err, effect)
+	return fmt.Errorf("iTerm2's %s step failed: %w%s", script.Name, err, caution)
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -37,8 +38,8 @@ type road interface {
 type Options struct {
 	// Run runs AppleScript. nil stands for a system that cannot have iTerm2.
 	Run Runner
-	// LockFile is shared by all of the person's termpilot processes, so that only one waits for macOS's permission.
-	LockFile string
+	// Dir is for what all of the person's termpilot processes must know about iTerm2. It need not exist yet.
+	Dir string
 	// Socket is where iTerm2 serves its API. See [DefaultSocket].
 	Socket string
 	// UseAPI is asked before each call whether the settings allow the API. nil allows it.
@@ -53,7 +54,10 @@ type Backend struct {
 
 // New returns a backend. It does no I/O.
 func New(o Options) *Backend {
-	scripts := &scriptRoad{caller: caller{run: o.Run, gate: gate{o.LockFile}}}
+	scripts := &scriptRoad{caller: caller{run: o.Run}}
+	if o.Dir != "" {
+		scripts.gate, scripts.tooLong = gate{filepath.Join(o.Dir, "permission.lock")}, tooLongList{filepath.Join(o.Dir, "too-long")}
+	}
 	return &Backend{scripts, &link{options: o, scripts: scripts}}
 }
 
@@ -80,22 +84,24 @@ func (*Backend) Traits() terminal.Traits {
 	}
 }
 
-// Whether work may be repeated after it has been lost on the way.
+// An effect says whether doing some work twice differs from doing it once.
+type effect bool
+
 const (
-	onlyReads = true
-	acts      = false
+	onlyReads effect = false
+	acts      effect = true
 )
 
 // travel does some work by the best road. If the API's connection turns out to have
 // ended, it starts again once, unless that could make something happen twice.
-func (b *Backend) travel(ctx context.Context, repeatable bool, work func(road) error) error {
+func (b *Backend) travel(ctx context.Context, e effect, work func(road) error) error {
 	for tries := 1; ; tries++ {
 		r, err := b.road(ctx)
 		if err != nil {
 			return terminal.Unsent(err)
 		}
 		err = work(r)
-		harmless := repeatable || errors.Is(err, terminal.ErrUnsent)
+		harmless := e == onlyReads || errors.Is(err, terminal.ErrUnsent)
 		switch {
 		case errors.Is(err, api.ErrDropped) && harmless && tries == 1:
 			continue

@@ -111,11 +111,11 @@ func (m *mac) run(ctx context.Context, source string, args []string, _ *os.File)
 	}
 }
 
-// processes returns backends that share only a file.
+// processes returns backends that share only a directory.
 func (m *mac) processes(t *testing.T, n int) (all []*Backend) {
-	lock := t.TempDir() + "/state/lock"
+	dir := t.TempDir() + "/iterm"
 	for range n {
-		all = append(all, New(Options{Run: m.run, LockFile: lock}))
+		all = append(all, New(Options{Run: m.run, Dir: dir}))
 	}
 	return all
 }
@@ -195,14 +195,14 @@ func TestHangIsNotTakenForThePermissionDialog(t *testing.T) {
 func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked []string
-		b := byScript(func(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
+		options := Options{Dir: t.TempDir(), Run: func(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
 			if asked = append(asked, args[3]); args[3] == "text" {
 				return "", errTooLong
 			}
 			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, source, args, nil)
-		})
-		for range 3 {
-			if text, err := b.Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == "" || text.Info.TTY != "/dev/ttys001" {
+		}}
+		for range 3 { // each time in a new process
+			if text, err := New(options).Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == "" || text.Info.TTY != "/dev/ttys001" {
 				t.Fatalf("got %+v, %v", text, err)
 			}
 			time.Sleep(tooLongFor * 2 / 3)

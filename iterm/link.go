@@ -102,7 +102,7 @@ func (l *link) dial(ctx context.Context) (*apiRoad, error) {
 		return r, nil
 	case noCookie != nil && !errors.Is(noCookie, errNoCookie):
 		return nil, noCookie
-	case errors.Is(err, api.ErrRefused):
+	case noCookie == nil && errors.Is(err, api.ErrRefused):
 		l.refusal.Store(&refusal{socket.ModTime(), noAPI{err}})
 	}
 	return nil, noAPI{err}

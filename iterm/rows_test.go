@@ -81,11 +81,13 @@ func (t *tab) print(lines ...string) { t.lines = append(t.lines, lines...) }
 
 func (t *tab) read() transcript.Transcript {
 	source := transcript.RowSource(func(ctx context.Context, row int64) (terminal.Text, error) {
-		if !t.byScript {
-			return readFromRow(ctx, t, "", row)
+		if t.byScript {
+			row = 0
 		}
-		text, err := readFromRow(ctx, t, "", 0)
-		text.Rows, text.Clipped = nil, false
+		text, err := readFromRow(ctx, t, "", row)
+		if text.Columns = t.columns; t.byScript {
+			text.Rows, text.Clipped = nil, false
+		}
 		return text, err
 	})
 	old := ledger.Unmarshal(t.stored)
@@ -229,6 +231,25 @@ func TestRepeatedLinesAreCountedByTheirRows(t *testing.T) {
 	tab.print(slices.Repeat(same, 5)...)
 	if _, missed := tab.since(cursor); !missed {
 		t.Error("a flood of the same line was not said to be missed")
+	}
+}
+
+func TestRepeatedLinesAfterAChangeOfWidth(t *testing.T) {
+	for _, columns := range []int{10, 80} {
+		for _, last := range []string{"$", "waiting"} {
+			tab := &tab{T: t, columns: 20, scrollback: 1000}
+			tab.lines = slices.Concat(slices.Repeat([]string{strings.Repeat("x", 35)}, 10), slices.Repeat([]string{"waiting"}, 150), []string{last})
+			cursor := tab.cursor()
+			tab.resize(columns)
+			tab.print(slices.Repeat([]string{"waiting"}, 30)...)
+			got, missed := tab.since(cursor)
+			if canTell := last == "$"; missed == canTell || canTell && len(got) != 30 {
+				t.Errorf("after %q, at %d columns: got %d lines and missed %t", last, columns, len(got), missed)
+			}
+			if _, missed := tab.last(1000); missed {
+				t.Errorf("after %q, at %d columns: all the text was there, but some was said to be missed", last, columns)
+			}
+		}
 	}
 }
 

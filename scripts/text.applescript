@@ -30,7 +30,7 @@ on readSession(thePlace, theWantsText, theSeconds)
 	set theDump to ""
 	try
 		if theWantsText then
-			with timeout of theSeconds seconds
+			with timeout of 5 seconds -- theSeconds may allow for the permission dialog, which has been answered by now
 				tell application id "com.googlecode.iterm2"
 					set theDump to contents of session id theId of tab theT of window id theWindowId
 				end tell

@@ -165,7 +165,7 @@ func (a *app) iterm() *iterm.Backend {
 		settings, _ := config.Load(a.home.ConfigFile()) // settings that cannot be read allow nothing
 		return settings.ITermAPI
 	}
-	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), LockFile: a.home.PermissionLock(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: a.home.ITerm(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
 }
 
 func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }

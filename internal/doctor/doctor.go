@@ -70,6 +70,9 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	}) {
 		for _, b := range core.Options().Backends {
 			e.backend(ctx, b, settings.Access)
+			if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() && settings.Access >= config.Own {
+				e.appleScript(ctx, roads)
+			}
 		}
 	}
 	for _, c := range clients.All {
@@ -122,22 +125,38 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 }
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
-	var id string
 	name := b.Traits().Name
-	if !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }) ||
-		!e.step(name, "open", func() (string, error) {
-			if access < config.Own {
-				return "", skip{fmt.Errorf("the access mode is %s", access)}
-			}
-			t, err := e.core.Open(ctx, control.OpenRequest{Backend: name, Name: "termpilot doctor"})
-			id = t.ID
-			return id, err
-		}) {
+	switch {
+	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
+	case access < config.Own:
+		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
+	default:
+		e.terminal(ctx, name, b)
+	}
+}
+
+// appleScript tries the road that iTerm2's API stands in for, since that is used again whenever the API is off.
+func (e *exam) appleScript(ctx context.Context, b *iterm.Backend) {
+	usual, options := e.core, e.core.Options()
+	options.Backends = []terminal.Backend{b.ByAppleScript()}
+	e.core = control.New(options)
+	e.terminal(ctx, "iterm (script)", options.Backends[0])
+	e.core = usual
+}
+
+// terminal opens a terminal, uses it and closes it. name is the subject of those checks.
+func (e *exam) terminal(ctx context.Context, name string, b terminal.Backend) {
+	var id string
+	if !e.step(name, "open", func() (string, error) {
+		t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
+		id = t.ID
+		return id, err
+	}) {
 		return
 	}
 	if e.step(name, "type", func() (string, error) { return "", e.run(ctx, id) }) &&
 		e.step(name, "read", func() (string, error) { return "", e.read(ctx, id) }) {
-		if roads, ok := b.(*iterm.Backend); ok {
+		if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() {
 			e.step(name, "compare", func() (string, error) { return compareRoads(ctx, roads, id) })
 		}
 		e.step(name, "interrupt", func() (string, error) { return "", e.interrupt(ctx, id) })
@@ -189,9 +208,6 @@ func (e *exam) read(ctx context.Context, id string) error {
 
 func compareRoads(ctx context.Context, b *iterm.Backend, id string) (string, error) {
 	lines, err := b.CompareRoads(ctx, id)
-	if errors.Is(err, iterm.ErrOneRoad) {
-		return "", skip{err}
-	}
 	return fmt.Sprintf("the API and AppleScript gave the same %d lines", lines), err
 }
 

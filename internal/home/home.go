@@ -57,8 +57,8 @@ func (h Home) ConfigFile() string { return filepath.Join(h.Config, "config.toml"
 // AuditFile returns the path of the audit log.
 func (h Home) AuditFile() string { return filepath.Join(h.State, "audit.jsonl") }
 
-// PermissionLock returns the path of the file that is locked while a script may be waiting for macOS's permission.
-func (h Home) PermissionLock() string { return filepath.Join(h.State, "permission.lock") }
+// ITerm returns the directory for what termpilot's processes share about iTerm2.
+func (h Home) ITerm() string { return filepath.Join(h.State, "iterm") }
 
 // Terminals returns the directory that holds what is remembered of each terminal.
 func (h Home) Terminals() string { return filepath.Join(h.State, "terminals") }

@@ -3,7 +3,7 @@
 //
 // A [Ledger] remembers hashes of the last text that it saw. Given the next, it
 // finds how many lines have dropped by sliding the one over the other. Where a
-// terminal can be read from a given row on, the ledger has only the text's [Tail].
+// terminal can be read from a given row on, the ledger remembers only its last lines, and a [Tail] says where they are.
 package ledger
 
 import (
@@ -26,7 +26,7 @@ const (
 type Ledger struct {
 	header
 	hashes []uint32 // of the text's last lines
-	// Tail is set if the text was only the end of the terminal's.
+	// Tail is set if the terminal held lines above those that are remembered, or may have.
 	Tail *Tail
 }
 

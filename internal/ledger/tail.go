@@ -8,11 +8,12 @@ import (
 	"termpilot/terminal"
 )
 
-// A Tail is what a ledger needs besides, if its text is only the end of the terminal's.
+// A Tail describes a ledger that remembers only a terminal's last lines: where those are, and what is known of the ones above.
 type Tail struct {
-	Row   int64           `json:"row"`             // on which that text began
-	Floor int64           `json:"floor"`           // no line that the terminal holds has a lower number
-	Marks []terminal.Mark `json:"marks,omitempty"` // for the latest markers that have scrolled off the screen
+	Row     int64           `json:"row"`             // the terminal's row on which the first remembered line began
+	Columns int             `json:"columns"`         // its width then; at any other, Row means nothing
+	Floor   int64           `json:"floor"`           // no line that the terminal holds has a lower number
+	Marks   []terminal.Mark `json:"marks,omitempty"` // for the latest markers that have scrolled off the screen
 }
 
 // Floor returns the lowest number that a line above the ledger's text can have.
@@ -42,6 +43,12 @@ func (l Ledger) Begins(lines []string) bool {
 		}
 	}
 	return true
+}
+
+// BeginsWhole is Begins for all of the ledger's text. Only its last line may have changed, by being typed on.
+func (l Ledger) BeginsWhole(lines []string) bool {
+	l.Scrolled = l.Count - 1
+	return l.Begins(lines) && l.lastLineSurvives(lines)
 }
 
 // A storedTail follows the rest of a ledger, where releases that know nothing of it do not look.

@@ -113,20 +113,20 @@ func (k *Keyboard) press(ctx context.Context, keys string) error {
 	return err
 }
 
-// pressAndRead is press for keys whose effect is about to be looked for. Where that
+// pressAndRead is pressKeys for keys whose effect is about to be looked for. Where that
 // saves a costly call it also reads the screen, without saving it to the ledger.
-func (k *Keyboard) pressAndRead(ctx context.Context, keys string) error {
+func (k *Keyboard) pressAndRead(ctx context.Context, keys string) (Delivery, error) {
 	s := k.session
 	echoer, ok := s.backend.(terminal.Echoer)
 	if !ok || !s.abilities().Costly || k.owed != "" || ctx.Err() != nil {
-		return k.press(ctx, keys)
+		return k.pressKeys(ctx, keys)
 	}
 	ctx = context.WithoutCancel(ctx)
 	text, read, err := echoer.SendAndRead(ctx, s.id, terminal.Input{Data: keys})
-	if _, err = k.recordDelivery(err); read {
-		_ = s.assumeText(ctx, text, screenRead{skipLedger: true}) // the caller will read it again
+	if read {
+		_ = s.replaceText(ctx, text, screenRead{skipLedger: true}) // if this fails, the caller does not see its keys, and reads again
 	}
-	return err
+	return k.recordDelivery(err)
 }
 
 func (k *Keyboard) pressKeys(ctx context.Context, keys string) (Delivery, error) {
@@ -140,6 +140,14 @@ func (k *Keyboard) enter(ctx context.Context, sh shell.Shell, line string) (Deli
 		inputs = append(inputs, terminal.Input{Data: data})
 	}
 	return k.write(ctx, pastePause, inputs...)
+}
+
+// guardOthers is for a line that is about to be entered at an empty prompt. If other terminals may get
+// it too, it has their own lines cut first, as by Ctrl-U, so that its Enter does not run those.
+func (k *Keyboard) guardOthers() {
+	if k.session.text.Info.MayBroadcast {
+		k.owed += shell.KillLine
+	}
 }
 
 // aboutToType returns what is saved of text that will now be typed, so that its echo can be found.

@@ -138,13 +138,16 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 		return shown
 	}
 	keys, erase := probe.Keys()
-	if err := k.pressAndRead(ctx, keys); err != nil {
-		return found, false, err
+	delivery, pressErr := k.pressAndRead(ctx, keys)
+	if delivery == NotTyped {
+		return found, false, pressErr
 	}
 
 	ctx = context.WithoutCancel(ctx) // the probe must be erased, whatever happens
 	_, err = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, shows)
-	found, shown = read()
+	if found, shown = read(); pressErr != nil && !shown { // there may be nothing to erase
+		return found, false, pressErr
+	}
 	if found.Noise {
 		erase += shell.KillLine
 	}

@@ -115,8 +115,8 @@ func (s *Session) setText(text terminal.Text, old ledger.Ledger, how screenRead)
 	return s.call.store().SaveLedger(s.id, now)
 }
 
-// assumeText is setText for a text that did not come from [Session.readScreen].
-func (s *Session) assumeText(ctx context.Context, text terminal.Text, how screenRead) error {
+// replaceText is setText for a text that did not come from [Session.readScreen]. It locks the ledger itself.
+func (s *Session) replaceText(ctx context.Context, text terminal.Text, how screenRead) error {
 	return s.withLedger(ctx, func(_ context.Context, old ledger.Ledger) error { return s.setText(text, old, how) })
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,13 +53,15 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 
 	line, promptBefore := sh.SetupLine(path), s.log().Shell(s.status.Shell.PID).Prompt
 	promptEnd := s.text.End
+	k.guardOthers()
 	// One write will do even for fish, which has no suggestion to make for this line.
-	if err := k.press(ctx, strings.Join(sh.Submit(line), "")); err != nil {
-		return err
+	delivery, pressErr := k.pressKeys(ctx, strings.Join(sh.Submit(line), ""))
+	if delivery == NotTyped {
+		return pressErr
 	}
 	// Wait even if ctx ends: the files must not be removed before the shell has read them.
 	if err := s.awaitSetup(context.WithoutCancel(ctx), answer, promptBefore); err != nil {
-		return err
+		return cmp.Or(pressErr, err)
 	}
 	return s.eraseLine(ctx, line, promptEnd)
 }
@@ -109,8 +112,8 @@ func (s *Session) eraseLine(ctx context.Context, line string, promptEnd int64) e
 	if erasure, erased, ok := transcript.Erasure(s.text, line); ok && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
 		left = erased
 	}
-	if s.abilities().Costly { // what the screen will show is known
-		return s.assumeText(ctx, left, screenRead{})
+	if can := s.abilities(); can.Costly { // what the screen shows is known, once it has caught up
+		return cmp.Or(Sleep(ctx, can.Lag), s.replaceText(ctx, left, screenRead{}))
 	}
 	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, func() bool { return s.text.End <= left.End }); err != nil {
 		return err

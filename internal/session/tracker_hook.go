@@ -67,7 +67,10 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 		request.Line = line
 	} else {
 		line, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce, s.text.Info.MayBroadcast)
-		prompt = func() (Delivery, error) { return k.enter(ctx, run.Shell.Shell, line) }
+		prompt = func() (Delivery, error) {
+			k.guardOthers()
+			return k.enter(ctx, run.Shell.Shell, line)
+		}
 	}
 
 	run.InJournal = true

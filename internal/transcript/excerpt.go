@@ -56,8 +56,8 @@ func (t Transcript) Last(ctx context.Context, skip int, size Size) (Excerpt, err
 		top.Line = -1 // there was text before line zero
 	}
 	e, err := t.endOf(ctx, top, max(t.Recent.End-int64(skip), 0), size)
-	hasLostAny := t.Recent.First > 0 || t.Recent.Clipped // lines that were read by rows need not start at zero
-	e.Missed = e.Missed && hasLostAny && !e.Cut          // after a cut, what is lost would not have fitted anyway
+	hasLostAny := t.Recent.Clipped || t.Recent.Rows == nil // lines that were read by rows need not start at zero
+	e.Missed = e.Missed && hasLostAny && !e.Cut            // after a cut, what is lost would not have fitted anyway
 	return e, err
 }
 

@@ -20,13 +20,13 @@ type Numbering struct {
 
 // Number returns a dump with its lines numbered to follow on from the ledger old, and the ledger for that dump.
 func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text, ledger.Ledger) {
-	skipped, unsure := linesBeforeLedger(dump, old)
+	skipped, unsure := linesBeforeLedger(dump, old), false
 	match := old.Align(dump.Lines[skipped:])
 	floor, marks := old.Floor(), old.Marks()
 	switch {
 	case match.Found && old.Count > 0:
-		unsure = unsure || match.First == old.Start() && hasDroppedRowsOf(dump, old)
-	case !match.Found && (dump.Alternate || dump.ScreenTop == dump.Start && old.Count <= 1):
+		unsure = match.First == old.Start() && hasDroppedRowsOf(dump, old)
+	case !match.Found && skipped == 0 && (dump.Alternate || dump.ScreenTop == dump.Start && old.Count <= 1):
 		match.First = old.Start() // a full-screen program hides the text, or there was only a prompt and it was redrawn
 	default: // the lines get new numbers, with room for any above them
 		room := int64(skipped) + rowsAbove(dump)

@@ -92,28 +92,38 @@ func rowsAbove(text terminal.Text) int64 {
 
 // ledgerInPlace returns the index of the dump's line at which a ledger's text begins, if that is still on the same row.
 func ledgerInPlace(dump terminal.Text, l ledger.Ledger) (index int, ok bool) {
-	if dump.Rows == nil || l.Tail == nil {
+	if dump.Rows == nil || l.Tail == nil || dump.Columns != l.Tail.Columns {
 		return 0, false
 	}
 	index, ok = slices.BinarySearch(dump.Rows.Starts, l.Tail.Row)
 	return index, ok && l.Begins(dump.Lines[index:])
 }
 
-// linesBeforeLedger returns how many of a dump's lines come before a ledger's text. unsure is set if that text is there more than once.
-func linesBeforeLedger(dump terminal.Text, l ledger.Ledger) (lines int, unsure bool) {
+// linesBeforeLedger returns how many of a dump's lines come before a ledger's text. If that text
+// is there more than once, it returns them all, so that the dump is taken for one that is wholly new.
+func linesBeforeLedger(dump terminal.Text, l ledger.Ledger) int {
 	if index, ok := ledgerInPlace(dump, l); ok {
-		return index, false
+		return index
 	}
 	if l.Floor() >= l.Start() || l.Scrolled == 0 || hasDroppedRowsOf(dump, l) {
-		return 0, false
+		return 0
 	}
-	places := 0
+	var places []int
 	for i := range dump.Lines {
 		if l.Begins(dump.Lines[i:]) {
-			lines, places = i, places+1
+			places = append(places, i)
 		}
 	}
-	return lines, places > 1
+	if len(places) == 0 {
+		return 0
+	}
+	if len(places) > 1 { // the screen may tell them apart
+		places = slices.DeleteFunc(places, func(i int) bool { return !l.BeginsWhole(dump.Lines[i:]) })
+	}
+	if len(places) != 1 {
+		return len(dump.Lines)
+	}
+	return places[0]
 }
 
 // hasDroppedRowsOf reports whether the start of a ledger's text has left the scrollback.
@@ -139,7 +149,7 @@ func tailOf(text terminal.Text) (terminal.Text, *ledger.Tail) {
 
 	first, _ := slices.BinarySearch(starts, starts[min(scrolled, len(starts)-1)]-terminal.ContextRows)
 	first = max(min(first, scrolled-1), 0)
-	return withoutFirst(text, first), &ledger.Tail{Row: starts[first], Floor: text.First, Marks: marks[max(len(marks)-keptMarks, 0):]}
+	return withoutFirst(text, first), &ledger.Tail{Row: starts[first], Columns: text.Columns, Floor: text.First, Marks: marks[max(len(marks)-keptMarks, 0):]}
 }
 
 // withoutFirst returns a text without its first n lines.
