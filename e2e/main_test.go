@@ -98,8 +98,8 @@ func onEach(t *testing.T, shells []string, test func(d *desk)) {
 			if shell == "old-bash" && strings.HasPrefix(kind, "iterm") {
 				continue // the simulator is slow, and tmux gives the same kind of text
 			}
-			if i > 0 && kind == fakeAPI {
-				continue // it is there for machines that have little else, and one shell keeps those quick
+			if i > 0 && (kind == fakeAPI || kind == simulatedAPI) {
+				continue // nothing that is particular to the API depends on the shell
 			}
 			t.Run(kind+"/"+shell, func(t *testing.T) {
 				t.Parallel()
