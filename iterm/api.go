@@ -24,7 +24,7 @@ const (
 // An apiRoad reaches iTerm2 through one connection to its API.
 type apiRoad struct {
 	conn *api.Conn
-	// ttys has those of the last list, by session. The list does not give them, and a session keeps its own for life.
+	// ttys maps each session in the last list to its tty, which never changes and costs a request to learn.
 	ttys atomic.Pointer[map[string]string]
 }
 
@@ -163,19 +163,17 @@ func (r *apiRoad) open(ctx context.Context, spec terminal.Spec) (session string,
 	default:
 		session, err = r.conn.Split(ctx, near.ID, spec.Placement == terminal.SplitDown, profile)
 	}
+	if err != nil {
+		return "", err
+	}
 
 	// The session is of use even if it cannot be given the focus, or made to give it back.
-	switch {
-	case errors.Is(err, api.ErrNoProfile):
-		return "", errNoProfile
-	case errors.Is(err, api.ErrNotCreated):
-		return "", errNotCreated
-	case err == nil && spec.Focus:
+	if spec.Focus {
 		_ = r.conn.Select(ctx, session, api.Selection{Pane: true, Tab: true, Window: true, App: true})
-	case err == nil:
+	} else {
 		_ = r.giveFocusBack(ctx, before, session)
 	}
-	return session, err
+	return session, nil
 }
 
 // giveFocusBack selects again whichever pane, tab and window a new session has taken the place of.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"termpilot/internal/problem"
+	"termpilot/iterm/internal/api"
 	"termpilot/scripts"
 	"termpilot/terminal"
 )
@@ -30,11 +31,8 @@ var ErrAwaitingPermission = errors.New("waiting for permission: macOS is probabl
 	"Ask the person to click Allow, then try again; with no such dialog, iTerm2 is not responding")
 
 var (
-	errMoved      = errors.New("iTerm2's windows or tabs moved while they were being looked up")
-	errGateway    = errors.New("that session is a tmux gateway, where every character is a menu key. Use one of its panes")
-	errNoProfile  = errors.New("iTerm2 has no profile of that name; see its Settings > Profiles, or leave profile out")
-	errNotCreated = errors.New("iTerm2 reported no new session: its layout may be locked, the pane may be too small to split, " +
-		"or the tab may be tmux's. List the terminals before trying again")
+	errMoved    = errors.New("iTerm2's windows or tabs moved while they were being looked up")
+	errGateway  = errors.New("that session is a tmux gateway, where every character is a menu key. Use one of its panes")
 	errKeptOpen = errors.New("iTerm2 kept the session open: the person may have cancelled its prompt, or locked the layout")
 	errNoCookie = errors.New("iTerm2 gave no cookie for its API")
 	errTooLong  = errors.New("its scrollback is too long to read by AppleScript; " +
@@ -106,10 +104,10 @@ func describe(script scripts.Script, err error) error {
 		return errors.New("that is the last pane of a tmux window, which iTerm2 closes only through a dialog; " +
 			"nothing was closed. Close its tmux pane, or type exit in it")
 	case scripts.NotCreated:
-		return errNotCreated
+		return api.ErrNotCreated
 	case refusedByApp:
 		if script == scripts.Open {
-			return errNoProfile
+			return api.ErrNoProfile
 		}
 	case badToken, badSyntax:
 		return fmt.Errorf("the %s script did not compile (%d): iTerm2 is missing or too old. Run `termpilot doctor`",

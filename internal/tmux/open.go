@@ -72,7 +72,7 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	}
 	p, err := parsePane(strings.TrimSuffix(out, "\n"))
 	if target := p.address(s).target(); err == nil && spec.Focus {
-		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target}) // it is of use even so
+		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target}) // the pane is of use even if this fails
 	}
 	return p.info(s), err
 }

@@ -20,12 +20,13 @@ type Numbering struct {
 
 // Number returns a dump with its lines numbered to follow on from the ledger old, and the ledger for that dump.
 func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text, ledger.Ledger) {
-	skipped, unsure := linesBeforeLedger(dump, old), false
+	skipped := linesBeforeLedger(dump, old)
 	match := old.Align(dump.Lines[skipped:])
 	floor, marks := old.Floor(), old.Marks()
 	switch {
 	case match.Found && old.Count > 0:
-		unsure = match.First == old.Start() && hasDroppedRowsOf(dump, old)
+		// If rows have dropped and yet nothing seems to have moved, the text repeats itself.
+		match.Ambiguous = match.Ambiguous || match.First == old.Start() && hasDroppedRowsOf(dump, old)
 	case !match.Found && skipped == 0 && (dump.Alternate || dump.ScreenTop == dump.Start && old.Count <= 1):
 		match.First = old.Start() // a full-screen program hides the text, or there was only a prompt and it was redrawn
 	default: // the lines get new numbers, with room for any above them
@@ -35,7 +36,7 @@ func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text
 		}
 		floor, marks, match.First = match.First, nil, match.First+room
 	}
-	n.uncertain, n.clearing = n.uncertain || unsure || match.Ambiguous, match.Clearing
+	n.uncertain, n.clearing = n.uncertain || match.Ambiguous, match.Clearing
 
 	text := numberFrom(dump, match.First-int64(skipped), floor)
 	if text.Rows != nil {

@@ -138,7 +138,7 @@ func (s *Server) newTab(request wire.Reader) message {
 	if request.Has(1) && request.Text(1) != "Default" {
 		return status(1)
 	}
-	made, err := s.open(request.Text(2), "", nameIn(request), s.protocol == "1.11" || !request.Has(6) || request.Int(6) != 0)
+	made, err := s.open(request.Text(2), "", nameIn(request), true) // as before iTerm2 3.7, it is always selected
 	if err != nil {
 		return status(4)
 	}

@@ -85,7 +85,7 @@ func (s *Server) locked(work func()) {
 	work()
 }
 
-// SetProtocol changes the version that new connections are told. From 1.17, a new tab can be left unselected.
+// SetProtocol changes the version that new connections are told.
 func (s *Server) SetProtocol(version string) { s.locked(func() { s.protocol = version }) }
 
 // SetScrollback changes how many rows each session keeps above its screen.

@@ -105,10 +105,11 @@ func (c *Conn) Select(ctx context.Context, session string, s Selection) error {
 	return err
 }
 
-// The reasons that no session is made.
+// The reasons that iTerm2 makes no session, whether it is asked through the API or by AppleScript.
 var (
-	ErrNoProfile  = errors.New("no such profile")
-	ErrNotCreated = errors.New("no new session")
+	ErrNoProfile  = errors.New("iTerm2 has no profile of that name; see its Settings > Profiles, or leave profile out")
+	ErrNotCreated = errors.New("iTerm2 reported no new session: its layout may be locked, the pane may be too small to split, " +
+		"or the tab may be tmux's. List the terminals before trying again")
 )
 
 // A Profile says how to start a session. Empty fields are left to iTerm2.
