@@ -87,6 +87,8 @@ type Traits struct {
 	Profiles bool
 	// Focuses backends honour Spec.Focus.
 	Focuses bool
+	// Sizes backends honour Spec.Columns and Spec.Rows, or else fail to open.
+	Sizes bool
 	// Placements lists the placements honoured besides [Window].
 	Placements []Placement
 }
@@ -161,6 +163,8 @@ type Spec struct {
 	Env   []string // NAME=value, on top of the caller's environment
 	// Args, if set, replace the shell's usual arguments. ShellEnv is like Env, but no later terminal may inherit it.
 	Args, ShellEnv []string
+
+	Columns, Rows int // zero for the backend's usual size
 
 	Profile   string
 	Placement Placement

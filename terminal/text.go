@@ -9,8 +9,8 @@ import (
 )
 
 // Text is a run of a terminal's lines, and the terminal's condition when they
-// were read. Wrapped rows are joined, no line ends in a space, and the
-// terminal's text ends with its last line that is not blank.
+// were read. Wrapped rows are joined, and the terminal's text ends with its last line that is not
+// blank. A line may hold tabs. It ends in white space only if a command printed it so, and finished it.
 type Text struct {
 	Info  Info
 	Lines []string
@@ -19,10 +19,13 @@ type Text struct {
 	First, End int64 // the terminal holds lines [First, End)
 	ScreenTop  int64 // the first line that is on the screen
 	Columns    int
+	Height     int  // of the screen, in rows; zero if not known
 	Clipped    bool // there was text before First, even if First is zero
 
 	Alternate  bool // a full-screen program is showing
 	CursorKeys bool // the program wants arrow keys in application mode
+
+	Look *Look `json:",omitempty"` // nil where there are no styles
 
 	Marks    []Mark // those among Lines, and the latest few; oldest first
 	Revision uint64 // changes whenever the terminal does; see [Waker]
@@ -44,6 +47,8 @@ type Rows struct {
 type Mark struct {
 	Line  int64
 	Label string
+	// Strayed is set if, since the mark before, text has been drawn above that mark.
+	Strayed bool `json:",omitempty"`
 }
 
 // Latest is a [Span.To] that reaches the end of the text.
@@ -104,24 +109,38 @@ func (t Text) Last() string {
 func Snapshot(info Info, dump string, columns, rows int) Text {
 	lines := strings.Split(strings.TrimSuffix(strings.ToValidUTF8(dump, "\uFFFD"), "\n"), "\n")
 	for i, l := range lines {
-		lines[i] = strings.TrimRight(l, " ")
+		lines[i] = strings.TrimRight(l, " \t")
 	}
 	top := len(lines)
-	for ; top > 0 && rows > 0; top-- {
-		rows -= 1 + (max(Width(lines[top-1]), 1)-1)/max(columns, 1)
+	for left := rows; top > 0 && left > 0; top-- {
+		left -= RowsOf(lines[top-1], columns)
 	}
 	end := len(lines)
 	for end > 0 && lines[end-1] == "" {
 		end--
 	}
-	return Text{Info: info, Lines: lines[:end], End: int64(end), ScreenTop: int64(min(top, end)), Columns: columns}
+	return Text{Info: info, Lines: lines[:end], End: int64(end), ScreenTop: int64(min(top, end)), Columns: columns, Height: rows}
 }
 
 // widths ignores the locale, which an MCP client may or may not pass on.
 var widths = runewidth.Condition{StrictEmojiNeutral: true}
 
-// Width returns the number of columns that s takes.
-func Width(s string) int { return widths.StringWidth(s) }
+// tabWidth is the usual distance between tab stops.
+const tabWidth = 8
+
+// Width returns the number of columns that the start of a line takes.
+func Width(s string) (width int) {
+	for {
+		before, after, hasTab := strings.Cut(s, "\t")
+		if width += widths.StringWidth(before); !hasTab {
+			return width
+		}
+		width, s = width+tabWidth-width%tabWidth, after
+	}
+}
+
+// RowsOf returns the number of rows that a line takes.
+func RowsOf(line string, columns int) int { return 1 + (max(Width(line), 1)-1)/max(columns, 1) }
 
 // RuneWidth returns the number of columns that r takes.
 func RuneWidth(r rune) int { return widths.RuneWidth(r) }
