@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"termpilot/internal/look"
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )
@@ -19,7 +20,7 @@ const (
 // A rowSource is the part of [api.Conn] that reads a session.
 type rowSource interface {
 	Extent(ctx context.Context, session string) (api.Extent, error)
-	LastRows(ctx context.Context, session string, n int64) (rows []api.Row, start int64, err error)
+	LastRows(ctx context.Context, session string, n int64) (rows []api.Row, start int64, cursor api.Cursor, err error)
 	Rows(ctx context.Context, session string, from, to int64) ([]api.Row, error)
 }
 
@@ -33,17 +34,19 @@ func readFromRow(ctx context.Context, source rowSource, session string, from int
 	screenTop := extent.First + extent.Scrollback
 	from = min(from, screenTop-terminal.ContextRows)
 	// One more row than is wanted shows whether the next begins a line.
-	rows, start, err := source.LastRows(ctx, session, extent.Screen+min(screenTop-from+1, pageRows))
+	rows, start, cursor, err := source.LastRows(ctx, session, extent.Screen+min(screenTop-from+1, pageRows))
 	if err != nil {
 		return terminal.Text{}, err
 	}
+	onScreen := rows[max(len(rows)-int(extent.Screen), 0):]
+	cursor.Row -= start + int64(len(rows)-len(onScreen))
 	first := max(extent.First, start+int64(len(rows))-maxRows)
 	for step := int64(terminal.ContextRows); ; step *= 2 {
 		// Until the rows reach from, there is no need to join them.
 		if start <= max(from, first) {
 			text := joinRows(rows, start, min(first, start), extent.Screen)
 			if start <= first || text.ScreenTop > 0 && text.Rows.Starts[0] <= from {
-				text.Clipped = first > 0
+				text.Clipped, text.Height, text.Look = first > 0, int(extent.Screen), lookOf(onScreen, cursor)
 				return text, nil
 			}
 		}
@@ -60,6 +63,19 @@ func readFromRow(ctx context.Context, source rowSource, session string, from int
 	}
 }
 
+// lookOf returns the look of a screen, or nil if it came without styles. The cursor's row counts from the screen's first.
+func lookOf(screen []api.Row, cursor api.Cursor) *terminal.Look {
+	rows := make([]look.Row, len(screen))
+	for y, row := range screen {
+		runs, ok := row.Runs()
+		if !ok {
+			return nil
+		}
+		rows[y] = look.Row{Runs: runs, Wrapped: row.Wrapped}
+	}
+	return look.Of(rows, int(cursor.Row), int(cursor.Column))
+}
+
 // joinRows makes lines of a session's last rows, which begin with the row start and end with those of its screen.
 // Unless they begin with the first row that it holds, their first line may not be whole, and is left out.
 func joinRows(rows []api.Row, start, first, screenRows int64) terminal.Text {
@@ -74,7 +90,7 @@ func joinRows(rows []api.Row, start, first, screenRows int64) terminal.Text {
 		}
 		next := start + int64(i) + 1
 		if lineStart > start || start == first {
-			text.Lines, text.Rows.Starts = append(text.Lines, strings.TrimRight(line.String(), " ")), append(text.Rows.Starts, lineStart)
+			text.Lines, text.Rows.Starts = append(text.Lines, strings.TrimRight(line.String(), " \t")), append(text.Rows.Starts, lineStart)
 			if next <= screenTop {
 				text.ScreenTop++
 			}

@@ -60,11 +60,11 @@ func (t *tab) Extent(context.Context, string) (api.Extent, error) {
 	return api.Extent{First: first, Scrollback: int64(len(all)) - screenRows - first, Screen: screenRows}, nil
 }
 
-func (t *tab) LastRows(_ context.Context, _ string, n int64) ([]api.Row, int64, error) {
+func (t *tab) LastRows(_ context.Context, _ string, n int64) ([]api.Row, int64, api.Cursor, error) {
 	all, first := t.rows()
 	start := max(int64(len(all))-n, first)
 	t.rowsRead += len(all[start:])
-	return all[start:], start, nil
+	return all[start:], start, api.Cursor{}, nil
 }
 
 func (t *tab) Rows(_ context.Context, _ string, from, to int64) ([]api.Row, error) {
@@ -273,7 +273,7 @@ func TestMarkersAreFoundAfterTheyHaveScrolledAway(t *testing.T) {
 	now := tab.read()
 	start, _ := transcript.FindStart(now.Recent, "abcdefgh")
 	end, code, _ := transcript.FindEnd(now.Recent, "abcdefgh")
-	out, err := now.Output(t.Context(), transcript.Position{Line: start}, end, 1000)
+	out, err := now.Output(t.Context(), transcript.Position{Line: start}, end, transcript.Shape{MaxBytes: 1000})
 	if err != nil || out.Text != "out" || code == nil || *code != 3 || now.Recent.Start < end {
 		t.Errorf("got %+v, %v, from a text that starts at %d", out, err, now.Recent.Start)
 	}

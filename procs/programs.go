@@ -19,6 +19,7 @@ var (
 	}
 	// wrappers replace the shell, and run the real one on a pty of their own.
 	wrappers = []string{"figterm", "qterm", "cwterm", "kiro-cli-term"}
+	pagers   = []string{"less", "more", "most", "moar", "moor", "ov", "pager"}
 	// promptDaemons serve a prompt theme, and are nobody's work.
 	promptDaemons = []string{"gitstatusd"}
 )
@@ -36,6 +37,9 @@ func MayStartShell(args []string) bool {
 	p := Process{Name: path.Base(args[0])}
 	return p.is(relays) || p.is([]string{"su", "mosh"}) || isInteractiveShell(p, args)
 }
+
+// IsPager reports whether p shows text a page at a time, and ends when q is pressed.
+func (p Process) IsPager() bool { return p.is(pagers) }
 
 // IsSubshell reports whether p is a shell's copy of itself, made to run ( … ) or the like.
 func (p Process) IsSubshell() bool { return p.Forked && p.is(shells) }

@@ -58,6 +58,26 @@ type Echoer interface {
 	SendAndRead(ctx context.Context, id string, in Input) (text Text, read bool, err error)
 }
 
+// A Recorder can hold the very bytes that a command prints, in a terminal whose own text has no [Mark]s.
+type Recorder interface {
+	// SendAndRecord is Send, for input that starts the command with a nonce. Unless the terminal
+	// is no longer [Info.Recordable], it also records the output, up to that command's end mark.
+	SendAndRecord(ctx context.Context, id string, in Input, nonce string) error
+	// Recording returns the latest recording of a terminal, or nil if this process does not have one.
+	Recording(id string) Recording
+}
+
+// A Recording is the output of one command, and a little that came before it. Its lines have numbers of their own, which never shift.
+type Recording interface {
+	Nonce() string
+	Text(Span) Text
+	LastOutput() time.Time
+	// Stop ends the recording, and keeps its text. It returns once the terminal can be recorded again.
+	Stop()
+	// Stopped reports whether nothing more will be added. If there is no end mark by then, some of the output is missing.
+	Stopped() bool
+}
+
 // A Multiplexer has clients that show its terminals inside other ones.
 type Multiplexer interface {
 	Backend

@@ -75,9 +75,10 @@ func Absent(err error) bool {
 type Traits struct {
 	// Name is the backend's name, and the first part of each of its ids.
 	Name string
-	// Numbered backends see every byte: their line numbers never shift, and
-	// they report invisible [Mark]s.
+	// Numbered backends give line numbers that never shift.
 	Numbered bool
+	// Marks backends see every byte, and so report invisible [Mark]s.
+	Marks bool
 	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
 	// core has the shell apply Dir and Env once it is ready.
 	Spawns bool
@@ -87,7 +88,7 @@ type Traits struct {
 	Profiles bool
 	// Focuses backends honour Spec.Focus.
 	Focuses bool
-	// Sizes backends honour Spec.Columns and Spec.Rows, or else fail to open.
+	// Sizes backends honour Spec.Columns and Spec.Rows, for a terminal that is not near another.
 	Sizes bool
 	// Placements lists the placements honoured besides [Window].
 	Placements []Placement
@@ -123,6 +124,8 @@ type Info struct {
 	Costly bool
 	// Lag is how far a read may be behind what the terminal's program has printed.
 	Lag time.Duration
+	// Recordable is set if a [Recorder] could record a command here now.
+	Recordable bool
 	// MayBroadcast is set if what is typed here may also reach other terminals.
 	MayBroadcast bool
 }
@@ -155,6 +158,12 @@ const (
 	SplitDown  Placement = "split_down"
 )
 
+// The size of a terminal that has no window.
+const (
+	UsualColumns, UsualRows = 200, 50
+	MaxSide                 = 1000
+)
+
 // Spec describes a terminal to open.
 type Spec struct {
 	Name  string
@@ -164,7 +173,7 @@ type Spec struct {
 	// Args, if set, replace the shell's usual arguments. ShellEnv is like Env, but no later terminal may inherit it.
 	Args, ShellEnv []string
 
-	Columns, Rows int // zero for the backend's usual size
+	Columns, Rows int // zero for UsualColumns and UsualRows
 
 	Profile   string
 	Placement Placement

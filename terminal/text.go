@@ -41,6 +41,8 @@ type Text struct {
 type Rows struct {
 	Starts []int64 // the row on which each line begins
 	First  int64   // the first row that can be read
+	// MayHaveMoved is set if rows may have dropped off the top uncounted, which lowers the numbers of the rest.
+	MayHaveMoved bool
 }
 
 // A Mark is a label that the shell left, unseen, at the start of a line.
@@ -96,6 +98,16 @@ func (t Text) Select(span Span) (selected Text, complete bool) {
 	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
 }
 
+// From returns t with other numbers, of which that of its first line is start.
+func (t Text) From(start int64) Text {
+	shift := start - t.Start
+	t.Start, t.First, t.End, t.ScreenTop, t.Marks = start, t.First+shift, t.End+shift, t.ScreenTop+shift, slices.Clone(t.Marks)
+	for i := range t.Marks {
+		t.Marks[i].Line += shift
+	}
+	return t
+}
+
 // Last returns the last of t.Lines, or "" if there are none.
 func (t Text) Last() string {
 	if len(t.Lines) == 0 {
@@ -139,6 +151,36 @@ func Width(s string) (width int) {
 	}
 }
 
+// Offset returns the length of the start of a line that has a [Width], and how far that reaches beyond the line's end.
+func Offset(line string, width int) (offset, beyond int) {
+	column := 0
+	for i, r := range line {
+		next := column + RuneWidth(r)
+		if r == '\t' {
+			next = column + tabWidth - column%tabWidth
+		}
+		if next > width {
+			return i, 0
+		}
+		column = next
+	}
+	return len(line), width - column
+}
+
+// AsShown returns a line as the eye sees it: with spaces for its tabs, and none at its end.
+func AsShown(line string) string {
+	line = strings.TrimRight(line, " \t")
+	if !strings.Contains(line, "\t") {
+		return line
+	}
+	var shown strings.Builder
+	for piece := range strings.SplitSeq(line, "\t") {
+		shown.WriteString(piece)
+		shown.WriteString(strings.Repeat(" ", tabWidth-Width(piece)%tabWidth))
+	}
+	return strings.TrimRight(shown.String(), " ")
+}
+
 // RowsOf returns the number of rows that a line takes.
 func RowsOf(line string, columns int) int { return 1 + (max(Width(line), 1)-1)/max(columns, 1) }
 
@@ -157,7 +199,7 @@ func WithoutRightPrompt(line string, columns int) string {
 
 // FillsRow reports whether a line ends at the margin, and so may run on in the next.
 func FillsRow(line string, columns int) bool {
-	return columns > 0 && len(line) >= columns && Width(line)%columns == 0
+	return columns > 0 && (len(line) >= columns || strings.Contains(line, "\t")) && Width(line)%columns == 0
 }
 
 // JoinRows returns lines as one text, in which those that fill a row run on into

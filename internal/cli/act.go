@@ -47,6 +47,8 @@ func (a *app) open() *cobra.Command {
 	f.StringVar(&r.Placement, "placement", "", "window (the default), tab, split_right or split_down")
 	f.StringVar(&r.Near, "near", "", "the terminal to put a tab or split beside")
 	f.BoolVar(&r.Focus, "focus", false, "bring it to the front, and give it the keyboard")
+	f.IntVar(&r.Columns, "columns", 0, "its width, for pty and tmux")
+	f.IntVar(&r.Rows, "rows", 0, "its height, for pty and tmux")
 	completeFlag(cmd, "backend", backendNames)
 	completeFlag(cmd, "placement", []string{"window", "tab", "split_right", "split_down"})
 	_ = cmd.RegisterFlagCompletionFunc("near", a.completeID)
@@ -73,6 +75,7 @@ func (a *app) send() *cobra.Command {
 	f.BoolVar(&r.Enter, "enter", false, "press Enter last")
 	f.BoolVar(&r.Paste, "paste", false, "bracket the text as one paste")
 	f.BoolVar(&r.Force, "force", false, "even onto a half-typed line")
+	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
 	f.Float64Var(&r.WaitSeconds, "wait", 2, "seconds to wait for what appears")
 	return cmd
 }

@@ -57,7 +57,7 @@ func (a *app) read() *cobra.Command {
 			case err != nil:
 				return err
 			case follow:
-				return a.follow(cmd.Context(), core, reading)
+				return a.follow(cmd.Context(), core, reading, r.Match)
 			}
 			return a.print(reading, reading.Text, reading.Note)
 		},
@@ -68,13 +68,14 @@ func (a *app) read() *cobra.Command {
 	f.StringVar(&r.Since, "since", "", "read forward from a cursor")
 	f.BoolVar(&r.Screen, "screen", false, "print the visible screen")
 	f.StringVar(&r.Command, "command", "", "print only one command's output: its id, or last")
+	f.StringVar(&r.Match, "match", "", "print only the lines that match this")
 	f.IntVar(&r.MaxBytes, "max-bytes", control.MaxBytes, "at most this many bytes")
 	f.BoolVarP(&follow, "follow", "f", false, "go on printing what is new, until the terminal ends")
 	return cmd
 }
 
 // follow prints a reading, and all that comes after it.
-func (a *app) follow(ctx context.Context, core *control.Controller, r control.Reading) (err error) {
+func (a *app) follow(ctx context.Context, core *control.Controller, r control.Reading, match string) (err error) {
 	interval := 100 * time.Millisecond
 	if terminal.BackendOf(r.Terminal) == iterm.Name {
 		interval = time.Second // each read holds up iTerm2's interface
@@ -99,7 +100,7 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 			case <-time.After(interval):
 			}
 		}
-		if r, err = core.Read(ctx, control.ReadRequest{Terminal: r.Terminal, Since: r.Cursor, MaxBytes: control.MaxBytes}); err != nil {
+		if r, err = core.Read(ctx, control.ReadRequest{Terminal: r.Terminal, Since: r.Cursor, Match: match, MaxBytes: control.MaxBytes}); err != nil {
 			break
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func (a *app) run() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] COMMAND",
 		Short: "Run a command, print its output and exit with its code",
-		Long: "Run a command, print its output and exit with its code.\n\n" +
+		Long: "Run a command, print its output as it comes, and exit with its code.\n\n" +
 			"One argument is a line for the shell; several are a program and its arguments. The exit status is 124 if the\n" +
 			"command wants input or outlasts --wait, and 125 if it could not be run or its code is unknown.",
 		Args: cobra.MinimumNArgs(1),
@@ -32,9 +33,19 @@ func (a *app) run() *cobra.Command {
 			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}
+			var gathered strings.Builder
+			r.Feed = &control.Feed{To: os.Stdout, Live: true}
+			if a.json {
+				r.Feed = &control.Feed{To: &gathered}
+			}
 			p, err := runToEnd(cmd.Context(), a.core(), r, cmp.Or(seconds, math.MaxInt32))
 			if err != nil {
 				return exitError{exitCannotRun, err}
+			}
+			if all := gathered.String(); p.Output != "" {
+				p.Output = all + p.Output
+			} else {
+				p.Output = strings.TrimSuffix(all, "\n")
 			}
 			status := exitUnfinished
 			switch {
@@ -84,33 +95,14 @@ func runToEnd(ctx context.Context, core *control.Controller, r control.RunReques
 		}()
 	}
 	for err == nil && p.Status == control.Running && nextWait() > 0 {
-		p, err = core.Wait(ctx, control.WaitRequest{Terminal: id, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes})
+		p, err = core.Wait(ctx, control.WaitRequest{Terminal: id, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes, Feed: r.Feed})
 	}
-	if err == nil && p.OmittedLines > 0 && !p.Missed && !p.CutInLine {
-		err = restoreMiddle(ctx, core, &p)
+	if r.Feed.Missed && !p.Missed {
+		p.Missed, p.Note = true, strings.TrimSpace(p.Note+" The terminal no longer had some of this text.")
 	}
+	p.Redacted += r.Feed.Secrets
 	if !strings.Contains(p.Note, isolation) {
 		p.Note = strings.TrimSpace(p.Note + " " + isolation)
 	}
 	return p, err
-}
-
-// restoreMiddle reads back the lines that were cut from the output, if the cuts fell between lines.
-func restoreMiddle(ctx context.Context, core *control.Controller, p *control.Progress) error {
-	head, tail, ok := strings.Cut(p.Output, "\n"+control.Gap(p.OmittedLines)+"\n")
-	var all strings.Builder
-	all.WriteString(head)
-	for cursor, left := p.OmittedCursor, int(p.OmittedLines); ok && left > 0; {
-		r, err := core.Read(ctx, control.ReadRequest{Terminal: p.Terminal, Since: cursor, Lines: left, MaxBytes: control.MaxBytes})
-		splitsLine := len(r.Text)-strings.LastIndexByte(r.Text, '\n') > control.MaxBytes-8
-		if err != nil || r.Missed || r.Continues || r.Lines == 0 || splitsLine {
-			return err
-		}
-		all.WriteString("\n" + r.Text)
-		cursor, left = r.Cursor, left-r.Lines
-	}
-	if ok {
-		p.Output, p.OmittedLines, p.OmittedCursor, p.Note = all.String()+"\n"+tail, 0, "", ""
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/shell"
+	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -141,7 +142,6 @@ func commandsOf(s *session.Session, onlyFailed bool) (commands []Command) {
 
 // recordGaps returns a note for each reason that some terminals' commands are not on record.
 func recordGaps(sessions []*session.Session) (notes []problem.Note) {
-	const mostNamed = 12
 	ids := map[string][]string{}
 	for _, s := range sessions {
 		if gap := s.RecordGap(); gap != "" {
@@ -149,24 +149,30 @@ func recordGaps(sessions []*session.Session) (notes []problem.Note) {
 		}
 	}
 	for _, gap := range slices.Sorted(maps.Keys(ids)) {
-		named := strings.Join(ids[gap][:min(len(ids[gap]), mostNamed)], ", ")
-		if more := len(ids[gap]) - mostNamed; more > 0 {
-			named += fmt.Sprintf(" and %d more", more)
-		}
-		notes = append(notes, problem.Remark("%s: %s.", named, gap))
+		notes = append(notes, problem.Remark("%s: %s.", nameSome(ids[gap]), gap))
 	}
 	return notes
 }
 
+// nameSome lists the first few of some ids, and counts the rest.
+func nameSome(ids []string) string {
+	const mostNamed = 12
+	named := strings.Join(ids[:min(len(ids), mostNamed)], ", ")
+	if more := len(ids) - mostNamed; more > 0 {
+		named += fmt.Sprintf(" and %d more", more)
+	}
+	return named
+}
+
 // readCommand returns the output of one command on record.
-func (cl *call) readCommand(ctx context.Context, s *session.Session, r ReadRequest) (Reading, error) {
-	out, err := s.ReadCommand(ctx, r.Command, r.MaxBytes)
+func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, shape transcript.Shape) (Reading, error) {
+	out, err := s.ReadCommand(ctx, id, shape)
 	if err != nil {
 		return Reading{}, err
 	}
 	cursor, err := s.Transcript().EndCursor(ctx)
 	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
-	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), missedNote.If(out.Missed)}
+	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missedNote.If(out.Missed)}
 	return Reading{
 		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
 		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),

@@ -3,6 +3,7 @@ package control_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,11 +51,13 @@ func TestRecordOfCommands(t *testing.T) {
 
 		commands := a.commands()
 		equal(a, "the record", summary(commands), "agent echo begun; sleep 5 running, person seq 2 && missing 127, person seq 2 && missing 127, agent echo ours 0")
+		// tmux has a recording of only the last command, and in iTerm2 an agent's command gets a marker when it ends.
+		byEcho := map[string][]int{"tmux": {1, 2, 3}, "iterm": {0, 1, 2}}[terminal.BackendOf(a.id)]
 		for i, want := range []string{"begun", "1\n2\nmissing: command not found", "1\n2\nmissing: command not found", "ours"} {
 			r := a.read(control.ReadRequest{Command: commands[i].ID})
 			equal(a, "output", r.Text, want)
 			equal(a, "exit code", fmt.Sprint(r.ExitCode != nil), fmt.Sprint(i > 0))
-			equal(a, "it says that it went by the echo", strings.Contains(r.Note, "echo"), r.By == "person" && terminal.BackendOf(a.id) != "pty")
+			equal(a, "it says that it went by the echo", strings.Contains(r.Note, "echo"), slices.Contains(byEcho, i))
 		}
 		equal(a, "the last", a.read(control.ReadRequest{Command: "last"}).Text, "begun")
 		equal(a, "those that failed", len(a.listCommands(control.CommandsRequest{Limit: 10, Failed: true}).Commands), 2)

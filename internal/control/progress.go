@@ -8,6 +8,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/transcript"
+	"termpilot/terminal"
 )
 
 // Progress is how far a command has got.
@@ -26,8 +27,8 @@ type Progress struct {
 	Closed        bool   `json:"closed,omitempty"`
 	Redacted      int    `json:"redacted,omitempty"`
 	Note          string `json:"note,omitempty"`
+	transcript.View
 
-	CutInLine bool `json:"-"` // the part after the omitted middle starts partway through a line
 	// IsolationNote is the part of Note that says why the command was isolated. Only the call that typed it knows.
 	IsolationNote string `json:"-"`
 }
@@ -39,6 +40,7 @@ type Status string
 const (
 	Done     Status = "done"
 	Matched  Status = "matched"
+	Quiet    Status = "quiet"
 	Running  Status = "running"
 	Waiting  Status = "input"
 	Password Status = "password"
@@ -57,32 +59,46 @@ var outcomes = map[detect.Outcome]struct {
 	detect.PatternFound:   {status: Matched},
 	detect.ShellReplaced:  {Done, problem.Remark("The shell that ran it has gone, so there is no exit code.")},
 	detect.ShellEnded:     {Exited, problem.Remark("The shell has ended.")},
+	detect.Quiet:          {status: Quiet},
 	detect.StillRunning:   {Running, problem.Remark("Still running.").Then(problem.WaitOn, problem.Stop)},
 	detect.MayBeAsking:    {Running, problem.Remark("Its last line reads as a question.").Then(problem.Send, problem.Wait)},
 	detect.MayWantKeys:    {Waiting, problem.Remark("It takes single keys, but may be working and not waiting for one.").Then(problem.Send, problem.Wait)},
 	detect.WantsKeys:      {Waiting, problem.Remark("It is waiting for keys.").Then(problem.Send)},
 	detect.NestedShell:    {Waiting, problem.Remark("A nested shell is at its prompt, and takes commands.")},
-	detect.WantsSecret: {Password, problem.Remark("It wants a secret. Do not ask for it or type it: " +
-		"let the person type it in that terminal (for pty and tmux, through `termpilot attach`).").Then(problem.Wait)},
-	detect.NoExitCode:  {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
-	detect.NotRun:      {Unknown, problem.Remark("The command never ran, so it has no exit code.")},
-	detect.Interrupted: {Unknown, problem.Remark("Ctrl-C was pressed just as the command started, so whether it ran is unknown.")},
-	detect.NoEvidence:  {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
+	detect.WantsSecret:    {status: Password},
+	detect.NoExitCode:     {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
+	detect.NotRun:         {Unknown, problem.Remark("The command never ran, so it has no exit code.")},
+	detect.Interrupted:    {Unknown, problem.Remark("Ctrl-C was pressed just as the command started, so whether it ran is unknown.")},
+	detect.NoEvidence:     {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
 }
 
-var missedNote = problem.Remark("The terminal no longer has some of this text.")
+var (
+	missedNote = problem.Remark("The terminal no longer has some of this text.")
+	foldedNote = problem.Remark("Runs of equal lines were folded.")
+)
+
+// secretNote says how the person can type a secret into a terminal.
+func secretNote(s *session.Session) problem.Note {
+	var how string
+	if _, ok := s.Backend().(terminal.Attacher); ok {
+		how = ", which they can reach with `termpilot attach " + s.ID() + "`"
+	}
+	return problem.Remark("It wants a secret. Do not ask for it or type it: let the person type it in that terminal%s.", how).Then(problem.Wait)
+}
 
 // progress puts the result of a wait into the front end's vocabulary.
-func (cl *call) progress(id string, r session.Result, clamped problem.Note) Progress {
-	words, outcome, out := cl.caller.Words, outcomes[r.Outcome], r.Output
+func (cl *call) progress(s *session.Session, r session.Result, clamped problem.Note) Progress {
+	id, words, outcome, out := s.ID(), cl.caller.Words, outcomes[r.Outcome], r.Output
 	if r.Lost != nil {
 		note := problem.Remark("The terminal was closed (%v); its output and any exit code are lost.", r.Lost)
 		return Progress{Terminal: id, Status: outcome.status, Note: words.Notes(note)}
 	}
 	notes := []problem.Note{
 		outcome.note,
+		secretNote(s).If(r.Outcome == detect.WantsSecret),
 		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && r.Unmatched),
 		problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search).If(out.OmittedCursor != ""),
+		foldedNote.If(out.Folded),
 		missedNote.If(out.Missed),
 		problem.Remark("%s", r.Gaps),
 		r.Isolation,
@@ -91,9 +107,9 @@ func (cl *call) progress(id string, r session.Result, clamped problem.Note) Prog
 	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{
 		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson), Cursor: r.Cursor, Cwd: cwd,
-		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, CutInLine: out.CutInLine,
+		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, View: r.View,
 		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
-		DurationMS: time.Since(cmp.Or(r.Entered, cl.began)).Milliseconds(),
+		DurationMS: cmp.Or(r.Took, new(time.Since(cl.began))).Milliseconds(),
 		Note:       words.Notes(append(notes, r.Notes...)...), IsolationNote: words.Notes(r.Isolation),
 	}
 }

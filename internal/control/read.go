@@ -18,6 +18,7 @@ type ReadRequest struct {
 	Since    string
 	Screen   bool
 	Command  string // an id on the terminal's record, or "last"
+	Match    string // if set, only the lines that match it
 	MaxBytes int
 }
 
@@ -33,6 +34,7 @@ type Reading struct {
 	Missed    bool           `json:"missed"`
 	Redacted  int            `json:"redacted,omitempty"`
 	Note      string         `json:"note,omitempty"`
+	transcript.View
 
 	Lines     int  `json:"-"` // in Text
 	Continues bool `json:"-"` // Text starts partway through a line
@@ -53,14 +55,18 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 		case r.Command != "" && (r.Screen || r.Since != "" || r.Skip > 0):
 			return Reading{}, invalid("%s cannot go with %s, %s or %s", problem.Argument("command"), since, skip, screen)
 		}
+		match, err := compile("match", r.Match)
+		if err != nil {
+			return Reading{}, err
+		}
 		s, err := cl.guard.Find(ctx, r.Terminal)
 		if err != nil {
 			return Reading{}, err
 		}
 		if r.Command != "" {
-			return cl.readCommand(ctx, s, r)
+			return cl.readCommand(ctx, s, r.Command, transcript.Shape{MaxBytes: r.MaxBytes, Match: match})
 		}
-		return cl.read(ctx, s, r)
+		return cl.read(ctx, s, r, match)
 	})
 }
 
@@ -72,7 +78,7 @@ func (c *Controller) Describe(ctx context.Context, ref string, maxBytes int) (t 
 			return Reading{}, err
 		}
 		t = cl.describe(ctx, s)[0]
-		return cl.read(ctx, s, ReadRequest{MaxBytes: maxBytes})
+		return cl.read(ctx, s, ReadRequest{MaxBytes: maxBytes}, nil)
 	})
 	return t, r, err
 }
@@ -88,19 +94,22 @@ func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
 	})
 }
 
-func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ Reading, err error) {
+func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, match *transcript.Pattern) (_ Reading, err error) {
 	var (
 		e     transcript.Excerpt
 		ifCut problem.Note
 	)
-	size, raise := transcript.Size{Lines: r.Lines, Bytes: r.MaxBytes}, problem.Say("raise %s", problem.Argument("max_bytes"))
+	size, raise := transcript.Size{Lines: r.Lines, Bytes: r.MaxBytes, Match: match}, problem.Say("raise %s", problem.Argument("max_bytes"))
 	switch t := s.Transcript(); {
 	case r.Since != "":
-		e, err = t.Since(ctx, r.Since, size)
+		e, err = s.ReadSince(ctx, r.Since, size)
 		ifCut = problem.Remark("There is more.").Then(problem.ReadOn)
 	case r.Screen:
-		e, err = t.Screen(ctx, r.MaxBytes)
+		e, err = t.Screen(ctx, transcript.Size{Bytes: r.MaxBytes, Match: match})
 		ifCut = problem.Remark("The top of the screen was cut.").Then(raise)
+	case match != nil:
+		e, err = t.Last(ctx, r.Skip, size)
+		ifCut = problem.Remark("Earlier lines match too.").Then(raise, problem.Search)
 	default:
 		e, err = t.Last(ctx, r.Skip, size)
 		ifCut = problem.Remark("Cut to the last %d bytes.", r.MaxBytes).
@@ -111,7 +120,12 @@ func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest) (_ 
 	}
 	gaps := s.Info().Gaps
 	text, secrets := e.Text()
+	var view transcript.View
+	if r.Screen && match == nil && err == nil {
+		view, err = s.Transcript().View(ctx, transcript.Position{}, text)
+	}
 	return Reading{
+		View:     view,
 		Terminal: s.ID(), Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
 		Truncated: e.Cut, Missed: e.Missed || gaps != "", Redacted: secrets,
 		Note: cl.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps)),

@@ -16,6 +16,7 @@ type RunRequest struct {
 	Terminal    string // an id, or "" for a new terminal in Cwd
 	Cwd         string
 	Until       string
+	Match       string
 	WaitSeconds float64
 	AssumeShell bool
 	MaxBytes    int
@@ -23,6 +24,8 @@ type RunRequest struct {
 	Isolate *bool
 	// Keep leaves a new terminal open after the command.
 	Keep bool
+	// Feed, if set, takes the finished lines of the output, and the result has only the rest.
+	Feed *Feed
 }
 
 func (r RunRequest) check() error {
@@ -38,13 +41,14 @@ func (r RunRequest) check() error {
 // Run types a command at an idle prompt, and waits for its end.
 func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 	return acting(ctx, c, "run", r.Terminal, func(ctx context.Context, cl *call) (Progress, error) {
-		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until, r.Match)
 		if err != nil {
 			return Progress{}, err
 		}
 		if err := r.check(); err != nil {
 			return Progress{}, err
 		}
+		plan.wait.Feed = r.Feed
 		command := session.Command{Text: r.Command, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
 		if r.Terminal == "" {
 			return cl.runInScratch(ctx, command, r.Cwd, r.Keep, plan)

@@ -74,7 +74,8 @@ func TestProgramsThatWantInput(t *testing.T) {
 		a.is(a.run("secret Password:"), control.Password)
 		a.refuses(control.RunRequest{}, "waiting for a secret")
 		time.AfterFunc(5*time.Second, func() { a.screen.Type("hunter2\r") })
-		a.gives(a.wait(control.WaitRequest{}), "Password:\ngot 7 characters", 0)
+		asked := map[bool]string{true: "Password:", false: "Password: "}[terminal.BackendOf(a.id) == "iterm"] // a dump has no trailing spaces
+		a.gives(a.wait(control.WaitRequest{}), asked+"\ngot 7 characters", 0)
 
 		contains(a, a.is(a.run("menu"), control.Waiting).Output, "one\ntwo\npick")
 		a.is(a.enter("1"), control.Done)

@@ -41,6 +41,7 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 		if err != nil {
 			return Matches{}, err
 		}
+		var clipped []string
 		gapsSaid := map[string]bool{"": true}
 		for _, s := range sessions {
 			if gaps := s.Info().Gaps; !gapsSaid[gaps] {
@@ -50,7 +51,11 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 			if err := search.Through(ctx, s.Transcript()); err != nil && !errors.Is(err, terminal.ErrGone) {
 				return Matches{}, err
 			}
+			if s.Transcript().HasLostText() {
+				clipped = append(clipped, s.ID())
+			}
 		}
+		notes = append(notes, problem.Remark("Older text is gone from %s, and was not searched.", nameSome(clipped)).If(clipped != nil && !search.Truncated))
 		more := problem.Remark("There is more: narrow the pattern, or raise %s or %s.", problem.Argument("max_matches"), problem.Argument("max_bytes"))
 		notes = append(notes, more.If(search.Truncated))
 		return Matches{search.Matches, search.Truncated, search.Secrets, cl.caller.Words.Notes(notes...)}, nil

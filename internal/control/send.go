@@ -18,6 +18,7 @@ type SendRequest struct {
 	Enter       bool
 	Paste       bool // bracket Text even if the program is not known to want that
 	Force       bool // type Text even onto a line that the person has half typed
+	Until       string
 	WaitSeconds float64
 	MaxBytes    int
 	// NoResult returns as soon as the input is sent.
@@ -42,7 +43,7 @@ func (r SendRequest) check() error {
 // Send types text and keys, and returns what appeared next.
 func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) {
 	return acting(ctx, c, "send", r.Terminal, func(ctx context.Context, cl *call) (Progress, error) {
-		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, "")
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until, "")
 		if err != nil {
 			return Progress{}, err
 		}

@@ -3,40 +3,82 @@ package control
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/transcript"
-	"termpilot/terminal"
 )
+
+// maxAlso is how many more terminals one call may wait on.
+const maxAlso = 16
+
+// A Feed takes a command's output as it comes.
+type Feed = transcript.Feed
 
 // WaitRequest says what to wait for.
 type WaitRequest struct {
-	Terminal    string // an id or a name
-	Until       string
-	Since       string
-	WaitSeconds float64
-	MaxBytes    int
+	Terminal     string   // an id or a name
+	Also         []string // more of them
+	Until        string
+	Since        string // a cursor of any one of the terminals
+	WaitSeconds  float64
+	QuietSeconds float64
+	Match        string
+	MaxBytes     int
+	Feed         *Feed // the one that the command was run with, if any
 }
 
-// Wait returns when a terminal's command ends, Until appears, input is wanted or time is up.
+// Wait returns when a terminal's command ends, Until appears, input is wanted, it has been quiet or time is up.
 func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) {
 	return reading(ctx, c, func(ctx context.Context, cl *call) (Progress, error) {
-		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until)
+		plan, err := cl.planWait(r.WaitSeconds, r.MaxBytes, r.Until, r.Match)
+		switch valid := r.QuietSeconds >= 0; { // NaN is not
+		case err != nil:
+			return Progress{}, err
+		case !valid:
+			return Progress{}, invalid("%s must not be negative", problem.Argument("quiet_seconds"))
+		case len(r.Also) > maxAlso:
+			return Progress{}, invalid("%s has over %d entries", problem.Argument("also"), maxAlso)
+		}
+		const never = 1e9 // seconds, which a Duration can still hold
+		plan.wait.QuietFor, plan.wait.Feed = time.Duration(min(r.QuietSeconds, never)*float64(time.Second)), r.Feed
+		watches, err := cl.watchAll(ctx, append([]string{r.Terminal}, r.Also...), r.Since)
 		if err != nil {
 			return Progress{}, err
 		}
-		s, err := cl.guard.Find(ctx, r.Terminal)
+		watch, result, err := session.WaitForFirst(ctx, watches, plan.wait)
 		if err != nil {
 			return Progress{}, err
 		}
-		watch, err := s.Watch(ctx, r.Since)
-		if err != nil {
-			return Progress{}, err
-		}
-		return cl.await(ctx, watch, plan)
+		return cl.progress(watch.Session(), result, plan.clamped), nil
 	})
+}
+
+// watchAll starts to watch each of some terminals once. since applies to the one whose cursor it is.
+func (cl *call) watchAll(ctx context.Context, refs []string, since string) ([]*session.Watch, error) {
+	var sessions []*session.Session
+	for _, ref := range refs {
+		s, err := cl.guard.Find(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(idsOf(sessions), s.ID()) {
+			sessions = append(sessions, s)
+		}
+	}
+	// If it is nobody's, the first terminal says so.
+	owner := max(slices.IndexFunc(sessions, func(s *session.Session) bool { return s.Transcript().CheckCursor(since) == nil }), 0)
+	cursors, watches := map[int]string{owner: since}, make([]*session.Watch, len(sessions))
+	for i, s := range sessions {
+		var err error
+		if watches[i], err = s.Watch(ctx, cursors[i]); err != nil {
+			return nil, err
+		}
+	}
+	return watches, nil
 }
 
 // A waitPlan is the checked form of the arguments that all waiting calls share.
@@ -45,29 +87,43 @@ type waitPlan struct {
 	clamped problem.Note
 }
 
-func (cl *call) planWait(seconds float64, maxBytes int, until string) (p waitPlan, err error) {
+func (cl *call) planWait(seconds float64, maxBytes int, until, match string) (p waitPlan, err error) {
 	if p.wait.Deadline, p.clamped, err = cl.deadline(seconds); err != nil {
 		return p, err
 	}
 	if p.wait.MaxBytes, err = byteLimit(maxBytes); err != nil {
 		return p, err
 	}
-	p.wait.Until, err = transcript.Compile(problem.Say("%s", problem.Argument("until")), until)
+	if p.wait.Until, err = compile("until", until); err != nil {
+		return p, err
+	}
+	var oneAtATime sync.Mutex // for a wait on several terminals
+	p.wait.CheckVisible = func(ctx context.Context, s *session.Session) error {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		return cl.guard.CheckVisible(ctx, s)
+	}
+	p.wait.Progress = func(s *session.Session) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		if cl.caller.Progress != nil {
+			cl.caller.Progress(time.Since(cl.began), fmt.Sprintf("%s: %s", s.ID(), s.Status().Foreground.Guess().State))
+		}
+	}
+	p.wait.Match, err = compile("match", match)
 	return p, err
+}
+
+// compile returns the pattern that an argument holds, or nil if that is empty.
+func compile(argument problem.Argument, expression string) (*transcript.Pattern, error) {
+	return transcript.Compile(problem.Say("%s", argument), expression)
 }
 
 // await waits on a watch as planned, and returns the result in the front end's vocabulary.
 func (cl *call) await(ctx context.Context, w *session.Watch, p waitPlan) (Progress, error) {
-	id := w.Session().ID()
-	p.wait.CheckVisible = cl.guard.CheckVisible
-	p.wait.Progress = func(state terminal.State) {
-		if cl.caller.Progress != nil {
-			cl.caller.Progress(time.Since(cl.began), fmt.Sprintf("%s: %s", id, state))
-		}
-	}
 	result, err := w.Wait(ctx, p.wait)
 	if err != nil {
 		return Progress{}, err
 	}
-	return cl.progress(id, result, p.clamped), nil
+	return cl.progress(w.Session(), result, p.clamped), nil
 }

@@ -3,6 +3,7 @@ package detect
 import (
 	"fmt"
 	"hash/crc32"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,11 +24,14 @@ type Screen struct {
 const RecentLines = 24
 
 var (
-	secretWord = regexp.MustCompile(`(?i)\b(pass(word|phrase|code)|pin|secret|token|verification code)\b`)
+	// secretWord has "password" as sudo, su and login say it in the commonest languages. \b knows only ASCII letters.
+	secretWord = regexp.MustCompile(`(?i)(\b(pass(word|phrase|code)|pin|secret|token|verification code|` +
+		`passwort|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|hasło|heslo|lösenord|passord|adgangskode|salasana|parola|kata sandi|mật khẩu)\b|` +
+		`\bjelsz(ó|ava)|şifre|пароль|密码|密碼|パスワード|암호|비밀번호)`)
 	// secretPrompt matches "Password:" and "Enter passphrase for key 'id':".
-	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*(:.*)?[:?]$`)
+	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*([:：].*)?[:：?]$`)
 	// question matches "Name:", "Go on? [y/N]" and "Press any key".
-	question = regexp.MustCompile(`(?i)([?:>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
+	question = regexp.MustCompile(`(?i)([?:：>]|\by(es)?/no?\b[^ ]*|[?:] *[\[(][^\])]*[\])]|\bpress (enter|return|any key)\b.*)$`)
 	// builtinQuestion is narrower than question: it leaves out ">", in which many prompts end.
 	builtinQuestion = regexp.MustCompile(`([?:]|^read>)$`)
 	// askingBuiltin matches a line on which read or vared was entered at a prompt.
@@ -37,7 +41,9 @@ var (
 	programPrompt = regexp.MustCompile(`([$❯]|(^|[^\d\s]|\D )%|(^|[^#])#|(^|[^=]|\w=)>|^\(\w+\))$`)
 	// historySearch matches the line that Ctrl-R shows in bash and in zsh.
 	historySearch = regexp.MustCompile(`^(\((failed )?(reverse-)?i-search\)|(failing )?(bck|fwd)-i-search:)`)
-	digits        = regexp.MustCompile(`\d+`)
+	// pagerPrompt matches the last line of less, more and man.
+	pagerPrompt = regexp.MustCompile(`^(:|\(END\)|--More--.*| ?Manual page .* line \d+.*)$`)
+	digits      = regexp.MustCompile(`\d+`)
 )
 
 // PromptHash identifies a prompt's line, whatever a clock or a counter in it says.
@@ -48,16 +54,19 @@ func PromptHash(line string) uint32 {
 // Tail returns the last n lines.
 func (s Screen) Tail(n int) []string { return s.Text.Lines[max(len(s.Text.Lines)-n, 0):] }
 
+// last returns the last line, as the eye sees it.
+func (s Screen) last() string { return terminal.AsShown(s.Text.Last()) }
+
 // lastLineNumber returns the number of the last line, which is where the next thing typed would go.
 func (s Screen) lastLineNumber() int64 { return s.Text.End - 1 }
 
 func (s Screen) withoutRightPrompt() string {
-	return terminal.WithoutRightPrompt(s.Text.Last(), s.Text.Columns)
+	return terminal.WithoutRightPrompt(s.last(), s.Text.Columns)
 }
 
 // AtEmptyPrompt reports whether the last line is one of EmptyPrompts.
 func (s Screen) AtEmptyPrompt() bool {
-	return s.Text.Last() != "" && slices.Contains(s.EmptyPrompts, PromptHash(s.Text.Last()))
+	return s.last() != "" && slices.Contains(s.EmptyPrompts, PromptHash(s.last()))
 }
 
 // PromptEnd returns the symbol, such as "$" or "❯", that ends the last line, or "" if none does.
@@ -74,18 +83,21 @@ func (s Screen) LooksLikePrompt() bool { return s.AtEmptyPrompt() || s.PromptEnd
 
 // MayTakeSecret reports whether the last line mentions a secret, and is not just the shell's prompt.
 func (s Screen) MayTakeSecret() bool {
-	return !s.AtEmptyPrompt() && secretWord.MatchString(s.Text.Last())
+	return !s.AtEmptyPrompt() && secretWord.MatchString(s.last())
 }
 
-func (s Screen) asksQuestion() bool { return question.MatchString(s.Text.Last()) }
-func (s Screen) asksSecret() bool   { return secretPrompt.MatchString(s.Text.Last()) }
+func (s Screen) asksQuestion() bool { return question.MatchString(s.last()) }
+func (s Screen) asksSecret() bool   { return secretPrompt.MatchString(s.last()) }
 
 // ShowsSearch reports whether the shell is searching its history.
-func (s Screen) ShowsSearch() bool { return historySearch.MatchString(s.Text.Last()) }
+func (s Screen) ShowsSearch() bool { return historySearch.MatchString(s.last()) }
+
+// ShowsPagerPrompt reports whether the last line is that of a pager.
+func (s Screen) ShowsPagerPrompt() bool { return pagerPrompt.MatchString(s.last()) }
 
 // AsksForAnswer reports whether the last line ends as a question does, and not as a shell's prompt.
 func (s Screen) AsksForAnswer() bool {
-	return !s.AtEmptyPrompt() && builtinQuestion.MatchString(s.Text.Last())
+	return !s.AtEmptyPrompt() && builtinQuestion.MatchString(s.last())
 }
 
 // ShowsCommandFrom reports whether a command has been typed at a prompt that ends in promptEnd, on a line or below it.
@@ -121,6 +133,8 @@ func (s Screen) sameTextAs(other Screen) bool {
 	n := min(len(s.Text.Lines), len(other.Text.Lines)) // one read may reach further back
 	return s.Text.End == other.Text.End && slices.Equal(s.Tail(n), other.Tail(n))
 }
+
+func (s Screen) sameLookAs(other Screen) bool { return reflect.DeepEqual(s.Text.Look, other.Text.Look) }
 
 // String says what the rules can tell from the screen, and none of its text.
 func (s Screen) String() string {

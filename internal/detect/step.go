@@ -74,6 +74,7 @@ const (
 	ShellReplaced  Outcome = "shell replaced"  // the shell that ran the command has gone, and another is at its prompt
 	ShellEnded     Outcome = "shell ended"
 	PatternFound   Outcome = "pattern found"
+	Quiet          Outcome = "quiet" // there has been no output for as long as the caller asked
 	StillRunning   Outcome = "still running"
 	MayBeAsking    Outcome = "may be asking" // only the text suggests that it wants input
 	MayWantKeys    Outcome = "may want keys" // only the terminal's mode suggests that
@@ -94,3 +95,6 @@ func (o Outcome) EndsCommand() bool {
 	}
 	return false
 }
+
+// WantsKeys reports whether the outcome means that a program is, or may be, waiting for keys.
+func (o Outcome) WantsKeys() bool { return o == WantsKeys || o == MayWantKeys }

@@ -115,6 +115,14 @@ func screenInterval(waited time.Duration, a Abilities) time.Duration {
 	return clamp(waited/6, 5*time.Millisecond, 100*time.Millisecond)
 }
 
+// FeedInterval is the pause between two looks for lines that a command has finished, while a person watches them come.
+func FeedInterval(a Abilities) time.Duration {
+	if a.Costly {
+		return time.Second
+	}
+	return 100 * time.Millisecond
+}
+
 // questionInterval is the least pause between costly reads that only look for a question.
 // Each fetches all the scrollback, so a quick command gets none, and a long one ever fewer.
 func questionInterval(waited time.Duration) time.Duration {

@@ -12,6 +12,9 @@ import (
 //
 // It works in rounds. A round reads whatever is due, judges it (see judge.go), and ends with a pause.
 type Waiter struct {
+	// QuietFor, if set, also ends the wait once there has been no output for so long.
+	QuietFor time.Duration
+
 	cause    Cause
 	started  time.Time
 	deadline time.Time
@@ -75,6 +78,14 @@ func (w *Waiter) ProcessStableFor() time.Duration { return w.processAt.Sub(w.pro
 
 func (w *Waiter) screenStableFor() time.Duration { return w.screenAt.Sub(w.screenSince) }
 
+// quietSince returns when output was last seen, or else when the wait began.
+func (w *Waiter) quietSince(o Observation) time.Time {
+	if o.LastOutput.After(w.screenSince) {
+		return o.LastOutput
+	}
+	return w.screenSince
+}
+
 func (w *Waiter) timeIsUp() bool         { return !w.round.began.Before(w.deadline) }
 func (w *Waiter) did(action Action) bool { return slices.Contains(w.round.done, action) }
 func (w *Waiter) typed() bool            { return w.cause == RanCommand || w.cause.SentKeys() }
@@ -105,6 +116,7 @@ func (w *Waiter) takeIn(o Observation) {
 		if !o.Screen.sameTextAs(w.screen) {
 			w.screenSince, w.screenChanged = o.At, true
 		}
+		w.screenChanged = w.screenChanged || !o.Screen.sameLookAs(w.screen)
 		w.screen, w.screenAt, w.screenInDoubt = o.Screen, o.At, false
 		if lag := o.Abilities.Lag; lag == 0 || w.round.began.Sub(o.LastOutput) >= lag {
 			w.outputSeen = o.LastOutput
@@ -152,6 +164,8 @@ func (w *Waiter) decide(o Observation) Step {
 	switch step := w.judge(o); {
 	case step.Action != undecided:
 		return step
+	case w.QuietFor > 0 && w.screenAt.Sub(w.quietSince(o)) >= w.QuietFor+o.Abilities.Lag:
+		return end("no-output-for-long", Result{Outcome: Quiet})
 	case w.timeIsUp():
 		return w.judgeAtDeadline(o)
 	default:
@@ -206,7 +220,7 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 	c, now, guess := w.command(o), w.round.began, o.Process.Guess()
 	waited, sinceRead := now.Sub(w.started), now.Sub(w.screenAt)
 	hasPattern, hasPrinted := o.Answers.Pattern != NoPattern, !o.LastOutput.Equal(w.outputSeen)
-	awaitsText := hasPattern || c != nil && c.Tracking == Markers
+	awaitsText := hasPattern || w.QuietFor > 0 || c != nil && c.Tracking == Markers
 	mayHaveChanged := w.screenInDoubt || awaitsText && (hasPrinted || !o.Abilities.Notifies)
 	surelyRuns := guess.State == terminal.Running && !guess.Unsure
 	switch {
@@ -216,6 +230,8 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 		return "" // each pause ends with a read
 	case hasPattern && w.round.first && w.cause != RanCommand:
 		return "pattern-may-be-there"
+	case w.QuietFor > 0 && now.Sub(w.quietSince(o)) >= w.QuietFor+o.Abilities.Lag:
+		return "may-have-been-quiet"
 	case mayHaveChanged && sinceRead >= screenInterval(waited, o.Abilities):
 		return "only-screen-tells"
 	case o.Abilities.Notifies && sinceRead >= slowPoll && (awaitsText || !surelyRuns):

@@ -17,6 +17,7 @@ type scene struct {
 	abilities Abilities
 	command   *Command
 	pattern   bool
+	quiet     time.Duration
 	limit     time.Duration // of the wait; 30 s if zero
 
 	// The terminal as it is from the start. A call that typed saw an empty prompt last.
@@ -47,6 +48,7 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 		o.Answers.Pattern = Unmatched
 	}
 	w := NewWaiter(s.cause, start.Add(cmp.Or(s.limit, 30*time.Second)), o)
+	w.QuietFor = s.quiet
 	shown, printedAt, stale := s.screen, start, s.screen
 	for {
 		step := w.Next(o)
@@ -405,6 +407,28 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 		"fish's read in a function": {
 			command: silent(InForeground, func(c *Command) { c.Fish = true }), process: atPrompt, screen: shows("~$ ask\nname"), abilities: wakes,
 			want: WantsKeys, rule: "builtin-reads-with-editor", after: StableFor,
+		},
+	})
+}
+
+func TestQuiet(t *testing.T) {
+	printsMore := at(time.Second, func(s *scene) { s.screen = shows("~$ make\ncc main.c\ncc util.c") })
+	check(t, map[string]scene{
+		"from the start": {
+			cause: WatchesCommand, command: running, process: working, screen: building, quiet: 2 * time.Second,
+			want: Quiet, rule: "no-output-for-long", after: 2 * time.Second,
+		},
+		"from the last output": {
+			cause: WatchesCommand, abilities: Abilities{Wakes: true}, command: running, process: working, screen: building, quiet: 2 * time.Second, later: printsMore,
+			want: Quiet, rule: "no-output-for-long", after: 3 * time.Second,
+		},
+		"read at once, however costly": {
+			cause: WatchesCommand, abilities: Abilities{Costly: true}, command: running, process: working, screen: building, quiet: 5 * time.Second,
+			want: Quiet, rule: "no-output-for-long", passes: []Rule{"may-have-been-quiet"}, after: 5 * time.Second,
+		},
+		"the end comes first": {
+			cause: WatchesCommand, command: running, process: working, screen: building, quiet: 2 * time.Second, later: at(time.Second, finishes),
+			want: Finished, rule: "end-reported", after: time.Second,
 		},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"termpilot/internal/keys"
@@ -18,9 +19,9 @@ func (m *Machine) Backend(name string) terminal.Backend {
 	placements := []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}
 	switch name {
 	case "pty":
-		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Spawns: true, TakesArgs: true}}}
+		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Marks: true, Spawns: true, TakesArgs: true}}}
 	case "tmux":
-		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, TakesArgs: true, Placements: placements}}}
+		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, TakesArgs: true, Placements: placements}}, new(sync.Map)}
 	case "iterm":
 		return iterm{backend{m, terminal.Traits{Name: name, Profiles: true, Focuses: true, Placements: placements}}}
 	case "vscode":
@@ -54,6 +55,8 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 	switch backend {
 	case "vscode":
 		t.info.Capture = terminal.CaptureCommands
+	case "tmux":
+		t.info.Recordable = true
 	case "iterm":
 		t.info.Costly, t.info.MayBroadcast = true, true
 	}
@@ -130,7 +133,8 @@ func (b backend) Read(ctx context.Context, id string, span terminal.Span) (text 
 		text.Info, text.Revision = t.info, t.revision
 	})
 	if !b.traits.Numbered { // a dump does not say how much has dropped off its top
-		text.Start, text.First, text.End, text.ScreenTop, text.Marks = 0, 0, text.End-text.First, text.ScreenTop-text.First, nil
+		text.Marks = nil
+		text = text.From(0)
 	}
 	return text, err
 }
@@ -173,8 +177,11 @@ func (b pty) ReadChanged(ctx context.Context, id string, span terminal.Span, rev
 	return b.Read(ctx, id, span)
 }
 
-// tmux is a [terminal.Multiplexer].
-type tmux struct{ backend }
+// tmux is a [terminal.Multiplexer] and a [terminal.Recorder].
+type tmux struct {
+	backend
+	recordings *sync.Map // by terminal id. As in a real process, no other backend has them.
+}
 
 func (tmux) ClientProgram() string { return "tmux" }
 

@@ -161,9 +161,11 @@ type request struct{ id, action, text, line string }
 func (h *hook) readRequest() (r request, ok bool) {
 	lines := h.requestLines()
 	var pid, deadline int64
-	if _, err := fmt.Sscan(lines[0], &r.id, &pid, &deadline, &r.action); err != nil || int(pid) != h.shell.process.PID {
+	var start, end string
+	if _, err := fmt.Sscan(lines[0], &r.id, &pid, &deadline, &r.action, &start, &end); err != nil || int(pid) != h.shell.process.PID {
 		return r, false
 	}
+	h.variables["start"], h.variables["end"] = start, end
 	r.text, r.line = lines[1], strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(lines[2])
 	if time.Now().Unix() > deadline {
 		h.answer(r, "late")

@@ -31,11 +31,12 @@ type Terminal struct {
 	device  uint64
 	hangUp  context.CancelFunc
 
-	info     terminal.Info
-	closed   bool
-	screen   *screen.Screen
-	revision uint64
-	changed  chan struct{} // closed, and replaced, at each change of screen or input
+	info      terminal.Info
+	closed    bool
+	screen    *screen.Screen
+	recording *recording // or nil
+	revision  uint64
+	changed   chan struct{} // closed, and replaced, at each change of screen or input
 
 	modes      procs.Modes
 	input      []byte // typed, and not yet read
@@ -149,7 +150,11 @@ func (t *Terminal) receive(key byte) {
 
 // draw puts a program's output on the screen. The caller holds the machine's lock.
 func (t *Terminal) draw(output string) {
-	_, _ = t.screen.Write([]byte(strings.ReplaceAll(output, "\n", "\r\n")))
+	data := []byte(strings.ReplaceAll(output, "\n", "\r\n"))
+	_, _ = t.screen.Write(data)
+	if r := t.recording; r != nil && !r.stopped {
+		r.stopped, r.lastOutput = r.screen.WriteUntilMark(data, r.nonce+" "), time.Now()
+	}
 	t.revision++
 	t.info.LastActivity = time.Now()
 }

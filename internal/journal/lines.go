@@ -162,6 +162,8 @@ func (p *parser) prompt(l line) {
 			sh.Can.Records = true
 		case "utf8":
 			sh.Can.UTF8 = true
+		case "redirected":
+			sh.Can.Redirected = true
 		case "paste":
 			sh.Can.Pastes = true
 		case "bash":

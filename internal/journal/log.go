@@ -81,6 +81,7 @@ type Abilities struct {
 	UTF8        bool
 	Pastes      bool
 	BashVersion int
+	Redirected  bool // its own output does not go straight to the terminal, as after `exec > >(tee log)`
 }
 
 // Command returns the command with an id. latest is false if another has followed it.

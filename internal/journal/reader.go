@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 )
 
 // longest bounds what is read of a journal. The hooks keep one far shorter.
@@ -27,6 +28,14 @@ func (r *Reader) Read(d Dir) Log {
 		*r = Reader{}
 	}
 	return r.parser.Log
+}
+
+// Written returns when the journal had last been added to, as of the latest Read, or the zero time.
+func (r *Reader) Written() time.Time {
+	if r.file == nil {
+		return time.Time{}
+	}
+	return r.file.ModTime()
 }
 
 func (r *Reader) catchUp(path string) error {

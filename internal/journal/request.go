@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"termpilot/internal/home"
+	"termpilot/internal/shell"
 )
 
 // The request file starts with three lines, which termpilot writes:
 //
-//	ID PID DEADLINE ACTION
+//	ID PID DEADLINE ACTION START-MARKER END-MARKER
 //	the time and the text to record or, for [Resume], the command's id
 //	the line to enter, escaped for printf's %b
 //
@@ -34,8 +35,9 @@ type Request struct {
 	PID    int
 	Action Action
 	// Text is the command as the caller wrote it, for the journal. For [Resume] it is a command's id.
-	Text string
-	Line string // what to enter
+	Text    string
+	Line    string        // what to enter
+	Markers shell.Markers // for the command's output
 }
 
 // An Action is what a request asks for.
@@ -78,7 +80,8 @@ func (d Dir) Ask(r Request) error {
 		text = fmt.Sprint(now.UnixMicro(), "us ", strings.ReplaceAll(shorten(r.Text), "\n", lineBreak))
 	}
 	line := strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(r.Line)
-	file := fmt.Sprintf("%s %d %d %s\n%s\n%s\n", r.ID, r.PID, now.Add(lifetime).Unix(), r.Action, text, line)
+	start, end := r.Markers.Formats()
+	file := fmt.Sprintf("%s %d %d %s %s %s\n%s\n%s\n", r.ID, r.PID, now.Add(lifetime).Unix(), r.Action, start, end, text, line)
 	err := os.WriteFile(d.File(requestFile), []byte(file), 0o600)
 	if err != nil {
 		_ = d.ClearRequest() // there may be part of it

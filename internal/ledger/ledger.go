@@ -43,7 +43,7 @@ type header struct {
 
 func hash(line string) uint32 {
 	h := fnv.New32a()
-	_, _ = h.Write([]byte(line))
+	_, _ = h.Write([]byte(strings.TrimRight(line, " \t"))) // white space there shows only once a line is finished
 	return h.Sum32()
 }
 
@@ -75,6 +75,9 @@ func (l Ledger) Start() int64 { return l.First }
 
 // End returns the number after that of the last remembered line.
 func (l Ledger) End() int64 { return l.First + l.Count }
+
+// Emptied returns the ledger for a terminal that has lost all the lines that l remembers, and some more.
+func (l Ledger) Emptied() Ledger { return Ledger{header: header{Version: version, First: l.End() + 1}} }
 
 // Equal reports whether two ledgers remember the same.
 func (l Ledger) Equal(m Ledger) bool {

@@ -45,6 +45,7 @@ func readTerminal(c *control.Controller) tool {
 		Since    string `json:"since,omitempty" jsonschema:"A cursor to read forward from"`
 		Screen   bool   `json:"screen,omitempty" jsonschema:"The visible screen, for full-screen programs"`
 		Command  string `json:"command,omitempty" jsonschema:"An id from list_commands, or last: only its output"`
+		Match    string `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"Up to 262144"`
 	}
 	return spec[in, control.Reading]{
@@ -107,6 +108,8 @@ func openTerminal(c *control.Controller) tool {
 		Placement string            `json:"placement,omitempty"`
 		Near      string            `json:"near,omitempty" jsonschema:"Id to put a tab or split beside"`
 		Focus     bool              `json:"focus,omitempty" jsonschema:"Take the person's keyboard"`
+		Columns   int               `json:"columns,omitempty" jsonschema:"For pty and tmux"`
+		Rows      int               `json:"rows,omitempty"`
 	}
 	return spec[in, control.Terminal]{
 		name:        "open_terminal",
@@ -126,6 +129,7 @@ func runCommand(c *control.Controller) tool {
 		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a windowless terminal that closes afterwards"`
 		Cwd         string  `json:"cwd,omitempty" jsonschema:"Only without terminal"`
 		Until       string  `json:"until,omitempty" jsonschema:"RE2; return as soon as the output matches"`
+		Match       string  `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty"`
 		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"Behind ssh or docker exec: you have seen a shell's prompt there"`
 		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell, so that exit, set -e, cd and export do not last. If absent, exit and set -e are kept from ending a terminal that is not owned, and cd and export still last"`
@@ -140,7 +144,7 @@ func runCommand(c *control.Controller) tool {
 		defaults: in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Run(ctx, control.RunRequest{
-				Command: in.Command, Terminal: in.Terminal, Cwd: in.Cwd, Until: in.Until,
+				Command: in.Command, Terminal: in.Terminal, Cwd: in.Cwd, Until: in.Until, Match: in.Match,
 				WaitSeconds: in.WaitSeconds, AssumeShell: in.AssumeShell, Isolate: in.Isolate, MaxBytes: in.MaxBytes,
 			})
 		},
@@ -156,19 +160,20 @@ func sendInput(c *control.Controller) tool {
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
 		Paste       bool     `json:"paste,omitempty" jsonschema:"Bracket text as one paste; only iterm and vscode need telling"`
 		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
+		Until       string   `json:"until,omitempty" jsonschema:"RE2, as for wait_for"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
 		MaxBytes    int      `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
 		name: "send_input",
 		description: "Type into whatever is running (a question, REPL, pager or editor), and get what appeared next. " +
-			"For shell commands use run_command.",
+			"highlighted is a menu's selection. For shell commands use run_command.",
 		effect:   enters,
 		defaults: in{WaitSeconds: 2, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Send(ctx, control.SendRequest{
 				Terminal: in.Terminal, Text: in.Text, Keys: in.Keys, Enter: in.Enter, Paste: in.Paste, Force: in.Force,
-				WaitSeconds: in.WaitSeconds, MaxBytes: in.MaxBytes,
+				Until: in.Until, WaitSeconds: in.WaitSeconds, MaxBytes: in.MaxBytes,
 			})
 		},
 		text: render.Progress,
@@ -177,18 +182,24 @@ func sendInput(c *control.Controller) tool {
 
 func waitFor(c *control.Controller) tool {
 	type in struct {
-		Terminal    string  `json:"terminal" jsonschema:"Id or exact name"`
-		Until       string  `json:"until,omitempty" jsonschema:"RE2; never matches the typed command"`
-		Since       string  `json:"since,omitempty" jsonschema:"A cursor; ignore the output before it"`
-		WaitSeconds float64 `json:"wait_seconds,omitempty"`
-		MaxBytes    int     `json:"max_bytes,omitempty"`
+		Terminal     string   `json:"terminal" jsonschema:"Id or exact name"`
+		Also         []string `json:"also,omitempty" jsonschema:"More terminals; the first with news is returned"`
+		Until        string   `json:"until,omitempty" jsonschema:"RE2; never matches the typed command"`
+		Since        string   `json:"since,omitempty" jsonschema:"A cursor. Without it, a command's output comes again from its start"`
+		Match        string   `json:"match,omitempty" jsonschema:"RE2; only these lines"`
+		QuietSeconds float64  `json:"quiet_seconds,omitempty" jsonschema:"Return quiet after so long with no output"`
+		WaitSeconds  float64  `json:"wait_seconds,omitempty"`
+		MaxBytes     int      `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
 		name:        "wait_for",
 		description: "Wait until a terminal's command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's.",
 		defaults:    in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
-			return c.Wait(ctx, control.WaitRequest(in))
+			return c.Wait(ctx, control.WaitRequest{
+				Terminal: in.Terminal, Also: in.Also, Until: in.Until, Since: in.Since, Match: in.Match,
+				QuietSeconds: in.QuietSeconds, WaitSeconds: in.WaitSeconds, MaxBytes: in.MaxBytes,
+			})
 		},
 		text: render.Progress,
 	}.tool()

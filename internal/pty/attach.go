@@ -5,13 +5,12 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"termpilot/terminal"
 )
 
-const (
-	// feedBacklog is how many reads an attached person may fall behind before it is redrawn instead.
-	feedBacklog = 256
-	maxSide     = 1000
-)
+// feedBacklog is how many reads an attached person may fall behind before it is redrawn instead.
+const feedBacklog = 256
 
 // Attach writes a terminal's screen to w and then its output as it comes, until
 // the shell or ctx ends. A slow w skips output; it never holds up the terminal.
@@ -42,7 +41,7 @@ func (set *Set) Resize(id string, columns, rows int) error {
 	if err != nil {
 		return err
 	}
-	if min(columns, rows) < 2 || max(columns, rows) > maxSide {
+	if min(columns, rows) < 2 || max(columns, rows) > terminal.MaxSide {
 		return errors.New("that is not a terminal's size")
 	}
 	s.mu.Lock()

@@ -72,16 +72,17 @@ func (set *Set) session(id string) (*session, error) {
 
 // A Launch is a [terminal.Spec] with nothing left that depends on who starts it.
 type Launch struct {
-	Name    string
-	Command []string
-	Dir     string
-	Env     []string
+	Name          string
+	Command       []string
+	Dir           string
+	Env           []string
+	Columns, Rows int `json:",omitempty"` // zero for the usual size
 }
 
 // NewLaunch completes spec from this process's environment.
 func NewLaunch(spec terminal.Spec) Launch {
 	env := terminal.Environ(slices.Concat([]string{"TERM=xterm-256color"}, spec.Env, spec.ShellEnv))
-	return Launch{Name: spec.Name, Command: spec.Command(), Dir: spec.Dir, Env: env}
+	return Launch{Name: spec.Name, Command: spec.Command(), Dir: spec.Dir, Env: env, Columns: spec.Columns, Rows: spec.Rows}
 }
 
 // Start opens a terminal. Its id is random, and so is not that of any earlier one.

@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	columns, rows = 200, 50
-	historyBytes  = 16 << 20
-	readBytes     = 16 << 10
+	historyBytes = 16 << 20
+	readBytes    = 16 << 10
 
 	// drainLimit is the wait for a dead shell's last output, when a job still holds its tty.
 	drainLimit = 200 * time.Millisecond
@@ -50,6 +49,7 @@ func start(id string, launch Launch) (*session, error) {
 	if launch.Dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+launch.Dir)
 	}
+	columns, rows := cmp.Or(launch.Columns, terminal.UsualColumns), cmp.Or(launch.Rows, terminal.UsualRows)
 	master, tty, err := startOnPTY(cmd, columns, rows)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", launch.Command[0], err)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	filler    = '\x00' // no terminal's text holds a control character
+	filler    = '\x00' // no terminal's text holds a control character but tabs
 	keyFiller = '\x01' // for the lines of a private key, which count as one secret
 	label     = "[REDACTED]"
 )
@@ -45,7 +45,7 @@ const wordStart = `(?:\b|\\[nrt]|%[[:xdigit:]]{2})`
 var formats = []format{
 	newFormat("AKIA ASIA ABIA ACCA", `(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b`),
 	newFormat("aws_se AWS_SE SecretAccessKey SessionToken",
-		`(?i)(?:secret_?access_?key|session_?token)["']? *[=: ] *["']?([A-Za-z0-9/+=]{40,})`),
+		`(?i)(?:secret_?access_?key|session_?token)["']?[ \t]*[=: \t][ \t]*["']?([A-Za-z0-9/+=]{40,})`),
 	newFormat("AIza ya29. GOCSPX-", `AIza[\w-]{35}|ya29\.[\w.-]{30,}|GOCSPX-[\w-]{24,}`),
 	newFormat("AccountKey= SharedAccessKey=", `(?:Account|SharedAccess)Key=([A-Za-z0-9+/]{40,}=*)`),
 	newFormat("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}`),
@@ -63,17 +63,17 @@ var formats = []format{
 	newURLFormat(`://[^\s:/"',?<>\[]*:([^\s/"]+)`),
 	// A generated password may hold a slash. In other schemes, that would start a path.
 	newURLFormat(`(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s/@"]*/[^\s@"]*)`),
-	newFormat("uthorization", `(?i)authorization["']?: *["']?(?:bearer|basic|token) +([\w.~+/=-]{16,})`),
+	newFormat("uthorization", `(?i)authorization["']?:[ \t]*["']?(?:bearer|basic|token)[ \t]+([\w.~+/=-]{16,})`),
 	// A key on one line, as JSON and environment variables hold it.
-	newFormat("PRIVATE KEY", `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\\+[nr]|[ A-Za-z0-9+/=]){32,})`),
+	newFormat("PRIVATE KEY", `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----((?:\\+[nr]|[ \tA-Za-z0-9+/=]){32,})`),
 }
 
 var (
 	keyBegin = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----[^A-Za-z0-9]*(?:(?:M|r|n)[^A-Za-z0-9]*)*$`)
 	keyEnd   = regexp.MustCompile(`-----END [A-Z0-9 ]*PRIVATE KEY`)
 	// A key's line may carry a log's prefix, a diff's sign, a string's quotes, a table's edge or cat -A's line end.
-	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[rn]|\^M|["', +$|│\\])*$`)
-	keyHeader = regexp.MustCompile(`^$|^(?:Proc-Type|DEK-Info|Version|Comment): `)
+	keyLine   = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[rn]|\^M|["', \t+$|│\\])*$`)
+	keyHeader = regexp.MustCompile(`^[ \t]*$|^(?:Proc-Type|DEK-Info|Version|Comment): `)
 )
 
 const (
@@ -160,6 +160,7 @@ func NeedsContext(line string, columns int) bool {
 	if terminal.FillsRow(line, columns) {
 		return true
 	}
+	line = strings.TrimRight(line, " \t")
 	m := keyLine.FindStringSubmatch(line[max(len(line)-2*fullKeyLine, 0):])
 	return m != nil && len(m[1]) >= fullKeyLine
 }

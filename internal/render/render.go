@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"termpilot/internal/control"
+	"termpilot/internal/transcript"
 )
 
 // facts joins the parts that are not empty.
@@ -103,9 +104,20 @@ func Table(l control.Listing) string {
 	return b.String()
 }
 
+func view(v transcript.View) string {
+	var highlighted, caret string
+	if len(v.Highlighted) > 0 {
+		highlighted = fmt.Sprintf("highlighted %q", v.Highlighted)
+	}
+	if v.Caret != nil {
+		caret = fmt.Sprintf("caret at row %d column %d", v.Caret.Row, v.Caret.Column)
+	}
+	return facts(highlighted, caret)
+}
+
 // Reading is the text, then its terminal, state and cursor.
 func Reading(r control.Reading) string {
-	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted))
+	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted), view(r.View))
 	return withFooter(r.Text, r.Terminal+": "+footer, r.Note)
 }
 
@@ -113,7 +125,7 @@ func Reading(r control.Reading) string {
 func Progress(p control.Progress) string {
 	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
 		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
-		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted))
+		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted), view(p.View))
 	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
 }
 

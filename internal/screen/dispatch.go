@@ -5,20 +5,17 @@ import (
 	"strings"
 )
 
-// markCommand is the private OSC number with which termpilot's shell hooks leave marks.
-const markCommand = "7770"
-
 // control carries out a C0 control character.
 func (s *Screen) control(b byte) {
 	switch b {
 	case '\r':
 		s.cursor.x = 0
 	case '\n', '\v', '\f':
-		s.lineFeed()
+		s.newLine()
 	case '\b':
 		s.backspace()
 	case '\t':
-		s.tab(1)
+		s.printTab()
 	case 0x0e:
 		s.cursor.shifted = 1
 	case 0x0f:
@@ -30,6 +27,9 @@ func (s *Screen) control(b byte) {
 func (s *Screen) escape(final byte) {
 	if i := strings.IndexByte("()", s.intermediate); i >= 0 {
 		s.cursor.graphics[i] = final == '0'
+	}
+	if s.intermediate == '#' && final == '8' {
+		s.fillForAlignment()
 	}
 	if s.intermediate != 0 {
 		return
@@ -65,6 +65,8 @@ func (s *Screen) sequence(final byte) {
 		}
 	case final == 'c', final == 'n':
 		s.answer(final)
+	case s.prefix == 0 && final == 'm':
+		s.setStyle()
 	case s.prefix == 0:
 		s.move(final)
 		s.change(final)
@@ -120,7 +122,7 @@ func (s *Screen) change(final byte) {
 	case 'K':
 		s.eraseInLine(s.params[0])
 	case 'X':
-		s.rows[c.y].erase(c.x, c.x+n)
+		s.rows[c.y].erase(c.x, min(c.x+n, s.columns), c.pen.Background)
 	case '@':
 		s.rows[c.y].insert(c.x, n, s.columns)
 	case 'P':
@@ -171,6 +173,10 @@ func (s *Screen) setMode(mode int, on bool) {
 	switch mode {
 	case 1:
 		s.modes.cursorKeys = on
+	case 3: // the width stays, but this also clears the screen
+		s.top, s.end = 0, len(s.rows)
+		s.clear()
+		s.moveTo(0, 0)
 	case 6:
 		s.cursor.origin = on
 		s.address(0, 0)

@@ -2,12 +2,14 @@ package screen
 
 import (
 	"slices"
+	"unicode/utf8"
 
+	"termpilot/internal/look"
 	"termpilot/terminal"
 )
 
-// lineDrawing is the DEC special graphics set, from '`' to '~'.
-var lineDrawing = []rune("◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
+// lineDrawing is the DEC special graphics set, from '_' to '~'.
+var lineDrawing = []rune(" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 
 // printASCII prints a run of printable ASCII, a row's worth at a time.
 func (s *Screen) printASCII(text []byte) {
@@ -24,22 +26,22 @@ func (s *Screen) printASCII(text []byte) {
 			s.wrap()
 		}
 		n := min(len(text), s.columns-c.x)
-		cells := s.rows[c.y].claim(c.x, c.x+n)
+		cells := s.claim(text[:n], n)
 		for i, b := range text[:n] {
 			cells[i] = rune(b)
 		}
-		c.x += n
 		text = text[n:]
 	}
 }
 
 func (s *Screen) print(r rune) {
 	c := &s.cursor
-	if c.graphics[c.shifted] && '`' <= r && r <= '~' {
-		r = lineDrawing[r-'`']
+	if c.graphics[c.shifted] && '_' <= r && r <= '~' {
+		r = lineDrawing[r-'_']
 	}
-	width := terminal.RuneWidth(r)
+	width, text := terminal.RuneWidth(r), utf8.AppendRune(make([]byte, 0, utf8.UTFMax), r)
 	if width == 0 {
+		s.rows[c.y].keep(text, c.x, c.x)
 		s.combine(r)
 		return
 	}
@@ -51,14 +53,33 @@ func (s *Screen) print(r rune) {
 			s.wrap()
 		}
 	}
-	row := &s.rows[c.y]
 	if s.modes.insert {
-		row.insert(c.x, width, s.columns)
+		s.rows[c.y].insert(c.x, width, s.columns)
 	}
-	cells := row.claim(c.x, c.x+width)
+	cells := s.claim(text, width)
 	cells[width-1] = wideTail
 	cells[0] = r
+}
+
+// claim moves the cursor past some text, which must fit its row, and returns the cells for the caller to put that in.
+func (s *Screen) claim(text []byte, width int) []rune {
+	c := &s.cursor
+	r, from := s.rows[c.y], c.x
 	c.x += width
+	if c.y < s.output.row && s.primary == nil {
+		s.output.strayed = true
+	}
+	r.keep(text, from, c.x)
+	return r.claim(from, c.x, c.pen)
+}
+
+// printTab moves to the next tab stop. At the end of a row's text that is a character, and elsewhere only a movement.
+func (s *Screen) printTab() {
+	r, from := s.rows[s.cursor.y], s.cursor.x
+	s.tab(1)
+	if from == r.next && s.primary == nil {
+		r.keep([]byte{'\t'}, from, s.cursor.x)
+	}
 }
 
 // combine adds a rune of no width to the character before the cursor.
@@ -76,6 +97,12 @@ func (s *Screen) combine(r rune) {
 func (s *Screen) wrap() {
 	s.rows[s.cursor.y].wrapped = true
 	s.cursor.x = 0
+	s.lineFeed()
+}
+
+// newLine is a line feed that ends a line, as opposed to one that only wraps it.
+func (s *Screen) newLine() {
+	s.rows[s.cursor.y].finished = s.output.begun && s.primary == nil
 	s.lineFeed()
 }
 
@@ -145,14 +172,14 @@ func (s *Screen) moveDown(n int) {
 
 // retire copies a row into the history.
 func (s *Screen) retire(r *row) {
-	s.scratch = s.clusters.appendText(s.scratch[:0], r.cells)
-	s.history.add(s.scratch, r.wrapped)
+	s.history.add(s.textOf(r), r.wrapped, r.finished && r.isAsPrinted())
+	s.output.row = max(s.output.row-1, 0)
 }
 
 func (s *Screen) scrollUp(n int) {
 	for range min(n, s.end-s.top) {
 		if s.primary == nil && s.top == 0 {
-			s.retire(&s.rows[0])
+			s.retire(s.rows[0])
 		}
 		s.deleteRow(s.top)
 	}
@@ -182,7 +209,7 @@ func (s *Screen) unwrapAbove(y int) {
 	case y > 0:
 		s.rows[y-1].wrapped = false
 	case s.primary == nil && len(s.history.open) > 0:
-		s.history.add(nil, false)
+		s.history.add(nil, false, false)
 	}
 }
 
@@ -192,6 +219,7 @@ func (s *Screen) eraseRows(from, to int) {
 	}
 	for y := from; y < to; y++ {
 		s.rows[y].reset()
+		s.rows[y].erase(0, s.columns, s.cursor.pen.Background)
 	}
 }
 
@@ -200,10 +228,10 @@ func (s *Screen) eraseInLine(mode int) {
 	case mode == 2, mode == 0 && c.x == 0:
 		s.eraseRows(c.y, c.y+1)
 	case mode == 0 && c.x < s.columns:
-		s.rows[c.y].truncate(c.x)
+		s.rows[c.y].erase(c.x, max(s.columns, len(s.rows[c.y].cells)), c.pen.Background)
 		s.rows[c.y].wrapped = false
 	case mode == 1:
-		s.rows[c.y].erase(0, c.x+1)
+		s.rows[c.y].erase(0, min(c.x+1, s.columns), c.pen.Background)
 	}
 }
 
@@ -227,32 +255,48 @@ func (s *Screen) eraseInDisplay(mode int) {
 func (s *Screen) clear() {
 	if s.primary == nil {
 		n := used(s.rows)
-		if len(s.marks) > 0 && s.marks[len(s.marks)-1].Line > s.history.end {
-			n = max(n, s.cursor.y)
+		if s.lastMarkedLine() > s.history.end {
+			n = max(n, s.cursor.y, min(s.output.row, len(s.rows)))
 		}
 		for y := range n {
-			s.retire(&s.rows[y])
+			s.retire(s.rows[y])
 		}
 	}
 	s.eraseRows(0, len(s.rows))
 }
 
+// fillForAlignment carries out DECALN, which covers the screen with the letter E.
+func (s *Screen) fillForAlignment() {
+	s.top, s.end = 0, len(s.rows)
+	s.clear()
+	for _, r := range s.rows {
+		r.next = -1
+		copy(r.claim(0, s.columns, look.Style{}), slices.Repeat([]rune{'E'}, s.columns))
+	}
+}
+
+// setAlternate changes grids. Each has a saved cursor of its own, and withCursor uses the main one's.
 func (s *Screen) setAlternate(on, withCursor bool) {
 	switch {
 	case on && s.primary == nil:
-		s.primary, s.rows = s.rows, make([]row, len(s.rows))
-		s.savedMain = s.cursor
+		s.primary, s.rows = s.rows, newRows(len(s.rows))
+		s.saved, s.savedOther = s.savedOther, s.saved
+		if withCursor {
+			s.savedOther = s.cursor
+		}
 	case !on && s.primary != nil:
 		s.primary, s.rows = nil, s.primary
+		s.saved, s.savedOther = s.savedOther, s.saved
 		if withCursor {
-			s.restore(s.savedMain)
+			s.restore(s.saved)
 		}
 	}
 }
 
+// restore goes back to a saved cursor, at which a wrap may be pending.
 func (s *Screen) restore(c cursor) {
 	s.cursor = c
-	s.moveTo(c.x, c.y)
+	s.cursor.x, s.cursor.y = min(c.x, s.columns), min(c.y, len(s.rows)-1)
 }
 
 func (s *Screen) softReset() {

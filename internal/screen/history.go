@@ -30,8 +30,8 @@ type chunk struct {
 	text  []byte // lines, each ending in a line feed
 }
 
-// add takes the text of a row that has left the screen.
-func (h *history) add(text []byte, wrapped bool) {
+// add takes the text of a row that has left the screen. If that ends a line, it loses any white space at its end, unless exact is set.
+func (h *history) add(text []byte, wrapped, exact bool) {
 	if wrapped || len(h.open) > 0 {
 		h.open = append(h.open, text...)
 		if wrapped && len(h.open) < maxLineBytes {
@@ -39,15 +39,23 @@ func (h *history) add(text []byte, wrapped bool) {
 		}
 		text, h.open = h.open, h.open[:0]
 	}
-	for len(text) > 0 && text[len(text)-1] == ' ' {
-		text = text[:len(text)-1]
+	trimmed := trimEnd(text)
+	if !exact && !wrapped {
+		text = trimmed
 	}
 	c := h.room(len(text) + 1)
 	c.text = append(append(c.text, text...), '\n')
 	h.end++
-	if len(text) > 0 {
+	if len(trimmed) > 0 {
 		h.written = h.end
 	}
+}
+
+func trimEnd(text []byte) []byte {
+	for n := len(text); n > 0 && (text[n-1] == ' ' || text[n-1] == '\t'); n-- {
+		text = text[:n-1]
+	}
+	return text
 }
 
 // room returns the last chunk, having made sure that it can take n more bytes.

@@ -3,7 +3,7 @@ package screen
 import "unicode/utf8"
 
 const (
-	maxParams      = 16
+	maxParams      = 32
 	maxParam       = 9999
 	maxStringBytes = 512
 
@@ -33,6 +33,7 @@ type parser struct {
 	intermediate byte
 	params       [maxParams]int
 	lastParam    int
+	afterColon   uint32 // has a bit for each parameter that follows a colon
 	osc          []byte
 }
 
@@ -109,7 +110,7 @@ func (s *Screen) stepEscape(b byte) {
 	case s.intermediate != 0:
 		s.escape(b)
 	case b == '[':
-		s.state, s.prefix, s.params, s.lastParam = inCSI, 0, [maxParams]int{}, 0
+		s.state, s.prefix, s.params, s.lastParam, s.afterColon = inCSI, 0, [maxParams]int{}, 0, 0
 	case b == ']':
 		s.state, s.osc = inOSC, s.osc[:0]
 	case b == 'P', b == 'X', b == '^', b == '_', b == 'k':
@@ -128,6 +129,9 @@ func (s *Screen) stepCSI(b byte) {
 		*p = min(*p*10+int(b-'0'), maxParam)
 	case b <= ';':
 		s.lastParam = min(s.lastParam+1, maxParams-1)
+		if b == ':' {
+			s.afterColon |= 1 << s.lastParam
+		}
 	case b <= '?':
 		s.prefix = b
 	default:

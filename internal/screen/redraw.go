@@ -3,7 +3,7 @@ package screen
 import "fmt"
 
 // Redraw returns output that brings another terminal of the same size to this
-// one's text, cursor and input modes.
+// one's text, colours, cursor and input modes.
 func (s *Screen) Redraw() []byte {
 	out := []byte("\x1b[0m\x1b[r")
 	if s.primary != nil {
@@ -12,8 +12,11 @@ func (s *Screen) Redraw() []byte {
 	out = append(out, "\x1b[H\x1b[2J"...)
 	for y, r := range s.rows {
 		out = fmt.Appendf(out, "\x1b[%dH", y+1)
-		out = s.clusters.appendText(out, r.cells[:min(len(r.cells), s.columns)])
+		for _, run := range s.runs(r) {
+			out = append(appendStyle(out, run.Style), run.Text...)
+		}
 	}
+	out = appendStyle(out, s.cursor.pen)
 	if s.modes.cursorKeys {
 		out = append(out, "\x1b[?1h"...)
 	}

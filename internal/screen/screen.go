@@ -1,4 +1,4 @@
-// Package screen is a terminal emulator that keeps text and nothing else.
+// Package screen is a terminal emulator that keeps text, and the styles of what is showing.
 //
 // It does no I/O and no locking. Feed a [Screen] a program's output with Write,
 // and read it back as numbered lines with Text. A line keeps its number for
@@ -9,14 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"termpilot/internal/look"
 	"termpilot/terminal"
 )
 
-const (
-	maxMarks    = 256  // two for each command on record, and some to spare
-	latestMarks = 4    // are given out whichever lines are read
-	maxReplies  = 1024 // bytes of answers held for a program that does not collect them
-)
+// maxReplies is the bytes of answers that are held for a program that does not collect them.
+const maxReplies = 1024
 
 // A Screen is a grid of characters and the history that has scrolled off it.
 type Screen struct {
@@ -24,19 +22,20 @@ type Screen struct {
 	history  history
 	clusters clusters
 
-	columns   int
-	rows      []row // the grid that is showing
-	primary   []row // the main grid while the alternate one shows, else nil
-	cursor    cursor
-	saved     cursor // by DECSC
-	savedMain cursor // on entering the alternate screen
-	top, end  int    // the scroll region is rows [top, end)
-	tabs      []bool
-	last      rune // the last character printed, for REP
-	modes     modes
+	columns    int
+	rows       []*row // the grid that is showing
+	primary    []*row // the main grid while the alternate one shows, else nil
+	cursor     cursor
+	saved      cursor // by DECSC
+	savedOther cursor // the same for the grid that is not showing
+	top, end   int    // the scroll region is rows [top, end)
+	tabs       []bool
+	last       rune // the last character printed, for REP
+	modes      modes
 
 	title   string
 	marks   []terminal.Mark
+	output  output
 	replies []byte
 	scratch []byte
 }
@@ -44,6 +43,7 @@ type Screen struct {
 // A cursor's x equals the number of columns while a wrap is pending.
 type cursor struct {
 	x, y     int
+	pen      look.Style
 	origin   bool    // y is addressed from the top of the scroll region
 	graphics [2]bool // whether G0 and G1 hold the line-drawing set
 	shifted  int     // which of the two is in use
@@ -64,7 +64,7 @@ func New(columns, rows, historyBytes int) *Screen {
 func (s *Screen) Resize(columns, rows int) {
 	columns, rows = max(columns, 2), max(rows, 1)
 	if s.primary != nil {
-		s.primary = s.fit(s.primary, rows, &s.savedMain, true)
+		s.primary = s.fit(s.primary, rows, &s.savedOther, true)
 	}
 	s.rows = s.fit(s.rows, rows, &s.cursor, s.primary == nil)
 	if columns != s.columns {
@@ -76,17 +76,17 @@ func (s *Screen) Resize(columns, rows int) {
 }
 
 // fit gives grid n rows. It sheds blank ones from below the cursor before any from the top.
-func (s *Screen) fit(grid []row, n int, c *cursor, keep bool) []row {
+func (s *Screen) fit(grid []*row, n int, c *cursor, keep bool) []*row {
 	for len(grid) > n && len(grid)-1 > c.y && grid[len(grid)-1].blank() {
 		grid = grid[:len(grid)-1]
 	}
 	for ; len(grid) > n; grid = grid[1:] {
 		if keep {
-			s.retire(&grid[0])
+			s.retire(grid[0])
 		}
 		c.y = max(c.y-1, 0)
 	}
-	return append(slices.Clone(grid), make([]row, n-len(grid))...)
+	return append(slices.Clone(grid), newRows(n-len(grid))...)
 }
 
 func (s *Screen) resetTabs() {
@@ -116,22 +116,24 @@ func (s *Screen) reply(answer string) {
 }
 
 // Text returns the lines that span selects. The alternate screen's lines, while
-// it shows, follow those of the main one.
+// it shows, follow those of the main one. Blank lines at the end are left out, unless a mark follows them.
 func (s *Screen) Text(span terminal.Span) terminal.Text {
 	live, top := s.liveLines(len(s.rows))
-	for len(live) > 0 && live[len(live)-1] == "" {
-		live = live[:len(live)-1]
+	h, marked := &s.history, s.lastMarkedLine()
+	for n := len(live); n > 0 && h.end+int64(n) > marked && strings.Trim(live[n-1], " \t") == ""; n-- {
+		live = live[:n-1]
 	}
-	h := &s.history
 	text := terminal.Text{
 		First:      h.first,
 		End:        h.end + int64(len(live)),
 		Columns:    s.columns,
+		Height:     len(s.rows),
+		Look:       s.Look(),
 		Alternate:  s.primary != nil,
 		CursorKeys: s.modes.cursorKeys,
 	}
 	if len(live) == 0 {
-		text.End = max(h.written, h.first)
+		text.End = max(h.written, h.first, min(marked, h.end))
 	}
 	text.ScreenTop = min(h.end+int64(top), text.End)
 	text.Fill(span, func(n int64) string {
@@ -140,11 +142,7 @@ func (s *Screen) Text(span terminal.Span) terminal.Text {
 		}
 		return live[n-h.end]
 	})
-	for i, m := range s.marks {
-		if span.AllMarks || i >= len(s.marks)-latestMarks || text.Start <= m.Line && m.Line <= text.Start+int64(len(text.Lines)) {
-			text.Marks = append(text.Marks, m)
-		}
-	}
+	text.Marks = s.marksFor(text, span.AllMarks)
 	return text
 }
 
@@ -160,29 +158,26 @@ func (s *Screen) liveLines(n int) (lines []string, top int) {
 }
 
 // join appends rows to lines, with wrapped ones joined and begun before the first.
-func (s *Screen) join(lines []string, begun []byte, rows []row) []string {
+func (s *Screen) join(lines []string, begun []byte, rows []*row) []string {
 	line := slices.Clone(begun)
-	for y := range rows {
-		line = s.clusters.appendText(line, rows[y].cells)
-		if !rows[y].wrapped || y == len(rows)-1 {
-			lines = append(lines, strings.TrimRight(string(line), " "))
-			line = line[:0]
+	for y, r := range rows {
+		line = append(line, s.textOf(r)...)
+		if r.wrapped && y < len(rows)-1 {
+			continue
 		}
+		if !r.finished || !r.isAsPrinted() {
+			line = trimEnd(line)
+		}
+		lines, line = append(lines, string(line)), line[:0]
 	}
 	return lines
 }
 
-// mark labels the cursor's line, first moving to a fresh one if it holds text,
-// so that a mark always falls between two lines.
-func (s *Screen) mark(label string) {
-	if !s.rows[s.cursor.y].blank() {
-		s.lineFeed()
+// textOf returns a row's text, which is valid until the screen is next used.
+func (s *Screen) textOf(r *row) []byte {
+	if r.isAsPrinted() {
+		return r.printed
 	}
-	s.cursor.x = 0
-	s.unwrapAbove(s.cursor.y)
-	lines, _ := s.liveLines(s.cursor.y)
-	if len(s.marks) == maxMarks {
-		s.marks = slices.Delete(s.marks, 0, 1)
-	}
-	s.marks = append(s.marks, terminal.Mark{Line: s.history.end + int64(len(lines)), Label: label})
+	s.scratch = s.clusters.appendText(s.scratch[:0], r.cells)
+	return s.scratch
 }

@@ -54,7 +54,8 @@ func TestAgreesWithTmux(t *testing.T) {
 		})
 		compare := func(got []string, capture ...string) {
 			want := terminal.Snapshot(terminal.Info{}, box.Tmux(append([]string{"capture-pane", "-p", "-t", pane}, capture...)...), 80, 24).Lines
-			if !slices.Equal(got, want) {
+			// Only from 3.6 does tmux keep tabs.
+			if !slices.EqualFunc(got, want, func(a, b string) bool { return terminal.AsShown(a) == terminal.AsShown(b) }) {
 				t.Errorf("%s:\n%s\n\ntmux shows:\n%s", filepath.Base(path), strings.Join(got, "\n"), strings.Join(want, "\n"))
 			}
 		}
@@ -141,7 +142,7 @@ func FuzzScreen(f *testing.F) {
 		_, _ = s.Write([]byte(stream))
 		s.Redraw()
 		for _, line := range s.Text(everything).Lines {
-			if !utf8.ValidString(line) || strings.ContainsFunc(line, unicode.IsControl) {
+			if !utf8.ValidString(line) || strings.ContainsFunc(terminal.AsShown(line), unicode.IsControl) {
 				t.Errorf("line %q is not plain text", line)
 			}
 		}

@@ -107,7 +107,7 @@ type CommandOutput struct {
 const LastCommand = "last"
 
 // ReadCommand returns the output of the command on record with an id.
-func (s *Session) ReadCommand(ctx context.Context, id string, maxBytes int) (out CommandOutput, err error) {
+func (s *Session) ReadCommand(ctx context.Context, id string, shape transcript.Shape) (out CommandOutput, err error) {
 	id, commands := strings.ToLower(strings.TrimSpace(id)), s.Commands()
 	i := slices.IndexFunc(commands, func(c Recorded) bool { return c.ID == id || id == LastCommand })
 	if i < 0 {
@@ -122,11 +122,17 @@ func (s *Session) ReadCommand(ctx context.Context, id string, maxBytes int) (out
 	if gap := s.RecordGap(); id == LastCommand && (s.log().Latest().ID != out.ID || gap != "" && s.State() != terminal.Idle) {
 		out.Notes = append(out.Notes, problem.Remark("Something that is not on record has run since."))
 	}
+	if recorded, site := s.findInRecording(out.ID); site.Found {
+		if out.Output, err = recorded.Output(ctx, site.From, site.To, shape); err == nil && out.OmittedCursor != "" {
+			out.OmittedCursor, err = s.alsoInTerminal(ctx, recorded, out.OmittedCursor, s.record.Run)
+		}
+		return out, err
+	}
 	site, err := s.locate(ctx, out.ID)
 	if err != nil {
 		return out, err
 	}
-	out.Output, err = s.Transcript().Output(ctx, site.From, site.To, maxBytes)
+	out.Output, err = s.Transcript().Output(ctx, site.From, site.To, shape)
 	out.Missed = out.Missed || !site.Found
 	out.Notes = append(out.Notes, echoNote.If(site.ByEcho))
 	return out, err
@@ -141,6 +147,11 @@ func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error
 		return transcript.Site{}, err
 	}
 	s.readProcess()
+	return s.locateIn(ctx, s.Transcript(), id)
+}
+
+// locateIn is locate in the text and with the process as they were last read.
+func (s *Session) locateIn(ctx context.Context, t transcript.Transcript, id string) (transcript.Site, error) {
 	var entries []transcript.Entry
 	for _, c := range s.log().Commands {
 		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text, Dir: c.Dir})
@@ -149,5 +160,5 @@ func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error
 	if !atPrompt && s.log().Latest().Phase != journal.Running { // bash is running a command that it has yet to report
 		entries = append(entries, transcript.Entry{})
 	}
-	return s.Transcript().Locate(ctx, entries, id, atPrompt)
+	return t.Locate(ctx, entries, id, atPrompt)
 }

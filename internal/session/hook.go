@@ -141,7 +141,7 @@ func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits) (name str
 		return ""
 	}
 	name = shell.NewNonce()
-	hook, err := m.newHook(name, traits.Numbered)
+	hook, err := m.newHook(name, traits.Marks)
 	if err != nil {
 		return ""
 	}

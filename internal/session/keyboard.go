@@ -19,6 +19,8 @@ type Keyboard struct {
 	// owed are keys that tidy up after termpilot's own. They go with the next write, which
 	// saves a costly call and leaves no gap for the person's keys, or else when the keyboard is given back.
 	owed string
+	// toRecord, if set, is the nonce of the command that the next write will start. Its output is recorded, where the backend does that.
+	toRecord string
 }
 
 // Lock waits for the terminal's keyboard. What was read before may be out of date by then.
@@ -72,14 +74,13 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 	if err := ctx.Err(); err != nil {
 		return NotTyped, err
 	}
-	s := k.session
 	for i, input := range inputs {
 		if i > 0 {
 			time.Sleep(pause)
 		}
 		owed := k.owed
 		input.Data, k.owed = owed+input.Data, ""
-		delivery, err := k.recordDelivery(s.backend.Send(context.WithoutCancel(ctx), s.id, input))
+		delivery, err := k.recordDelivery(k.send(context.WithoutCancel(ctx), input))
 		if delivery == NotTyped {
 			k.owed = owed
 		}
@@ -91,6 +92,15 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 		}
 	}
 	return AllTyped, nil
+}
+
+func (k *Keyboard) send(ctx context.Context, input terminal.Input) error {
+	s, nonce := k.session, k.toRecord
+	k.toRecord = ""
+	if recorder, ok := s.backend.(terminal.Recorder); ok && nonce != "" {
+		return recorder.SendAndRecord(ctx, s.id, input, nonce)
+	}
+	return s.backend.Send(ctx, s.id, input)
 }
 
 // recordDelivery takes the error that a backend returned for one write, and says how much of that write arrived.

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
+	"termpilot/procs"
 )
 
 // A Result is how a wait ended, and what was printed.
@@ -19,9 +21,10 @@ type Result struct {
 	ExitCode *int
 	ByPerson bool // the command that it tells of was the person's
 	Output   transcript.Output
-	Cursor   string    // after all the text
-	Dir      string    // the shell's, if it is on this machine
-	Entered  time.Time // when the command was typed; zero if there is none, a caller has been told of its end before, or this call sent keys
+	View     transcript.View // of a program that wants keys
+	Cursor   string          // after all the text
+	Dir      string          // the shell's, if it is on this machine
+	Took     *time.Duration  // how long the command has run, if the call was about one and that is known
 
 	// Unmatched is set if there was a pattern, and all of the output was tried against it in vain.
 	Unmatched bool
@@ -45,9 +48,9 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		return Result{}, err
 	}
 
-	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.isolationNote, Notes: w.notes}
-	if w.run != nil && !w.run.Told && !w.cause.SentKeys() {
-		r.Entered = w.run.At
+	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.isolationNote}
+	if took, ok := w.took(over); ok {
+		r.Took = &took
 	}
 	if s.text.Unreadable != "" {
 		r.Gaps = s.text.Info.Gaps
@@ -59,169 +62,179 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		r.Dir = s.dir
 	}
 	if over {
+		s.stopRecording(w.nonce())
 		s.PostponeExpiry()
 	}
+	r.Notes = append(w.notes, w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager()))
 	return r, errors.Join(w.recordOwnLine(decided.Outcome), w.recordTold(decided))
+}
+
+var pagerNote = problem.Remark("It is a pager: send q to leave it, or Space for the next page.")
+
+func (s *Session) showsPager() bool {
+	return slices.ContainsFunc(s.JobProcesses(), procs.Process.IsPager) || s.screen().ShowsPagerPrompt()
 }
 
 // addOutput adds to a result the output, and all that depends on it.
 func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result) error {
-	s := w.session
-	from, to, err := w.outputBounds(ctx, decided)
+	s, over := w.session, decided.Outcome.EndsCommand()
+	if s.text.Alternate && !over { // the screen itself shows a full-screen program best, whatever its size is by now
+		w.leaveRecording()
+	}
+	if w.recording != nil && !over { // or the cursor would come before some of the output
+		if err := s.ReadScreen(ctx); err != nil {
+			return err
+		}
+	}
+	t := w.source(over)
+	site, news, err := w.findOutput(ctx, t, decided)
 	if err != nil {
 		return err
 	}
-	site, err := w.addUntrackedResult(ctx, r, transcript.Site{From: from, To: to, Found: true})
-	if err != nil {
+	if trackingOf(w.run) == detect.Untracked {
+		if site, err = w.addUntrackedResult(ctx, r, site, news); err != nil {
+			return err
+		}
+		t, r.Gaps = s.Transcript(), s.text.Info.Gaps
+	}
+	if r.Output, err = w.cutOutput(ctx, t, site, decided); err != nil {
 		return err
 	}
-	if r.Output, err = s.Transcript().Output(ctx, site.From, site.To, w.wait.MaxBytes); err != nil {
-		return err
-	}
-	r.Output.Missed = r.Output.Missed || !site.Found
-	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, r.Output.Text, *took) {
+	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, w.lastOfOutput(r.Output), *took) {
 		r.Outcome, r.ExitCode = detect.Interrupted, nil
 	}
-	if trackingOf(w.run) == detect.Untracked { // there are no markers to show that the output is whole
-		r.Output.Missed = r.Output.Missed || s.numbering.Uncertain()
-		r.Gaps = s.text.Info.Gaps
-	}
-	if decided.Outcome.EndsCommand() && s.text.Alternate {
-		r.Gaps = "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
-	}
-	r.Cursor, err = s.Transcript().EndCursor(ctx)
-	return err
-}
-
-// outputBounds returns where the output starts, and the line that follows it.
-func (w *Watch) outputBounds(ctx context.Context, decided detect.Result) (from transcript.Position, to int64, err error) {
-	text, over := w.session.text, decided.Outcome.EndsCommand()
-	if text.Alternate && !over { // a full-screen program's output is its screen
-		return transcript.Position{Line: text.ScreenTop}, text.End, nil
-	}
-	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
-		return transcript.Position{Line: text.End}, text.End, nil
-	}
-	from, err = w.findOutputStart(ctx, over)
-	marker, _, marked := transcript.FindEnd(text, w.endMarker())
-	switch {
-	case w.outputEnd != 0:
-		to = w.outputEnd
-	case marked && !decided.PastEnd:
-		to = marker
-	case decided.AtPrompt:
-		to = text.End - 1
-	default:
-		to = text.End
-	}
-	return from, max(to, from.Line), err
-}
-
-// nonce returns the name in the command's markers, or "" if there are none.
-func (w *Watch) nonce() string {
-	if w.run == nil {
-		return ""
-	}
-	return w.run.Nonce
-}
-
-// endMarker returns the name in the marker that follows the command's output, or "" if there is none.
-func (w *Watch) endMarker() string {
-	if w.progress.ending != detect.Reported {
-		return ""
-	}
-	return cmp.Or(w.progress.endMarker, w.nonce())
-}
-
-// findOutputStart returns where the output begins. over says whether the command has ended.
-func (w *Watch) findOutputStart(ctx context.Context, over bool) (start transcript.Position, err error) {
-	t := w.session.Transcript()
-	switch {
-	case w.outputStart != nil:
-		start = *w.outputStart
-	case w.cause.SentKeys():
-		var site transcript.EchoSite
-		site, err = t.FindEcho(ctx, *w.input)
-		start = site.After
-		// The keys may have gone to the shell, before it started the command.
-		if marker, marked := transcript.FindStart(t.Recent, w.nonce()); marked {
-			start = transcript.Later(start, transcript.Position{Line: marker})
+	if decided.Outcome.WantsKeys() && site.To == t.Recent.End && w.wait.Match == nil && !r.Output.Folded {
+		if r.View, err = t.View(ctx, site.From, r.Output.Text); err != nil {
+			return err
 		}
-	case w.run != nil:
-		start, err = w.findCommandStart(ctx, over)
 	}
-	if w.since == "" || err != nil {
-		return start, err
-	}
-	since, err := t.Resolve(ctx, w.since) // anew each time, since its line may have been redrawn
-	return transcript.Later(start, since), err
+	r.Gaps = cmp.Or(w.gaps(t, over), r.Gaps)
+	w.notes = append(w.notes, echoNote.If(site.ByEcho))
+	return w.addCursors(ctx, r, t)
 }
 
-// findCommandStart returns the position after the command's start marker or, failing that, after its echo.
-// It sets w.outputStart once that can no longer change.
-func (w *Watch) findCommandStart(ctx context.Context, over bool) (transcript.Position, error) {
-	run, text := w.run, w.session.text
-	site, err := w.session.Transcript().FindEcho(ctx, run.Typed)
-	marker, marked := site.StartMarker(run.Nonce)
-	if !marked {
-		marker, marked = transcript.FindStart(text, run.Nonce)
+// lastOfOutput returns some text that ends as the output does, even if a feed has taken all of that.
+func (w *Watch) lastOfOutput(out transcript.Output) string {
+	if out.Text == "" && w.wait.Feed != nil {
+		return w.wait.Feed.LastLine
 	}
-	if marked {
-		w.outputStart = &transcript.Position{Line: marker}
-		return *w.outputStart, err
-	}
+	return out.Text
+}
 
-	expectsMarker := run.Nonce != "" && (run.Shell.Inline || run.InJournal)
-	promptIsInScrollback := run.Line >= text.First
-	mayStillCome := !over && promptIsInScrollback && (run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit)
-	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
-	switch {
-	case expectsMarker && mayStillCome:
-		return transcript.Position{Line: text.End}, err // so there is no output yet
-	case site.Echoed:
-		// bash prints its PS0 between the echo and a marker, so the start is certain only once a second line has followed.
-		if !expectsMarker && site.After.Line+1 < text.End {
-			w.outputStart = &site.After
+// cutOutput returns the output at a site, less what the caller's feed has taken.
+func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site transcript.Site, decided detect.Result) (out transcript.Output, err error) {
+	over := decided.Outcome.EndsCommand()
+	if feed := w.wait.Feed; feed != nil && (over || !t.Recent.Alternate) {
+		finished := site.To
+		if !over {
+			finished = min(finished, transcript.FinishedLines(t.Recent))
 		}
-		return site.After, err
-	case ended && endMarker <= run.Line: // the screen was cleared, and its lines' numbers used again
-		return transcript.Position{Line: text.ScreenTop}, err
+		if goesOn := decided.Outcome == detect.StillRunning || decided.Outcome == detect.MayBeAsking; !goesOn {
+			err = feed.Give(ctx, t, site.From, finished, true)
+		}
+		site.From = feed.Rest(site.From)
 	}
-	return transcript.Position{Line: run.Line + 1}, err
+	shape := transcript.Shape{MaxBytes: w.wait.MaxBytes, Match: w.wait.Match, Keep: w.scanner.Found}
+	if err == nil {
+		out, err = t.Output(ctx, site.From, site.To, shape)
+	}
+	if errors.Is(err, transcript.ErrTooSlow) {
+		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output, so it was not used.", problem.Argument("match")))
+		shape.Match = nil
+		out, err = t.Output(ctx, site.From, site.To, shape)
+	}
+	// With no marker to show that the output is whole, repeated lines may have hidden some.
+	showsStart, _ := w.session.showsMarkers(w.run)
+	out.Missed = out.Missed || !site.Found || !showsStart && t.Numbering.Uncertain()
+	return out, err
 }
 
-// tryPattern looks for the caller's pattern in the output. If that takes too long, the pattern is dropped.
-func (w *Watch) tryPattern(ctx context.Context) error {
-	from, err := w.findOutputStart(ctx, false)
-	if err != nil {
+// gaps says why some of a command's output may not be in a text, or is "".
+func (w *Watch) gaps(t transcript.Transcript, over bool) string {
+	switch {
+	case !over:
+	case t.Recent.Alternate:
+		return "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
+	case w.run != nil && w.run.InJournal && w.session.hookedShell().Can.Redirected:
+		return "The shell's own output is redirected, so some of this command's may come late or not at all."
+	case transcript.HasStrayed(t.Recent, w.endMarker()):
+		return "It also drew above its own output; read the screen to see that."
+	}
+	return ""
+}
+
+// addCursors adds the cursor that follows all the text. Where the output came from a recording, the cursors hold a place in that too.
+func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcript) (err error) {
+	s := w.session
+	if t.Recording != "" {
+		if err := s.allowForFlood(ctx, w.run, t.Recent); err != nil {
+			return err
+		}
+	}
+	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil || t.Recording == "" {
 		return err
 	}
-	w.scanner.Pattern, w.scanner.Nonce, w.scanner.Input, w.scanner.Resumed = w.wait.Until, w.nonce(), w.input, w.since != ""
-	giveUp := time.Now().Add(max(time.Until(w.wait.Deadline), 0) + patternLimit)
-	found, err := w.scanner.Scan(ctx, w.session.Transcript(), from, giveUp)
-	if errors.Is(err, transcript.ErrTooSlow) {
-		w.answers.Pattern = detect.NoPattern
-		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output; give a simpler pattern, or a later %s.", problem.Argument("until"), problem.Argument("since")))
-		return nil
+	if r.Output.OmittedCursor != "" {
+		if r.Output.OmittedCursor, err = s.alsoInTerminal(ctx, t, r.Output.OmittedCursor, w.run); err != nil {
+			return err
+		}
 	}
-	if found {
-		w.answers.Pattern = detect.Found
-		w.session.readProcess() // to tell whether the last line is a prompt
+	if !r.Outcome.EndsCommand() {
+		var recorded string
+		recorded, err = t.EndCursor(ctx)
+		r.Cursor = transcript.JoinCursors(r.Cursor, recorded)
 	}
 	return err
 }
 
-// tryPatternAfterEnd looks for the pattern in what a background job has printed since the command ended.
-func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
+// feed passes on the lines that the command has finished.
+func (w *Watch) feed(ctx context.Context) error {
 	if err := w.readScreen(ctx, 0); err != nil {
 		return err
 	}
-	marker, _, marked := transcript.FindEnd(w.session.text, w.nonce())
-	if !marked {
-		return nil
+	t := w.source(false)
+	from, err := w.findCommandStart(ctx, t, false)
+	if err != nil || w.outputStart == nil || w.Ended() { // once it has ended, the text may have the next prompt
+		return err
 	}
-	w.scanner.SkipTo(marker)
-	return w.tryPattern(ctx)
+	if err := w.wait.CheckVisible(ctx, w.session); err != nil {
+		return err
+	}
+	return w.wait.Feed.Give(ctx, t, from, transcript.FinishedLines(t.Recent), false)
+}
+
+// took returns how long the command has run. ok is false if the call was not about a command of its own.
+func (w *Watch) took(over bool) (took time.Duration, ok bool) {
+	if w.run == nil || w.cause.SentKeys() {
+		return 0, false
+	}
+	s, took := w.session, time.Since(w.run.At)
+	c, latest, found := s.log().Command(w.nonce())
+	hasFineClock := w.run.Shell.BashVersion == 0 || w.run.Shell.BashVersion >= 5
+	switch {
+	case !over || w.cause == detect.RanCommand || !found:
+		return took, !w.run.Told
+	case c.Took() != nil && (hasFineClock || !latest):
+		return *c.Took(), true
+	case latest: // the shell wrote to its journal when the command ended
+		return max(min(took, s.journal.Written().Sub(w.run.At)), 0), true
+	}
+	return took, !w.run.Told
+}
+
+// adviseOnCursor is for a caller who gave no cursor. It says where to find what that kept out of the result, or how to avoid a repeat.
+func (w *Watch) adviseOnCursor(ctx context.Context, r Result) problem.Note {
+	since := problem.Argument("since")
+	if w.fromNow && r.Unmatched {
+		looking, cancel := context.WithTimeout(ctx, patternLimit)
+		defer cancel()
+		search := transcript.Search{Pattern: w.wait.Until, MaxMatches: 1, MaxBytes: 1}
+		if _ = search.Through(looking, w.session.Transcript()); len(search.Matches) > 0 { // if it fails, there is only no advice
+			return problem.Remark("The text already appears earlier, which does not count; for that, pass %s=%s.", since, search.Matches[0].Cursor)
+		}
+	}
+	isRepeated := w.cause == detect.WatchesCommand && w.since == "" && w.wait.Feed == nil && r.Outcome == detect.StillRunning && r.Output.Text != ""
+	return problem.Remark("This is its output from the start; for only what is new, pass %s=%s.", since, r.Cursor).If(isRepeated)
 }
 
 // recordTold saves that a caller has been told of the command's end, or of its password prompt.

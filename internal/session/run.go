@@ -75,7 +75,7 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 		return sh, err
 	}
 	// The last command may have ended since the screen was read.
-	if err := s.awaitPromptAfterEnd(ctx, s.record.Run.Nonce, false); err != nil {
+	if err := s.awaitPromptAfterEnd(ctx, s.record.Run, s.record.Run.Nonce, false); err != nil {
 		return sh, err
 	}
 	return s.foregroundShell(assumeShell)

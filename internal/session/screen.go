@@ -10,15 +10,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"termpilot/internal/detect"
 	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
 	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
-// recentText is what a read of the screen asks for. A backend that does not number its lines gives more instead.
-var recentText = terminal.Span{To: terminal.Latest, Lines: detect.RecentLines, Bytes: 16 << 10, Tail: true}
+// recentText is what a read of the screen asks for: enough for a tall screen. A backend that does not number its lines gives more instead.
+var recentText = terminal.Span{To: terminal.Latest, Lines: 128, Bytes: 32 << 10, Tail: true}
 
 // A screenRead says how to read the screen. Its zero value is the usual way.
 type screenRead struct {
@@ -26,6 +25,8 @@ type screenRead struct {
 	awaitChange time.Duration
 	// skipLedger keeps the read from being saved as the basis of line numbers. It is for text that is about to be erased.
 	skipLedger bool
+	// allIsNew says that none of the lines in the ledger is still there, however alike they look.
+	allIsNew bool
 }
 
 // ReadScreen reads the end of the terminal's text.
@@ -38,6 +39,9 @@ func (s *Session) ReadInfo(ctx context.Context) error {
 
 func (s *Session) readScreen(ctx context.Context, how screenRead) error {
 	err := s.withLedger(ctx, func(ctx context.Context, old ledger.Ledger) error {
+		if how.allIsNew {
+			old, s.text.Rows = old.Emptied(), nil
+		}
 		text, err := s.readBackend(ctx, how.awaitChange, old)
 		if err != nil {
 			return s.explainRead(err)

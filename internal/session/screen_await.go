@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/store"
 	"termpilot/internal/transcript"
 )
 
@@ -41,21 +42,28 @@ func (s *Session) awaitNewPrompt(ctx context.Context, below int64) error {
 
 // awaitPromptAfterEnd lets the screen catch up with a command that has reported its end: first its
 // end marker, then the next prompt. nonce is "" if it has no marker. behindRelay says that the process table tells nothing about its shell.
-func (s *Session) awaitPromptAfterEnd(ctx context.Context, nonce string, behindRelay bool) error {
+func (s *Session) awaitPromptAfterEnd(ctx context.Context, run *store.Run, nonce string, behindRelay bool) error {
+	if err := s.finishRecording(ctx, run.Nonce, nonce); err != nil {
+		return err
+	}
+	isNewLine := func() bool { return true }
+	if _, showsEnd := s.showsMarkers(run); !showsEnd && nonce != "" { // only a prompt on another line shows that the screen has caught up
+		nonce, isNewLine = "", func() bool { return s.text.End-1 != run.Line }
+	}
 	showsMarker := func() bool {
 		_, _, found := transcript.FindEnd(s.text, nonce)
 		return found || nonce == "" || s.text.Info.Exited
 	}
 	showsPrompt := func() bool {
 		end, _, found := transcript.FindEnd(s.text, nonce)
-		return (found || nonce == "") && (s.abilities().HidesPrompt || s.text.End > end && s.screen().LooksLikePrompt()) || s.text.Info.Exited
+		return (found || nonce == "") && (s.abilities().HidesPrompt || s.text.End > end && isNewLine() && s.screen().LooksLikePrompt()) || s.text.Info.Exited
 	}
 	// Reading the process table of a busy terminal is slow, so first give a quick prompt the time to show.
 	if _, err := s.poll(ctx, detect.QuickPromptLimit, func() bool { return s.report().Stage != detect.BeforePrompt }); err != nil {
 		return err
 	}
 	can := s.abilities()
-	if !can.Costly && can.Lag == 0 {
+	if !can.Costly && can.Lag == 0 && nonce != "" {
 		if _, err := s.awaitScreen(ctx, detect.QuickPromptLimit, screenRead{}, showsPrompt); err != nil {
 			return err
 		}

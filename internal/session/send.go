@@ -51,7 +51,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 	}
 
 	before := s.record
-	run, err := s.recordInput(o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownPrompt)
+	run, err := s.recordInput(ctx, o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownPrompt)
 	if err == nil {
 		err = beforeTyping(len(all), forPrompt)
 	}
@@ -77,7 +77,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 }
 
 // recordInput records input that is about to be typed. It returns the command that the input enters or is meant for, if any.
-func (s *Session) recordInput(o detect.Observation, state terminal.State, text string, hasEnter bool, ownPrompt string) (*store.Run, error) {
+func (s *Session) recordInput(ctx context.Context, o detect.Observation, state terminal.State, text string, hasEnter bool, ownPrompt string) (*store.Run, error) {
 	atPrompt := state == terminal.Idle
 	var echo string
 	if hasEnter && state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {
@@ -92,6 +92,9 @@ func (s *Session) recordInput(o detect.Observation, state terminal.State, text s
 	case run != nil && (atPrompt || run.Told || o.Command.Tracking == detect.Hook && o.Command.Ended):
 		run = nil
 	}
+	if err := s.placeInput(ctx, &sent, echo, run, atPrompt && hasEnter); err != nil {
+		return nil, err
+	}
 	return run, s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && run == last // a scratch terminal stays one only if the input is for its command
 		r.Sent, r.OwnLine = &sent, store.OwnLine{}
@@ -105,6 +108,22 @@ func (s *Session) recordInput(o detect.Observation, state terminal.State, text s
 			expectShellAfterKeys(r, atPrompt, text)
 		}
 	})
+}
+
+// placeInput notes what the screen holds before some input for a program, which may redraw any of it. run is the command that the input is for, if any.
+func (s *Session) placeInput(ctx context.Context, sent *store.Typed, echo string, run *store.Run, entersLine bool) (err error) {
+	if entersLine || s.text.Unreadable != "" {
+		return nil
+	}
+	if sent.Cursor, err = s.Transcript().EndCursor(ctx); err != nil || run == nil {
+		return err
+	}
+	if r := s.recordingOf(run.Nonce); r != nil {
+		recorded := s.transcriptOf(r)
+		sent.Recorded = new(recorded.Fingerprint(echo))
+		sent.Recorded.Cursor, err = recorded.EndCursor(ctx)
+	}
+	return err
 }
 
 // writes splits the input wherever a program needs a pause, and also returns all of it joined.

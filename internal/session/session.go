@@ -163,7 +163,10 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 
 // Transcript returns the terminal's text, up to where it was last read.
 func (s *Session) Transcript() transcript.Transcript {
-	return transcript.Transcript{Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Redact: s.call.settings.Redact}
+	return transcript.Transcript{
+		Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Screens: s.call.store(),
+		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(),
+	}
 }
 
 // appendRecent appends item to a list that keeps only the latest few.

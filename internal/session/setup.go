@@ -26,7 +26,7 @@ var errHookAsks = errors.New("a hook of the person's is asking a question")
 // take on the directory and environment of spec. It returns at the next prompt, with the line erased.
 func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal.Spec) error {
 	s, name := k.session, k.session.journalName()
-	hook, err := s.call.manager.newHook(name, s.traits.Numbered)
+	hook, err := s.call.manager.newHook(name, s.traits.Marks)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 	if err := s.awaitSetup(context.WithoutCancel(ctx), answer, promptBefore); err != nil {
 		return cmp.Or(pressErr, err)
 	}
-	return s.eraseLine(ctx, line, promptEnd)
+	return s.eraseLines(ctx, promptEnd, line)
 }
 
 // newScriptPath returns a path for a file that the shell is to read. Its name is
@@ -100,16 +100,16 @@ func (s *Session) awaitSetup(ctx context.Context, answer, promptBefore string) e
 	return errHookAsks
 }
 
-// eraseLine waits for the prompt that follows a line of termpilot's own, and takes the line off the screen if that is safe.
-func (s *Session) eraseLine(ctx context.Context, line string, promptEnd int64) error {
+// eraseLines waits for the prompt that follows some lines of termpilot's own, and takes those off the screen if that is safe.
+func (s *Session) eraseLines(ctx context.Context, promptEnd int64, lines ...string) error {
 	unsaved := screenRead{skipLedger: true}
 	hasNewPrompt := func() bool { return s.text.End > promptEnd && s.screen().LooksLikePrompt() }
 	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, hasNewPrompt); err != nil {
 		return err
 	}
-	// Unless the last line is the prompt, the cursor may be anywhere.
+	// Unless the last line is the prompt, the cursor may be anywhere. The alternate screen is some program's, such as a far tmux's.
 	left := s.text
-	if erasure, erased, ok := transcript.Erasure(s.text, line); ok && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
+	if erasure, erased, ok := transcript.Erasure(s.text, lines...); ok && !s.text.Alternate && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
 		left = erased
 	}
 	if can := s.abilities(); can.Costly { // what the screen shows is known, once it has caught up

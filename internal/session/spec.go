@@ -28,6 +28,8 @@ type OpenRequest struct {
 	Placement string
 	Near      string // a terminal's id
 	Focus     bool   // give it the person's keyboard
+	Columns   int
+	Rows      int
 }
 
 // ChooseBackend returns the backend that a request names, or else that of r.Near, or else the first that is installed.
@@ -51,7 +53,7 @@ func (c *Call) ChooseBackend(ctx context.Context, r OpenRequest) (terminal.Backe
 // The caller must still check that Near exists.
 func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err error) {
 	spec = terminal.Spec{
-		Name: r.Name, Profile: r.Profile, Focus: r.Focus, Near: strings.ToLower(strings.TrimSpace(r.Near)),
+		Name: r.Name, Profile: r.Profile, Focus: r.Focus, Columns: r.Columns, Rows: r.Rows, Near: strings.ToLower(strings.TrimSpace(r.Near)),
 		Placement: terminal.Placement(cmp.Or(strings.ToLower(r.Placement), string(terminal.Window))),
 	}
 	cannot := func(what string) error {
@@ -75,6 +77,12 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 		return spec, cannot("focus")
 	case r.Shell != "" && !traits.Spawns:
 		return spec, cannot("shell")
+	case !isSide(r.Columns) || !isSide(r.Rows):
+		return spec, problem.New(problem.Invalid, "%s and %s must be from 2 to %d", problem.Argument("columns"), problem.Argument("rows"), terminal.MaxSide)
+	case r.Columns+r.Rows > 0 && !traits.Sizes:
+		return spec, cannot("columns or rows")
+	case r.Columns+r.Rows > 0 && r.Near != "":
+		return spec, cannot("columns or rows together with near")
 	}
 
 	if r.Shell != "" {
@@ -91,6 +99,9 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 	}
 	return spec, err
 }
+
+// isSide reports whether n can be a number of columns or rows. Zero gives the usual one.
+func isSide(n int) bool { return n == 0 || 2 <= n && n <= terminal.MaxSide }
 
 // pagersOffExcept returns the variables that keep programs from waiting in a
 // pager that nobody is there to read. It leaves out those that the caller has given.

@@ -66,14 +66,25 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 		line = run.Shell.Loaded(c.text, c.isolation)
 		request.Line = line
 	} else {
-		line, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce, s.text.Info.MayBroadcast)
+		var typed string
+		typed, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce, s.text.Info.MayBroadcast)
+		if line = typed; s.text.Info.MayBroadcast {
+			line += "\n" + shell.ShownByHook(request.Line)
+		}
 		prompt = func() (Delivery, error) {
 			k.guardOthers()
-			return k.enter(ctx, run.Shell.Shell, line)
+			return k.enter(ctx, run.Shell.Shell, typed)
 		}
 	}
 
-	run.InJournal = true
+	run.InJournal, run.Markers = true, s.markersFor(line)
+	request.Markers = run.Markers
+	if press := prompt; run.Markers == shell.Invisible {
+		prompt = func() (Delivery, error) {
+			k.toRecord = run.Nonce
+			return press()
+		}
+	}
 	promptBefore := s.hookedShell().Prompt
 	answer, err := k.ask(ctx, request, func() error { return commit(line) }, prompt)
 	if answer == journal.Reinstalled {
@@ -82,10 +93,11 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 		})
 		answer, err = k.ask(ctx, request, func() error { return err }, prompt)
 	}
-	switch {
-	case answer == journal.Claimed:
+	if answer == journal.Claimed {
 		return AllTyped, nil
-	case err != nil:
+	}
+	s.stopRecording(run.Nonce)
+	if err != nil {
 		return NotTyped, err
 	}
 	return NotTyped, k.errNotTaken(ctx, answer).With(problem.NothingRun)
@@ -137,7 +149,7 @@ var neverRan = commandProgress{ended: true, ending: detect.NeverRan, superseded:
 
 // askExitCode has the hook put itself back in place and bring a new prompt, at which $? is still the command's.
 func (t hookTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Run) (asked bool, err error) {
-	request := journal.Request{ID: shell.NewNonce(), Action: journal.Resume, Text: run.Nonce}
+	request := journal.Request{ID: shell.NewNonce(), Action: journal.Resume, Text: run.Nonce, Markers: run.Markers}
 	prompt := k.pressKey(ctx)
 	if !t.session.hookedShell().Can.Key {
 		if k.requireEmptyPrompt(ctx, run.Shell, true) != nil {

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
@@ -12,7 +13,7 @@ import (
 )
 
 // A markerTracker is for a far shell: one that cannot read termpilot's files, because it is behind ssh
-// or belongs to another user. The command line itself prints a marker before and after the output.
+// or belongs to another user. The command line itself prints a marker after the output.
 type markerTracker struct{ session *Session }
 
 func (t markerTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
@@ -42,15 +43,16 @@ func (t markerTracker) showsProgram(last store.Shell) bool {
 	return screen.AsksForAnswer() || s.text.Alternate && !last.FullScreen && !screen.AtEmptyPrompt() || lacksPrompt
 }
 
-// identify asks the shell whose empty prompt is showing for its dialect, process id and host.
+// identify asks the shell whose empty prompt is showing for its dialect, process id and host, and sets it up.
 func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell) (store.Shell, error) {
 	s := t.session
-	if last, same := t.shellOfLastCommand(); same && last.Process == sh.Process {
+	if last, same := t.shellOfLastCommand(); same && last.Process == sh.Process && last.SetUp {
 		return last, nil
 	}
 
 	promptEnd, nonce := s.text.End, shell.NewNonce()
-	if _, err := k.enter(ctx, shell.Shell{}, shell.Ask(nonce)); err != nil {
+	ask := shell.Ask(nonce)
+	if _, err := k.enter(ctx, shell.Shell{}, ask); err != nil {
 		return sh, err
 	}
 	var reply shell.Reply
@@ -68,7 +70,16 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 	}
 	sh.Shell = shell.Shell{Dialect: reply.Dialect, BashVersion: reply.BashVersion, Editing: reply.Dialect != shell.POSIX}
 	sh.FarPID, sh.FarHost, sh.FullScreen = reply.PID, reply.Host, s.text.Alternate
-	return sh, s.awaitNewPrompt(ctx, promptEnd)
+	if err := s.awaitNewPrompt(ctx, promptEnd); err != nil {
+		return sh, err
+	}
+
+	setup, promptEnd := sh.InlineSetup(sh.FarPID), s.text.End
+	if _, err := k.enter(ctx, shell.Shell{}, setup); err != nil {
+		return sh, err
+	}
+	sh.SetUp = true
+	return sh, s.eraseLines(ctx, promptEnd, ask, setup)
 }
 
 // shellOfLastCommand returns the far shell that the last command ran in. same is true if that command ended, and nothing
@@ -82,9 +93,12 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 	return run.Shell, run.ExitCode != nil && run.TextEnd == t.session.text.End && record.Sent == nil
 }
 
-func (markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
-	sh := run.Shell
-	line := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID)
+func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
+	s, sh := t.session, run.Shell
+	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return transcript.IsTooTall(line, s.text) })
+	if run.Markers = markers; !s.call.settings.ShellHistory || strings.HasPrefix(c.text, " ") {
+		line = " " + line
+	}
 	if err := commit(line); err != nil {
 		return NotTyped, err
 	}

@@ -33,12 +33,15 @@ func (w *Watch) untrackedCommand(outcome detect.Outcome) (c journal.Command, ok 
 
 // addUntrackedResult adds to a result what the journal says of the command that the wait has been about.
 // It takes the text that has appeared during the wait, and returns the text to give the caller.
-func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
+func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared transcript.Site, news transcript.News) (transcript.Site, error) {
 	c, ok := w.untrackedCommand(r.Outcome)
 	if !ok {
 		return appeared, nil
 	}
 	r.ExitCode, r.ByPerson = c.ExitCode, !c.ByAgent
+	if c.Took() != nil && !w.cause.SentKeys() {
+		r.Took = c.Took()
+	}
 	isRepeat := c.ID == w.finishedBefore && w.run == nil
 	if c.ExitCode == nil || isRepeat && !w.fromNow {
 		return appeared, nil
@@ -48,9 +51,8 @@ func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared tran
 	echo := site.From.Line - 1 - int64(strings.Count(c.Text, "\n"))
 	switch {
 	case isRepeat: // nothing has appeared, so give all its output
-		r.Notes = append(r.Notes, echoNote.If(site.ByEcho))
 		return site, err
-	case site.Found && w.fromNow && appeared.From.Line < echo:
+	case site.Found && w.fromNow && news.From.Line < echo:
 		r.ExitCode, r.ByPerson = nil, false // the text is that of several commands
 	case site.Found: // leave out the next prompt
 		appeared.To = max(site.To, appeared.From.Line)

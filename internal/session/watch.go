@@ -24,6 +24,7 @@ type Watch struct {
 	wait    Wait
 	waiter  *detect.Waiter
 
+	shell     procs.Process   // as the wait began
 	run       *store.Run      // the command that is waited for, or nil
 	progress  commandProgress // of run
 	input     *store.Typed    // what was last sent to it as keys, or nil
@@ -32,8 +33,10 @@ type Watch struct {
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began
-	fromNow        bool   // the caller gave no cursor, and since is where the text then ended
+	beganIdle      bool
+	fromNow        bool // the caller gave no cursor, and since is where the text then ended
 
+	recording   terminal.Recording   // of run, while the output is taken from that
 	since       string               // a cursor; all that comes before it is ignored
 	outputStart *transcript.Position // once it is certain
 	outputEnd   int64                // if no marker shows it, and otherwise zero
@@ -51,12 +54,17 @@ type Watch struct {
 type Wait struct {
 	Deadline time.Time
 	Until    *transcript.Pattern // if set, the wait also ends when the output matches it
+	QuietFor time.Duration       // if set, it also ends when there has been no output for so long
 	MaxBytes int                 // of output
+	Match    *transcript.Pattern // if set, the output has only the lines that match it
+	Feed     *transcript.Feed    // if set, it gets the finished lines, and the result only the rest
 
 	// CheckVisible ends the wait if it fails. It is called every second, and before any text is returned.
 	CheckVisible func(context.Context, *Session) error
 	// Progress is called every second.
-	Progress func(terminal.State)
+	Progress func(*Session)
+
+	cutShort bool // because too many calls are waiting
 }
 
 // Watch starts to watch the terminal without typing anything. If since is a cursor, only text after
@@ -77,7 +85,7 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 	} else {
 		w = s.newWatch(detect.WatchesTerminal, nil)
 	}
-	w.since, w.fromNow = since, fromNow
+	w.since, w.fromNow, w.beganIdle = since, fromNow, s.status.Foreground.LooksIdle()
 	return w, nil
 }
 
@@ -113,34 +121,52 @@ func (w *Watch) AwaitStart(ctx context.Context) error {
 
 // Wait returns when the command ends, the pattern matches, input is wanted or time is up. Call it once.
 func (w *Watch) Wait(ctx context.Context, wait Wait) (Result, error) {
-	s := w.session
-	waiting := &s.call.manager.load.waiting
-	defer waiting.Add(-1)
+	defer w.session.call.countWait(&wait)()
+	decided, err := w.decide(ctx, wait)
+	return w.conclude(ctx, decided, err)
+}
+
+// countWait counts a call as waiting until done is called. If too many are, it cuts the wait short.
+func (c *Call) countWait(wait *Wait) (done func()) {
+	waiting := &c.manager.load.waiting
 	if waiting.Add(1) > maxWaiting {
-		wait.Deadline = time.Now()
-		w.notes = append(w.notes, problem.Remark("Too many calls are waiting, so this one did not.").Then(problem.Wait))
+		wait.Deadline, wait.cutShort = time.Now(), true
 	}
+	return func() { waiting.Add(-1) }
+}
+
+// decide waits until there is a result. It tells nobody, and records nothing.
+func (w *Watch) decide(ctx context.Context, wait Wait) (detect.Result, error) {
+	s := w.session
+	w.notes = append(w.notes, problem.Remark("Too many calls are waiting, so this one did not.").Then(problem.Wait).If(wait.cutShort))
 	if wait.Until != nil {
 		w.answers.Pattern = detect.Unmatched
 	}
-	w.wait, s.dir = wait, ""
+	w.wait, w.shell, s.dir = wait, s.status.Shell, ""
+	w.takeRecording()
 	if notifier, ok := s.backend.(terminal.Notifier); ok {
 		w.listener = notifier.Listen(s.id)
 		defer w.listener.Stop()
 	}
+	return w.loop(ctx)
+}
 
-	shell := s.status.Shell
-	result, err := w.loop(ctx)
+// conclude takes what decide returned, and gives the result.
+func (w *Watch) conclude(ctx context.Context, decided detect.Result, err error) (result Result, _ error) {
+	if err == nil {
+		result, err = w.result(ctx, decided)
+	}
 	if errors.Is(err, terminal.ErrGone) {
-		return w.resultAfterLoss(ctx, shell, err)
+		return w.resultAfterLoss(ctx, err)
 	}
 	return result, err
 }
 
 // loop is the only place where a command is waited for.
-func (w *Watch) loop(ctx context.Context) (Result, error) {
+func (w *Watch) loop(ctx context.Context) (detect.Result, error) {
 	w.waiter = detect.NewWaiter(w.cause, w.wait.Deadline, w.observe())
-	reportedAt := time.Now()
+	w.waiter.QuietFor = w.wait.QuietFor
+	reportedAt, fedAt := time.Now(), time.Now()
 	logged := map[detect.Action]detect.Rule{}
 	for {
 		o := w.observe()
@@ -150,16 +176,17 @@ func (w *Watch) loop(ctx context.Context) (Result, error) {
 			w.session.logDecision("wait", step.Rule, cmp.Or(string(step.Result.Outcome), string(step.Action)), o)
 		}
 		if step.Action == detect.Return {
-			return w.result(ctx, step.Result)
+			return step.Result, nil
 		}
-		if err := w.take(ctx, step); err != nil {
-			return Result{}, err
+		err := w.take(ctx, step)
+		if err == nil && time.Since(reportedAt) >= progressInterval {
+			err, reportedAt = w.reportProgress(ctx), time.Now()
 		}
-		if time.Since(reportedAt) >= progressInterval {
-			if err := w.reportProgress(ctx); err != nil {
-				return Result{}, err
-			}
-			reportedAt = time.Now()
+		if feed := w.wait.Feed; err == nil && feed != nil && feed.Live && time.Since(fedAt) >= detect.FeedInterval(o.Abilities) {
+			err, fedAt = w.feed(ctx), time.Now()
+		}
+		if err != nil {
+			return detect.Result{}, err
 		}
 	}
 }
@@ -194,7 +221,7 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		}
 		return w.readScreen(ctx, step.Limit)
 	case detect.AwaitPrompt:
-		return s.awaitPromptAfterEnd(ctx, w.endMarker(), w.observe().CommandIsBehindRelay())
+		return s.awaitPromptAfterEnd(ctx, w.run, w.endMarker(), w.observe().CommandIsBehindRelay())
 	case detect.Withdraw:
 		return w.withdraw(ctx)
 	case detect.TryPattern:
@@ -206,22 +233,31 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		jobs, _ := s.backgroundJobs() // if they cannot be listed, there is none to wait for
 		w.answers.HasJobs = len(jobs) > 0
 	case detect.CheckOutputBegun:
-		start, err := w.findOutputStart(ctx, false)
-		w.answers.OutputBegun = err == nil && start.Line < s.text.End // a read that fails only puts off the answer
+		t := w.source(false)
+		news, err := w.findNews(ctx, t, false)
+		w.answers.OutputBegun = err == nil && news.Start().Line < t.Recent.End // a read that fails only puts off the answer
 	case detect.CheckStarted:
-		_, marked := transcript.FindStart(s.text, w.nonce())
-		w.answers.Started = marked || !w.run.InJournal // the first release's hook claims nothing
+		t := w.source(false)
+		start, err := w.findCommandStart(ctx, t, false)
+		hasBegun := err == nil && (w.outputStart != nil || start.Line < t.Recent.End)
+		w.answers.Started = hasBegun || !w.run.InJournal // the first release's hook claims nothing
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}
 	return err
 }
 
-// readLastOutput notes when the terminal was last written to, which says whether a screen that has to be polled is worth reading.
+// readLastOutput notes when the terminal was last written to, which says whether it is quiet, and whether a screen that has to be polled is worth reading.
 func (w *Watch) readLastOutput() {
-	if s := w.session; !s.abilities().Wakes {
-		w.noteOutput(s.call.system().LastOutput(s.status.Job.TTY))
-		w.takeNotifications()
+	s := w.session
+	if s.abilities().Wakes {
+		w.noteOutput(s.text.Info.LastActivity)
+		return
+	}
+	w.noteOutput(s.call.system().LastOutput(s.status.Job.TTY))
+	w.takeNotifications()
+	if w.recording != nil {
+		w.noteOutput(w.recording.LastOutput())
 	}
 }
 
@@ -242,6 +278,9 @@ func (w *Watch) readScreen(ctx context.Context, awaitChange time.Duration) error
 	err := s.readScreen(ctx, screenRead{awaitChange: awaitChange})
 	if s.text.Info.Exited {
 		s.readProcess()
+	}
+	if s.abilities().Wakes {
+		w.readLastOutput()
 	}
 	return err
 }
@@ -266,6 +305,7 @@ func (w *Watch) askExitCode(ctx context.Context) (asked bool, err error) {
 	if !isLatest || s.text.End-1 != promptLine {
 		return false, nil
 	}
+	w.leaveRecording()
 	w.outputEnd = promptLine
 	return s.followerOf(w.run).askExitCode(ctx, k, w.run)
 }
@@ -290,16 +330,17 @@ func (w *Watch) reportProgress(ctx context.Context) error {
 	if err := w.wait.CheckVisible(ctx, s); err != nil {
 		return err
 	}
-	s.dir = "" // so that the next check finds it anew
-	w.wait.Progress(s.status.Foreground.Guess().State)
+	s.dir = ""          // so that the next check finds it anew
+	s.latestRecording() // asking for it keeps it
+	w.wait.Progress(s)
 	return nil
 }
 
 // resultAfterLoss is for a wait that failed with lost, because its terminal was not found. That counts as the end
 // of the shell only if the backend says so again and the shell's process has ended. The terminal
 // may instead be hidden now, be out of sight, or have died with its backend.
-func (w *Watch) resultAfterLoss(ctx context.Context, shell procs.Process, lost error) (Result, error) {
-	s := w.session
+func (w *Watch) resultAfterLoss(ctx context.Context, lost error) (Result, error) {
+	s, shell := w.session, w.shell
 	_, gone := s.readBackend(ctx, 0, ledger.Ledger{})
 	if !isClosed(gone) {
 		return Result{}, lost

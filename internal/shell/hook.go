@@ -29,7 +29,7 @@ type Hook struct {
 	Settings string // the path of config.toml
 	// Prompts is how many prompts the journal holds already. The hook shortens it at every hundredth.
 	Prompts int
-	// Invisible leaves marks for termpilot's own emulator, in place of marker lines.
+	// Invisible leaves marks around the person's commands too, for termpilot's own emulator. A request says how to mark an agent's.
 	Invisible bool
 	// Env has variables to export, as NAME=value.
 	Env []string
@@ -59,15 +59,15 @@ func (h Hook) InitScript(d Dialect, pids []int) string {
 
 // place returns the assignments that tie a hook to its terminal, and give it a fresh start.
 func (h Hook) place(d Dialect) string {
-	start, end, invisible, pid := visibleStart, visibleEnd, "", "__pilot_pid=$$\n"
+	invisible, pid := "", "__pilot_pid=$$\n"
 	if h.Invisible {
-		start, end, invisible = invisibleStart, invisibleEnd, "1"
+		invisible = "1"
 	}
 	if d == Fish {
 		pid = "set -g __pilot_pid $fish_pid\n"
 	}
 	return pid + d.assign(
-		"dir", h.Dir, "settings", h.Settings, "start", start, "end", end, "invisible", invisible,
+		"dir", h.Dir, "settings", h.Settings, "start", invisibleStart, "end", invisibleEnd, "invisible", invisible,
 		"name", NewNonce(), "prompts", fmt.Sprint(min(h.Prompts, 98)), "id", "",
 	)
 }

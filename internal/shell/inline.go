@@ -50,20 +50,46 @@ func (s Shell) onlyIn(pid int) (before, after string) {
 	return fmt.Sprintf("case $$ in %d) ", pid), "; esac"
 }
 
-// Inline returns what to type for the shell with process id pid to run command
-// between markers, with no hook and no file. A long command is spread over
-// continued lines, each within [MaxLine].
-func (s Shell) Inline(command, nonce string, pid int) string {
+// endFunction prints the end marker in a far shell. Its argument is the nonce.
+const endFunction = "termpilot_end"
+
+// InlineSetup returns the line that readies the shell with process id pid for [Shell.Inline]. It defines the function
+// that prints the end marker. It also keeps out of the history those lines of termpilot's that start with a space.
+func (s Shell) InlineSetup(pid int) string {
+	define := fmt.Sprintf(`%s() { printf '%s' "$1" $?; }`, endFunction, visibleEnd)
+	switch s.Dialect {
+	case Fish: // the space is enough
+		define = fmt.Sprintf(`function %s; printf '%s' $argv $status; end`, endFunction, visibleEnd)
+	case Zsh:
+		define += `; termpilot_forget() { [[ $1 != ' '(echo termpilot:|case \$\$ in [0-9])* ]] || fc -p; }` +
+			`; zshaddhistory_functions=(${zshaddhistory_functions:#termpilot_forget} termpilot_forget)` +
+			`; [[ ${HISTORY_IGNORE-} = *termpilot* ]] || HISTORY_IGNORE="(${HISTORY_IGNORE:+$HISTORY_IGNORE|} *termpilot[:_]*)"`
+	case Bash: // the loop deletes this line and the one from Ask
+		define += `; [[ ${HISTIGNORE-} = *termpilot* ]] || printf -v HISTIGNORE %s ' echo termpilot*: case $$ in [0-9]*:'"${HISTIGNORE-}"` +
+			`; for _ in 1 2; do [[ $(HISTTIMEFORMAT= history 1) =~ ([0-9]+)\ {3}.*termpilot[:_] ]] && history -d "${BASH_REMATCH[1]}"; done; :`
+	}
+	open, shut := s.onlyIn(pid)
+	return " " + open + define + shut
+}
+
+// Inline returns what to type for the shell with process id pid to run command, with no hook and no file, and which
+// markers that prints. A long command is spread over continued lines, each within [MaxLine]. It gets a start
+// marker, as does any that isTall says is too tall.
+func (s Shell) Inline(command, nonce string, pid int, isTall func(line string) bool) (line string, markers Markers) {
 	open, shut := s.onlyIn(pid)
 	before, after := s.around(command)
 	if s.Dialect == POSIX {
 		before = "command " + before // or a syntax error would abandon the end marker
 	}
-	head, tail := open+"printf '"+visibleStart+"' "+nonce+"; "+before, after+"; "+s.endMarker(nonce)+shut
-	if line := head + s.word(command) + tail; len(line) <= lineRoom {
-		return line
+	tail := after + "; " + endFunction + " " + nonce + shut
+	if line := open + before + s.word(command) + tail; len(line) <= lineRoom && !isTall(line) {
+		return line, EndLine
 	}
+	return s.continued(open+"printf '"+visibleStart+"' "+nonce+"; "+before, command, tail), BothLines
+}
 
+// continued returns command as one word between head and tail, over as many lines as it needs.
+func (s Shell) continued(head, command, tail string) string {
 	var b strings.Builder
 	b.WriteString(head)
 	for length := len(head); command != ""; {
@@ -99,13 +125,5 @@ func (s Shell) cut(text string) int {
 // InlineEnd returns the command with which the shell with process id pid prints the end marker for its last exit status.
 func (s Shell) InlineEnd(nonce string, pid int) string {
 	open, shut := s.onlyIn(pid)
-	return open + s.endMarker(nonce) + shut
-}
-
-func (s Shell) endMarker(nonce string) string {
-	status := "$?"
-	if s.Dialect == Fish {
-		status = "$status"
-	}
-	return "printf '" + visibleEnd + "' " + nonce + " " + status
+	return open + endFunction + " " + nonce + shut
 }

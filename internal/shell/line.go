@@ -58,8 +58,36 @@ func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast b
 	return open + " " + shown + runStored, command
 }
 
+// ShownByHook returns what the hook prints of a stored command that the typed line does not show.
+func ShownByHook(stored string) string {
+	return strings.ToValidUTF8(stored[:min(len(stored), 500)], "")
+}
+
 // Claim returns the part of a typed line that claims the request with an id.
 func Claim(id string) string { return "termpilot_claim " + id }
+
+// wrapper matches the start of what [Shell.Loaded] may put around a command.
+var wrapper = regexp.MustCompile(` (?:for _ in 1; do )?(?:(?:eval |\. /dev/fd/9 9<<<|termpilot_isolate |\( ?)(?:\$?'(?:\\'')?)?)+`)
+
+// BeforeWrapped returns the start of a line on the screen, if the rest is the first line of a command that has been wrapped.
+func BeforeWrapped(shown, firstLine string) (prompt string, ok bool) {
+	if quoted := strings.IndexAny(firstLine, "'\\!\t"); quoted >= 0 {
+		firstLine = firstLine[:quoted]
+	}
+	if !strings.Contains(shown, firstLine) {
+		return "", false
+	}
+	at := wrapper.FindStringIndex(shown)
+	if at == nil || !strings.HasPrefix(shown[at[1]:], firstLine) {
+		return "", false
+	}
+	return shown[:at[0]+1], true
+}
+
+// EscapesLineBreaks reports whether a line on the screen starts a command that is shown on one line, however many it has.
+func EscapesLineBreaks(shown string) bool {
+	return strings.Contains(shown, " if "+Claim("")) || strings.Contains(wrapper.FindString(shown), "$'")
+}
 
 // Resuming returns the line to type for a request to report $?.
 func Resuming(id string) string { return " " + Claim(id) + " && :; termpilot_status && :" }

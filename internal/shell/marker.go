@@ -2,20 +2,47 @@ package shell
 
 import (
 	"crypto/rand"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// The printf formats of the markers. A start takes a nonce; an end takes the
-// nonce and a status. A visible end begins a new line, whether or not the
-// output ended one, so that it neither joins nor overwrites it.
+// Markers is a way to show where a command's output starts and ends.
+type Markers string
+
+// The ways.
 const (
-	visibleStart   = `\033[2m[termpilot %s]\033[0m\n`
-	visibleEnd     = `\r\n\033[2m[termpilot %s exit %s]\033[0m\r\n`
-	invisibleStart = `\033]7770;%s\007`
-	invisibleEnd   = `\033]7770;%s exit %s\007`
+	// Invisible marks are escape sequences, for a terminal whose bytes termpilot can see.
+	Invisible Markers = "invisible"
+	// EndLine is one dim line after the output, which then starts at the command's echo.
+	EndLine Markers = "end"
+	// BothLines adds one before it, for a command that is too tall for its echo to be relied on.
+	BothLines Markers = "both"
 )
+
+// The printf formats of the markers. A start takes a nonce, and an end the nonce and a status. None holds a space.
+const (
+	invisibleStart = `\033]7770;%s\007`
+	invisibleEnd   = `\033]7770;%s\040exit\040%s\007`
+	noStart        = `%.0s`
+	visibleStart   = `\033[2m[termpilot\040%s]\033[0m\n`
+	// visibleEnd is printed wherever the output has left the cursor, and in insert mode, so that it needs no
+	// line break before it and overwrites nothing. It undoes what would spoil the next command's
+	// output: the line-drawing characters, a scroll region, and text below the cursor.
+	visibleEnd = `\033(B\033[4h\033[2m[termpilot\040%s,\040exit\040%s]\033[0m\033[4l\r\n\0337\033[r\0338\033[J`
+)
+
+// Formats returns the printf formats of the start marker and of the end marker.
+func (m Markers) Formats() (start, end string) {
+	switch m {
+	case Invisible:
+		return invisibleStart, invisibleEnd
+	case BothLines:
+		return visibleStart, visibleEnd
+	}
+	return noStart, visibleEnd
+}
 
 // NewNonce returns a name for one command, which no earlier output can contain.
 func NewNonce() string { return strings.ToLower(rand.Text()[:8]) }
@@ -25,10 +52,26 @@ type Marker struct {
 	Nonce    string
 	End      bool
 	ExitCode *int // nil if whoever wrote the marker did not know it
+	// AfterBreak is set for an end marker that starts with a line break of its own, as an editor's and the first release's do.
+	AfterBreak bool
 }
 
-// label matches a nonce, or the id of one of the person's commands, and then any exit code.
-var label = regexp.MustCompile(`^([a-z2-7]{8}(?:-\d+)?)(?: exit (\d{1,3}|\?))?$`)
+var (
+	// label matches a nonce, or the id of one of the person's commands, and then any exit code.
+	label = regexp.MustCompile(`^([a-z2-7]{8}(?:-\d+)?)(?: exit (\d{1,3}|\?))?$`)
+	// visible matches a marker line. That of [visibleEnd] may have output on both sides.
+	visible = regexp.MustCompile(`\[termpilot ([a-z2-7]{8})(?:, exit (\d{1,3}|\?)\]|(?: exit (\d{1,3}|\?))?\]$)`)
+	// editorsMarker matches the marker lines that the editor's extension writes.
+	editorsMarker = regexp.MustCompile(`(\r\n)?\[termpilot ([a-z2-7]{8})( exit (?:\d{1,3}|\?))?\]\r\n`)
+)
+
+func newMarker(nonce, status string) Marker {
+	m := Marker{Nonce: nonce, End: status != ""}
+	if code, err := strconv.Atoi(status); err == nil {
+		m.ExitCode = &code
+	}
+	return m
+}
 
 // ParseLabel reads the label of an invisible marker.
 func ParseLabel(text string) (Marker, bool) {
@@ -36,11 +79,7 @@ func ParseLabel(text string) (Marker, bool) {
 	if m == nil {
 		return Marker{}, false
 	}
-	marker := Marker{Nonce: m[1], End: m[2] != ""}
-	if code, err := strconv.Atoi(m[2]); err == nil {
-		marker.ExitCode = &code
-	}
-	return marker, true
+	return newMarker(m[1], m[2]), true
 }
 
 // Label is the inverse of [ParseLabel].
@@ -54,12 +93,29 @@ func (m Marker) Label() string {
 	return m.Nonce + " exit " + strconv.Itoa(*m.ExitCode)
 }
 
-// ParseMarker reads a visible marker. It may follow an echo that filled its row exactly.
-func ParseMarker(line string) (Marker, bool) {
-	line, closed := strings.CutSuffix(line, "]")
-	const opening = "[termpilot "
-	if i := strings.LastIndex(line, opening); closed && i >= 0 {
-		return ParseLabel(line[i+len(opening):])
+// CutMarker reads the last visible marker in a line, and returns the rest of the line.
+func CutMarker(line string) (m Marker, rest string, ok bool) {
+	at := strings.LastIndex(line, "[termpilot ")
+	if at < 0 {
+		return m, line, false
 	}
-	return Marker{}, false
+	parts := visible.FindStringSubmatch(line[at:])
+	if parts == nil {
+		return m, line, false
+	}
+	m = newMarker(parts[1], parts[2]+parts[3])
+	m.AfterBreak = parts[3] != ""
+	return m, strings.TrimRight(line[:at]+line[at+len(parts[0]):], " \t"), true
+}
+
+// AddMarks takes raw output with the editor's marker lines in it, and puts an invisible mark on the command's side of each.
+func AddMarks(output string) string {
+	return editorsMarker.ReplaceAllStringFunc(output, func(line string) string {
+		parts := editorsMarker.FindStringSubmatch(line)
+		mark := fmt.Sprintf("\x1b]7770;%s%s\a", parts[2], parts[3])
+		if parts[3] == "" {
+			return line + mark
+		}
+		return mark + line
+	})
 }

@@ -29,7 +29,8 @@ func FuzzTypedLines(f *testing.F) {
 			if !s.canType(claiming) {
 				t.Fatalf("%+v would be typed %q", s, claiming)
 			}
-			typed := s.Inline(command, NewNonce(), 4194304) + "\r" + strings.Join(append(s.Submit(s.SourceShowing("/tmp/1", command)), s.Submit(claiming)...), "")
+			inline, _ := s.Inline(command, NewNonce(), 4194304, func(string) bool { return false })
+			typed := s.InlineSetup(4194304) + "\r " + inline + "\r" + strings.Join(append(s.Submit(s.SourceShowing("/tmp/1", command)), s.Submit(claiming)...), "")
 			if line, fits := s.Line(command); fits {
 				if !s.canType(line) {
 					t.Fatalf("%+v would be typed %q", s, line)
@@ -188,11 +189,12 @@ func TestContinues(t *testing.T) {
 
 func FuzzMarkers(f *testing.F) {
 	f.Add("[termpilot abcdefgh exit 130]")
+	f.Add("50%[termpilot abcdefgh, exit 130] done")
 	f.Add("abcdefgh\n7 /tmp\nlater\n")
 	f.Add("termpilot:abcdefgh:5.9:::12x:far:")
 	f.Fuzz(func(t *testing.T, text string) {
 		const nonce = "abcdefgh"
-		m, marked := ParseMarker(text)
+		m, _, marked := CutMarker(text)
 		_, reported := ParseReport(text, nonce)
 		_, replied := ParseReply(text, nonce)
 		if slices.Contains([]bool{marked && m.Nonce == nonce, reported, replied}, true) && !strings.Contains(text, nonce) {

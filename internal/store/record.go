@@ -88,6 +88,8 @@ type Shell struct {
 	FarHost string `json:"far_host,omitempty"`
 	// FullScreen is set for a far shell that was found on the alternate screen, as under tmux there.
 	FullScreen bool `json:"full_screen,omitempty"`
+	// SetUp is set for a far shell that has had [shell.Shell.InlineSetup].
+	SetUp bool `json:"set_up,omitempty"`
 }
 
 // IsFar reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
@@ -106,6 +108,10 @@ type Typed struct {
 	// Echoes has an entry for each of the first lines typed.
 	Echoes []Echo    `json:"echoes,omitempty"`
 	At     time.Time `json:"at"`
+	// Cursor is for the text as it was just before, unless this is a line for a shell.
+	Cursor string `json:"cursor,omitempty"`
+	// Recorded locates the same in the recording of the command that it was meant for, if there was one.
+	Recorded *Typed `json:"recorded,omitempty"`
 	// NotHiddenBy lists the hide rules that the terminal had just been checked against.
 	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
 }
@@ -124,6 +130,8 @@ type Run struct {
 	Nonce string `json:"nonce,omitempty"`
 	// InJournal is set if its shell's hook reports it in the journal, with Nonce as its id.
 	InJournal bool `json:"in_journal,omitempty"`
+	// Markers says how its output is marked. It is empty if the first release entered it, or an editor. Both its markers are then in the text.
+	Markers shell.Markers `json:"markers,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`
 	// MayExec is set if it might replace the shell.

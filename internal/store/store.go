@@ -23,13 +23,14 @@ import (
 
 // Each terminal has up to one file of each kind, named for its id.
 const (
-	recordFile = ".json"
-	reportFile = ".report"
-	ledgerFile = ".lines"
-	typingFile = ".lock"
+	recordFile  = ".json"
+	reportFile  = ".report"
+	ledgerFile  = ".lines"
+	typingFile  = ".lock"
+	screensFile = ".screens"
 )
 
-var kinds = []string{recordFile, reportFile, ledgerFile, typingFile}
+var kinds = []string{recordFile, reportFile, ledgerFile, typingFile, screensFile}
 
 // keepUnlisted is how long the files of a terminal that seems to have gone are
 // kept. It may only be out of sight, as a buried iTerm2 session is.

@@ -1,6 +1,7 @@
 package tmux
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -79,7 +81,7 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 
 // creation returns the server for a new pane, and the start of the command that makes it.
 func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (server, command, error) {
-	newSession := command{"new-session", "-x", "200", "-y", "50"}
+	newSession := command{"new-session", "-x", strconv.Itoa(cmp.Or(spec.Columns, terminal.UsualColumns)), "-y", strconv.Itoa(cmp.Or(spec.Rows, terminal.UsualRows))}
 	if spec.Near == "" {
 		return b.servers[len(b.servers)-1], newSession, nil
 	}
@@ -115,7 +117,9 @@ func (b *Backend) preparePrivate(ctx context.Context, s server) error {
 // NewTemporary returns a backend for one private server, with its socket in dir, that ends with this process.
 func NewTemporary(dir string) *Backend {
 	socket := filepath.Join(dir, "tmux-"+rand.Text()[:8]+".sock")
-	return &Backend{servers: []server{{letter: "t", socket: socket, ours: true}}, keeper: &keeper{}}
+	b := newBackend(dir, server{letter: "t", socket: socket, ours: true})
+	b.keeper = &keeper{}
+	return b
 }
 
 // Shutdown ends a temporary server now, and waits for that.

@@ -16,7 +16,8 @@ import (
 var paneFields = []string{
 	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
-	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag",
+	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "cursor_x", "cursor_y",
+	"history_size", "history_limit", "pane_pipe",
 	"host", "session_name", "session_group", "window_linked_sessions_list", "window_name", "pane_title",
 }
 
@@ -91,12 +92,20 @@ func (a address) target() string { return "%" + strconv.Itoa(a.pane) }
 // is set, its shell has not ended. Otherwise it runs cleanUp and prints "gone".
 // tmux parses both strings, so neither may hold any of the user's text.
 func (a address) ifThere(then, cleanUp string, live bool) command {
-	have, want := "#{pid}.#{start_time}.#{pane_id}", fmt.Sprintf("%d.%d.%s", a.pid, a.start, a.target())
+	there := a.isThere()
 	if live {
-		have, want = have+".#{pane_dead}", want+".0"
+		there = a.isThere("pane_dead")
 	}
-	same := "#{==:" + have + "," + want + "}"
-	return command{"if-shell", "-F", "-t", a.target(), same, then, cleanUp + "display-message -p gone"}
+	return command{"if-shell", "-F", "-t", a.target(), there, then, cleanUp + "display-message -p gone"}
+}
+
+// isThere returns a format that is true if its target is this very pane, and none of some flags is set.
+func (a address) isThere(unset ...string) string {
+	have, want := "#{pid}.#{start_time}.#{pane_id}", fmt.Sprintf("%d.%d.%s", a.pid, a.start, a.target())
+	for _, flag := range unset {
+		have, want = have+".#{"+flag+"}", want+".0"
+	}
+	return "#{==:" + have + "," + want + "}"
 }
 
 // sessionNames returns the names of all the sessions that hold the pane: `new -t`
@@ -145,11 +154,4 @@ func (p pane) info(s server) terminal.Info {
 		}
 	}
 	return info
-}
-
-// text returns the pane's text, from what capture-pane printed.
-func (p pane) text(s server, dump string) terminal.Text {
-	text := terminal.Snapshot(p.info(s), dump, p.number("pane_width"), p.number("pane_height"))
-	text.Alternate, text.CursorKeys = p["alternate_on"] == "1", p["keypad_cursor_flag"] == "1"
-	return text
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"termpilot/terminal"
 )
@@ -19,28 +20,33 @@ import (
 // Name is the backend's name.
 const Name = "tmux"
 
-// maxRows is the most history that is read.
-const maxRows = "50000"
-
 // Backend is a set of tmux servers.
 type Backend struct {
 	servers []server // the private one last
 	keeper  *keeper  // nil unless the private one ends with this process
+	dir     string   // for the private one's socket, and for pipes
+
+	mu         sync.Mutex
+	recordings map[string]*recording // the latest of each pane, by its id
 }
 
 // New returns a backend for the person's server, and for a private one whose socket is in dir.
 func New(dir string) *Backend {
 	private := server{letter: "p", socket: filepath.Join(dir, "tmux.sock"), ours: true}
 	if usersSocket() == private.socket { // we run in one of our own panes
-		return &Backend{servers: []server{private}}
+		return newBackend(dir, private)
 	}
-	return &Backend{servers: []server{{letter: "u", socket: usersSocket()}, private}}
+	return newBackend(dir, server{letter: "u", socket: usersSocket()}, private)
+}
+
+func newBackend(dir string, servers ...server) *Backend {
+	return &Backend{servers: servers, dir: dir, recordings: map[string]*recording{}}
 }
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
 	return terminal.Traits{
-		Name: Name, Spawns: true, TakesArgs: true, Focuses: true,
+		Name: Name, Spawns: true, TakesArgs: true, Focuses: true, Sizes: true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
 	}
 }
@@ -128,26 +134,6 @@ func (a address) description() command {
 	return command{"display-message", "-p", "-t", a.target(), paneFormat}
 }
 
-// reading returns the commands that print the pane's line and then its text.
-func (a address) reading() []command {
-	return []command{a.description(), {"capture-pane", "-p", "-J", "-S", "-" + maxRows, "-t", a.target()}}
-}
-
-// Read implements [terminal.Backend]. In copy mode it still reads the live text.
-func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (terminal.Text, error) {
-	a, err := b.parseID(id)
-	if err != nil {
-		return terminal.Text{}, err
-	}
-	p, dump, err := a.read(ctx, a.reading()...)
-	// tmux calls a pane dead before it has reaped the shell, and can miss the
-	// signal to do so. The end of any other child of its makes it look again.
-	for tries := 0; err == nil && a.server.ours && p.unreaped() && tries < 5; tries++ {
-		p, dump, err = a.read(ctx, append([]command{{"run-shell", "sleep 0.02"}}, a.reading()...)...)
-	}
-	return p.text(a.server, dump), err
-}
-
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
 	a, err := b.parseID(id)
@@ -176,6 +162,9 @@ func (b *Backend) Close(ctx context.Context, id string) error {
 	a, err := b.parseID(id)
 	if err == nil {
 		err = a.act(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
+	}
+	if err == nil {
+		b.forgetRecording(id, nil)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -16,43 +17,96 @@ type Position struct {
 	Column int // in bytes
 }
 
+// Before reports whether p comes before q.
+func (p Position) Before(q Position) bool {
+	return p.Line < q.Line || p.Line == q.Line && p.Column < q.Column
+}
+
 // Later returns whichever of two positions comes last.
 func Later(p, q Position) Position {
-	if p.Line < q.Line || p.Line == q.Line && p.Column < q.Column {
+	if p.Before(q) {
 		return q
 	}
 	return p
 }
 
-// A cursor is a position that is given to callers, as four hexadecimal numbers.
+// A cursor is a position that is given to callers, as hexadecimal numbers with dots between them.
+// There are four, then two more if it knows the screen above it, and then one more if that was the alternate screen.
 type cursor struct {
 	at     Position
 	prefix uint16 // a checksum of its line up to that position, which shows if the line has been redrawn
-	owner  uint16 // a checksum of the terminal's id
+	owner  uint16 // a checksum of the transcript's name
+
+	above  uint8  // how many lines of the screen were above it
+	screen uint32 // a checksum of those
+
+	alternate bool
+	mainEnd   int64 // the line after the text that the alternate screen was hiding
 }
 
-const cursorFormat = "%x.%x.%x.%x"
+func (c *cursor) numbers() []any {
+	return []any{&c.at.Line, &c.at.Column, &c.prefix, &c.owner, &c.above, &c.screen, &c.mainEnd}
+}
 
 func (c cursor) String() string {
-	return fmt.Sprintf(cursorFormat, c.at.Line, c.at.Column, c.prefix, c.owner)
+	text := fmt.Sprintf("%x.%x.%x.%x", c.at.Line, c.at.Column, c.prefix, c.owner)
+	if c.above > 0 || c.alternate {
+		text += fmt.Sprintf(".%x.%x", c.above, c.screen)
+	}
+	if c.alternate {
+		text += fmt.Sprintf(".%x", c.mainEnd)
+	}
+	return text
+}
+
+// parse reads what String wrote.
+func (c *cursor) parse(text string) (ok bool) {
+	const lastLine = 1 << 60
+	fields, numbers := strings.Split(text, "."), c.numbers()
+	for i, field := range fields[:min(len(fields), len(numbers))] {
+		_, _ = fmt.Sscanf(field, "%x", numbers[i]) // whatever goes wrong, the cursor then reads back differently
+	}
+	c.alternate = len(fields) == len(numbers)
+	return c.String() == text && min(c.at.Line, int64(c.at.Column), c.mainEnd) >= 0 && max(c.at.Line, c.mainEnd) <= lastLine
 }
 
 func checksum(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(text))) }
 
-// cursorAt returns the cursor that follows prefix, the masked start of a line.
-func (t Transcript) cursorAt(line int64, prefix string) string {
-	return cursor{Position{line, len(prefix)}, checksum(prefix), checksum(t.Terminal)}.String()
+// A place in a command's output may have two cursors: one in the terminal's text, and one in a [terminal.Recording].
+// Callers get both as one, with a separator between them and a letter before the recording's.
+const (
+	cursorSeparator = "+"
+	recordingLetter = "r"
+)
+
+// JoinCursors returns two cursors of one place as one. A read uses the first, if it can.
+func JoinCursors(first, second string) string { return first + cursorSeparator + second }
+
+// letter returns what goes before the transcript's cursors.
+func (t Transcript) letter() string {
+	if t.Recording != "" {
+		return recordingLetter
+	}
+	return ""
 }
 
-// cursorAfter returns the cursor at the end of some masked lines.
-func (t Transcript) cursorAfter(text terminal.Text) string {
-	return t.cursorAt(max(lineAfter(text)-1, text.Start), text.Last())
+func (t Transcript) owner() uint16 { return checksum(cmp.Or(t.Recording, t.Terminal)) }
+
+// findCursor returns the transcript's own cursor among those that are joined in text, and its index there, or -1.
+func (t Transcript) findCursor(text string) (c cursor, index int) {
+	for i, part := range strings.SplitN(strings.TrimSpace(text), cursorSeparator, 2) {
+		c = cursor{}
+		if numbers, ok := strings.CutPrefix(part, t.letter()); ok && c.parse(numbers) && c.owner == t.owner() {
+			return c, i
+		}
+	}
+	return c, -1
 }
 
-// EndCursor returns the cursor that follows all the text.
-func (t Transcript) EndCursor(ctx context.Context) (string, error) {
-	text, err := t.lines(ctx, terminal.Span{To: terminal.Latest, Lines: 1, Tail: true})
-	return t.cursorAfter(text), err
+// HasCursor reports whether text is, or holds, a cursor of this transcript. preferred says whether a read should use it.
+func (t Transcript) HasCursor(text string) (has, preferred bool) {
+	_, index := t.findCursor(text)
+	return index >= 0, index == 0
 }
 
 // CheckCursor fails unless text is a cursor of this terminal.
@@ -61,29 +115,43 @@ func (t Transcript) CheckCursor(text string) error {
 	return err
 }
 
-func (t Transcript) parseCursor(text string) (c cursor, err error) {
-	text = strings.TrimSpace(text)
-	_, err = fmt.Sscanf(text, cursorFormat, &c.at.Line, &c.at.Column, &c.prefix, &c.owner)
-	if err != nil || c.at.Line < 0 || c.at.Line > 1<<60 || c.at.Column < 0 || c.owner != checksum(t.Terminal) || text != c.String() {
+func (t Transcript) parseCursor(text string) (cursor, error) {
+	c, index := t.findCursor(text)
+	if index < 0 {
 		return c, problem.New(problem.Invalid, "%s is not a cursor of %s", problem.Argument("since"), problem.ID(t.Terminal)).
 			Then(problem.Say("pass one from an earlier result for that terminal, unchanged"))
 	}
 	return c, nil
 }
 
-// Resolve returns the position to read from, to get all that is new since a cursor was given out.
-func (t Transcript) Resolve(ctx context.Context, since string) (Position, error) {
-	c, err := t.parseCursor(since)
-	at := c.at
-	if err != nil || at.Column == 0 || at.Line < t.Recent.First {
-		return at, err
+// LineOf returns the line of this transcript's cursor in text.
+func (t Transcript) LineOf(text string) int64 {
+	c, _ := t.findCursor(text)
+	return c.at.Line
+}
+
+// CursorAtLine returns the cursor at the start of a line.
+func (t Transcript) CursorAtLine(line int64) string { return t.cursorAt(max(line, 0), "") }
+
+// cursorAt returns the cursor that follows prefix, the masked start of a line.
+func (t Transcript) cursorAt(line int64, prefix string) string {
+	return t.letter() + t.newCursor(line, prefix).String()
+}
+
+func (t Transcript) newCursor(line int64, prefix string) cursor {
+	return cursor{at: Position{line, len(prefix)}, prefix: checksum(prefix), owner: t.owner()}
+}
+
+// EndCursor returns the cursor that follows all the text. It also remembers the screen, so that a line there counts as new once it has changed.
+func (t Transcript) EndCursor(ctx context.Context) (string, error) {
+	text, err := t.lines(ctx, terminal.Span{To: terminal.Latest, Lines: 1, Tail: true})
+	if err != nil {
+		return "", err
 	}
-	if at.Line >= t.Recent.End { // its line was erased, so any of the screen may be new
-		return Position{Line: t.Recent.ScreenTop}, nil
+	c := t.newCursor(max(lineAfter(text)-1, text.Start), text.Last())
+	c.above, c.screen, err = t.rememberScreenAbove(ctx, c.at.Line)
+	if c.alternate = t.Recent.Alternate; c.alternate {
+		c.mainEnd = t.Numbering.mainEnd(t.Recent)
 	}
-	text, err := t.lines(ctx, terminal.Span{From: at.Line, To: at.Line + 1})
-	if line := text.Last(); at.Column > len(line) || checksum(line[:at.Column]) != c.prefix {
-		at.Column = 0 // its line was redrawn, so all of that is new
-	}
-	return at, err
+	return t.letter() + c.String(), err
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// maxEchoes is how many lines of one input are looked for.
 	maxEchoes = 32
+	// maxEchoBytes is how far into a line the end of an echo is looked for.
+	maxEchoBytes = 4 * shell.MaxLine
 	// PromptLines is how far above its last line a prompt may be redrawn when a command is entered.
 	PromptLines = 4
 )
@@ -43,10 +45,11 @@ func endsWithEcho(text string, e store.Echo) bool {
 // An EchoSite is what the terminal shows where some input was typed.
 type EchoSite struct {
 	Echoed bool
-	// After is the position that follows the echo or, if there is none, where the text ended before the input.
+	// After is the position that follows the echo of its first line or, if there is none, where the text ended before the input.
 	After Position
 
-	text terminal.Text
+	text  terminal.Text
+	typed store.Typed
 }
 
 // FindEcho looks at the place where some input was typed.
@@ -56,34 +59,73 @@ func (t Transcript) FindEcho(ctx context.Context, typed store.Typed) (EchoSite, 
 		span.Lines, span.Bytes = 2000, 1<<20 // behind ssh, a long command is typed as many lines
 	}
 	text, err := t.unmasked(ctx, span)
-	after, echoed := afterEcho(text, typed)
-	if !echoed {
-		after = Position{typed.Line, typed.Column}
+	site := EchoSite{After: Position{typed.Line, typed.Column}, text: text, typed: typed}
+	if len(typed.Echoes) > 0 {
+		if after, echoed := afterEcho(text, typed.Line, typed.Echoes[0]); echoed {
+			site.After, site.Echoed = after, true
+		}
 	}
-	return EchoSite{echoed, after, text}, err
+	return site, err
+}
+
+// NewsAfter returns what has appeared since some input was typed, apart from the echo of its first line.
+func (t Transcript) NewsAfter(ctx context.Context, typed store.Typed) (News, error) {
+	site, err := t.FindEcho(ctx, typed)
+	c, index := t.findCursor(typed.Cursor)
+	if err != nil || index < 0 {
+		return News{From: site.After}, err
+	}
+	news, err := t.NewsSince(ctx, typed.Cursor)
+	if site.Echoed && !c.alternate {
+		news.From = site.After
+	}
+	return news, err
 }
 
 // StartMarker is [FindStart] among the lines that follow the input.
 func (l EchoSite) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
 
-// afterEcho returns the position that follows the echo of the input's first line. The echo usually ends a
-// line. One that fills its row exactly is joined to the output beneath it, so row ends are tried too.
-func afterEcho(text terminal.Text, typed store.Typed) (Position, bool) {
-	if len(typed.Echoes) == 0 {
-		return Position{}, false
+// AfterCommand returns the position that follows the echo of all of a command's lines. ok is false if not even the first shows.
+// It also looks a little above the prompt's line, since some themes redraw a tall prompt as a short one when a command is entered.
+func (l EchoSite) AfterCommand(nonce string) (after Position, ok bool) {
+	if len(l.typed.Echoes) == 0 {
+		return after, false
 	}
-	echo, above := typed.Echoes[0], ""
+	after, ok = l.After, l.Echoed
+	prompt, _ := l.text.Select(terminal.Span{From: l.typed.Line, To: l.typed.Line + 1})
+	isUntouched := l.text.End-1 == l.typed.Line && len(prompt.Last()) == l.typed.Column
+	for n := min(l.typed.Line, lineAfter(l.text)) - 1; !ok && !isUntouched && n >= l.text.Start; n-- {
+		line := l.text.Lines[n-l.text.Start]
+		if m, _, isMarker := shell.CutMarker(line); isMarker && m.Nonce != nonce {
+			break // what is above it belongs to an earlier command
+		}
+		after, ok = Position{Line: n + 1}, endsWithEcho(withoutSpaces(terminal.WithoutRightPrompt(line, l.text.Columns)), l.typed.Echoes[0])
+	}
+	for i := 1; ok && i < len(l.typed.Echoes); i++ {
+		next, echoed := afterEcho(l.text, after.Line, l.typed.Echoes[i])
+		if !echoed {
+			break
+		}
+		after = next
+	}
+	return after, ok
+}
+
+// afterEcho returns the position that follows an echo that begins on a line, or a little below. The echo usually
+// ends a line. One that fills its row exactly is joined to the output beneath it, so row ends are tried too.
+func afterEcho(text terminal.Text, from int64, echo store.Echo) (Position, bool) {
+	var above string
 	ends := func(text string) bool { return endsWithEcho(above+withoutSpaces(text), echo) }
 	for i, line := range text.Lines {
 		n := text.Start + int64(i)
-		if n < typed.Line {
+		if n < from {
 			continue
 		}
 		if ends(line) || ends(terminal.WithoutRightPrompt(line, text.Columns)) {
 			return Position{Line: n + 1}, true
 		}
 		width := 0
-		for column, r := range Head(line, 2*shell.MaxLine) {
+		for column, r := range Head(line, maxEchoBytes) {
 			if width > 0 && width%max(text.Columns, 1) == 0 && ends(line[:column]) {
 				return Position{n, column}, true
 			}
@@ -91,11 +133,20 @@ func afterEcho(text terminal.Text, typed store.Typed) (Position, bool) {
 		}
 		// Go on only while this line could be the prompt, or part of the echo.
 		above += withoutSpaces(line)
-		if n > typed.Line+PromptLines && len(above) > echo.Size {
+		if n > from+PromptLines && len(above) > echo.Size {
 			break
 		}
 	}
 	return Position{}, false
+}
+
+// IsTooTall reports whether the echo of a command could not be relied on to show where its output starts. A line editor shows only as much as fits the screen.
+func IsTooTall(command string, text terminal.Text) bool {
+	rows := PromptLines + 1
+	for line := range strings.SplitSeq(command, "\n") {
+		rows += terminal.RowsOf(line, text.Columns)
+	}
+	return rows > min(text.Height, maxEchoes) || len(command) > maxEchoBytes/2
 }
 
 // withoutEchoes returns lines with the first that shows each of echoes left blank.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"termpilot/internal/redact"
@@ -12,6 +13,7 @@ import (
 type Size struct {
 	Lines int // zero is no limit
 	Bytes int
+	Match *Pattern // if set, only the lines that match it are taken, and count towards the limits
 }
 
 // An Excerpt is as much of some text as fits a [Size].
@@ -24,29 +26,40 @@ type Excerpt struct {
 
 	masked string
 	first  int64 // the line that it starts on
+	rows   int   // is Lines, and the markers among them
 }
 
 // Text returns the excerpt, and the number of secrets that are masked in it.
-func (e Excerpt) Text() (text string, secrets int) { return redact.Render(e.masked) }
+func (e Excerpt) Text() (text string, secrets int) { return redact.Render(withoutHidden(e.masked)) }
+
+// count sets the numbers of lines, for an excerpt that is not empty.
+func (e *Excerpt) count() {
+	e.rows = 1 + strings.Count(e.masked, "\n")
+	e.Lines = e.rows - strings.Count(e.masked, hidden)
+}
 
 // Since returns the start of what is new since a cursor was given out.
 func (t Transcript) Since(ctx context.Context, cursor string, size Size) (Excerpt, error) {
-	from, err := t.Resolve(ctx, cursor)
+	news, err := t.NewsSince(ctx, cursor)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	from, wiped := t.skipWiped(from)
+	from, wiped := t.skipWiped(news.Start())
 	e, err := t.startOf(ctx, from, terminal.Latest, size)
 	e.Missed = e.Missed || wiped || t.Numbering.uncertain
-	if err == nil && e.Lines == 0 {
+	if err == nil && !e.Cut {
 		e.Cursor, err = t.EndCursor(ctx)
 	}
 	return e, err
 }
 
 // Screen returns what is on the screen, or as much of its end as fits.
-func (t Transcript) Screen(ctx context.Context, maxBytes int) (Excerpt, error) {
-	return t.endOf(ctx, Position{Line: t.Recent.ScreenTop}, terminal.Latest, Size{Bytes: maxBytes})
+func (t Transcript) Screen(ctx context.Context, size Size) (Excerpt, error) {
+	e, err := t.endOf(ctx, Position{Line: t.Recent.ScreenTop}, terminal.Latest, size)
+	if err == nil {
+		e.Cursor, err = t.EndCursor(ctx)
+	}
+	return e, err
 }
 
 // Last returns the last lines, having left skip lines off the end.
@@ -55,17 +68,52 @@ func (t Transcript) Last(ctx context.Context, skip int, size Size) (Excerpt, err
 	if t.Recent.Clipped {
 		top.Line = -1 // there was text before line zero
 	}
-	e, err := t.endOf(ctx, top, max(t.Recent.End-int64(skip), 0), size)
-	hasLostAny := t.Recent.Clipped || t.Recent.Rows == nil // lines that were read by rows need not start at zero
-	e.Missed = e.Missed && hasLostAny && !e.Cut            // after a cut, what is lost would not have fitted anyway
+	to := t.Recent.End - int64(skip)
+	if skip > 0 {
+		const mostLookedAt = 5000 // for markers, which do not count
+		skipped, err := t.shownLines(ctx, terminal.Span{To: terminal.Latest, Lines: min(skip, mostLookedAt), Bytes: pageBytes, Tail: true})
+		if to -= int64(len(skipped.Lines) - countShown(skipped.Lines)); err != nil {
+			return Excerpt{}, err
+		}
+	}
+	e, err := t.endOf(ctx, top, max(to, 0), size)
+	e.Missed = e.Missed && t.HasLostText() && !e.Cut // after a cut, what is lost would not have fitted anyway
+	if err == nil && skip == 0 {
+		e.Cursor, err = t.EndCursor(ctx)
+	}
+	return e, err
+}
+
+// matching returns the lines of a walk that match, for as long as they fit. The first is cut down if need be.
+func (t Transcript) matching(ctx context.Context, w walk, size Size) (e Excerpt, err error) {
+	var lines []string
+	w.match, e.Cursor = size.Match, t.CursorAtLine(w.to)
+	room := size.Bytes + 1
+	trail, err := t.walk(ctx, w, func(line int64, text string) bool {
+		if size.Lines > 0 && len(lines) == size.Lines || len(lines) > 0 && len(text) >= room {
+			if e.Cut = !w.backwards || len(lines) != size.Lines; !w.backwards {
+				e.Cursor = t.CursorAtLine(line)
+			}
+			return false
+		}
+		lines, room = append(lines, Shorten(text, max(size.Bytes-len("…"), 1))), room-len(text)-1
+		return true
+	})
+	if w.backwards {
+		slices.Reverse(lines)
+	}
+	e.masked, e.Lines, e.Missed = strings.Join(lines, "\n"), len(lines), trail.lost > 0 && !(w.backwards && trail.stopped)
 	return e, err
 }
 
 // startOf returns the start of the text from a position up to a line. It ends on a whole line if it can.
 func (t Transcript) startOf(ctx context.Context, from Position, to int64, size Size) (Excerpt, error) {
+	if size.Match != nil {
+		return t.matching(ctx, walk{from: from, to: to}, size)
+	}
 	text, skipped, err := t.linesFrom(ctx, from, terminal.Span{To: to, Lines: size.Lines, Bytes: size.Bytes})
-	if size.Lines > 0 {
-		text.Lines = text.Lines[:min(len(text.Lines), size.Lines)]
+	if size.Lines > 0 && countShown(text.Lines) > size.Lines {
+		text.Lines = text.Lines[:len(text.Lines)-1]
 	}
 	all := strings.Join(text.Lines, "\n")
 	e := Excerpt{masked: Head(all, size.Bytes), first: text.Start, Partial: skipped != "", Missed: from.Line < text.First}
@@ -75,14 +123,14 @@ func (t Transcript) startOf(ctx context.Context, from Position, to int64, size S
 	if len(text.Lines) == 0 {
 		return e, err
 	}
-	e.Lines = 1 + strings.Count(e.masked, "\n")
-	last, lastText := text.Start+int64(e.Lines)-1, e.masked[strings.LastIndexByte(e.masked, '\n')+1:]
-	lastIsWhole := len(lastText) == len(text.Lines[e.Lines-1])
+	e.count()
+	last, lastText := text.Start+int64(e.rows)-1, e.masked[strings.LastIndexByte(e.masked, '\n')+1:]
+	lastIsWhole := len(lastText) == len(text.Lines[e.rows-1])
 	e.Cut = !lastIsWhole || last+1 < min(to, t.Recent.End)
 	switch {
 	case lastIsWhole && e.Cut:
 		e.Cursor = t.cursorAt(last+1, "")
-	case e.Lines == 1:
+	case e.rows == 1:
 		e.Cursor = t.cursorAt(last, skipped+lastText)
 	default:
 		e.Cursor = t.cursorAt(last, lastText)
@@ -92,17 +140,20 @@ func (t Transcript) startOf(ctx context.Context, from Position, to int64, size S
 
 // endOf returns the end of the text from a position up to a line. It starts on a whole line where that costs little.
 func (t Transcript) endOf(ctx context.Context, from Position, to int64, size Size) (Excerpt, error) {
+	if size.Match != nil {
+		return t.matching(ctx, walk{from: from, to: to, backwards: true}, size)
+	}
 	text, _, err := t.linesFrom(ctx, from, terminal.Span{To: to, Lines: size.Lines, Bytes: size.Bytes, Tail: true})
 	all := strings.Join(text.Lines, "\n")
-	e := Excerpt{masked: tail(all, size.Bytes), Cursor: t.cursorAfter(text)}
+	e := Excerpt{masked: tail(all, size.Bytes), Cursor: t.cursorAt(max(lineAfter(text)-1, text.Start), text.Last())}
 	e.Partial = len(e.masked) < len(all) && all[len(all)-len(e.masked)-1] != '\n'
 	if stub, rest, ok := strings.Cut(e.masked, "\n"); ok && e.Partial && len(stub) <= size.Bytes/10 {
 		e.masked, e.Partial = rest, false
 	}
 	if len(text.Lines) > 0 {
-		e.Lines = 1 + strings.Count(e.masked, "\n")
+		e.count()
 	}
-	e.first = lineAfter(text) - int64(e.Lines)
+	e.first = lineAfter(text) - int64(e.rows)
 	firstWanted := from.Line
 	if size.Lines > 0 {
 		firstWanted = max(firstWanted, min(to, text.End)-int64(size.Lines))

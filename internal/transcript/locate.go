@@ -53,10 +53,14 @@ func locateIn(text terminal.Text, entries []Entry, wanted int, atPrompt bool) (s
 		return Site{From: Position{Line: start}, To: text.End, Found: true}, true
 	}
 	echoes := newEchoes(text, entries, atPrompt)
-	if ended && !echoes.showsAnyBefore(wanted) { // its start has left the scrollback
+	site, sure = echoes.site(wanted), wanted > echoes.lastInDoubt && echoes.lines[wanted] > PromptLines
+	switch {
+	case ended && site.Found:
+		site.To, site.ByEcho = max(site.From.Line, end), false
+	case ended && !echoes.showsAnyBefore(wanted): // its start has left the scrollback
 		return Site{From: Position{Line: text.First}, To: end}, false
 	}
-	return echoes.site(wanted), wanted > echoes.lastInDoubt && echoes.lines[wanted] > PromptLines
+	return site, sure
 }
 
 // echoes knows the line of a text at which each entry was typed.
@@ -111,13 +115,15 @@ func (e echoes) isLikeOurPrompt(text string) bool {
 
 // lastEcho returns the index of the last line above another at which an entry follows a prompt, or -1.
 func (e echoes) lastEcho(entry, below int, isPrompt func(string) bool) int {
+	id, above := e.entries[entry].ID, e.text.Lines[:max(below, 0)]
+	if claim := slices.IndexFunc(above, func(line string) bool { return id != "" && strings.Contains(line, shell.Claim(id)+";") }); claim >= 0 {
+		return claim
+	}
+	if end := slices.IndexFunc(above, func(line string) bool { return isMarker(line, id, true) }); end >= 0 {
+		below = end
+	}
 	for line := below - 1; line >= 0; line-- {
-		// An agent's command may be shown in another form, but its marker follows.
-		if isMarker(e.text.Lines[line], e.entries[entry].ID, false) {
-			claims := func(text string) bool { return strings.Contains(text, shell.Claim(e.entries[entry].ID)) }
-			if claim := slices.IndexFunc(e.text.Lines[:line], claims); claim >= 0 {
-				return claim
-			}
+		if isMarker(e.text.Lines[line], id, false) { // its echo may be in any form
 			return max(line-1-strings.Count(e.entries[entry].Text, "\n"), 0)
 		}
 		if prompt, ok := e.promptOf(line, entry); ok && isPrompt(prompt) {
@@ -134,6 +140,9 @@ func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
 		return "", false
 	}
 	shown := e.text.Lines[line]
+	if prompt, ok := shell.BeforeWrapped(shown, first); ok {
+		return prompt, true
+	}
 	at := strings.LastIndex(shown, " "+first)
 	if at < 0 {
 		return "", false
@@ -148,7 +157,10 @@ func (e echoes) site(entry int) Site {
 	if echo < 0 {
 		return e.siteWithoutEcho(entry)
 	}
-	from := min(echo+1+strings.Count(e.entries[entry].Text, "\n"), len(e.text.Lines))
+	from := echo + 1
+	if !shell.EscapesLineBreaks(e.text.Lines[echo]) {
+		from = min(from+strings.Count(e.entries[entry].Text, "\n"), len(e.text.Lines))
+	}
 	to := max(e.endOf(entry), from)
 	return Site{From: Position{Line: e.text.Start + int64(from)}, To: e.text.Start + int64(to), Found: true, ByEcho: true}
 }

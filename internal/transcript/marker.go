@@ -1,14 +1,60 @@
 package transcript
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"termpilot/internal/shell"
 	"termpilot/terminal"
 )
 
-// A shell prints a marker before and after a command's output. Each holds the command's nonce. It is a
-// line such as "[termpilot k3vq7xna exit 0]" or, in termpilot's own terminals, an invisible [terminal.Mark].
+// A shell prints a marker after a command's output, and often one before it. Each holds the command's nonce. It is an
+// invisible [terminal.Mark] where termpilot sees the bytes, and elsewhere text such as "[termpilot k3vq7xna, exit 0]".
+
+// hidden stands for a line that holds only a marker. The line keeps its number, and is left out of all that callers get.
+const hidden = "\x02"
+
+func isHidden(line string) bool { return line == hidden }
+
+func countShown(lines []string) (n int) {
+	for _, line := range lines {
+		if !isHidden(line) {
+			n++
+		}
+	}
+	return n
+}
+
+// hideMarkers returns lines with their markers taken out.
+func hideMarkers(lines []string) []string {
+	without, cloned := lines, false
+	for i, line := range lines {
+		m, rest, ok := shell.CutMarker(line)
+		if !ok {
+			continue
+		}
+		if !cloned {
+			without, cloned = slices.Clone(lines), true
+		}
+		if without[i] = cmp.Or(rest, hidden); m.AfterBreak && i > 0 && lines[i-1] == "" {
+			without[i-1] = hidden
+		}
+	}
+	return without
+}
+
+func withoutHidden(text string) string {
+	if !strings.Contains(text, hidden) {
+		return text
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isHidden), "\n")
+}
+
+// HasStrayed reports whether a command's end mark says that it drew above its own output.
+func HasStrayed(text terminal.Text, nonce string) bool {
+	return slices.ContainsFunc(text.Marks, func(m terminal.Mark) bool { return m.Strayed && strings.HasPrefix(m.Label, nonce+" ") })
+}
 
 // FindStart returns the first line of a command's output, if text holds its start marker.
 func FindStart(text terminal.Text, nonce string) (line int64, ok bool) {
@@ -53,12 +99,12 @@ func findMarker(text terminal.Text, nonce string, isEnd bool) (line int64, exitC
 
 // markerOn reads the marker on text.Lines[i]. line is where the output starts or, for an end marker, the line after it.
 func markerOn(text terminal.Text, i int) (line int64, m shell.Marker, ok bool) {
-	m, ok = shell.ParseMarker(text.Lines[i])
+	m, rest, ok := shell.CutMarker(text.Lines[i])
 	line = text.Start + int64(i)
 	switch {
-	case !m.End:
+	case !m.End, rest != "": // an end marker may share the output's last line
 		line++
-	case i > 0 && text.Lines[i-1] == "": // an end marker starts with a line break of its own
+	case m.AfterBreak && i > 0 && text.Lines[i-1] == "":
 		line--
 	}
 	return line, m, ok

@@ -15,6 +15,7 @@ type Numbering struct {
 	Exact bool
 
 	uncertain bool            // for some dump, repeated lines hid how far the text had scrolled
+	lastEnd   int64           // the line after the text, when it was last read with no full-screen program hiding it
 	clearing  ledger.Clearing // the lines that were lost when the screen was last wiped
 }
 
@@ -26,7 +27,7 @@ func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text
 	switch {
 	case match.Found && old.Count > 0:
 		// If rows have dropped and yet nothing seems to have moved, the text repeats itself.
-		match.Ambiguous = match.Ambiguous || match.First == old.Start() && hasDroppedRowsOf(dump, old)
+		match.Ambiguous = match.Ambiguous || match.First == old.Start() && hasDroppedRowsOf(dump, old) || mayHaveSlipped(dump, skipped, old)
 	case !match.Found && skipped == 0 && (dump.Alternate || dump.ScreenTop == dump.Start && old.Count <= 1):
 		match.First = old.Start() // a full-screen program hides the text, or there was only a prompt and it was redrawn
 	default: // the lines get new numbers, with room for any above them
@@ -36,7 +37,7 @@ func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text
 		}
 		floor, marks, match.First = match.First, nil, match.First+room
 	}
-	n.uncertain, n.clearing = n.uncertain || match.Ambiguous, match.Clearing
+	n.uncertain, n.clearing, n.lastEnd = n.uncertain || match.Ambiguous, match.Clearing, old.End()
 
 	text := numberFrom(dump, match.First-int64(skipped), floor)
 	if text.Rows != nil {
@@ -50,13 +51,20 @@ func (n *Numbering) Number(dump terminal.Text, old ledger.Ledger) (terminal.Text
 
 // numberFrom gives a dump's first line a number. It leaves out any lines that would be numbered below floor.
 func numberFrom(dump terminal.Text, start, floor int64) terminal.Text {
-	text, shift := dump, start-dump.Start
-	text.Start, text.End, text.ScreenTop = start, dump.End+shift, dump.ScreenTop+shift
+	text := dump.From(start)
 	if start < floor {
 		text = withoutFirst(text, int(floor-start))
 	}
 	text.First = max(text.Start-rowsAbove(text), floor)
 	return text
+}
+
+// mainEnd returns the line after the text that a full-screen program is hiding, as far as that has been seen.
+func (n Numbering) mainEnd(text terminal.Text) int64 {
+	if n.Exact {
+		return text.ScreenTop
+	}
+	return max(n.lastEnd, text.ScreenTop)
 }
 
 // record returns the ledger for a numbered text.
@@ -69,7 +77,7 @@ func record(text terminal.Text, clearing ledger.Clearing) ledger.Ledger {
 	scrolled := int(text.ScreenTop - text.Start)
 	final := scrolled
 	for i := len(text.Lines) - 1; i >= final; i-- {
-		if _, ok := shell.ParseMarker(text.Lines[i]); ok {
+		if _, _, ok := shell.CutMarker(text.Lines[i]); ok {
 			final = i + 1
 		}
 	}

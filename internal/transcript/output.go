@@ -3,44 +3,93 @@ package transcript
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"termpilot/internal/redact"
+	"termpilot/terminal"
 )
 
-// Output is what a command printed. If that is too long, its middle is left out.
+// Output is what a command printed. If that is too long, runs of equal lines are folded, and then its middle is left out.
 type Output struct {
 	Text    string
 	Secrets int  // that are masked in Text
 	Missed  bool // the terminal no longer has some of it
+	Folded  bool
 
 	OmittedCursor string // where the middle starts, if it was left out
 	OmittedLines  int64  // the whole lines that were left out
-	CutInLine     bool   // the part after the middle starts partway through a line
 }
 
-// Output returns the text from a position up to a line. If that is over maxBytes, it
-// returns the start and a longer end, since that is where errors and summaries are.
-func (t Transcript) Output(ctx context.Context, from Position, to int64, maxBytes int) (Output, error) {
+// A Shape says what to keep of an output.
+type Shape struct {
+	MaxBytes int
+	Match    *Pattern // if set, only the lines that match it
+	// Keep, if set, is a masked line that must be shown even if it is in the middle.
+	Keep string
+}
+
+// Output returns the text from a position up to a line. Where it has to cut,
+// it keeps the start and a longer end, since that is where errors and summaries are.
+func (t Transcript) Output(ctx context.Context, from Position, to int64, shape Shape) (out Output, err error) {
 	from, wiped := t.skipWiped(from)
-	end, err := t.endOf(ctx, from, to, Size{Bytes: maxBytes})
-	out, masked := Output{Missed: wiped || end.Missed}, end.masked
-	if err == nil && end.Cut {
-		const gapBytes = 40
-		room := max(maxBytes-gapBytes, 0)
-		var start Excerpt
-		if start, err = t.startOf(ctx, from, to, Size{Bytes: max(room*3/10, 1)}); err != nil {
+	var whole Excerpt
+	if shape.Match == nil {
+		if whole, err = t.endOf(ctx, from, to, Size{Bytes: shape.MaxBytes}); err != nil {
+			return out, err
+		}
+		out = Output{Text: withoutHidden(whole.masked), Missed: whole.Missed}
+	}
+	if shape.Match != nil || whole.Cut {
+		d, err := t.digest(ctx, from, to, shape)
+		if err != nil {
 			return Output{}, err
 		}
-		end, err = t.endOf(ctx, from, to, Size{Bytes: max(room-len(start.masked), 1)})
-		out.OmittedLines = max(end.first-start.first-int64(start.Lines), 0)
-		if start.Missed && t.Numbering.Exact {
-			out.OmittedLines += start.first - from.Line // those that have left the scrollback
-		}
-		out.Missed, out.OmittedCursor, out.CutInLine = out.Missed || start.Missed, start.Cursor, end.Partial
-		masked = tail(start.masked+"\n"+Gap(out.OmittedLines)+"\n"+end.masked, maxBytes)
+		out = t.fit(d, shape)
 	}
-	out.Text, out.Secrets = redact.Render(masked)
-	return out, err
+	out.Missed = out.Missed || wiped
+	out.Text, out.Secrets = redact.Render(out.Text)
+	return out, nil
+}
+
+// fit returns as much of a digest as there is room for, still masked.
+func (t Transcript) fit(d digest, shape Shape) Output {
+	const gapBytes = 40
+	out := Output{Text: strings.Join(d.texts(), "\n"), Missed: d.lost > 0, Folded: d.folded}
+	if d.headEnd == len(d.lines) && d.tailStart == 0 && len(out.Text) <= shape.MaxBytes {
+		return out
+	}
+
+	all := Transcript{Recent: terminal.Text{Lines: d.texts(), End: int64(len(d.lines))}}
+	room := max(shape.MaxBytes-gapBytes, 0)
+	var kept string
+	if shape.Keep != "" {
+		kept = Head(shape.Keep, room/4) + "\n" + Gap(0) + "\n"
+	}
+	// These lines are all in memory, so neither call can fail.
+	head, _ := all.startOf(context.Background(), Position{}, int64(d.headEnd), Size{Bytes: max((room-len(kept))*3/10, 1)})
+	end, _ := all.endOf(context.Background(), Position{Line: int64(d.tailStart)}, terminal.Latest, Size{Bytes: max(room-len(kept)-len(head.masked), 1)})
+	if slices.Contains(strings.Split(head.masked+"\n"+end.masked, "\n"), shape.Keep) {
+		kept = ""
+	}
+
+	omittedFrom, omittedTo := d.from, d.to
+	out.OmittedCursor = t.CursorAtLine(omittedFrom)
+	if head.rows > 0 {
+		last := d.lines[head.rows-1]
+		omittedFrom, out.OmittedCursor = last.next, t.CursorAtLine(last.next)
+		if part := head.masked[strings.LastIndexByte(head.masked, '\n')+1:]; part != last.text {
+			out.OmittedCursor = t.cursorAt(last.line, d.skippedOn(last.line)+part)
+		}
+	}
+	if end.rows > 0 {
+		omittedTo = d.lines[end.first].line
+	}
+	if out.OmittedLines = max(omittedTo-omittedFrom, 0); t.Numbering.Exact {
+		out.OmittedLines += d.lost
+	}
+	out.Text = tail(head.masked+"\n"+Gap(out.OmittedLines)+"\n"+kept+end.masked, shape.MaxBytes)
+	return out
 }
 
 // Gap returns the line that stands in an [Output] for its omitted middle.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"termpilot/internal/problem"
+	"termpilot/terminal"
 )
 
 // Matching takes up to one step for each byte of text and each element of the
@@ -77,7 +78,17 @@ func (p *Pattern) find(ctx context.Context, text string) int {
 	return at[0]
 }
 
-func (p *Pattern) matches(ctx context.Context, text string) bool { return p.find(ctx, text) >= 0 }
+// matches tries the text as it was printed and as it is shown, since whoever wrote the pattern may not know of its tabs and trailing spaces.
+func (p *Pattern) matches(ctx context.Context, text string) bool {
+	if found := p.find(ctx, text) >= 0; found || !strings.Contains(text, "\t") && !strings.Contains(text, " \n") && !strings.HasSuffix(text, " ") {
+		return found
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = terminal.AsShown(line)
+	}
+	return p.find(ctx, strings.Join(lines, "\n")) >= 0
+}
 
 // runesUntil is a text that ends early if ctx does.
 type runesUntil struct {

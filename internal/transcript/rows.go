@@ -131,6 +131,20 @@ func hasDroppedRowsOf(dump terminal.Text, l ledger.Ledger) bool {
 	return dump.Rows != nil && l.Tail != nil && dump.Rows.First > l.Tail.Row
 }
 
+// mayHaveSlipped reports whether a ledger's text could as well be a few lines further down a dump whose rows may have moved.
+func mayHaveSlipped(dump terminal.Text, at int, l ledger.Ledger) bool {
+	const longestCycle = 8
+	if dump.Rows == nil || !dump.Rows.MayHaveMoved || l.Tail == nil {
+		return false
+	}
+	for next := at + 1; next <= min(at+longestCycle, len(dump.Lines)); next++ {
+		if l.Begins(dump.Lines[next:]) {
+			return true
+		}
+	}
+	return false
+}
+
 // tailOf returns the part of a numbered text that its ledger is to remember, and what that needs to know about the rest.
 func tailOf(text terminal.Text) (terminal.Text, *ledger.Tail) {
 	const keptMarks = 8

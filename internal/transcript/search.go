@@ -40,7 +40,7 @@ func (s *Search) Through(ctx context.Context, t Transcript) error {
 			return err
 		}
 		for i := len(page.Lines) - 1; i >= 0 && !s.Truncated; i-- {
-			if !s.Pattern.matches(ctx, page.Lines[i]) {
+			if isHidden(page.Lines[i]) || !s.Pattern.matches(ctx, page.Lines[i]) {
 				continue
 			}
 			if err := s.add(ctx, t, page.Start+int64(i), page.Lines[i]); err != nil {
@@ -62,7 +62,7 @@ func (s *Search) add(ctx context.Context, t Transcript, line int64, matching str
 	if err != nil || shown == nil {
 		return err
 	}
-	masked, room := strings.Join(shown, "\n"), s.MaxBytes-s.bytes
+	masked, room := withoutHidden(strings.Join(shown, "\n")), s.MaxBytes-s.bytes
 	if len(masked) > room {
 		s.Truncated = true
 		if len(s.Matches) > 0 {

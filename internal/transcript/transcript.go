@@ -9,6 +9,7 @@ package transcript
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"termpilot/internal/problem"
 	"termpilot/internal/redact"
@@ -18,12 +19,24 @@ import (
 // A Transcript is one terminal's text at one moment.
 type Transcript struct {
 	Terminal string // its id
+	// Recording is set if this is the text of a [terminal.Recording], and is that one's nonce.
+	Recording string
 	// Recent is the latest read of the terminal, unmasked. It holds the last lines, or all of them.
 	Recent terminal.Text
 	// Fetch reads lines that are older than those in Recent.
 	Fetch     func(context.Context, terminal.Span) (terminal.Text, error)
 	Numbering Numbering
-	Redact    bool // mask secrets
+	Screens   Screens // may be nil
+	Redact    bool    // mask secrets
+	// AtPrompt is set if a shell is reading a line, so that dim text at the cursor is only its suggestion.
+	AtPrompt bool
+	// Verbatim keeps what looks like a marker, for output that is known to have none.
+	Verbatim bool
+}
+
+// HasLostText reports whether there may have been older text than the terminal now holds.
+func (t Transcript) HasLostText() bool {
+	return t.Recent.Clipped || t.Recent.Rows == nil && t.Recent.First > 0 // lines that were read by rows need not start at zero
 }
 
 // unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
@@ -32,16 +45,40 @@ func (t Transcript) unmasked(ctx context.Context, span terminal.Span) (terminal.
 		return t.Recent, problem.Wrap("%s: %s", problem.ID(t.Terminal), why)
 	}
 	span.To = min(span.To, t.Recent.End)
-	if text, complete := t.Recent.Select(span); complete {
-		return text, nil
+	text, complete := t.Recent.Select(span)
+	if !complete {
+		fetched, err := t.Fetch(ctx, span)
+		if err != nil {
+			return fetched, err
+		}
+		if fetched.First > t.Recent.Start { // a flood has pushed out all that Recent lacks, and more
+			text.First = t.Recent.Start
+		} else {
+			text = t.asOfRecent(fetched)
+		}
 	}
-	return t.Fetch(ctx, span)
+	if t.AtPrompt {
+		text = withoutSuggestion(text)
+	}
+	return text, nil
 }
 
-// lines returns the lines that span selects, with their secrets overwritten by [redact.Mask].
+// asOfRecent returns a later read with Recent's own version of the lines that both have, so that all text is of one moment.
+func (t Transcript) asOfRecent(text terminal.Text) terminal.Text {
+	if shared := t.Recent.Start - text.Start; shared >= 0 && shared < int64(len(text.Lines)) {
+		copy(text.Lines[shared:], t.Recent.Lines)
+	}
+	text.ScreenTop, text.Look = t.Recent.ScreenTop, t.Recent.Look
+	return text
+}
+
+// lines returns the lines that span selects, with their secrets overwritten by [redact.Mask], and no markers.
 // All text that leaves this package comes from here.
 func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
 	text, err := t.unmasked(ctx, span)
+	if !t.Verbatim {
+		text.Lines = hideMarkers(text.Lines)
+	}
 	if err != nil || !t.Redact || len(text.Lines) == 0 {
 		return text, err
 	}
@@ -68,8 +105,20 @@ func (t Transcript) neighbours(ctx context.Context, span terminal.Span, edge str
 	return text.Lines, err
 }
 
+// shownLines is [Transcript.lines], but does not count markers towards span.Lines.
+func (t Transcript) shownLines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	for wanted := span.Lines; ; {
+		text, err := t.lines(ctx, span)
+		lacking := wanted - countShown(text.Lines)
+		if err != nil || lacking <= 0 || len(text.Lines) < span.Lines {
+			return text, err
+		}
+		span.Lines += lacking
+	}
+}
+
 // linesFrom is [Transcript.lines] from a position, which may be partway through a line. skipped is the
-// start of that line, up to the position. If nothing follows the position on its line, the line is left out.
+// start of that line, up to the position. If only white space follows the position on its line, the line is left out.
 func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.Span) (text terminal.Text, skipped string, err error) {
 	span.From = from.Line
 	if from.Column > 0 {
@@ -78,12 +127,12 @@ func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.
 			span.Lines++
 		}
 	}
-	text, err = t.lines(ctx, span)
+	text, err = t.shownLines(ctx, span)
 	if err != nil || from.Column == 0 || text.Start != from.Line || len(text.Lines) == 0 {
 		return text, "", err
 	}
 	skipped = Head(text.Lines[0], from.Column)
-	if len(skipped) == len(text.Lines[0]) {
+	if strings.Trim(text.Lines[0][len(skipped):], " \t") == "" {
 		text.Start, text.Lines = text.Start+1, text.Lines[1:]
 		return text, "", nil
 	}

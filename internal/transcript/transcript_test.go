@@ -76,7 +76,7 @@ func TestNoCutShowsPartOfASecret(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("Q7ZK4", 7)
 	wrapped := of("before", secret[:20], secret[20:], "after", "$")
 	for size := 1; size < 60; size++ {
-		out, err := wrapped.Output(t.Context(), Position{Line: 2}, 5, size)
+		out, err := wrapped.Output(t.Context(), Position{Line: 2}, 5, Shape{MaxBytes: size})
 		if err != nil || strings.ContainsAny(out.Text, "QZK") || len(out.Text) > size {
 			t.Errorf("in %d bytes: %q, %v", size, out.Text, err)
 		}
@@ -113,18 +113,18 @@ func TestScanPassesOverWhatTheProgramDidNotPrint(t *testing.T) {
 	}{
 		"output":            {Scanner{Pattern: pattern(t, "^two$"), Input: &input}, of(">>> one", "... two", "two"), Position{}, true},
 		"the echo":          {Scanner{Pattern: pattern(t, "one|two"), Input: &input}, of(">>> one", "... two", "3"), Position{}, false},
-		"the end marker":    {Scanner{Pattern: pattern(t, "exit"), Nonce: "abcdefgh"}, of("a", "[termpilot abcdefgh exit 0]"), Position{}, false},
-		"after the marker":  {Scanner{Pattern: pattern(t, "up"), Nonce: "abcdefgh"}, of("[termpilot abcdefgh exit 0]", "$ up"), Position{}, true},
+		"the end marker":    {Scanner{Pattern: pattern(t, "exit")}, of("a", "[termpilot abcdefgh, exit 0]"), Position{}, false},
+		"after the marker":  {Scanner{Pattern: pattern(t, "up")}, of("[termpilot abcdefgh exit 0]", "$ up"), Position{}, true},
 		"completed later":   {Scanner{Pattern: pattern(t, "build ok"), Resumed: true}, of("build ok"), Position{0, 5}, true},
 		"already returned":  {Scanner{Pattern: pattern(t, "build"), Resumed: true}, of("build ok"), Position{0, 5}, false},
 		"before the output": {Scanner{Pattern: pattern(t, "build ok")}, of("build ok"), Position{0, 5}, false},
 	} {
-		if got, err := c.scanner.Scan(t.Context(), c.text, c.from, time.Now().Add(time.Hour)); err != nil || got != c.want {
+		if got, err := c.scanner.Scan(t.Context(), c.text, News{From: c.from}, time.Now().Add(time.Hour)); err != nil || got != c.want {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
 	late := Scanner{Pattern: pattern(t, "a")}
-	if _, err := late.Scan(t.Context(), of("a"), Position{}, time.Now().Add(-time.Second)); !errors.Is(err, ErrTooSlow) {
+	if _, err := late.Scan(t.Context(), of("a"), News{}, time.Now().Add(-time.Second)); !errors.Is(err, ErrTooSlow) {
 		t.Errorf("with no time left: %v", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"termpilot/internal/rpc"
 	"termpilot/internal/screen"
+	"termpilot/internal/shell"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -46,7 +47,7 @@ func New(dir string) *Backend { return &Backend{dir: dir} }
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
-	return terminal.Traits{Name: Name, Spawns: true, Focuses: true}
+	return terminal.Traits{Name: Name, Marks: true, Spawns: true, Focuses: true}
 }
 
 // A description is a terminal as the extension describes it in JSON.
@@ -65,7 +66,7 @@ func (d description) info() (info terminal.Info, columns, rows int) {
 	// A task's terminal stays open after its process.
 	info.TTY, columns, rows = procs.TTYOf(d.PID)
 	info.Exited = info.TTY == "" && time.Since(info.LastActivity) > time.Second && hasEnded(d.PID)
-	return info, cmp.Or(columns, 200), cmp.Or(rows, 50)
+	return info, cmp.Or(columns, terminal.UsualColumns), cmp.Or(rows, terminal.UsualRows)
 }
 
 // List implements [terminal.Backend].
@@ -137,15 +138,14 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 		return terminal.Text{}, err
 	}
 	if !reply.Full {
-		reply.Output = zshLineMark.ReplaceAllString(reply.Output, "")
+		reply.Output = shell.AddMarks(zshLineMark.ReplaceAllString(reply.Output, ""))
 	}
 	info, columns, rows := reply.info()
 	s := screen.New(columns, rows, historyBytes)
 	_, _ = s.Write([]byte(reply.Output))
 	text := s.Text(terminal.Span{To: terminal.Latest})
-	text.Info, text.Clipped, text.Marks = info, reply.Clipped, nil
-	text.Start, text.First, text.End, text.ScreenTop = 0, 0, text.End-text.First, text.ScreenTop-text.First
-	return text, nil
+	text.Info, text.Clipped = info, reply.Clipped
+	return text.From(0), nil
 }
 
 // Send implements [terminal.Backend].

@@ -114,7 +114,7 @@ __pilot_report_agents() {
 	case $__pilot_starts in 0) builtin set -- never "$2" ;; 1) ;; *) builtin set -- "?" "$2" ;; esac
 	__pilot_tick
 	__pilot_write end "$2" "${__pilot_now}us" "$PWD" "$1"
-	[[ $1 = never ]] || __pilot_mark "$__pilot_end" "$2" "$1"
+	[[ $1 = never ]] || __pilot_mark_end "$2" "$1"
 	__pilot_restore
 }
 
@@ -124,6 +124,7 @@ __pilot_prepare() {
 	__pilot_prompts=$((__pilot_prompts + 1)) __pilot_where=$PWD __pilot_marker=
 	__pilot_note_history
 	((${#letter} > 1)) || can+=" utf8"
+	[[ -t 1 ]] || can+=" redirected"
 	if __pilot_has_ps0; then
 		[[ ${PS0-} = *"$__pilot_ps0" ]] || { PS0=${PS0-} && PS0=${PS0//"$__pilot_ps0"/}$__pilot_ps0; }
 		[[ ${PS2-} = *"$__pilot_ps2"* ]] || PS2=$__pilot_ps2${PS2-}

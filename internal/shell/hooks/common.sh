@@ -14,6 +14,15 @@ __pilot_write() {
 # Prints a marker. Arguments: a printf format and its values.
 __pilot_mark() { builtin printf "$@" >/dev/tty; }
 
+# Prints an end marker. Arguments: the command's id and its exit code. If the output has left a line
+# unfinished, a row of spaces wraps, and so the prompt gets a line of its own. Otherwise they are erased.
+__pilot_mark_end() {
+	case ${COLUMNS-} in
+	"" | 0* | *[!0-9]*) __pilot_mark "$__pilot_end" "$1" "$2" ;;
+	*) __pilot_mark "$__pilot_end%${COLUMNS}s\r\033[K" "$1" "$2" "" ;;
+	esac
+}
+
 # Records that something has run, and nothing about it.
 __pilot_write_private() { __pilot_write private "" "" "" ""; }
 
@@ -26,7 +35,7 @@ __pilot_write_prompt() {
 # Reads the request into variables. It fails unless there is one for this shell.
 __pilot_read_request() {
 	{
-		IFS=" " builtin read -r __pilot_request __pilot_for __pilot_deadline __pilot_action &&
+		IFS=" " builtin read -r __pilot_request __pilot_for __pilot_deadline __pilot_action __pilot_start __pilot_end &&
 			IFS= builtin read -r __pilot_text && IFS= builtin read -r __pilot_line
 	} <"$__pilot_dir/request" && builtin test "$__pilot_for" = $$
 }

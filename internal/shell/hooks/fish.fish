@@ -78,7 +78,8 @@ function __pilot_postexec --on-event fish_postexec -a text
         set -l time
         test -z "$__pilot_began"; or set time "$__pilot_began$CMD_DURATION"ms
         __pilot_write end $id "$time" $PWD $code
-        test -z "$__pilot_marked"; or builtin printf $__pilot_end $id $code >&2
+        # If the output has left a line unfinished, a row of spaces wraps. Otherwise they are erased.
+        test -z "$__pilot_marked"; or builtin printf "$__pilot_end%$COLUMNS"'s\r\033[K' $id $code '' >&2
     end
     # A leading space keeps a line out of the file, but would leave it under Up.
     if test -n "$__pilot_forget"
@@ -140,6 +141,8 @@ function __pilot_key
     else if test $head[4] = check -o $head[4] = resume
         __pilot_answer $head[1] empty
     else if __pilot_answer $head[1] claim
+        set -g __pilot_start $head[5]
+        set -g __pilot_end $head[6]
         __pilot_load $head[1] $head[4] $lines[2] $lines[3]
     end
 end

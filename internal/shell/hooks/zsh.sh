@@ -9,7 +9,7 @@ typeset -ga preexec_functions precmd_functions zshaddhistory_functions
 __pilot_read_request() {
 	local -a lines=("${(@f)"$(<$__pilot_dir/request)"}")
 	builtin set -- ${(s: :)lines[1]}
-	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_text=$lines[2] __pilot_line=$lines[3]
+	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_start=$5 __pilot_end=$6 __pilot_text=$lines[2] __pilot_line=$lines[3]
 	[[ $2 = $$ ]]
 }
 
@@ -90,7 +90,7 @@ __pilot_record_end() {
 	__pilot_id=
 	__pilot_tick
 	__pilot_write end $id $__pilot_now $PWD $code
-	[[ $code = never || -z $__pilot_marked ]] || __pilot_mark $__pilot_end $id $code
+	[[ $code = never || -z $__pilot_marked ]] || __pilot_mark_end $id $code
 }
 
 __pilot_last() { { __pilot_prepare || : } 2>/dev/null }
@@ -100,6 +100,7 @@ __pilot_prepare() {
 	builtin emulate -L zsh
 	local can=records letter=é
 	(($#letter > 1)) || can+=" utf8"
+	[[ -t 1 ]] || can+=" redirected"
 	if [[ -o zle ]]; then
 		# An rc file may have reset the keys, or changed to the other editing mode.
 		builtin bindkey '^^' __pilot_key

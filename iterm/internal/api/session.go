@@ -91,17 +91,23 @@ func (c *Conn) Extent(ctx context.Context, session string) (e Extent, err error)
 type Row struct {
 	Text    string
 	Wrapped bool // its line goes on in the next
+
+	encoded wire.Reader
 }
+
+// A Cursor is where a session's cursor is. Its row is counted as those of an [Extent] are.
+type Cursor struct{ Row, Column int64 }
 
 // The fields that lead from a range of rows to the number of its first or last.
 const rangeField, startField, endField, xField, yField = 1, 1, 2, 1, 2
 
 // LastRows returns a session's last n rows, or as many as it has, and the number of the first. A browser has none.
-func (c *Conn) LastRows(ctx context.Context, session string, n int64) (rows []Row, start int64, err error) {
-	const lastField, givenField = 2, 6
+func (c *Conn) LastRows(ctx context.Context, session string, n int64) (rows []Row, start int64, cursor Cursor, err error) {
+	const lastField, cursorField, givenField = 2, 4, 6
 	rows, reply, err := c.rows(ctx, session, wire.Message{}.Int(lastField, n))
 	start = reply.Nested(givenField).Nested(rangeField).Nested(startField).Int(yField)
-	return rows, start, cmp.Or(err, reply.Err())
+	cursor = Cursor{Row: reply.Nested(cursorField).Int(yField), Column: reply.Nested(cursorField).Int(xField)}
+	return rows, start, cursor, cmp.Or(err, reply.Err())
 }
 
 // Rows returns the rows [from, to). It leaves out the first of them if they have been dropped.
@@ -122,7 +128,7 @@ func (c *Conn) rows(ctx context.Context, session string, which wire.Message) (ro
 	for _, row := range reply.Each(rowsField) {
 		// A cell that was never written comes as NUL.
 		text := strings.ReplaceAll(strings.ToValidUTF8(row.Text(textField), "\uFFFD"), "\x00", " ")
-		rows = append(rows, Row{text, row.Int(endingField) == wrapped})
+		rows = append(rows, Row{text, row.Int(endingField) == wrapped, row})
 	}
 	return rows, reply, reply.Err()
 }

@@ -1,0 +1,75 @@
+package faketerm
+
+import (
+	"context"
+	"time"
+
+	"termpilot/internal/screen"
+	"termpilot/terminal"
+)
+
+// recordingBytes is far more than a terminal's own history, as it is for tmux.
+const recordingBytes = 16 * historyBytes
+
+// A recording is a [terminal.Recording]. The machine's lock guards it.
+type recording struct {
+	machine    *Machine
+	nonce      string
+	screen     *screen.Screen
+	lastOutput time.Time
+	stopped    bool
+}
+
+func (b tmux) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
+	return b.machine.call(ctx, id, in.Data, func(t *Terminal) {
+		t.change(func() {
+			if t.recording != nil {
+				t.recording.stopped = true
+			}
+			t.recording = &recording{machine: b.machine, nonce: nonce, screen: screen.New(columns, rows, recordingBytes)}
+			b.recordings.Store(id, t.recording)
+		})
+		t.Type(in.Data)
+	})
+}
+
+func (b tmux) Recording(id string) terminal.Recording {
+	stored, _ := b.recordings.Load(id)
+	r, _ := stored.(terminal.Recording)
+	return r
+}
+
+// Pipe is the person piping a tmux pane to a program of their own, which displaces any recording.
+func (t *Terminal) Pipe() {
+	t.change(func() {
+		if t.info.Recordable = false; t.recording != nil {
+			t.recording.stopped = true
+		}
+	})
+}
+
+func (r *recording) Nonce() string { return r.nonce }
+
+func (r *recording) Text(span terminal.Span) terminal.Text {
+	r.machine.mu.Lock()
+	defer r.machine.mu.Unlock()
+	return r.screen.Text(span)
+}
+
+func (r *recording) LastOutput() time.Time {
+	r.machine.mu.Lock()
+	defer r.machine.mu.Unlock()
+	return r.lastOutput
+}
+
+func (r *recording) Stop() {
+	r.machine.mu.Lock()
+	defer r.machine.mu.Unlock()
+	r.stopped = true
+}
+
+func (r *recording) Stopped() bool {
+	r.machine.mu.Lock()
+	defer r.machine.mu.Unlock()
+	return r.stopped
+}

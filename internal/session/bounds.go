@@ -1,0 +1,239 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"termpilot/internal/detect"
+	"termpilot/internal/problem"
+	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/internal/transcript"
+)
+
+// These are the methods by which a Watch finds where its output is: in which text, and between which lines.
+
+// source returns the text to take the output from. That is the command's recording for as long as that is whole.
+func (w *Watch) source(over bool) transcript.Transcript {
+	s := w.session
+	if w.recording != nil {
+		stopped := w.recording.Stopped() // first, so that the text is then all there is
+		t := s.transcriptOf(w.recording)
+		_, started := transcript.FindStart(t.Recent, w.nonce())
+		_, _, ended := transcript.FindEnd(t.Recent, w.endMarker())
+		if started && ended || !over && !stopped && (started || w.startMayYetShow()) {
+			return t
+		}
+		w.leaveRecording()
+	}
+	t := s.Transcript()
+	t.Verbatim = w.run != nil && w.run.Markers == shell.Invisible
+	return t
+}
+
+// leaveRecording makes the watch go by the terminal's own text from now on.
+func (w *Watch) leaveRecording() {
+	if w.recording != nil {
+		w.recording, w.outputStart, w.scanner = nil, nil, transcript.Scanner{}
+	}
+}
+
+// takeRecording makes the watch use the recording of its command, unless that does not know the places that the watch is to start from.
+func (w *Watch) takeRecording() {
+	if w.recording = w.session.recordingOf(w.nonce()); w.recording == nil {
+		return
+	}
+	hasCursor, _ := w.session.transcriptOf(w.recording).HasCursor(w.since)
+	outlivesCommand := w.wait.Until != nil && w.run.Backgrounds
+	if w.since != "" && !hasCursor || w.input != nil && w.input.Recorded == nil || outlivesCommand {
+		w.recording = nil
+	}
+}
+
+// inputIn returns what was last sent as keys, as it is placed in a text, or nil.
+func (w *Watch) inputIn(t transcript.Transcript) *store.Typed {
+	if w.input != nil && t.Recording != "" {
+		return w.input.Recorded
+	}
+	return w.input
+}
+
+// nonce returns the name in the command's markers, or "" if there are none.
+func (w *Watch) nonce() string {
+	if w.run == nil {
+		return ""
+	}
+	return w.run.Nonce
+}
+
+// endMarker returns the name in the marker that follows the command's output, or "" if there is none.
+func (w *Watch) endMarker() string {
+	if w.progress.ending != detect.Reported {
+		return ""
+	}
+	if w.progress.endMarker != "" {
+		return w.progress.endMarker
+	}
+	return w.nonce()
+}
+
+func (w *Watch) startMayYetShow() bool {
+	return w.run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit
+}
+
+// findNews returns the part of a text that the caller has not seen. over says whether the command has ended.
+func (w *Watch) findNews(ctx context.Context, t transcript.Transcript, over bool) (news transcript.News, err error) {
+	switch {
+	case w.cause.SentKeys():
+		news, err = t.NewsAfter(ctx, *w.inputIn(t))
+		// The keys may have gone to the shell, before it started the command.
+		if marker, marked := transcript.FindStart(t.Recent, w.nonce()); marked {
+			news = news.After(transcript.Position{Line: marker})
+		}
+	case w.run != nil:
+		news.From, err = w.findCommandStart(ctx, t, over)
+	}
+	if w.since == "" || err != nil {
+		return news, err
+	}
+	since, err := t.NewsSince(ctx, w.since) // anew each time, since its lines may have been redrawn
+	return since.After(news.From), err
+}
+
+// findCommandStart returns the position after the command's start marker or, failing that, after its echo.
+// It sets w.outputStart once that can no longer change.
+func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, over bool) (transcript.Position, error) {
+	run, text := w.run, t.Recent
+	if w.outputStart != nil {
+		return *w.outputStart, nil
+	}
+	var site transcript.EchoSite
+	marker, marked := transcript.FindStart(text, run.Nonce)
+	if !marked && t.Recording == "" {
+		var err error
+		if site, err = t.FindEcho(ctx, run.Typed); err != nil {
+			return transcript.Position{}, err
+		}
+		marker, marked = site.StartMarker(run.Nonce)
+	}
+	if marked {
+		w.outputStart = &transcript.Position{Line: marker}
+		return *w.outputStart, nil
+	}
+
+	showsStart, _ := w.session.showsMarkers(run)
+	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
+	promptIsInScrollback := run.Line >= text.First
+	afterEcho, echoed := site.AfterCommand(run.Nonce)
+	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
+	switch {
+	case t.Recording != "", expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
+		return transcript.Position{Line: text.End}, nil // so there is no output yet
+	case echoed:
+		// The rest of a command of several lines may have yet to show, so the start is certain only once a second line has followed.
+		if !expectsMarker && afterEcho.Line+1 < text.End {
+			w.outputStart = &afterEcho
+		}
+		return afterEcho, nil
+	case ended && endMarker <= run.Line: // the screen was cleared, and its lines' numbers used again
+		return transcript.Position{Line: text.ScreenTop}, nil
+	}
+	return transcript.Position{Line: run.Line + 1}, nil
+}
+
+// findCommandEnd returns the line after the output of a command that has reported its end. Its site has no start.
+func (w *Watch) findCommandEnd(ctx context.Context, t transcript.Transcript) (transcript.Site, error) {
+	if marker, _, marked := transcript.FindEnd(t.Recent, w.endMarker()); marked {
+		return transcript.Site{To: marker, Found: true}, nil
+	}
+	if _, showsEnd := w.session.showsMarkers(w.run); showsEnd || !w.progress.ended || w.endMarker() == "" {
+		return transcript.Site{}, nil
+	}
+	site, err := w.session.locateIn(ctx, t, w.nonce())
+	return transcript.Site{To: site.To, Found: site.ByEcho, ByEcho: site.ByEcho}, err
+}
+
+// findOutput returns where the output is in a text.
+func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided detect.Result) (site transcript.Site, news transcript.News, err error) {
+	text, over := t.Recent, decided.Outcome.EndsCommand()
+	nothing := transcript.Site{From: transcript.Position{Line: text.End}, To: text.End, Found: true}
+	if text.Alternate && !over { // a full-screen program's output is its screen
+		return transcript.Site{From: transcript.Position{Line: text.ScreenTop}, To: text.End, Found: true}, news, nil
+	}
+	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
+		return nothing, news, nil
+	}
+	if news, err = w.findNews(ctx, t, over); err != nil {
+		return site, news, err
+	}
+	end, err := w.findCommandEnd(ctx, t)
+	site = transcript.Site{From: news.Start(), To: text.End, Found: true}
+	switch {
+	case w.outputEnd != 0:
+		site.To = w.outputEnd
+	case end.Found && !decided.PastEnd:
+		site.To, site.ByEcho = end.To, end.ByEcho
+	case w.progress.superseded && !decided.PastEnd && w.run.InJournal && !w.session.traits.Marks && w.run.Markers == shell.Invisible:
+		nothing.Found = false // nothing tells its output from that of the later commands
+		return nothing, news, err
+	case decided.AtPrompt:
+		site.To--
+	case w.showsMenu(t, news, decided):
+		site.From, err = w.findMenuStart(ctx, t)
+	}
+	site.To = max(site.To, site.From.Line)
+	return site, news, err
+}
+
+// showsMenu reports whether keys have made a program redraw its part of the screen, or have changed no text where some is selected.
+func (w *Watch) showsMenu(t transcript.Transcript, news transcript.News, decided detect.Result) bool {
+	text := t.Recent
+	nothingIsNew := !news.From.Before(transcript.Position{Line: text.End - 1, Column: len(text.Last())})
+	hasSelection := text.Look != nil && len(text.Look.Selected) > 0
+	return w.cause.SentKeys() && decided.Outcome.WantsKeys() && (len(news.Redrawn) > 0 || nothingIsNew && hasSelection)
+}
+
+// findMenuStart returns the first position on the screen that the running program may have drawn on.
+func (w *Watch) findMenuStart(ctx context.Context, t transcript.Transcript) (start transcript.Position, err error) {
+	if w.run != nil {
+		start, err = w.findCommandStart(ctx, t, false)
+	}
+	return transcript.Later(start, transcript.Position{Line: t.Recent.ScreenTop}), err
+}
+
+// tryPattern looks for the caller's pattern in the output. If that takes too long, the pattern is dropped.
+func (w *Watch) tryPattern(ctx context.Context) error {
+	t := w.source(false)
+	news, err := w.findNews(ctx, t, false)
+	if err != nil {
+		return err
+	}
+	w.scanner.Pattern, w.scanner.Input, w.scanner.Resumed = w.wait.Until, w.inputIn(t), w.since != ""
+	giveUp := time.Now().Add(max(time.Until(w.wait.Deadline), 0) + patternLimit)
+	found, err := w.scanner.Scan(ctx, t, news, giveUp)
+	if errors.Is(err, transcript.ErrTooSlow) {
+		w.answers.Pattern = detect.NoPattern
+		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output; give a simpler pattern, or a later %s.", problem.Argument("until"), problem.Argument("since")))
+		return nil
+	}
+	if found {
+		w.answers.Pattern = detect.Found
+		w.session.readProcess() // to tell whether the last line is a prompt
+	}
+	return err
+}
+
+// tryPatternAfterEnd looks for the pattern in what a background job has printed since the command ended.
+func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
+	w.leaveRecording()
+	if err := w.readScreen(ctx, 0); err != nil {
+		return err
+	}
+	end, err := w.findCommandEnd(ctx, w.source(true))
+	if !end.Found || err != nil {
+		return err
+	}
+	w.scanner.SkipTo(end.To)
+	return w.tryPattern(ctx)
+}

@@ -1,0 +1,125 @@
+package transcript
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+	"strings"
+
+	"termpilot/terminal"
+)
+
+// News is what has appeared in a terminal since some moment.
+type News struct {
+	From Position // all that follows it is new
+	// Redrawn are the lines above From that have changed, in order.
+	Redrawn []int64
+}
+
+// Start returns the position of the first thing that is new.
+func (n News) Start() Position {
+	if len(n.Redrawn) > 0 {
+		return Position{Line: n.Redrawn[0]}
+	}
+	return n.From
+}
+
+// After returns the news that follows a position.
+func (n News) After(p Position) News {
+	for len(n.Redrawn) > 0 && n.Redrawn[0] < p.Line {
+		n.Redrawn = n.Redrawn[1:]
+	}
+	return News{Later(n.From, p), n.Redrawn}
+}
+
+// Newer returns whichever news starts later, and m if they start together.
+func Newer(n, m News) News {
+	if m.From.Before(n.From) {
+		return n
+	}
+	return m
+}
+
+// Screens remembers hashes of the lines that were on a terminal's screen, for a while.
+type Screens interface {
+	SaveScreen(terminal string, key uint32, hashes []byte)
+	// LoadScreen returns nil for a screen that has been forgotten.
+	LoadScreen(terminal string, key uint32) []byte
+}
+
+const hashBytes = 4
+
+// hashesOf ignores white space at the end of a line, which shows only once the line is finished.
+func hashesOf(lines []string) (hashes []byte) {
+	for _, line := range lines {
+		hashes = binary.LittleEndian.AppendUint32(hashes, crc32.ChecksumIEEE([]byte(strings.TrimRight(line, " \t"))))
+	}
+	return hashes
+}
+
+// rememberScreenAbove saves the lines of the screen that are above a line. It returns their number, and the key to find them by.
+func (t Transcript) rememberScreenAbove(ctx context.Context, line int64) (lines uint8, key uint32, err error) {
+	text, err := t.unmasked(ctx, terminal.Span{From: t.Recent.ScreenTop, To: line, Lines: math.MaxUint8, Tail: true})
+	if err != nil || len(text.Lines) == 0 {
+		return 0, 0, err
+	}
+	hashes := hashesOf(text.Lines)
+	key = crc32.ChecksumIEEE(hashes)
+	if t.Screens != nil {
+		t.Screens.SaveScreen(t.Terminal, key, hashes)
+	}
+	return uint8(len(text.Lines)), key, nil
+}
+
+// NewsSince returns what is new since a cursor was given out.
+func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
+	c, err := t.parseCursor(since)
+	if err != nil {
+		return News{}, err
+	}
+	if c.alternate && !t.Recent.Alternate { // the lines that it knew have gone, and others have their numbers
+		return News{From: Position{Line: c.mainEnd}}, nil
+	}
+	news := News{From: c.at}
+	if news.Redrawn, err = t.redrawnAbove(ctx, c); err != nil || c.at.Column == 0 || c.at.Line < t.Recent.First {
+		return news, err
+	}
+	if c.at.Line >= t.Recent.End { // its line has been erased
+		news.From = Position{Line: max(min(t.Recent.ScreenTop, c.at.Line), t.Recent.First)}
+		if c.above > 0 {
+			news.From.Line = t.Recent.End
+		}
+		return news, nil
+	}
+	text, err := t.lines(ctx, terminal.Span{From: c.at.Line, To: c.at.Line + 1})
+	if line := text.Last(); c.at.Column > len(line) || checksum(line[:c.at.Column]) != c.prefix {
+		news.From.Column = 0 // its line was redrawn, so all of that is new
+	}
+	return news, err
+}
+
+// redrawnAbove returns the lines above a cursor that have changed. If its screen has been forgotten, any may have.
+func (t Transcript) redrawnAbove(ctx context.Context, c cursor) (redrawn []int64, err error) {
+	top := c.at.Line - int64(c.above)
+	if c.above == 0 || c.at.Line <= t.Recent.First {
+		return nil, nil
+	}
+	text, err := t.unmasked(ctx, terminal.Span{From: top, To: c.at.Line})
+	now := hashesOf(text.Lines)
+	if err != nil || crc32.ChecksumIEEE(now) == c.screen {
+		return nil, err
+	}
+	var then []byte
+	if t.Screens != nil {
+		then = t.Screens.LoadScreen(t.Terminal, c.screen)
+	}
+	for i := range text.Lines {
+		line := text.Start + int64(i)
+		at := int(line-top) * hashBytes
+		if at+hashBytes > len(then) || string(then[at:][:hashBytes]) != string(now[i*hashBytes:][:hashBytes]) {
+			redrawn = append(redrawn, line)
+		}
+	}
+	return redrawn, nil
+}
