@@ -103,7 +103,7 @@ func TestWaitOutlivesItsConnection(t *testing.T) {
 	d := newDesk(t, fakeAPI, "bash")
 	a := d.theirs()
 	pending := d.BeginCall("run_command", a.with(args{"command": "until [ -e go ]; do sleep 0.05; done; echo ready; sleep 600", "until": "^ready$"}))
-	a.shows("\n[termpilot ")
+	a.shows("sleep 600")
 	d.fake.Disconnect()
 	d.Write("go", "")
 	equal(t, "output", a.is(rig.Structured[control.Progress](t, pending.Result()), control.Matched).Output, "ready")

@@ -317,6 +317,37 @@ func exitCode(p control.Progress) int {
 	return *p.ExitCode
 }
 
+// ifExact returns white space on the backends that give the very bytes, and otherwise nothing.
+func (d *desk) ifExact(space string) string {
+	if d.backend == "iterm" {
+		return ""
+	}
+	return space
+}
+
+// screen returns the lines that the person sees, scrollback and markers included.
+func (t *term) screen() string {
+	t.Helper()
+	switch {
+	case t.backend == "tmux":
+		return t.Tmux("capture-pane", "-p", "-J", "-S-", "-t", t.pane)
+	case t.fake != nil:
+		return t.fake.Text(t.pane)
+	case t.backend == "iterm" && rig.Simulator(t.T) != "":
+		const script = `on run {wanted}
+tell application "iTerm2"
+	repeat with w from 1 to (count windows)
+		if (get id of current session of window w) is wanted then return contents of current session of window w
+	end repeat
+end tell
+end run`
+		return t.Exec(os.Getenv("TERMPILOT_OSASCRIPT"), "-e", script, t.pane)
+	}
+	text, err := t.direct().Read(t.Context(), t.id, terminal.Span{To: terminal.Latest})
+	rig.Must(t.T, err)
+	return strings.Join(text.Lines, "\n")
+}
+
 // either picks a command in the shell's own syntax.
 func (d *desk) either(posix, fish string) string {
 	if d.shell == "fish" {

@@ -59,7 +59,7 @@ func TestLongOutput(t *testing.T) {
 			if exitCode(p) != 1 || len(p.Output) > 4000 || len(head) >= len(tail) || !strings.HasSuffix(tail, seq(last-99, last)+"\nBROKEN") {
 				d.Fatalf("got %+v", p)
 			}
-			equal(d.T, "missed", p.Missed, d.backend != "pty")
+			equal(d.T, "missed", p.Missed, d.backend == "iterm")
 			if !p.Missed {
 				equal(d.T, "the head", head[:6], "1\n2\n3\n")
 				equal(d.T, "lines accounted for", strings.Count(p.Output, "\n")+int(p.OmittedLines), last+1)

@@ -20,7 +20,7 @@ func TestPersonIsNotTrampled(t *testing.T) {
 		a.runs("false", "", 1)
 		text := a.read().Text
 		contains(d.T, text, " false")
-		equal(d.T, "at most two marker lines", strings.Count(text, "[termpilot ") <= 2, true)
+		lacks(d.T, text, "[termpilot ")
 
 		cursor := a.read().Cursor
 		a.press("echo by hand\r")

@@ -66,7 +66,7 @@ func TestWhatWentWrongInMyOtherTab(t *testing.T) {
 		a.enters("echo again; false")
 		equal(d.T, "last_exit_code", fmt.Sprint(*a.describe().LastExitCode, " ", a.describe().By), "1 person")
 		a.gives(a.wait(), "again", 1)
-		equal(d.T, "markers", strings.Count(a.read(args{"lines": 0}).Text, "[termpilot ") <= 2, true)
+		equal(d.T, "at most the marker of the agent's command", strings.Count(a.screen(), "[termpilot ") <= 1, true)
 		contains(d.T, d.Exec(d.Binary, "commands", a.id, "--failed"), "exit 3", failing, "person")
 	})
 }

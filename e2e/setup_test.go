@@ -211,12 +211,13 @@ func TestShellWithTheFirstReleasesHook(t *testing.T) {
 		a.press("sh -c 'read x; exit 7'\r")
 		a.awaitJob("sh -c read x; exit 7")
 		a.press("\r")
-		a.shows("exit 7]")
+		rig.Eventually(d.T, func() string { return rig.Unless(strings.Contains(a.screen(), "exit 7]"), "no end marker") })
 		equal(d.T, "exit code", exitCode(a.wait()), 7)
 
 		for code := range 3 {
 			a.runs(fmt.Sprintf("sh -c 'echo new; exit %d'", code), "new", code)
 		}
-		equal(d.T, "end markers", strings.Count(a.read(args{"lines": 0}).Text, " exit "+"2]"), 1)
+		equal(d.T, "the old hook's end markers", strings.Count(a.screen(), "[termpilot k3vq7xna exit"), 1)
+		lacks(d.T, a.read(args{"lines": 0}).Text, "[termpilot")
 	})
 }

@@ -196,8 +196,8 @@ func TestConnectionDrops(t *testing.T) {
 			local := a.describe().PID
 			a.logIn(c[1])
 			outer := a.farPID()
-			a.farPID()
-			equal(t, "times that the shell was asked which it is", strings.Count(a.read().Text, "echo termpilot:"), 1)
+			equal(t, "the same shell", a.farPID(), outer)
+			lacks(t, a.screen(), "termpilot:")
 
 			// A hop that the agent opens is no surprise.
 			a.send(args{"text": sshTo(a.desk, c[2]), "enter": true, "wait_seconds": 0})

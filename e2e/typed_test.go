@@ -58,7 +58,7 @@ func TestPermissionIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	a := newDesk(t, "iterm", "zsh").theirs()
 	pending := a.BeginCall("run_command", a.with(args{"command": "until [ -e ~/go ]; do sleep 0.05; done; (exit 7)"}))
-	a.shows("\n[termpilot ")
+	a.shows("(exit 7)")
 	a.Sim("fault", "denied")
 	a.Write("go", "")
 	failure := pending.Result().Text()

@@ -139,7 +139,7 @@ func TestPassword(t *testing.T) {
 			}
 			pending := d.BeginCall("wait_for", a.with())
 			a.press("hunter2-secret\r")
-			a.gives(rig.Structured[control.Progress](d.T, pending.Result()), "Passphrase:\nlength 14", 0)
+			a.gives(rig.Structured[control.Progress](d.T, pending.Result()), "Passphrase:"+d.ifExact(" ")+"\nlength 14", 0)
 		}
 		lacks(d.T, a.read().Text+d.Read(d.State+"/audit.jsonl")+d.Read(d.State+"/terminals/"+a.id+".json"), "hunter2")
 	})

@@ -415,19 +415,19 @@ func TestQuiet(t *testing.T) {
 	printsMore := at(time.Second, func(s *scene) { s.screen = shows("~$ make\ncc main.c\ncc util.c") })
 	check(t, map[string]scene{
 		"from the start": {
-			cause: WatchesCommand, command: running, process: working, screen: building, quiet: 2 * time.Second,
+			cause: WatchesCommand, command: running, process: compiler, screen: building, quiet: 2 * time.Second,
 			want: Quiet, rule: "no-output-for-long", after: 2 * time.Second,
 		},
 		"from the last output": {
-			cause: WatchesCommand, abilities: Abilities{Wakes: true}, command: running, process: working, screen: building, quiet: 2 * time.Second, later: printsMore,
+			cause: WatchesCommand, abilities: Abilities{Wakes: true}, command: running, process: compiler, screen: building, quiet: 2 * time.Second, later: printsMore,
 			want: Quiet, rule: "no-output-for-long", after: 3 * time.Second,
 		},
 		"read at once, however costly": {
-			cause: WatchesCommand, abilities: Abilities{Costly: true}, command: running, process: working, screen: building, quiet: 5 * time.Second,
+			cause: WatchesCommand, abilities: Abilities{Costly: true}, command: running, process: compiler, screen: building, quiet: 5 * time.Second,
 			want: Quiet, rule: "no-output-for-long", passes: []Rule{"may-have-been-quiet"}, after: 5 * time.Second,
 		},
 		"the end comes first": {
-			cause: WatchesCommand, command: running, process: working, screen: building, quiet: 2 * time.Second, later: at(time.Second, finishes),
+			cause: WatchesCommand, command: running, process: compiler, screen: building, quiet: 2 * time.Second, later: at(time.Second, finishes),
 			want: Finished, rule: "end-reported", after: time.Second,
 		},
 	})

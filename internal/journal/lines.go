@@ -166,6 +166,8 @@ func (p *parser) prompt(l line) {
 			sh.Can.Redirected = true
 		case "paste":
 			sh.Can.Pastes = true
+		case "preamble":
+			sh.Can.Preamble, _ = strconv.Atoi(value)
 		case "bash":
 			sh.Can.BashVersion, _ = strconv.Atoi(value) // zero is "not known"
 		}

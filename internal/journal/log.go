@@ -81,6 +81,7 @@ type Abilities struct {
 	UTF8        bool
 	Pastes      bool
 	BashVersion int
+	Preamble    int  // how many lines the person's PS0 prints before each command's output
 	Redirected  bool // its own output does not go straight to the terminal, as after `exec > >(tee log)`
 }
 

@@ -26,11 +26,11 @@ var defaultSet = Set{
 
 func listTerminals(c *control.Controller) tool {
 	type in struct {
-		Backend string `json:"backend,omitempty" jsonschema:"Only this one: iterm, pty, tmux or vscode"`
+		Backend string `json:"backend,omitempty" jsonschema:"iterm, pty, tmux or vscode"`
 	}
 	return spec[in, control.Listing]{
 		name: "list_terminals",
-		description: "List the person's terminals with id, job, cwd and state: idle (at a prompt), running, input (waiting for keys), " +
+		description: "List terminals with id, job, cwd and state: idle (at a prompt), running, input (wants keys), " +
 			"password, exited or unknown. You run in the one marked self, which you cannot act on.",
 		run:  func(ctx context.Context, in in) (control.Listing, error) { return c.List(ctx, in.Backend) },
 		text: render.Listing,
@@ -43,14 +43,14 @@ func readTerminal(c *control.Controller) tool {
 		Lines    int    `json:"lines,omitempty" jsonschema:"At most this many; 0 for all"`
 		Skip     int    `json:"skip,omitempty" jsonschema:"Lines to leave off the end"`
 		Since    string `json:"since,omitempty" jsonschema:"A cursor to read forward from"`
-		Screen   bool   `json:"screen,omitempty" jsonschema:"The visible screen, for full-screen programs"`
+		Screen   bool   `json:"screen,omitempty" jsonschema:"Just the screen"`
 		Command  string `json:"command,omitempty" jsonschema:"An id from list_commands, or last: only its output"`
 		Match    string `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"Up to 262144"`
 	}
 	return spec[in, control.Reading]{
 		name:        "read_terminal",
-		description: "Read a terminal's last lines, or what follows a cursor from any earlier result. missed means that some text is no longer held.",
+		description: "Read a terminal's last lines, or what is new since a cursor. missed means that some text is lost.",
 		defaults:    in{Lines: 200, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Reading, error) {
 			return c.Read(ctx, control.ReadRequest(in))
@@ -69,7 +69,7 @@ func searchTerminals(c *control.Controller) tool {
 	}
 	return spec[in, control.Matches]{
 		name:        "search_terminals",
-		description: "Find lines in terminals' scrollback, newest first. To read on from a match, give its cursor to read_terminal as since.",
+		description: "Find lines in terminals' scrollback, newest first. read_terminal reads on from a match's cursor.",
 		defaults:    in{Context: 2, MaxMatches: 20, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Matches, error) {
 			return c.Search(ctx, control.SearchRequest(in))
@@ -86,7 +86,7 @@ func listCommands(c *control.Controller) tool {
 	}
 	return spec[in, control.Commands]{
 		name:        "list_commands",
-		description: "List the latest commands, the person's too, with exit codes, newest first. For one's output, give its id to read_terminal as command.",
+		description: "List the latest commands, the person's too, with exit codes, newest first. read_terminal gives one's output.",
 		defaults:    in{Limit: control.DefaultCommands},
 		run: func(ctx context.Context, in in) (control.Commands, error) {
 			return c.Commands(ctx, control.CommandsRequest(in))
@@ -104,7 +104,7 @@ func openTerminal(c *control.Controller) tool {
 		Shell     string            `json:"shell,omitempty" jsonschema:"Not for iterm"`
 		Env       map[string]string `json:"env,omitempty"`
 		Tags      []string          `json:"tags,omitempty"`
-		Profile   string            `json:"profile,omitempty" jsonschema:"An iTerm2 profile"`
+		Profile   string            `json:"profile,omitempty" jsonschema:"iTerm2's"`
 		Placement string            `json:"placement,omitempty"`
 		Near      string            `json:"near,omitempty" jsonschema:"Id to put a tab or split beside"`
 		Focus     bool              `json:"focus,omitempty" jsonschema:"Take the person's keyboard"`
@@ -113,7 +113,7 @@ func openTerminal(c *control.Controller) tool {
 	}
 	return spec[in, control.Terminal]{
 		name:        "open_terminal",
-		description: "Open a terminal, and return once its shell is ready. For a dev server give command, then call wait_for with until.",
+		description: "Open a terminal. For a dev server give command, then call wait_for with until.",
 		effect:      enters,
 		defaults:    in{Placement: "window"},
 		run: func(ctx context.Context, in in) (control.Terminal, error) {
@@ -125,14 +125,14 @@ func openTerminal(c *control.Controller) tool {
 
 func runCommand(c *control.Controller) tool {
 	type in struct {
-		Command     string  `json:"command" jsonschema:"In that shell's own syntax; may be many lines"`
-		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a windowless terminal that closes afterwards"`
+		Command     string  `json:"command" jsonschema:"In its shell's syntax; may be many lines"`
+		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a temporary one with no window"`
 		Cwd         string  `json:"cwd,omitempty" jsonschema:"Only without terminal"`
 		Until       string  `json:"until,omitempty" jsonschema:"RE2; return as soon as the output matches"`
 		Match       string  `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty"`
-		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"Behind ssh or docker exec: you have seen a shell's prompt there"`
-		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell, so that exit, set -e, cd and export do not last. If absent, exit and set -e are kept from ending a terminal that is not owned, and cd and export still last"`
+		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"You see a shell's prompt behind ssh or docker exec"`
+		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell: nothing lasts. If absent, exit and set -e cannot end a terminal that is not owned"`
 		MaxBytes    int     `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
@@ -158,15 +158,15 @@ func sendInput(c *control.Controller) tool {
 		Text        string   `json:"text,omitempty" jsonschema:"Sent as it is"`
 		Keys        []string `json:"keys,omitempty" jsonschema:"Pressed after text: Enter, Tab, Escape, Up, C-c, M-b, F5…"`
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
-		Paste       bool     `json:"paste,omitempty" jsonschema:"Bracket text as one paste; only iterm and vscode need telling"`
+		Paste       bool     `json:"paste,omitempty" jsonschema:"As one paste; needed only for iterm and vscode"`
 		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
-		Until       string   `json:"until,omitempty" jsonschema:"RE2, as for wait_for"`
+		Until       string   `json:"until,omitempty" jsonschema:"RE2"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
 		MaxBytes    int      `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
 		name: "send_input",
-		description: "Type into whatever is running (a question, REPL, pager or editor), and get what appeared next. " +
+		description: "Type into a question, REPL, pager or editor, and get what appeared next. " +
 			"highlighted is a menu's selection. For shell commands use run_command.",
 		effect:   enters,
 		defaults: in{WaitSeconds: 2, MaxBytes: control.DefaultBytes},
@@ -187,7 +187,7 @@ func waitFor(c *control.Controller) tool {
 		Until        string   `json:"until,omitempty" jsonschema:"RE2; never matches the typed command"`
 		Since        string   `json:"since,omitempty" jsonschema:"A cursor. Without it, a command's output comes again from its start"`
 		Match        string   `json:"match,omitempty" jsonschema:"RE2; only these lines"`
-		QuietSeconds float64  `json:"quiet_seconds,omitempty" jsonschema:"Return quiet after so long with no output"`
+		QuietSeconds float64  `json:"quiet_seconds,omitempty" jsonschema:"Return after so long with no output"`
 		WaitSeconds  float64  `json:"wait_seconds,omitempty"`
 		MaxBytes     int      `json:"max_bytes,omitempty"`
 	}
@@ -231,7 +231,7 @@ func closeTerminal(c *control.Controller) tool {
 	}
 	return spec[in, control.Closed]{
 		name:        "close_terminal",
-		description: "Close a terminal, its tab or its window. If any terminal there is busy or has background jobs, nothing is closed.",
+		description: "Close a terminal, its tab or its window, unless one there is busy or has background jobs.",
 		effect:      ends,
 		defaults:    in{Scope: "terminal"},
 		run: func(ctx context.Context, in in) (control.Closed, error) {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -28,7 +29,9 @@ func (w *Watch) source(over bool) transcript.Transcript {
 		w.leaveRecording()
 	}
 	t := s.Transcript()
-	t.Verbatim = w.run != nil && w.run.Markers == shell.Invisible
+	if w.nonce() != "" {
+		t.OnlyMarkersOf = []string{w.nonce(), w.endMarker()}
+	}
 	return t
 }
 
@@ -125,7 +128,7 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 	showsStart, _ := w.session.showsMarkers(run)
 	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
 	promptIsInScrollback := run.Line >= text.First
-	afterEcho, echoed := site.AfterCommand(run.Nonce)
+	afterEcho, echoed := site.AfterCommand(run)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
 	switch {
 	case t.Recording != "", expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
@@ -231,9 +234,13 @@ func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
 		return err
 	}
 	end, err := w.findCommandEnd(ctx, w.source(true))
-	if !end.Found || err != nil {
+	switch {
+	case err != nil || !end.Found:
 		return err
+	case !end.ByEcho:
+		w.scanner.SkipTo(end.To)
+	case w.run.Told: // a job that prints at the prompt makes that hard to find, so go by where the text ended then
+		w.scanner.SkipTo(min(end.To, cmp.Or(w.run.TextEnd, end.To+1)-1))
 	}
-	w.scanner.SkipTo(end.To)
 	return w.tryPattern(ctx)
 }

@@ -171,6 +171,9 @@ func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcri
 			return err
 		}
 	}
+	if t.Recording != "" && r.Outcome == detect.Finished && !w.progress.superseded {
+		w.promptHeight = s.measurePrompt(ctx, w.run, t.Recent)
+	}
 	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil || t.Recording == "" {
 		return err
 	}
@@ -252,6 +255,7 @@ func (w *Watch) recordTold(decided detect.Result) error {
 		if w.newPrompt != 0 {
 			r.Prompts = appendRecent(r.Prompts, w.newPrompt)
 		}
+		r.PromptHeight = cmp.Or(w.promptHeight, r.PromptHeight)
 		if over && w.cause == detect.RanCommand {
 			r.Run.TextEnd = textEnd
 		}

@@ -21,7 +21,7 @@ func (s *Session) markersFor(line string) shell.Markers {
 	switch {
 	case s.traits.Marks || s.text.Info.Recordable:
 		return shell.Invisible
-	case transcript.IsTooTall(line, s.text):
+	case transcript.NeedsStartMarker(line, s.text):
 		return shell.BothLines
 	}
 	return shell.EndLine
@@ -77,7 +77,8 @@ func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string) 
 func (s *Session) transcriptOf(r terminal.Recording) transcript.Transcript {
 	recent, t := recentText, s.Transcript()
 	recent.AllMarks = true
-	t.Recording, t.Recent, t.Numbering, t.AtPrompt, t.Verbatim = r.Nonce(), r.Text(recent), transcript.Numbering{Exact: true}, false, true
+	t.Recording, t.Recent, t.Numbering, t.AtPrompt = r.Nonce(), r.Text(recent), transcript.Numbering{Exact: true}, false
+	t.OnlyMarkersOf = []string{t.Recording}
 	t.Fetch = func(_ context.Context, span terminal.Span) (terminal.Text, error) { return r.Text(span), nil }
 	return t
 }
@@ -118,10 +119,25 @@ func (s *Session) allowForFlood(ctx context.Context, run *store.Run, recorded te
 func (s *Session) alsoInTerminal(ctx context.Context, recorded transcript.Transcript, cursor string, run *store.Run) (string, error) {
 	text, line := s.Transcript(), s.text.First-1
 	site, err := text.FindEcho(ctx, run.Typed)
-	if start, echoed := site.AfterCommand(run.Nonce); echoed {
+	if start, echoed := site.AfterCommand(run); echoed {
 		line = start.Line + recordedLines(recorded.Recent, run.Nonce, recorded.LineOf(cursor))
 	}
 	return transcript.JoinCursors(cursor, text.CursorAtLine(min(line, s.text.End-1))), err
+}
+
+// measurePrompt takes the recording of a command that has just ended, and returns how many lines come between
+// its output and the line that is typed on. That helps to find the output of commands that have no recording.
+func (s *Session) measurePrompt(ctx context.Context, run *store.Run, recorded terminal.Text) *int {
+	if run.Line-transcript.PromptLines < s.text.Start && s.text.Start > s.text.First { // it is not worth another read
+		return nil
+	}
+	site, err := s.Transcript().FindEcho(ctx, run.Typed)
+	start, echoed := site.AfterCommand(run)
+	height := int(s.text.End - 1 - start.Line - recordedLines(recorded, run.Nonce, recorded.End))
+	if err != nil || !echoed || !s.screen().LooksLikePrompt() || height < 0 || height > transcript.PromptLines {
+		return nil
+	}
+	return &height
 }
 
 // ReadSince returns the start of what is new since a cursor was given out. If that was in the middle of

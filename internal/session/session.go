@@ -165,7 +165,7 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 func (s *Session) Transcript() transcript.Transcript {
 	return transcript.Transcript{
 		Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Screens: s.call.store(),
-		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(),
+		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(), PromptHeight: s.record.PromptHeight,
 	}
 }
 

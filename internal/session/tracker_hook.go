@@ -64,7 +64,7 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 	prompt := k.pressKey(ctx)
 	if s.hookedShell().Can.Key {
 		line = run.Shell.Loaded(c.text, c.isolation)
-		request.Line = line
+		request.Line, run.Preamble = line, s.hookedShell().Can.Preamble
 	} else {
 		var typed string
 		typed, request.Line = run.Shell.Claiming(c.text, c.isolation, run.Nonce, s.text.Info.MayBroadcast)

@@ -95,7 +95,7 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 
 func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
 	s, sh := t.session, run.Shell
-	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return transcript.IsTooTall(line, s.text) })
+	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return transcript.NeedsStartMarker(line, s.text) })
 	if run.Markers = markers; !s.call.settings.ShellHistory || strings.HasPrefix(c.text, " ") {
 		line = " " + line
 	}

@@ -24,12 +24,13 @@ type Watch struct {
 	wait    Wait
 	waiter  *detect.Waiter
 
-	shell     procs.Process   // as the wait began
-	run       *store.Run      // the command that is waited for, or nil
-	progress  commandProgress // of run
-	input     *store.Typed    // what was last sent to it as keys, or nil
-	newPrompt uint32          // the hash of the prompt at which run was taken, if that was not known to be a prompt
-	ownPrompt string          // names the prompt, if input went to a line there that is the caller's own
+	shell        procs.Process   // as the wait began
+	run          *store.Run      // the command that is waited for, or nil
+	progress     commandProgress // of run
+	input        *store.Typed    // what was last sent to it as keys, or nil
+	newPrompt    uint32          // the hash of the prompt at which run was taken, if that was not known to be a prompt
+	promptHeight *int            // of the prompt that followed run, if that has been measured
+	ownPrompt    string          // names the prompt, if input went to a line there that is the caller's own
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began

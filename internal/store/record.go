@@ -37,6 +37,8 @@ type Record struct {
 	Shells []Shell `json:"shells,omitempty"`
 	// Prompts are hashes of the latest few lines proved to be an empty prompt.
 	Prompts []uint32 `json:"prompts,omitempty"`
+	// PromptHeight is how many lines last came between a recorded output and the line that is typed on.
+	PromptHeight *int `json:"prompt_height,omitempty"`
 
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
@@ -132,6 +134,8 @@ type Run struct {
 	InJournal bool `json:"in_journal,omitempty"`
 	// Markers says how its output is marked. It is empty if the first release entered it, or an editor. Both its markers are then in the text.
 	Markers shell.Markers `json:"markers,omitempty"`
+	// Preamble is how many lines its shell prints between a command's echo and its output.
+	Preamble int `json:"preamble,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`
 	// MayExec is set if it might replace the shell.

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
+	"unicode"
 
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -85,9 +86,9 @@ func (t Transcript) NewsAfter(ctx context.Context, typed store.Typed) (News, err
 // StartMarker is [FindStart] among the lines that follow the input.
 func (l EchoSite) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
 
-// AfterCommand returns the position that follows the echo of all of a command's lines. ok is false if not even the first shows.
+// AfterCommand returns the position that follows the echo of all of a command's lines, and its shell's preamble. ok is false if not even the first shows.
 // It also looks a little above the prompt's line, since some themes redraw a tall prompt as a short one when a command is entered.
-func (l EchoSite) AfterCommand(nonce string) (after Position, ok bool) {
+func (l EchoSite) AfterCommand(run *store.Run) (after Position, ok bool) {
 	if len(l.typed.Echoes) == 0 {
 		return after, false
 	}
@@ -96,7 +97,7 @@ func (l EchoSite) AfterCommand(nonce string) (after Position, ok bool) {
 	isUntouched := l.text.End-1 == l.typed.Line && len(prompt.Last()) == l.typed.Column
 	for n := min(l.typed.Line, lineAfter(l.text)) - 1; !ok && !isUntouched && n >= l.text.Start; n-- {
 		line := l.text.Lines[n-l.text.Start]
-		if m, _, isMarker := shell.CutMarker(line); isMarker && m.Nonce != nonce {
+		if m, _, isMarker := shell.CutMarker(line); isMarker && m.Nonce != run.Nonce {
 			break // what is above it belongs to an earlier command
 		}
 		after, ok = Position{Line: n + 1}, endsWithEcho(withoutSpaces(terminal.WithoutRightPrompt(line, l.text.Columns)), l.typed.Echoes[0])
@@ -107,6 +108,15 @@ func (l EchoSite) AfterCommand(nonce string) (after Position, ok bool) {
 			break
 		}
 		after = next
+	}
+	// After an echo that fills its row, bash and zsh have moved to the next one before Enter does.
+	around, _ := l.text.Select(terminal.Span{From: after.Line - 1, To: after.Line + 1})
+	skipsRow := run.Shell.Editing && run.Shell.Dialect != shell.Fish
+	if skipsRow && after.Column == 0 && len(around.Lines) == 2 && terminal.FillsRow(around.Lines[0], l.text.Columns) && around.Last() == "" {
+		after.Line++
+	}
+	if run.Preamble > 0 {
+		after = Position{Line: after.Line + int64(run.Preamble)}
 	}
 	return after, ok
 }
@@ -140,13 +150,14 @@ func afterEcho(text terminal.Text, from int64, echo store.Echo) (Position, bool)
 	return Position{}, false
 }
 
-// IsTooTall reports whether the echo of a command could not be relied on to show where its output starts. A line editor shows only as much as fits the screen.
-func IsTooTall(command string, text terminal.Text) bool {
+// NeedsStartMarker reports whether the echo of a command could not be relied on to show where its output starts. A line editor shows only as much as fits the screen.
+func NeedsStartMarker(command string, text terminal.Text) bool {
 	rows := PromptLines + 1
 	for line := range strings.SplitSeq(command, "\n") {
 		rows += terminal.RowsOf(line, text.Columns)
 	}
-	return rows > min(text.Height, maxEchoes) || len(command) > maxEchoBytes/2
+	redraws := strings.ContainsFunc(command, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+	return rows > min(text.Height, maxEchoes) || len(command) > maxEchoBytes/2 || redraws
 }
 
 // withoutEchoes returns lines with the first that shows each of echoes left blank.

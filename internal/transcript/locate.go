@@ -29,19 +29,19 @@ func (t Transcript) Locate(ctx context.Context, entries []Entry, id string, atPr
 	if wanted < 0 {
 		return Site{}, nil
 	}
-	site, sure := locateIn(t.Recent, entries, wanted, atPrompt)
+	site, sure := t.locateIn(t.Recent, entries, wanted, atPrompt)
 	hasAll := t.Recent.Start <= t.Recent.First && !t.Numbering.Exact
 	if hasAll || sure && (!site.ByEcho || !t.Numbering.Exact) { // there may be marks that Recent does not have
 		return site, nil
 	}
 	const searched = 1 << 20 // bytes of text in which to look for an echo
 	text, err := t.Fetch(ctx, terminal.Span{To: t.Recent.End, Bytes: searched, Tail: true, AllMarks: true})
-	site, _ = locateIn(text, entries, wanted, atPrompt)
+	site, _ = t.locateIn(text, entries, wanted, atPrompt)
 	return site, err
 }
 
 // locateIn finds the output of one of the entries in a text. sure is false if earlier text could give a better answer.
-func locateIn(text terminal.Text, entries []Entry, wanted int, atPrompt bool) (site Site, sure bool) {
+func (t Transcript) locateIn(text terminal.Text, entries []Entry, wanted int, atPrompt bool) (site Site, sure bool) {
 	id := entries[wanted].ID
 	start, started := FindStart(text, id)
 	end, _, ended := FindEnd(text, id)
@@ -53,6 +53,7 @@ func locateIn(text terminal.Text, entries []Entry, wanted int, atPrompt bool) (s
 		return Site{From: Position{Line: start}, To: text.End, Found: true}, true
 	}
 	echoes := newEchoes(text, entries, atPrompt)
+	echoes.measuredHeight = t.PromptHeight
 	site, sure = echoes.site(wanted), wanted > echoes.lastInDoubt && echoes.lines[wanted] > PromptLines
 	switch {
 	case ended && site.Found:
@@ -70,12 +71,13 @@ type echoes struct {
 	// lines has an index into text.Lines for each entry, or -1. One more, at the end, is for the present prompt.
 	lines []int
 	// lastInDoubt is the latest entry whose echo was not found after a usual prompt, or -1.
-	lastInDoubt int
+	lastInDoubt    int
+	measuredHeight *int // see [Transcript.PromptHeight]
 }
 
 // newEchoes works back from the end of the text, so that a command that was repeated is matched to its own echo.
 func newEchoes(text terminal.Text, entries []Entry, atPrompt bool) echoes {
-	e := echoes{text, entries, make([]int, len(entries)+1), -1}
+	e := echoes{text: text, entries: entries, lines: make([]int, len(entries)+1), lastInDoubt: -1}
 	below := len(text.Lines)
 	e.lines[len(entries)] = -1
 	if atPrompt {
@@ -220,8 +222,11 @@ func (e echoes) endOf(entry int) int {
 func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
 	echo := e.lines[entry]
 	toCompare := []int{echo}
-	limit, isMarked := e.markedHeight()
-	if isMarked {
+	limit, isKnown := e.markedHeight()
+	if !isKnown && e.measuredHeight != nil {
+		limit, isKnown = *e.measuredHeight, true
+	}
+	if isKnown {
 		limit = min(limit, echo, nextPrompt-echo-1)
 	} else {
 		// Two commands in a row may both end in a line such as "Done", so compare with an earlier echo as well.

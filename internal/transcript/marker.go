@@ -27,11 +27,11 @@ func countShown(lines []string) (n int) {
 }
 
 // hideMarkers returns lines with their markers taken out.
-func hideMarkers(lines []string) []string {
+func (t Transcript) hideMarkers(lines []string) []string {
 	without, cloned := lines, false
 	for i, line := range lines {
 		m, rest, ok := shell.CutMarker(line)
-		if !ok {
+		if !ok || t.OnlyMarkersOf != nil && !slices.Contains(t.OnlyMarkersOf, m.Nonce) {
 			continue
 		}
 		if !cloned {

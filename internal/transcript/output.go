@@ -3,7 +3,6 @@ package transcript
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"termpilot/internal/redact"
@@ -29,6 +28,18 @@ type Shape struct {
 	Keep string
 }
 
+// kept returns the lines that show Keep where it would otherwise be left out.
+func (s Shape) kept() string {
+	if s.Keep == "" || s.Match != nil {
+		return ""
+	}
+	return Head(Head(s.Keep, s.MaxBytes/4)+"\n"+Gap(0)+"\n", s.MaxBytes)
+}
+
+func (s Shape) isLackingIn(text string) bool {
+	return s.kept() != "" && !strings.Contains(text, s.Keep)
+}
+
 // Output returns the text from a position up to a line. Where it has to cut,
 // it keeps the start and a longer end, since that is where errors and summaries are.
 func (t Transcript) Output(ctx context.Context, from Position, to int64, shape Shape) (out Output, err error) {
@@ -48,6 +59,9 @@ func (t Transcript) Output(ctx context.Context, from Position, to int64, shape S
 		out = t.fit(d, shape)
 	}
 	out.Missed = out.Missed || wiped
+	if kept := shape.kept(); out.Missed && out.OmittedCursor == "" && shape.isLackingIn(out.Text) { // a flood has pushed it out
+		out.Text = kept + tail(out.Text, max(shape.MaxBytes-len(kept), 0))
+	}
 	out.Text, out.Secrets = redact.Render(out.Text)
 	return out, nil
 }
@@ -62,14 +76,11 @@ func (t Transcript) fit(d digest, shape Shape) Output {
 
 	all := Transcript{Recent: terminal.Text{Lines: d.texts(), End: int64(len(d.lines))}}
 	room := max(shape.MaxBytes-gapBytes, 0)
-	var kept string
-	if shape.Keep != "" {
-		kept = Head(shape.Keep, room/4) + "\n" + Gap(0) + "\n"
-	}
+	kept := shape.kept()
 	// These lines are all in memory, so neither call can fail.
 	head, _ := all.startOf(context.Background(), Position{}, int64(d.headEnd), Size{Bytes: max((room-len(kept))*3/10, 1)})
 	end, _ := all.endOf(context.Background(), Position{Line: int64(d.tailStart)}, terminal.Latest, Size{Bytes: max(room-len(kept)-len(head.masked), 1)})
-	if slices.Contains(strings.Split(head.masked+"\n"+end.masked, "\n"), shape.Keep) {
+	if !shape.isLackingIn(head.masked + "\n" + end.masked) {
 		kept = ""
 	}
 

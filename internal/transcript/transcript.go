@@ -30,8 +30,10 @@ type Transcript struct {
 	Redact    bool    // mask secrets
 	// AtPrompt is set if a shell is reading a line, so that dim text at the cursor is only its suggestion.
 	AtPrompt bool
-	// Verbatim keeps what looks like a marker, for output that is known to have none.
-	Verbatim bool
+	// OnlyMarkersOf, if set, has the nonces of all the markers that can be in the lines to be read. Anything else only looks like one.
+	OnlyMarkersOf []string
+	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
+	PromptHeight *int
 }
 
 // HasLostText reports whether there may have been older text than the terminal now holds.
@@ -76,9 +78,7 @@ func (t Transcript) asOfRecent(text terminal.Text) terminal.Text {
 // All text that leaves this package comes from here.
 func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
 	text, err := t.unmasked(ctx, span)
-	if !t.Verbatim {
-		text.Lines = hideMarkers(text.Lines)
-	}
+	text.Lines = t.hideMarkers(text.Lines)
 	if err != nil || !t.Redact || len(text.Lines) == 0 {
 		return text, err
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"termpilot/internal/pty"
 	"termpilot/internal/rig"
@@ -125,4 +126,14 @@ func (s *Server) Maximize(id string) {
 func (s *Server) Focus() (id string, activated bool) {
 	s.locked(func() { id, activated = s.currentPane(s.currentTab(s.currentWindow())), s.active })
 	return id, activated
+}
+
+// Text returns a session's scrollback and screen, as the person sees them.
+func (s *Server) Text(id string) (text string) {
+	s.locked(func() {
+		all, err := s.ptys.Read(s.find(id).pty, terminal.Span{To: terminal.Latest})
+		rig.Must(s.sandbox.T, err)
+		text = strings.Join(all.Lines, "\n")
+	})
+	return text
 }

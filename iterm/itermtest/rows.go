@@ -26,6 +26,7 @@ type scrollback struct {
 
 func wrap(lines []string, columns int) (rows []row) {
 	for _, line := range lines {
+		line = terminal.AsShown(line) // as iTerm2's cells give it
 		from, width := 0, 0
 		for at, r := range line {
 			if width += terminal.RuneWidth(r); width > columns {

@@ -120,7 +120,7 @@ __pilot_report_agents() {
 
 # Gets ready for the next line, and records the prompt.
 __pilot_prepare() {
-	builtin local can="bash=${BASH_VERSINFO[0]} records" letter=é
+	builtin local can="bash=${BASH_VERSINFO[0]} records" letter=é breaks
 	__pilot_prompts=$((__pilot_prompts + 1)) __pilot_where=$PWD __pilot_marker=
 	__pilot_note_history
 	((${#letter} > 1)) || can+=" utf8"
@@ -133,8 +133,9 @@ __pilot_prepare() {
 			[[ -n $__pilot_bound ]] || __pilot_bind
 			can+=" key"
 		fi
+		[[ $PS0 = "$__pilot_ps0" ]] || { breaks=${PS0//\\n/$'\n'} breaks=${breaks//[!$'\n']/} can+=" preamble=${#breaks}"; }
 	fi
-	[[ $can = *key ]] || ! builtin bind -q bracketed-paste-begin >/dev/null || can+=" paste"
+	[[ $can = *" key"* ]] || ! builtin bind -q bracketed-paste-begin >/dev/null || can+=" paste"
 	__pilot_ready=1
 	__pilot_write_prompt "$can"
 }
