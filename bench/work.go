@@ -115,9 +115,9 @@ func lists(d *desk) {
 
 func floods(d *desk) {
 	id := d.open("pty", "bash")
-	t := measure(3, func() { d.drain("seq", "1", "1000000") }, func() { d.run(id, "seq 1 1000000", "\n1000000") })
-	d.against("`seq 1 1000000` on `pty`", t[1].median(), 1.2, t[0].median(), "draining a bare PTY")
-	d.row("Peak memory of server and host over three", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
+	t := measure(9, func() { d.drain("seq", "1", "1000000") }, func() { d.run(id, "seq 1 1000000", "\n1000000") })
+	d.against("`seq 1 1000000` on `pty`", t[1].median(), 1.15, t[0].median(), "draining a bare PTY")
+	d.row("Peak memory of server and host over nine", d.megabytes("VmHWM", d.processes()...), 60, "MB", "")
 	d.run(id, "seq 1 10000000", "\n10000000")
 	d.row("The same after ten times the flood", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
 }

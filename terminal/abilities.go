@@ -74,8 +74,18 @@ type Recording interface {
 	LastOutput() time.Time
 	// Stop ends the recording, and keeps its text. It returns once the terminal can be recorded again.
 	Stop()
-	// Stopped reports whether nothing more will be added. If there is no end mark by then, some of the output is missing.
-	Stopped() bool
+	// Done is closed once nothing more will be added. If there is no end mark by then, some of the output is missing.
+	Done() <-chan struct{}
+}
+
+// IsDone reports whether a recording is [Recording.Done].
+func IsDone(r Recording) bool {
+	select {
+	case <-r.Done():
+		return true
+	default:
+		return false
+	}
 }
 
 // A Multiplexer has clients that show its terminals inside other ones.

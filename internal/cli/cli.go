@@ -42,6 +42,9 @@ const (
 // serverGCPercent is high because a server's live heap is tiny: by default it would collect every few calls.
 const serverGCPercent = 250
 
+// hostGCPercent is low because a host's heap is mostly scrollback, which is large and costs nothing to collect.
+const hostGCPercent = 40
+
 // An exitError ends the program with a status, and a message unless err is nil.
 type exitError struct {
 	status int

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -100,6 +101,7 @@ func (a *app) hostCommand() *cobra.Command {
 			if args[0] == a.home.Run() { // a relative TERMPILOT_HOME means another directory here
 				go a.core().CloseExpired(cmd.Context())
 			}
+			debug.SetGCPercent(hostGCPercent)
 			return host.Serve(cmd.Context(), args[0], a.version, host.IdleLimit)
 		},
 	})

@@ -86,6 +86,14 @@ func (w *Waiter) quietSince(o Observation) time.Time {
 	return w.screenSince
 }
 
+// calmFor returns how long a job has been running with no output and no change of state. It is zero in any other state, on which a decision may be near.
+func (w *Waiter) calmFor(o Observation) time.Duration {
+	if o.Process.Guess().State != terminal.Running {
+		return 0
+	}
+	return min(w.round.began.Sub(w.quietSince(o)), w.round.began.Sub(w.processSince))
+}
+
 func (w *Waiter) timeIsUp() bool         { return !w.round.began.Before(w.deadline) }
 func (w *Waiter) did(action Action) bool { return slices.Contains(w.round.done, action) }
 func (w *Waiter) typed() bool            { return w.cause == RanCommand || w.cause.SentKeys() }
@@ -146,7 +154,7 @@ func (w *Waiter) decide(o Observation) Step {
 		}
 	}
 
-	if !w.did(ReadProcess) && w.processIsDue() {
+	if !w.did(ReadProcess) && w.processIsDue(o) {
 		return Step{Action: ReadProcess, Rule: "process-is-due"}
 	}
 	if !w.did(ReadScreen) {
@@ -210,9 +218,9 @@ func (w *Waiter) awaitBackgroundJob(o Observation, c *Command) (step Step, waiti
 	return keepWaiting("job-may-yet-print"), true
 }
 
-func (w *Waiter) processIsDue() bool {
+func (w *Waiter) processIsDue(o Observation) bool {
 	now := w.round.began
-	return w.timeIsUp() || now.Sub(w.processAt) >= processInterval(now.Sub(w.started))
+	return w.timeIsUp() || now.Sub(w.processAt) >= processInterval(now.Sub(w.started), w.calmFor(o))
 }
 
 // reasonToReadScreen returns the rule by which the screen is to be read in this round, or "".
@@ -260,15 +268,18 @@ func (w *Waiter) isUnreadSinceStable(needed time.Duration) bool {
 // pause ends a round.
 func (w *Waiter) pause(o Observation, rule Rule) Step {
 	waited, left := o.At.Sub(w.started), w.deadline.Sub(o.At)
+	if untilQuiet := w.quietSince(o).Add(w.QuietFor).Sub(o.At); w.QuietFor > 0 && untilQuiet > 0 {
+		left = min(left, untilQuiet)
+	}
 	c := w.command(o)
 	if !o.Abilities.Wakes || waited < quickCommand && c != nil && c.Tracking == Hook {
-		return Step{Action: Sleep, Rule: rule, Limit: min(PollInterval(waited), left)}
+		return Step{Action: Sleep, Rule: rule, Limit: min(waitInterval(waited, w.calmFor(o)), left)}
 	}
 	var gather time.Duration
 	if waited > floodPause && w.screenStableFor() == 0 {
 		gather = min(waited/4, floodPause)
 	}
-	return Step{Action: AwaitChange, Rule: rule, Gather: min(gather, left), Limit: min(processInterval(waited), left)}
+	return Step{Action: AwaitChange, Rule: rule, Gather: min(gather, left), Limit: min(processInterval(waited, w.calmFor(o)), left)}
 }
 
 func end(rule Rule, r Result) Step { return Step{Action: Return, Rule: rule, Result: r} }

@@ -55,15 +55,17 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 		if fired = append(fired, step.Rule); step.Action == Return {
 			return step, fired, o.At.Sub(start), reads
 		}
-		o.At = o.At.Add(max(step.Gather, 0) + max(step.Limit, 0))
-		if s.later != nil {
-			s.later(&s, o.At.Sub(start))
+		wakeAt := o.At.Add(max(step.Gather, 0) + max(step.Limit, 0))
+		for woken := false; !woken; woken = o.At.Equal(wakeAt) || step.Action == AwaitChange && !s.screen.sameTextAs(shown) {
+			if o.At = o.At.Add(min(wakeAt.Sub(o.At), 150*ms)); s.later != nil {
+				s.later(&s, o.At.Sub(start))
+			}
 		}
 		if !s.screen.sameTextAs(shown) {
 			stale, shown, printedAt = shown, s.screen, o.At
 		}
 		o.Command = s.command
-		if s.abilities.Notifies {
+		if s.abilities.Notifies || step.Action == Sleep {
 			o.LastOutput = printedAt
 		}
 		switch step.Action {

@@ -17,16 +17,14 @@ type recording struct {
 	nonce      string
 	screen     *screen.Screen
 	lastOutput time.Time
-	stopped    bool
+	done       chan struct{}
 }
 
 func (b tmux) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
 	return b.machine.call(ctx, id, in.Data, func(t *Terminal) {
 		t.change(func() {
-			if t.recording != nil {
-				t.recording.stopped = true
-			}
-			t.recording = &recording{machine: b.machine, nonce: nonce, screen: screen.New(columns, rows, recordingBytes)}
+			t.recording.stop()
+			t.recording = &recording{machine: b.machine, nonce: nonce, done: make(chan struct{}), screen: screen.New(columns, rows, recordingBytes)}
 			b.recordings.Store(id, t.recording)
 		})
 		t.Type(in.Data)
@@ -42,9 +40,8 @@ func (b tmux) Recording(id string) terminal.Recording {
 // Pipe is the person piping a tmux pane to a program of their own, which displaces any recording.
 func (t *Terminal) Pipe() {
 	t.change(func() {
-		if t.info.Recordable = false; t.recording != nil {
-			t.recording.stopped = true
-		}
+		t.info.Recordable = false
+		t.recording.stop()
 	})
 }
 
@@ -65,11 +62,24 @@ func (r *recording) LastOutput() time.Time {
 func (r *recording) Stop() {
 	r.machine.mu.Lock()
 	defer r.machine.mu.Unlock()
-	r.stopped = true
+	r.stop()
 }
 
-func (r *recording) Stopped() bool {
-	r.machine.mu.Lock()
-	defer r.machine.mu.Unlock()
-	return r.stopped
+func (r *recording) Done() <-chan struct{} { return r.done }
+
+// stop does nothing to a recording that is nil or done. The caller holds the machine's lock.
+func (r *recording) stop() {
+	if r != nil && !terminal.IsDone(r) {
+		close(r.done)
+	}
+}
+
+// write is like stop in that, and stops at the command's end mark.
+func (r *recording) write(output []byte) {
+	if r == nil || terminal.IsDone(r) {
+		return
+	}
+	if r.lastOutput = time.Now(); r.screen.WriteUntilMark(output, r.nonce+" ") {
+		r.stop()
+	}
 }

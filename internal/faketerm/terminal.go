@@ -152,9 +152,7 @@ func (t *Terminal) receive(key byte) {
 func (t *Terminal) draw(output string) {
 	data := []byte(strings.ReplaceAll(output, "\n", "\r\n"))
 	_, _ = t.screen.Write(data)
-	if r := t.recording; r != nil && !r.stopped {
-		r.stopped, r.lastOutput = r.screen.WriteUntilMark(data, r.nonce+" "), time.Now()
-	}
+	t.recording.write(data)
 	t.revision++
 	t.info.LastActivity = time.Now()
 }

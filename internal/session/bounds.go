@@ -11,6 +11,7 @@ import (
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
+	"termpilot/terminal"
 )
 
 // These are the methods by which a Watch finds where its output is: in which text, and between which lines.
@@ -19,7 +20,7 @@ import (
 func (w *Watch) source(over bool) transcript.Transcript {
 	s := w.session
 	if w.recording != nil {
-		stopped := w.recording.Stopped() // first, so that the text is then all there is
+		stopped := terminal.IsDone(w.recording) // first, so that the text is then all there is
 		t := s.transcriptOf(w.recording)
 		_, started := transcript.FindStart(t.Recent, w.nonce())
 		_, _, ended := transcript.FindEnd(t.Recent, w.endMarker())

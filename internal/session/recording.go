@@ -68,7 +68,7 @@ func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string) 
 	defer r.Stop()
 	_, err := s.poll(ctx, detect.EndMarkerLimit, func() bool {
 		_, _, found := transcript.FindEnd(r.Text(terminal.Span{}), endMarker)
-		return found || endMarker == "" || r.Stopped()
+		return found || endMarker == "" || terminal.IsDone(r)
 	})
 	return err
 }
@@ -89,7 +89,7 @@ func (s *Session) findInRecording(id string) (transcript.Transcript, transcript.
 	if r == nil || s.record.Run == nil || s.record.Run.Nonce != id {
 		return transcript.Transcript{}, transcript.Site{}
 	}
-	stopped, t := r.Stopped(), s.transcriptOf(r)
+	stopped, t := terminal.IsDone(r), s.transcriptOf(r)
 	start, started := transcript.FindStart(t.Recent, id)
 	end, _, ended := transcript.FindEnd(t.Recent, id)
 	if !ended {
@@ -149,7 +149,7 @@ func (s *Session) ReadSince(ctx context.Context, cursor string, size transcript.
 	}
 	recorded := s.transcriptOf(r)
 	_, preferred := recorded.HasCursor(cursor)
-	if _, _, ended := transcript.FindEnd(recorded.Recent, r.Nonce()); !preferred || r.Stopped() && !ended {
+	if _, _, ended := transcript.FindEnd(recorded.Recent, r.Nonce()); !preferred || terminal.IsDone(r) && !ended {
 		return text.Since(ctx, cursor, size)
 	}
 
@@ -161,7 +161,7 @@ func (s *Session) ReadSince(ctx context.Context, cursor string, size transcript.
 	if line >= s.text.First {
 		line += recorded.LineOf(e.Cursor) - recorded.LineOf(cursor)
 	}
-	if e.Cut || !r.Stopped() {
+	if e.Cut || !terminal.IsDone(r) {
 		e.Cursor = transcript.JoinCursors(e.Cursor, text.CursorAtLine(line))
 		return e, nil
 	}

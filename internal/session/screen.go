@@ -16,8 +16,8 @@ import (
 	"termpilot/terminal"
 )
 
-// recentText is what a read of the screen asks for: enough for a tall screen. A backend that does not number its lines gives more instead.
-var recentText = terminal.Span{To: terminal.Latest, Lines: 128, Bytes: 32 << 10, Tail: true}
+// recentText is what a read of the screen asks for: a screen of the usual height. A backend that does not number its lines gives more instead.
+var recentText = terminal.Span{To: terminal.Latest, Lines: terminal.UsualRows, Bytes: 16 << 10, Tail: true}
 
 // A screenRead says how to read the screen. Its zero value is the usual way.
 type screenRead struct {

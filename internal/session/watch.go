@@ -208,8 +208,8 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	s := w.session
 	switch step.Action {
 	case detect.Sleep:
-		err = s.pause(ctx, step.Limit)
-		w.takeNotifications()
+		err = w.sleep(ctx, step.Limit)
+		w.readLastOutput()
 	case detect.ReadProcess:
 		s.readProcess()
 		w.readLastOutput()
@@ -248,6 +248,21 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	return err
 }
 
+func (w *Watch) isRecording() bool { return w.recording != nil && !terminal.IsDone(w.recording) }
+
+// sleep pauses, but not past the end of the command's recording.
+func (w *Watch) sleep(ctx context.Context, d time.Duration) error {
+	if !w.isRecording() || d < time.Millisecond {
+		return w.session.pause(ctx, d)
+	}
+	select {
+	case <-w.recording.Done():
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
 // readLastOutput notes when the terminal was last written to, which says whether it is quiet, and whether a screen that has to be polled is worth reading.
 func (w *Watch) readLastOutput() {
 	s := w.session
@@ -256,15 +271,10 @@ func (w *Watch) readLastOutput() {
 		return
 	}
 	w.noteOutput(s.call.system().LastOutput(s.status.Job.TTY))
-	w.takeNotifications()
-	if w.recording != nil {
-		w.noteOutput(w.recording.LastOutput())
-	}
-}
-
-func (w *Watch) takeNotifications() {
 	var at time.Time
-	at, w.notified = w.listener.LastChange()
+	if at, w.notified = w.listener.LastChange(); w.isRecording() {
+		at, w.notified = w.recording.LastOutput(), true
+	}
 	w.noteOutput(at)
 }
 

@@ -104,7 +104,7 @@ func (b *Backend) Recording(id string) terminal.Recording {
 func (b *Backend) isRecording(id string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.recordings[id] != nil && !b.recordings[id].Stopped()
+	return b.recordings[id] != nil && !terminal.IsDone(b.recordings[id])
 }
 
 // play feeds the emulator until the pipe closes. It hangs up at the command's end mark.
@@ -161,12 +161,5 @@ func (r *recording) Stop() {
 	}
 }
 
-// Stopped implements [terminal.Recording].
-func (r *recording) Stopped() bool {
-	select {
-	case <-r.closed:
-		return true
-	default:
-		return false
-	}
-}
+// Done implements [terminal.Recording].
+func (r *recording) Done() <-chan struct{} { return r.closed }
