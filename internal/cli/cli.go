@@ -39,11 +39,11 @@ const (
 	exitInterrupted = 130
 )
 
-// serverGCPercent is high because a server's live heap is tiny: by default it would collect every few calls.
-const serverGCPercent = 250
+// serverGCPercent is above the default because a server's live heap is tiny, so that it collects often. Any higher, and a flood takes over 60 MB.
+const serverGCPercent = 125
 
 // hostGCPercent is low because a host's heap is mostly scrollback, which is large and costs nothing to collect.
-const hostGCPercent = 40
+const hostGCPercent = 15
 
 // An exitError ends the program with a status, and a message unless err is nil.
 type exitError struct {

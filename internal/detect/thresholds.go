@@ -84,6 +84,8 @@ const (
 	quickCommand = 5 * time.Millisecond
 	// floodPause is the most that output is left to gather while it keeps coming.
 	floodPause = 20 * time.Millisecond
+	// FloodPoll is the pause between looks for the command's end meanwhile. More of them would take the processor from the command.
+	FloodPoll = 4 * time.Millisecond
 	// slowPoll is the pause between reads of a screen of which no change has been notified.
 	slowPoll = time.Second
 )

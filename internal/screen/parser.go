@@ -49,6 +49,11 @@ func (s *Screen) Write(p []byte) (int, error) {
 				s.printASCII(p[start:i])
 				continue
 			}
+			if p[i] == '\r' || p[i] == '\n' { // a flood is mostly these
+				s.control(p[i])
+				i++
+				continue
+			}
 		}
 		s.step(p[i])
 		i++

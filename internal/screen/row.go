@@ -38,7 +38,12 @@ func newRows(n int) []*row {
 	return rows
 }
 
-func (r *row) reset() { *r = row{cells: r.cells[:0], styles: r.styles[:0], printed: r.printed[:0]} }
+func (r *row) reset() {
+	r.cells = r.cells[:0]
+	r.styles = r.styles[:0]
+	r.printed = r.printed[:0]
+	r.next, r.wrapped, r.finished = 0, false, false
+}
 
 func (r *row) isAsPrinted() bool { return r.next >= 0 }
 
@@ -48,7 +53,8 @@ func (r *row) keep(text []byte, from, to int) {
 		r.next = -1
 		return
 	}
-	r.printed, r.next = append(r.printed, text...), to
+	r.printed = append(r.printed, text...)
+	r.next = to
 }
 
 // changeFrom notes that the cells from column x on are about to be erased or moved.

@@ -217,8 +217,10 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		w.readLastOutput()
 		return w.readScreen(ctx, 0)
 	case detect.AwaitChange:
-		if _, err := s.poll(ctx, step.Gather, w.Ended); err != nil {
-			return err
+		for left := step.Gather; left > 0 && !w.Ended(); left -= detect.FloodPoll {
+			if err := Sleep(ctx, min(left, detect.FloodPoll)); err != nil {
+				return err
+			}
 		}
 		return w.readScreen(ctx, step.Limit)
 	case detect.AwaitPrompt:

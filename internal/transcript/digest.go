@@ -83,7 +83,7 @@ func (t Transcript) digest(ctx context.Context, from Position, to int64, shape S
 // gather walks until it has more lines than could be shown, even folded.
 func (t Transcript) gather(ctx context.Context, w walk, shape Shape) (repeats []repeat, _ trail, _ error) {
 	var earlier, seen int64 // the least bytes of all the repeats but the last, and the bytes of all their lines
-	w.match, w.firstPage = shape.Match, shape.MaxBytes
+	w.match, w.firstPage = shape.Match, shape.MaxBytes+1
 	trail, err := t.walk(ctx, w, func(line int64, text string) bool {
 		if n := len(repeats); n == 0 || repeats[n-1].text != text {
 			if n > 0 {
