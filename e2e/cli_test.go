@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -77,6 +78,28 @@ func TestDoctor(t *testing.T) {
 	lacks(t, report, "hook saw", "termpilot works")
 }
 
+func TestRunPrintsLinesAsTheyCome(t *testing.T) {
+	t.Parallel()
+	s := rig.New(t)
+	const command = `printf 'a\tb \nghp_%035d\nhalf' 7; until [ -e go ]; do sleep 0.02; done; echo ' done'`
+	run := s.Command(s.Binary, "run", command)
+	printed, err := os.Create(s.Home + "/printed")
+	rig.Must(t, err)
+	defer printed.Close()
+	run.Stdout = printed
+	rig.Must(t, run.Start())
+	rig.Eventually(t, func() string {
+		return rig.Unless(s.Read("printed") == "a\tb \n[REDACTED]\n", "it has printed %q", s.Read("printed"))
+	})
+	s.Write("go", "")
+	rig.Must(t, run.Wait())
+	equal(t, "all that it printed", s.Read("printed"), "a\tb \n[REDACTED]\nhalf done\n")
+
+	var p control.Progress
+	rig.Must(t, json.Unmarshal([]byte(s.Exec(s.Binary, "run", "--json", command)), &p))
+	equal(t, "the one object", fmt.Sprint(p.Output, p.Redacted), "a\tb \n[REDACTED]\nhalf done1")
+}
+
 func TestAttach(t *testing.T) {
 	t.Parallel()
 	for _, backend := range []string{"pty", "tmux"} {
@@ -87,12 +110,14 @@ func TestAttach(t *testing.T) {
 			d.backend = backend
 			a := d.open(args{})
 			d.Write("ask", `stty -echo; printf 'Password: '; read secret; stty echo; echo "${#secret}"`)
-			a.is(a.run("sh ask"), control.Password)
+			a.run(`printf '\033[31mred\033[0m\n'`)
+			contains(t, a.is(a.run("sh ask"), control.Password).Note, "`termpilot attach "+a.id+"`")
 			pending := d.BeginCall("wait_for", a.with())
 
 			hands := func(keys string) { d.Tmux("send-keys", "-t", person.pane, "-l", keys) }
 			hands("stty -g >before; " + d.Binary + " attach " + a.id + "; stty -g >after\r")
 			person.shows("Password:")
+			contains(t, d.Tmux("capture-pane", "-p", "-e", "-t", person.pane), "\x1b[31mred")
 			equal(t, "shows", fmt.Sprint(person.describe().Shows), "["+a.id+"]")
 			hands("secret\r")
 			a.gives(rig.Structured[control.Progress](t, pending.Result()), "Password: 6", 0)

@@ -74,6 +74,23 @@ func (t *term) logIn(farShell string) {
 	t.is(t.run(sshTo(t.desk, farShell), untilPrompt), control.Matched)
 }
 
+// checkFarTraces checks what two commands behind ssh have left on the screen and in the history there.
+func (t *term) checkFarTraces(farShell string) {
+	t.Helper()
+	_, screen, _ := strings.Cut(t.screen(), "127.0.0.1")
+	equal(t.T, "markers in "+screen, strings.Count(screen, "[termpilot"), 2)
+	lacks(t.T, t.read().Text, "[termpilot")
+	if farShell == "dash" { // its prompt is checked with Ctrl-R, and it keeps no history
+		return
+	}
+	lacks(t.T, screen, "termpilot:", "printf '")
+	history := t.run(map[bool]string{true: "fc -l 1", false: "history | cat"}[farShell == "zsh"], assume).Output
+	lacks(t.T, history, "printf near", "far $")
+	if farShell == "bash" {
+		lacks(t.T, history, "termpilot")
+	}
+}
+
 func TestBehindSSH(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{{"pty", "bash"}, {"pty", "zsh"}, {"pty", "fish"}, {"pty", "dash"}, {"tmux", "bash"}, {"iterm", "zsh"}} {
@@ -85,6 +102,8 @@ func TestBehindSSH(t *testing.T) {
 			a.refuses("true", "assume_shell", "ssh")
 
 			a.gives(a.run(`sh -c 'sleep 1; echo far ${SSH_TTY:+away}; exit 7'`, assume), "far away", 7)
+			a.gives(a.run("printf near", assume), "near", 0)
+			a.checkFarTraces(c[1])
 			text := "it's é \t\"!x\" 100% \\\n\n" + strings.Repeat("long ", 2000) + "\n"
 			a.gives(a.run("printf %s "+shell.Dialect(c[1]).Quote(text)+" >"+d.Home+"/far", assume), "", 0)
 			equal(t, "the bytes", d.Read("far"), text)

@@ -212,6 +212,8 @@ func TestEditor(t *testing.T) {
 			for _, shell := range []string{"zsh", "fish"} {
 				e.withShell(shell, func(a *term) {
 					a.runs("printf quick", "quick", 0)
+					a.runs(`printf 'a\tb \n \n'`, "a\tb \n ", 0)
+					lacks(t, a.read().Text, "[termpilot ")
 					a.runs("echo a\nsh -c 'exit 4'", "a", 4)
 					a.runs("true", "", 0)
 				})

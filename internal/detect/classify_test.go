@@ -141,6 +141,11 @@ func TestClassify(t *testing.T) {
 	}{
 		"a prompt":                           {seen(atPrompt, "~$", nil), idle},
 		"a password behind ssh":              {seen(ssh, "me@far's password:", nil), likely(terminal.Password, "program-asks-secret")},
+		"a password in German":               {seen(ssh, "[sudo] Passwort für anna:", nil), likely(terminal.Password, "program-asks-secret")},
+		"a password in French":               {seen(ssh, "[sudo] Mot de passe de anna :", nil), likely(terminal.Password, "program-asks-secret")},
+		"a password in Spanish":              {seen(ssh, "[sudo] contraseña para anna:", nil), likely(terminal.Password, "program-asks-secret")},
+		"a password in Russian":              {seen(ssh, "Пароль:", nil), likely(terminal.Password, "program-asks-secret")},
+		"a password in Chinese":              {seen(ssh, "[sudo] anna 的密码：", nil), likely(terminal.Password, "program-asks-secret")},
 		"a password read key by key":         {seen(repl, "Enter passphrase for key 'id':", nil), sure(terminal.Password, "program-asks-secret")},
 		"output that mentions a password":    {seen(compiler, "Password:", nil), sure(terminal.Running, "job-works")},
 		"fish's read -s":                     {seen(atPrompt, "~$ read -s\nPassword:", nil), sure(terminal.Password, "builtin-asks-secret")},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -90,16 +91,21 @@ func TestSplitAnywhere(t *testing.T) {
 
 func TestSequences(t *testing.T) {
 	for stream, want := range map[string]string{
-		"\x1b(0lqk\x1b(Bq":                      "┌─┐q",
-		"a\xff\xe5b":                            "a\uFFFD\uFFFDb",
-		"\x1bPskipped\x1b\\\x1bkname\x1b\\a":    "a",
-		"main\x1b[?1049hother\x1b[?1049l!":      "main!",
-		"old\r\n\x1b[H\x1b[2Jnew":               "old|new",
-		"old\r\n\x1b[H\x1b[2J\x1b[3Jnew":        "new",
-		"a\x1b[1;999r\x1b[999999999999S":        "a",
-		"\x1b[2;3r\x1b[?6h\x1b[9Ha":             "||a",
-		"100%\r\x1b]7770;label\aprompt":         "100%|prompt",
-		"\x1b[3g\x1b[3G\x1bH\r\ta\x1b[Z\x1b[Zb": "b a",
+		"\x1b(0lqk\x1b(Bq":                                  "┌─┐q",
+		"a\xff\xe5b":                                        "a\uFFFD\uFFFDb",
+		"\x1bPskipped\x1b\\\x1bkname\x1b\\a":                "a",
+		"main\x1b[?1049hother\x1b[?1049l!":                  "main!",
+		"old\r\n\x1b[H\x1b[2Jnew":                           "old|new",
+		"old\r\n\x1b[H\x1b[2J\x1b[3Jnew":                    "new",
+		"a\x1b[1;999r\x1b[999999999999S":                    "a",
+		"\x1b[2;3r\x1b[?6h\x1b[9Ha":                         "||a",
+		"100%\r\x1b]7770;label\aprompt":                     "100%|prompt",
+		"a\x1b[?3hb":                                        "a|b",
+		"\x1b(0\x1b7\x1b(B\x1b8q_q":                         "─ ─",
+		"ab\x1b7\x1b[?1049h\x1b[9;9H\x1b7\x1b[?1049l\x1b8c": "abc",
+		"\x1b[80Ga\x1b[?1049hx\x1b[?1049lb":                 strings.Repeat(" ", 79) + "ab",
+		"\x1b#8\x1b[2H\x1b[J\x1b[1;4H\x1b[K":                "EEE",
+		"\x1b[3g\x1b[3G\x1bH\r\ta\x1b[Z\x1b[Zb":             "b a",
 	} {
 		if got := strings.Join(play(stream).Text(everything).Lines, "|"); got != want {
 			t.Errorf("%q gives %q, want %q", stream, got, want)
@@ -107,6 +113,67 @@ func TestSequences(t *testing.T) {
 	}
 	if got := string(play("ab\x1b[6n\x1b[c").Replies()); got != "\x1b[1;3R\x1b[?1;2c" {
 		t.Errorf("replies are %q", got)
+	}
+}
+
+func TestOutputBetweenMarks(t *testing.T) {
+	const start, end = "\x1b]7770;id\a", "\x1b]7770;id exit 0\a"
+	for name, c := range map[string]struct{ before, printed, want string }{
+		"tabs and trailing spaces": {"", "a\t\tb \r\n \r\n\t", "a\t\tb | |\t"},
+		"a tab at the margin":      {"", strings.Repeat("x", 80) + "\ty", strings.Repeat("x", 80) + "\ty"},
+		"colours":                  {"", "\x1b[41ma \x1b[K\x1b[m\r\n", "a "},
+		"a redraw":                 {"", "long\ttext\rshort        \r\n", "short"},
+		"a line that was erased":   {"", "old\r\x1b[Knew \r\n", "new "},
+		"the cursor ends above":    {"", "1\r\n2\r\n3\r\n\x1b[3A", "1|2|3"},
+		"the cursor began above":   {"1\r\n2\r\n3\x1b[2A", "next\r\n", "next"},
+		"modes that were left set": {"\x1b[2;3r\x1b(0\x1b[4h\x1b[?7l", "a\r\nb\r\nc\r\nd\re", "a|b|c|e"},
+		"a full-screen program":    {"", "a\r\n\x1b[?1049hother\x1b[?1049lb", "a|b"},
+		"scrolled into history":    {"", "a \r\n" + strings.Repeat("\r\n", 30), "a " + strings.Repeat("|", 30)},
+		"drawn above its start":    {"$ x\r\n", "a\x1b[Hb", "a (strayed)"},
+	} {
+		text := play(c.before, start, c.printed, end).Text(everything)
+		got := strings.Join(text.Lines[text.Marks[0].Line:text.Marks[1].Line], "|")
+		if text.Marks[1].Strayed {
+			got += " (strayed)"
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestLook(t *testing.T) {
+	for name, c := range map[string]struct{ stream, selected, suggested string }{
+		"inverse":                {"a\r\n\x1b[7mb\x1b[m\r\nc", "b", ""},
+		"a background, in parts": {"a\r\n\x1b[48;5;236m> \x1b[1mb\x1b[m", "> b", ""},
+		"in a pop-up":            {"\x1b[45ma\r\n\x1b[47mb\r\n\x1b[45mc", "b", ""},
+		"on a coloured screen":   {"\x1b[44m" + strings.Repeat("text\r\n", 20) + "\x1b[m\r\n\x1b[48:2::1:2:3mb", "b", ""},
+		"by the text's colour":   {"? \x1b[1mPick\x1b[m\r\n  a\r\n\x1b[36m❯ b\x1b[m\r\n  c", "❯ b", ""},
+		"by its weight":          {"a\r\n\x1b[1mb\x1b[22m\r\nc", "b", ""},
+		"coloured output":        {"\x1b[31ma\r\n\x1b[32mb\r\n\x1b[mc", "", ""},
+		"on a wrapped line":      {strings.Repeat("好", 41) + "\x1b[7mb\x1b[27mc", "b", ""},
+		"a faint suggestion":     {"$ ec\x1b[2mho hi\x1b[m\x1b[5D", "", "ho hi"},
+		"a grey one":             {"$ ec\x1b[38;2;85;85;85mho\x1b[m   12:00\x1b[5G", "", "ho"},
+		"typed text":             {"$ ec\x1b[32mho\x1b[2D", "", ""},
+		"dim text before it":     {"\x1b[90mdim", "", ""},
+	} {
+		s := play(c.stream)
+		text := s.Text(everything)
+		cut := func(p terminal.Piece) string {
+			from, _ := terminal.Offset(text.Lines[p.Line], p.From)
+			to, _ := terminal.Offset(text.Lines[p.Line], p.To)
+			return text.Lines[p.Line][from:to]
+		}
+		var selected []string
+		for _, p := range text.Look.Selected {
+			selected = append(selected, cut(p))
+		}
+		if got := strings.Join(selected, "|"); got != c.selected || cut(text.Look.Suggestion) != c.suggested {
+			t.Errorf("%s: %q is selected and %q suggested", name, got, cut(text.Look.Suggestion))
+		}
+		if again := play(string(s.Redraw())).Look(); name != "on a wrapped line" && !reflect.DeepEqual(again, text.Look) {
+			t.Errorf("%s: redrawn, it looks %+v, and not %+v", name, again, text.Look)
+		}
 	}
 }
 

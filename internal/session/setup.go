@@ -107,6 +107,11 @@ func (s *Session) eraseLines(ctx context.Context, promptEnd int64, lines ...stri
 	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, hasNewPrompt); err != nil {
 		return err
 	}
+	if !s.abilities().Costly { // a right-hand prompt comes a moment later
+		if _, err := s.awaitScreen(ctx, detect.PromptDrawLimit, unsaved, func() bool { return s.screen().AtEmptyPrompt() }); err != nil {
+			return err
+		}
+	}
 	// Unless the last line is the prompt, the cursor may be anywhere. The alternate screen is some program's, such as a far tmux's.
 	left := s.text
 	if erasure, erased, ok := transcript.Erasure(s.text, lines...); ok && !s.text.Alternate && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {

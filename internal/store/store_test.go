@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"strings"
@@ -47,5 +48,19 @@ func TestUnreadableRecordIsLeftAlone(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
 			t.Errorf("%s gave %v, and became %s", text, err, after)
 		}
+	}
+}
+
+func TestScreensAreKeptWithinABound(t *testing.T) {
+	s, hashes := New(t.TempDir()+"/terminals"), bytes.Repeat([]byte{1, 2, 3, '\n'}, 50)
+	for key := range uint32(2000) {
+		s.SaveScreen("pty-a", key, hashes)
+	}
+	file, err := os.Stat(s.path("pty-a", screensFile))
+	if err != nil || file.Size() > maxScreensBytes+1000 {
+		t.Errorf("the file: %v, %v", file, err)
+	}
+	if !bytes.Equal(s.LoadScreen("pty-a", 1800), hashes) || !bytes.Equal(s.LoadScreen("pty-a", 1999), hashes) || len(s.LoadScreen("pty-a", 0)) > 0 {
+		t.Error("it has not kept just the latest")
 	}
 }

@@ -51,6 +51,46 @@ func TestWhatIsNewSinceACursor(t *testing.T) {
 	}
 }
 
+// screens is a [Screens] in memory.
+type screens map[uint32][]byte
+
+func (s screens) SaveScreen(_ string, key uint32, hashes []byte) { s[key] = hashes }
+func (s screens) LoadScreen(_ string, key uint32) []byte         { return s[key] }
+
+func TestRedrawnLinesAreNew(t *testing.T) {
+	remembered, before := screens{}, of("old", "a", "b", "$")
+	before.Screens = remembered
+	cursor, err := before.EndCursor(t.Context())
+	rig.Must(t, err)
+	const firstReleases = "3.1.b5c.78e7" // never change it
+	for name, c := range map[string]struct {
+		now     Transcript
+		cursor  string
+		screens Screens
+		want    string
+	}{
+		"one has changed":            {of("old", "a", "B", "$"), cursor, remembered, "[2] {3 1}"},
+		"and has scrolled off since": {of("old", "A", "b", "$", "c", "d", "e"), cursor, remembered, "[1] {3 1}"},
+		"only its end is finished":   {of("old", "a", "b ", "$"), cursor, remembered, "[] {3 1}"},
+		"the screen is forgotten":    {of("old", "a", "B", "$"), cursor, screens{}, "[1 2] {3 1}"},
+		"the first release's cursor": {of("old", "a", "B", "$"), firstReleases, remembered, "[] {3 1}"},
+	} {
+		c.now.Screens = c.screens
+		news, err := c.now.NewsSince(t.Context(), c.cursor)
+		if got := fmt.Sprint(news.Redrawn, news.From); err != nil || got != c.want {
+			t.Errorf("%s: got %s, %v, want %s", name, got, err, c.want)
+		}
+	}
+}
+
+func TestPatternsMatchWhatTheEyeSees(t *testing.T) {
+	for _, expression := range []string{`^ok {6}pkg$`, `^ok\tpkg $`} {
+		if !pattern(t, expression).matches(t.Context(), "first\nok\tpkg \nlast") {
+			t.Errorf("%s does not match", expression)
+		}
+	}
+}
+
 func TestReadingInPiecesLosesAndRepeatsNothing(t *testing.T) {
 	lines := []string{"first", "", "a line that is longer than any piece", "ééééééé", "last"}
 	whole := of(lines...)
@@ -152,6 +192,7 @@ func TestLinesKeepTheirNumbersAsADumpScrolls(t *testing.T) {
 func FuzzCursor(f *testing.F) {
 	own, other := Transcript{Terminal: "pty-a"}, Transcript{Terminal: "pty-b"}
 	f.Add(own.cursorAt(12, "$ "))
+	f.Add(own.cursorAt(12, "$ ") + ".2.ab.c+r1.0.0.0")
 	f.Add("-1.-1.0.0")
 	f.Fuzz(func(t *testing.T, text string) {
 		if c, err := own.parseCursor(text); err == nil && (c.at.Line < 0 || c.at.Column < 0 || other.CheckCursor(text) == nil) {

@@ -1,0 +1,158 @@
+package control_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"termpilot/internal/control"
+	"termpilot/internal/faketerm"
+	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+func TestWaitOnSeveralTerminals(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		old, slow, quick := d.theirs("iterm", terminal.Spec{}), d.theirs("pty", terminal.Spec{}), d.theirs("tmux", terminal.Spec{})
+		old.run("echo told")
+		slow.start("sleep 20; echo slow")
+		cursor := quick.start("echo begun; sleep 5; echo quick").Cursor
+		all := control.WaitRequest{Also: []string{slow.id, quick.id, old.id}, WaitSeconds: 1}
+
+		equal(d, "with no news, one that is running", old.is(old.wait(all), control.Running).Terminal, slow.id)
+		all.WaitSeconds, all.Since = longEnough, cursor
+		first := old.wait(all)
+		equal(d, "the first to end", first.Terminal, quick.id)
+		quick.gives(first, "quick", 0)
+		all.Since = ""
+		slow.gives(old.wait(all), "slow", 0)
+		old.gives(old.wait(all), "told", 0)
+
+		// Of two that end together, the one that was not returned is still news.
+		slow.start("sleep 2; echo a")
+		quick.start("sleep 1.5; echo b")
+		time.Sleep(5 * time.Second)
+		outputs := []string{old.wait(all).Output, old.wait(all).Output}
+		slices.Sort(outputs)
+		equal(d, "both results", fmt.Sprint(outputs), "[a b]")
+
+		_, err := d.core.Wait(d.Context(), control.WaitRequest{Terminal: old.id, Also: []string{"pty-99"}})
+		fails(d, err, "no such terminal")
+	})
+}
+
+func TestWaitForQuiet(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.start("for n in 1 2 3 4; do echo $n; sleep 1; done; sleep 600")
+		began := time.Now()
+		equal(a, "output", a.is(a.wait(control.WaitRequest{QuietSeconds: 3}), control.Quiet).Output, "1\n2\n3\n4")
+		if took := time.Since(began); took < 4500*time.Millisecond || took > 6500*time.Millisecond {
+			a.Errorf("it took %v, and the last line came after 2 s", took)
+		}
+	})
+}
+
+func TestMatchAndFold(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		const command = "seq 1000; echo FAIL; seq 1000"
+		p := a.runWith(control.RunRequest{Command: command, Match: "^(FAIL|777)$", MaxBytes: 100})
+		a.gives(p, "777\nFAIL\n777", 0)
+		equal(a, "of a command", a.read(control.ReadRequest{Command: "last", Match: "FAIL"}).Text, "FAIL")
+		equal(a, "the last that match", a.read(control.ReadRequest{Match: "^77[78]$", Lines: 3}).Text, "778\n777\n778")
+		equal(a, "in a repeat", a.wait(control.WaitRequest{Match: "FAIL"}).Output, "FAIL")
+
+		p = a.runWith(control.RunRequest{Command: "echo a; for n in {1..900}; do echo warning; done; echo b", MaxBytes: 200})
+		a.gives(p, "a\nwarning\n[… the same line 899 more times …]\nb", 0)
+		equal(a, "anything omitted", p.OmittedCursor, "")
+		equal(a, "within the cap, nothing is folded", strings.Count(a.wait(control.WaitRequest{}).Output, "warning"), 900)
+	})
+}
+
+func TestInputWaitsForText(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.run("ask Name:; sleep 3; echo rea''dy; sleep 600")
+		p, err := a.core.Send(a.Context(), control.SendRequest{Terminal: a.id, Text: "ready", Enter: true, Until: "^ready", WaitSeconds: longEnough})
+		rig.Must(a, err)
+		equal(a, "output", a.is(p, control.Matched).Output, "got ready\nready")
+	})
+}
+
+func TestNotesGiveTheNextCursor(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.start("echo listening; sleep 4")
+		p := a.wait(control.WaitRequest{WaitSeconds: 1})
+		contains(a, p.Note, "from the start", "since="+p.Cursor)
+		time.Sleep(10 * time.Second)
+		equal(a, "the duration of a command that is collected late", (a.wait(control.WaitRequest{}).DurationMS+50)/100, 40)
+
+		a.personTypes("echo ser''ving; sleep 600\r")
+		p = a.is(a.wait(control.WaitRequest{Until: "^serving", WaitSeconds: 2}), control.Running)
+		_, cursor, found := strings.Cut(p.Note, "already appears earlier, which does not count; for that, pass since=")
+		equal(a, "the note in "+p.Note, found, true)
+		a.is(a.wait(control.WaitRequest{Until: "^serving", Since: strings.TrimSuffix(cursor, ".")}), control.Matched)
+	})
+}
+
+// A timedWriter notes when each write comes.
+type timedWriter struct {
+	began  time.Time
+	writes []string
+}
+
+func (w *timedWriter) Write(p []byte) (int, error) {
+	w.writes = append(w.writes, fmt.Sprintf("%.0f s: %q", time.Since(w.began).Truncate(2*time.Second).Seconds(), p))
+	return len(p), nil
+}
+
+func TestFeedGetsFinishedLinesAsTheyCome(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.run("true")
+		to := &timedWriter{began: time.Now()}
+		feed := &control.Feed{To: to, Live: true}
+		secret := "ghp_" + strings.Repeat("Q7ZK4", 7)
+		command := fmt.Sprintf(`echo one; echo two; printf %s; sleep 4; echo %s; echo; sleep 4; printf '\033[4A\033[K1\033[4B\r'; printf end`, secret[:9], secret[9:])
+		a.is(a.runWith(control.RunRequest{Command: command, WaitSeconds: 3, Feed: feed}), control.Running)
+		a.gives(a.wait(control.WaitRequest{Feed: feed}), "", 0)
+		equal(a, "writes", strings.Join(to.writes, ", "), `0 s: "one\ntwo\n", 4 s: "[REDACTED]\n", 8 s: "1\n\nend\n"`)
+	})
+}
+
+func TestOutputWithAndWithoutTheRecording(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.theirs("tmux", terminal.Spec{})
+		p := a.runWith(control.RunRequest{Command: "seq 300", MaxBytes: 100})
+		head, _, _ := strings.Cut(p.Output, "\n[…")
+		next := fmt.Sprint(strings.Count(head, "\n") + 2)
+		middle := a.read(control.ReadRequest{Since: p.OmittedCursor, Lines: 1})
+		equal(d, "from the recording", middle.Text, next)
+		equal(d, "what follows the output", a.read(control.ReadRequest{Since: a.read(control.ReadRequest{Since: middle.Cursor}).Cursor}).Text, "$")
+
+		a.start("echo a; sleep 3; echo b")
+		d.core = d.newCore()
+		equal(d, "from the pane", a.read(control.ReadRequest{Since: p.OmittedCursor, Lines: 1}).Text, next)
+		late := a.wait(control.WaitRequest{})
+		a.gives(late, "a\nb", 0)
+		contains(d, late.Note, "echo to the next prompt")
+		equal(d, "markers on the screen", strings.Contains(a.screen.Text(), "[termpilot"), false)
+
+		a.screen.Pipe()
+		a.gives(a.run("echo c"), "c", 0)
+		equal(d, "markers on the screen", strings.Count(a.screen.Text(), "[termpilot"), 1)
+		equal(d, "the last lines", a.read(control.ReadRequest{Lines: 2}).Text, "c\n$")
+		equal(d, "the line before those", a.read(control.ReadRequest{Lines: 1, Skip: 2}).Text, "$ echo c")
+	})
+}
+
+func TestFarShellIsAskedOnlyOnce(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.theirs("pty", terminal.Spec{})
+		a.run("ssh far")
+		for range 3 {
+			a.gives(a.runWith(control.RunRequest{Command: "echo hi", AssumeShell: true}), "hi", 0)
+		}
+		others := slices.DeleteFunc(a.screen.History(), func(r faketerm.Ran) bool { return !strings.Contains(r.Line, "echo termpilot:") })
+		equal(d, "times asked", len(others), 1)
+	})
+}
