@@ -95,6 +95,8 @@ func TestRunPrintsLinesAsTheyCome(t *testing.T) {
 	rig.Must(t, run.Wait())
 	equal(t, "all that it printed", s.Read("printed"), "a\tb \n[REDACTED]\nhalf done\n")
 
+	equal(t, "through a reader that leaves", s.Exec("sh", "-c", `"$0" run 'while echo a; do sleep 0.02; done' | head -n 1; "$0" list --json | grep -c '"id"'; :`, s.Binary), "a\n0")
+
 	var p control.Progress
 	rig.Must(t, json.Unmarshal([]byte(s.Exec(s.Binary, "run", "--json", command)), &p))
 	equal(t, "the one object", fmt.Sprint(p.Output, p.Redacted), "a\tb \n[REDACTED]\nhalf done1")

@@ -150,7 +150,7 @@ func TestPipeIsNeverLeftOrDisplaced(t *testing.T) {
 
 	// termpilot is killed while the pane is silent.
 	a.is(a.run(held, args{"until": "b"}), control.Matched)
-	rig.Must(t, d.Client.Cmd.Process.Kill())
+	rig.Must(t, d.Cmd.Process.Kill())
 	rig.Eventually(t, func() string { return rig.Unless(!a.hasPipe(), "the pipe is still there") })
 	d.Client = d.Serve()
 	d.Write("go", "")
@@ -204,6 +204,42 @@ func TestWhatFollowsAPager(t *testing.T) {
 		a.gives(a.send(args{"text": "q"}), seq(1, 100), 0)
 		contains(d.T, a.read(args{"since": cursor}).Text, seq(1, 100))
 	})
+}
+
+func TestWhatComesBetweenTwoPagers(t *testing.T) {
+	onEach(t, oneShell, func(d *desk) {
+		rig.Need(d.T, "less")
+		a := d.theirs()
+		all := a.run("echo BEF''ORE; echo one | less; echo CONF''LICT; echo two | less; echo AFT''ER").Output
+		for range 2 {
+			all += "\n" + a.send(args{"text": "q"}).Output
+		}
+		for _, line := range []string{"BEFORE", "CONFLICT", "AFTER"} {
+			equal(d.T, "times that "+line+" is in "+all, strings.Count(all, line), 1)
+		}
+	})
+}
+
+func TestMarkerLosesNothingSilently(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	d.Tmux("pipe-pane", "-t", a.pane, "cat >/dev/null")
+	for _, n := range []int{46, 47, 48, 49, 50, 79, 80, 81} {
+		a.runs(fmt.Sprintf("printf %%0%dd 7", n), fmt.Sprintf("%0*d", n, 7), 0)
+	}
+	equal(t, "whole markers, on rows that are not joined", strings.Count(d.Tmux("capture-pane", "-p", "-S-", "-t", a.pane), ", exit 0]"), 8)
+	equal(t, "missed, with the cursor left above", a.run(`seq 6; printf '\033[6A'`).Missed, true)
+}
+
+func TestResizeDuringARecording(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	a.run(`echo begun; until [ -e go ]; do sleep 0.02; done; printf '%0100d\rshort\033[K\n' 1`, args{"until": "^begun"})
+	d.Tmux("resize-window", "-t", a.pane, "-x", "150")
+	d.Write("go", "")
+	a.gives(a.wait(), "begun\nshort", 0)
 }
 
 func TestRedrawnLineIsNew(t *testing.T) {

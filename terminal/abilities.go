@@ -70,6 +70,8 @@ type Recorder interface {
 // A Recording is the output of one command, and a little that came before it. Its lines have numbers of their own, which never shift.
 type Recording interface {
 	Nonce() string
+	// Size returns the size that the terminal had when the recording began.
+	Size() (columns, rows int)
 	Text(Span) Text
 	LastOutput() time.Time
 	// Stop ends the recording, and keeps its text. It returns once the terminal can be recorded again.

@@ -160,8 +160,9 @@ const (
 
 // The size of a terminal that has no window.
 const (
-	UsualColumns, UsualRows = 200, 50
-	MaxSide                 = 1000
+	UsualColumns = 200
+	UsualRows    = 50
+	MaxSide      = 1000
 )
 
 // Spec describes a terminal to open.

@@ -3,10 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,12 +37,19 @@ func (a *app) run() *cobra.Command {
 				r.Isolate = &isolate
 			}
 			var gathered strings.Builder
-			r.Feed = &control.Feed{To: os.Stdout, Live: true}
+			ctx, cancel := context.WithCancel(cmd.Context())
+			defer cancel()
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a reader that leaves would end this process before it closes the terminal
+			stdout := &stoppingWriter{stop: cancel}
+			r.Feed = &control.Feed{To: stdout, Live: true}
 			if a.json {
 				r.Feed = &control.Feed{To: &gathered}
 			}
-			p, err := runToEnd(cmd.Context(), a.core(), r, cmp.Or(seconds, math.MaxInt32))
-			if err != nil {
+			p, err := runToEnd(ctx, a.core(), r, cmp.Or(seconds, math.MaxInt32))
+			if errors.Is(stdout.err, syscall.EPIPE) {
+				return exitError{128 + int(syscall.SIGPIPE), nil}
+			}
+			if err = cmp.Or(stdout.err, err); err != nil {
 				return exitError{exitCannotRun, err}
 			}
 			if all := gathered.String(); p.Output != "" {
@@ -74,6 +84,20 @@ func (a *app) run() *cobra.Command {
 	f.BoolVar(&isolate, "isolate", false, "run it in a subshell; by default that is done only to keep exit or set -e from ending a terminal of yours")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
 	return cmd
+}
+
+// A stoppingWriter writes to stdout. If that fails it calls stop, and keeps the error from whoever is writing.
+type stoppingWriter struct {
+	stop func()
+	err  error
+}
+
+func (w *stoppingWriter) Write(p []byte) (int, error) {
+	if _, err := os.Stdout.Write(p); err != nil {
+		w.err = err
+		w.stop()
+	}
+	return len(p), nil
 }
 
 // runToEnd waits for a command through as many calls as that takes, and closes any terminal opened for it.

@@ -38,6 +38,10 @@ func TestWaitOnSeveralTerminals(t *testing.T) {
 		slices.Sort(outputs)
 		equal(d, "both results", fmt.Sprint(outputs), "[a b]")
 
+		quick.is(quick.run("ask Name:"), control.Waiting)
+		slow.start("sleep 5; echo c")
+		equal(d, "a question that has been told of is no news", old.wait(all).Output, "c")
+
 		_, err := d.core.Wait(d.Context(), control.WaitRequest{Terminal: old.id, Also: []string{"pty-99"}})
 		fails(d, err, "no such terminal")
 	})

@@ -3,7 +3,6 @@ package detect
 import (
 	"fmt"
 	"hash/crc32"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -134,7 +133,10 @@ func (s Screen) sameTextAs(other Screen) bool {
 	return s.Text.End == other.Text.End && slices.Equal(s.Tail(n), other.Tail(n))
 }
 
-func (s Screen) sameLookAs(other Screen) bool { return reflect.DeepEqual(s.Text.Look, other.Text.Look) }
+func (s Screen) sameLookAs(other Screen) bool {
+	a, b := s.Text.Look, other.Text.Look
+	return a == nil || b == nil || a.Caret == b.Caret && slices.Equal(a.Selected, b.Selected)
+}
 
 // String says what the rules can tell from the screen, and none of its text.
 func (s Screen) String() string {

@@ -98,3 +98,8 @@ func (o Outcome) EndsCommand() bool {
 
 // WantsKeys reports whether the outcome means that a program is, or may be, waiting for keys.
 func (o Outcome) WantsKeys() bool { return o == WantsKeys || o == MayWantKeys }
+
+// WantsInput reports whether the outcome means that something is, or may be, waiting for input of any kind.
+func (o Outcome) WantsInput() bool {
+	return o.WantsKeys() || o == MayBeAsking || o == WantsSecret || o == NestedShell
+}

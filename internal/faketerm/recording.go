@@ -47,6 +47,8 @@ func (t *Terminal) Pipe() {
 
 func (r *recording) Nonce() string { return r.nonce }
 
+func (*recording) Size() (int, int) { return columns, rows }
+
 func (r *recording) Text(span terminal.Span) terminal.Text {
 	r.machine.mu.Lock()
 	defer r.machine.mu.Unlock()

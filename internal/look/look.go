@@ -49,7 +49,7 @@ func Of(rows []Row, caretRow, caretColumn int) *terminal.Look {
 
 	caret := stretch{caretRow, caretColumn, caretColumn}
 	l := &terminal.Look{Caret: inLine(caret)}
-	if end := endOfDimText(rows, caret); end != caret {
+	if end := endOfDimText(rows, caret); caretColumn <= rows[caretRow].cells() && inLine(end).To > l.Caret.From {
 		l.Suggestion = terminal.Piece{Line: l.Caret.Line, From: l.Caret.From, To: inLine(end).To}
 	}
 	selected := selectedByPaper(rows)

@@ -155,6 +155,7 @@ func TestLook(t *testing.T) {
 		"a faint suggestion":     {"$ ec\x1b[2mho hi\x1b[m\x1b[5D", "", "ho hi"},
 		"a grey one":             {"$ ec\x1b[38;2;85;85;85mho\x1b[m   12:00\x1b[5G", "", "ho"},
 		"typed text":             {"$ ec\x1b[32mho\x1b[2D", "", ""},
+		"a caret beyond its row": {strings.Repeat("0", 80) + "\x1b[2mab\x1b[m\x1b[A\r\x1b[40P\x1b[70G", "", ""},
 		"dim text before it":     {"\x1b[90mdim", "", ""},
 	} {
 		s := play(c.stream)
@@ -208,6 +209,9 @@ func FuzzScreen(f *testing.F) {
 		s.Resize(int(size%16), int(size/16))
 		_, _ = s.Write([]byte(stream))
 		s.Redraw()
+		if p := s.Look().Suggestion; p.To < p.From {
+			t.Errorf("the suggestion is %+v", p)
+		}
 		for _, line := range s.Text(everything).Lines {
 			if !utf8.ValidString(line) || strings.ContainsFunc(terminal.AsShown(line), unicode.IsControl) {
 				t.Errorf("line %q is not plain text", line)

@@ -19,6 +19,9 @@ import (
 // source returns the text to take the output from. That is the command's recording for as long as that is whole.
 func (w *Watch) source(over bool) transcript.Transcript {
 	s := w.session
+	if w.recording != nil && s.recordingOf(w.nonce()) == nil {
+		w.leaveRecording()
+	}
 	if w.recording != nil {
 		stopped := terminal.IsDone(w.recording) // first, so that the text is then all there is
 		t := s.transcriptOf(w.recording)
@@ -162,8 +165,8 @@ func (w *Watch) findCommandEnd(ctx context.Context, t transcript.Transcript) (tr
 func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided detect.Result) (site transcript.Site, news transcript.News, err error) {
 	text, over := t.Recent, decided.Outcome.EndsCommand()
 	nothing := transcript.Site{From: transcript.Position{Line: text.End}, To: text.End, Found: true}
-	if text.Alternate && !over { // a full-screen program's output is its screen
-		return transcript.Site{From: transcript.Position{Line: text.ScreenTop}, To: text.End, Found: true}, news, nil
+	if text.Alternate && !over {
+		return w.findFullScreen(ctx, t)
 	}
 	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
 		return nothing, news, nil
@@ -188,6 +191,27 @@ func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided
 	}
 	site.To = max(site.To, site.From.Line)
 	return site, news, err
+}
+
+// findFullScreen is findOutput for a full-screen program, whose output is its screen. What was printed before it
+// comes first, if that can be read. Otherwise its place is recorded, so that it is given once the program has gone.
+func (w *Watch) findFullScreen(ctx context.Context, t transcript.Transcript) (site transcript.Site, news transcript.News, err error) {
+	site = transcript.Site{From: transcript.Position{Line: t.Recent.ScreenTop}, To: t.Recent.End, Found: true}
+	if t.Numbering.Exact {
+		if news, err = w.findNews(ctx, t, false); news.Start().Before(site.From) {
+			site.From = news.Start()
+		}
+		return site, news, err
+	}
+	if w.run == nil {
+		return site, news, nil
+	}
+	cursor := w.since
+	if w.cause.SentKeys() {
+		cursor = w.input.Cursor
+	}
+	hiddenFrom := t.UnseenFrom(cursor)
+	return site, news, w.updateRun(func(r *store.Record) { r.Run.HiddenFrom = max(hiddenFrom, r.Run.HiddenFrom, w.run.Line+1) })
 }
 
 // showsMenu reports whether keys have made a program redraw its part of the screen, or have changed no text where some is selected.

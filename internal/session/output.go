@@ -65,7 +65,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		s.stopRecording(w.nonce())
 		s.PostponeExpiry()
 	}
-	r.Notes = append(w.notes, w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager()))
+	r.Notes = slices.Concat(w.notes, []problem.Note{w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager())})
 	return r, errors.Join(w.recordOwnLine(decided.Outcome), w.recordTold(decided))
 }
 
@@ -78,9 +78,6 @@ func (s *Session) showsPager() bool {
 // addOutput adds to a result the output, and all that depends on it.
 func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result) error {
 	s, over := w.session, decided.Outcome.EndsCommand()
-	if s.text.Alternate && !over { // the screen itself shows a full-screen program best, whatever its size is by now
-		w.leaveRecording()
-	}
 	if w.recording != nil && !over { // or the cursor would come before some of the output
 		if err := s.ReadScreen(ctx); err != nil {
 			return err
@@ -124,7 +121,7 @@ func (w *Watch) lastOfOutput(out transcript.Output) string {
 // cutOutput returns the output at a site, less what the caller's feed has taken.
 func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site transcript.Site, decided detect.Result) (out transcript.Output, err error) {
 	over := decided.Outcome.EndsCommand()
-	if feed := w.wait.Feed; feed != nil && (over || !t.Recent.Alternate) {
+	if feed := w.wait.Feed; feed != nil && (over || !t.Recent.Alternate || t.Numbering.Exact) {
 		finished := site.To
 		if !over {
 			finished = min(finished, transcript.FinishedLines(t.Recent))
@@ -157,6 +154,8 @@ func (w *Watch) gaps(t transcript.Transcript, over bool) string {
 		return "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
 	case w.run != nil && w.run.InJournal && w.session.hookedShell().Can.Redirected:
 		return "The shell's own output is redirected, so some of this command's may come late or not at all."
+	case transcript.EndsInText(t.Recent, w.endMarker()):
+		return "It left the cursor in text that it had printed, so the end of that line, and any below it, may be missing."
 	case transcript.HasStrayed(t.Recent, w.endMarker()):
 		return "It also drew above its own output; read the screen to see that."
 	}
@@ -192,6 +191,9 @@ func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcri
 
 // feed passes on the lines that the command has finished.
 func (w *Watch) feed(ctx context.Context) error {
+	if w.run == nil {
+		return nil
+	}
 	if err := w.readScreen(ctx, 0); err != nil {
 		return err
 	}
@@ -240,17 +242,27 @@ func (w *Watch) adviseOnCursor(ctx context.Context, r Result) problem.Note {
 	return problem.Remark("This is its output from the start; for only what is new, pass %s=%s.", since, r.Cursor).If(isRepeated)
 }
 
-// recordTold saves that a caller has been told of the command's end, or of its password prompt.
+// updateRun changes the record, unless a later command has taken the place of the watch's.
+func (w *Watch) updateRun(change func(*store.Record)) error {
+	return w.session.update(func(r *store.Record) {
+		if r.Run != nil && r.Run.At.Equal(w.run.At) {
+			change(r)
+		}
+	})
+}
+
+// recordTold saves that a caller has been told of the command's end, or that it waits for input.
 func (w *Watch) recordTold(decided detect.Result) error {
 	over, textEnd := decided.Outcome.EndsCommand(), w.session.text.End
-	worthRecording := over || decided.Outcome == detect.WantsSecret
-	if w.run == nil || w.run.Told || !worthRecording {
+	switch {
+	case w.run == nil || w.run.Told:
+		return nil
+	case decided.Outcome.WantsInput() && decided.Outcome != detect.WantsSecret:
+		return w.updateRun(func(r *store.Record) { r.Run.ToldOfInputAt = textEnd })
+	case !over && decided.Outcome != detect.WantsSecret:
 		return nil
 	}
-	return w.session.update(func(r *store.Record) {
-		if r.Run == nil || !r.Run.At.Equal(w.run.At) { // a later command has taken its place
-			return
-		}
+	return w.updateRun(func(r *store.Record) {
 		r.Run.Told, r.Run.ToldOfSecretAt = over, textEnd
 		if w.newPrompt != 0 {
 			r.Prompts = appendRecent(r.Prompts, w.newPrompt)

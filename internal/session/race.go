@@ -55,13 +55,15 @@ func WaitForFirst(ctx context.Context, watches []*Watch, wait Wait) (*Watch, Res
 
 // isNews reports whether a wait has ended for a reason other than the time, or something that a caller has been told before.
 func (w *Watch) isNews(decided detect.Result) bool {
-	switch decided.Outcome {
-	case detect.StillRunning, detect.NothingRunning, detect.NoEvidence:
+	switch outcome := decided.Outcome; {
+	case outcome == detect.StillRunning, outcome == detect.NothingRunning, outcome == detect.NoEvidence:
 		return false
-	case detect.PatternFound:
+	case outcome == detect.PatternFound, outcome == detect.Quiet:
 		return true
-	case detect.PromptReturned:
-		return w.run != nil && !w.run.Told || !w.beganIdle
+	case w.run == nil:
+		return w.session.State() != w.beganAs || w.session.text.End != w.beganAt
+	case outcome.WantsInput():
+		return w.run.ToldOfInputAt != w.session.text.End
 	}
-	return w.run == nil || !w.run.Told
+	return !w.run.Told
 }

@@ -36,12 +36,22 @@ func (s *Session) showsMarkers(run *store.Run) (start, end bool) {
 	return end && run.Markers != shell.EndLine, end
 }
 
-// latestRecording returns the terminal's latest recording, or nil if this process has none.
+// latestRecording returns the terminal's latest recording, or nil if this process has none. One is of no
+// use once the terminal has another size, since a program that redraws its lines goes by that.
 func (s *Session) latestRecording() terminal.Recording {
-	if recorder, ok := s.backend.(terminal.Recorder); ok {
-		return recorder.Recording(s.id)
+	recorder, ok := s.backend.(terminal.Recorder)
+	if !ok {
+		return nil
 	}
-	return nil
+	r := recorder.Recording(s.id)
+	if r == nil {
+		return nil
+	}
+	if columns, rows := r.Size(); columns != s.text.Columns || rows != s.text.Height {
+		r.Stop()
+		return nil
+	}
+	return r
 }
 
 // recordingOf returns the recording of the command with a nonce, or nil.

@@ -16,8 +16,8 @@ import (
 	"termpilot/terminal"
 )
 
-// recentText is what a read of the screen asks for: a screen of the usual height. A backend that does not number its lines gives more instead.
-var recentText = terminal.Span{To: terminal.Latest, Lines: terminal.UsualRows, Bytes: 16 << 10, Tail: true}
+// recentText is what a read of the screen asks for: a screen of the usual height, and enough above it to mask that. A backend that does not number its lines gives more instead.
+var recentText = terminal.Span{To: terminal.Latest, Lines: terminal.UsualRows + 2, Bytes: 16 << 10, Tail: true}
 
 // A screenRead says how to read the screen. Its zero value is the usual way.
 type screenRead struct {

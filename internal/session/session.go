@@ -163,9 +163,13 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 
 // Transcript returns the terminal's text, up to where it was last read.
 func (s *Session) Transcript() transcript.Transcript {
+	var hiddenFrom int64
+	if run := s.record.Run; run != nil && !run.Told {
+		hiddenFrom = run.HiddenFrom
+	}
 	return transcript.Transcript{
 		Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Screens: s.call.store(),
-		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(), PromptHeight: s.record.PromptHeight,
+		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(), PromptHeight: s.record.PromptHeight, HiddenFrom: hiddenFrom,
 	}
 }
 

@@ -32,10 +32,13 @@ type Watch struct {
 	promptHeight *int            // of the prompt that followed run, if that has been measured
 	ownPrompt    string          // names the prompt, if input went to a line there that is the caller's own
 
+	// These are the state of a terminal that is only watched, and the end of its text, when the watch began.
+	beganAs terminal.State
+	beganAt int64
+
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began
-	beganIdle      bool
-	fromNow        bool // the caller gave no cursor, and since is where the text then ended
+	fromNow        bool   // the caller gave no cursor, and since is where the text then ended
 
 	recording   terminal.Recording   // of run, while the output is taken from that
 	since       string               // a cursor; all that comes before it is ignored
@@ -86,7 +89,7 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 	} else {
 		w = s.newWatch(detect.WatchesTerminal, nil)
 	}
-	w.since, w.fromNow, w.beganIdle = since, fromNow, s.status.Foreground.LooksIdle()
+	w.since, w.fromNow, w.beganAs, w.beganAt = since, fromNow, s.State(), s.text.End
 	return w, nil
 }
 

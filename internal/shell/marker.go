@@ -21,27 +21,31 @@ const (
 	BothLines Markers = "both"
 )
 
-// The printf formats of the markers. A start takes a nonce, and an end the nonce and a status. None holds a space.
+// markerRoom is more than the length of any end marker. [visibleEnd] moves back by as much.
+const markerRoom = "                               "
+
+// The printf formats of the markers. A start takes a nonce, and an end the nonce and a status.
 const (
 	invisibleStart = `\033]7770;%s\007`
-	invisibleEnd   = `\033]7770;%s\040exit\040%s\007`
+	invisibleEnd   = `\033]7770;%s exit %s\007`
 	noStart        = `%.0s`
-	visibleStart   = `\033[2m[termpilot\040%s]\033[0m\n`
-	// visibleEnd is printed wherever the output has left the cursor, and in insert mode, so that it needs no
-	// line break before it and overwrites nothing. It undoes what would spoil the next command's
-	// output: the line-drawing characters, a scroll region, and text below the cursor.
-	visibleEnd = `\033(B\033[4h\033[2m[termpilot\040%s,\040exit\040%s]\033[0m\033[4l\r\n\0337\033[r\0338\033[J`
+	visibleStart   = `\033[2m[termpilot %s]\033[0m\n`
+	// visibleEnd is printed wherever the output has left the cursor, since a line break first would mostly leave a blank line.
+	// It makes room by inserting spaces, so it overwrites nothing, and moves to the next row if it would not fit. It also undoes
+	// what would spoil the next command's output: the line-drawing characters, a scroll region, and text below the cursor.
+	visibleEnd = `\033(B\033[4h ` + markerRoom + `\033[4l\033[31D\033[2m[termpilot %s, exit %s]\033[0m\r\n\0337\033[r\0338\033[J`
 )
 
-// Formats returns the printf formats of the start marker and of the end marker.
+// Formats returns the printf formats of the start marker and of the end marker, each as one word.
 func (m Markers) Formats() (start, end string) {
+	start, end = noStart, visibleEnd
 	switch m {
 	case Invisible:
-		return invisibleStart, invisibleEnd
+		start, end = invisibleStart, invisibleEnd
 	case BothLines:
-		return visibleStart, visibleEnd
+		start = visibleStart
 	}
-	return noStart, visibleEnd
+	return strings.ReplaceAll(start, " ", `\040`), strings.ReplaceAll(end, " ", `\040`)
 }
 
 // NewNonce returns a name for one command, which no earlier output can contain.
@@ -54,6 +58,8 @@ type Marker struct {
 	ExitCode *int // nil if whoever wrote the marker did not know it
 	// AfterBreak is set for an end marker that starts with a line break of its own, as an editor's and the first release's do.
 	AfterBreak bool
+	// InText is set if text follows it on its line, so that the command had left the cursor in that.
+	InText bool
 }
 
 var (
@@ -104,8 +110,9 @@ func CutMarker(line string) (m Marker, rest string, ok bool) {
 		return m, line, false
 	}
 	m = newMarker(parts[1], parts[2]+parts[3])
-	m.AfterBreak = parts[3] != ""
-	return m, strings.TrimRight(line[:at]+line[at+len(parts[0]):], " \t"), true
+	before, after := strings.TrimSuffix(line[:at], " "), strings.TrimPrefix(line[at+len(parts[0]):], markerRoom[min(len(parts[0]), len(markerRoom)):])
+	m.AfterBreak, m.InText = parts[3] != "", strings.TrimSpace(after) != ""
+	return m, strings.TrimRight(before+after, " \t"), true
 }
 
 // AddMarks takes raw output with the editor's marker lines in it, and puts an invisible mark on the command's side of each.

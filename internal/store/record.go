@@ -146,6 +146,10 @@ type Run struct {
 	Told bool `json:"over,omitempty"`
 	// ToldOfSecretAt is where the text ended when a caller was last told of a password prompt.
 	ToldOfSecretAt int64 `json:"asked_secret,omitempty"`
+	// ToldOfInputAt is the same for any other wait for input.
+	ToldOfInputAt int64 `json:"asked_input,omitempty"`
+	// HiddenFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
+	HiddenFrom int64 `json:"hidden_from,omitempty"`
 	// TextEnd is where the text ended when the call that typed the command saw it end.
 	TextEnd int64 `json:"text_end,omitempty"`
 	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.

@@ -24,11 +24,12 @@ const (
 
 // A recording is a pane's output since a command was entered, played on an emulator of our own.
 type recording struct {
-	nonce  string
-	began  time.Time
-	pipe   *pipe
-	expiry *time.Timer
-	closed chan struct{} // once the pipe is
+	nonce         string
+	began         time.Time
+	columns, rows int
+	pipe          *pipe
+	expiry        *time.Timer
+	closed        chan struct{} // once the pipe is
 
 	mu       sync.Mutex
 	screen   *screen.Screen
@@ -59,8 +60,9 @@ func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Inpu
 func (b *Backend) startRecording(id, nonce string, p pane, pipe *pipe) {
 	r := &recording{
 		nonce: nonce, began: time.Now(), pipe: pipe, closed: make(chan struct{}),
-		screen: screen.New(p.number("pane_width"), p.number("pane_height"), recordingBytes),
+		columns: p.number("pane_width"), rows: p.number("pane_height"),
 	}
+	r.screen = screen.New(r.columns, r.rows, recordingBytes)
 	_, _ = r.screen.Write([]byte(p.goToCursor())) // a program may ask tmux where that is, and draw there
 	go r.play()
 
@@ -137,6 +139,9 @@ func (r *recording) write(output []byte) (ended bool) {
 
 // Nonce implements [terminal.Recording].
 func (r *recording) Nonce() string { return r.nonce }
+
+// Size implements [terminal.Recording].
+func (r *recording) Size() (columns, rows int) { return r.columns, r.rows }
 
 // Text implements [terminal.Recording].
 func (r *recording) Text(span terminal.Span) terminal.Text {

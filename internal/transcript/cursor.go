@@ -130,6 +130,26 @@ func (t Transcript) LineOf(text string) int64 {
 	return c.at.Line
 }
 
+// UnseenFrom returns the first line of the main screen that the holder of a cursor has not seen, or zero if that is not this transcript's.
+func (t Transcript) UnseenFrom(text string) int64 {
+	switch c, index := t.findCursor(text); {
+	case index < 0:
+		return 0
+	case c.alternate:
+		return c.mainEnd
+	default:
+		return c.at.Line + int64(min(c.at.Column, 1))
+	}
+}
+
+// mainEnd returns the line after the text that a full-screen program is hiding, as far as callers have had that.
+func (t Transcript) mainEnd() int64 {
+	if t.Numbering.Exact {
+		return t.Recent.ScreenTop
+	}
+	return cmp.Or(t.HiddenFrom, t.Numbering.lastEnd, t.Recent.ScreenTop)
+}
+
 // CursorAtLine returns the cursor at the start of a line.
 func (t Transcript) CursorAtLine(line int64) string { return t.cursorAt(max(line, 0), "") }
 
@@ -151,7 +171,7 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	c := t.newCursor(max(lineAfter(text)-1, text.Start), text.Last())
 	c.above, c.screen, err = t.rememberScreenAbove(ctx, c.at.Line)
 	if c.alternate = t.Recent.Alternate; c.alternate {
-		c.mainEnd = t.Numbering.mainEnd(t.Recent)
+		c.mainEnd = t.mainEnd()
 	}
 	return t.letter() + c.String(), err
 }

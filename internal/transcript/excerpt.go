@@ -102,7 +102,7 @@ func (t Transcript) matching(ctx context.Context, w walk, size Size) (e Excerpt,
 	if w.backwards {
 		slices.Reverse(lines)
 	}
-	e.masked, e.Lines, e.Missed = strings.Join(lines, "\n"), len(lines), trail.lost > 0 && !(w.backwards && trail.stopped)
+	e.masked, e.Lines, e.Missed = strings.Join(lines, "\n"), len(lines), trail.lost > 0 && (!w.backwards || !trail.stopped)
 	return e, err
 }
 

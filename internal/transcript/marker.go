@@ -51,6 +51,14 @@ func withoutHidden(text string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isHidden), "\n")
 }
 
+// EndsInText reports whether a command's visible end marker has been put in the middle of its output, some of which that may have pushed off or erased.
+func EndsInText(text terminal.Text, nonce string) bool {
+	return slices.ContainsFunc(text.Lines[max(text.ScreenTop-text.Start-PromptLines, 0):], func(line string) bool {
+		m, _, _ := shell.CutMarker(line)
+		return m.InText && m.Nonce == nonce
+	})
+}
+
 // HasStrayed reports whether a command's end mark says that it drew above its own output.
 func HasStrayed(text terminal.Text, nonce string) bool {
 	return slices.ContainsFunc(text.Marks, func(m terminal.Mark) bool { return m.Strayed && strings.HasPrefix(m.Label, nonce+" ") })

@@ -58,9 +58,15 @@ func hashesOf(lines []string) (hashes []byte) {
 	return hashes
 }
 
+// linesToHash returns lines in the same form for every caller. They are masked, since a short secret could be worked out from a cursor's checksum.
+func (t Transcript) linesToHash(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	t.OnlyMarkersOf = nil
+	return t.lines(ctx, span)
+}
+
 // rememberScreenAbove saves the lines of the screen that are above a line. It returns their number, and the key to find them by.
 func (t Transcript) rememberScreenAbove(ctx context.Context, line int64) (lines uint8, key uint32, err error) {
-	text, err := t.unmasked(ctx, terminal.Span{From: t.Recent.ScreenTop, To: line, Lines: math.MaxUint8, Tail: true})
+	text, err := t.linesToHash(ctx, terminal.Span{From: t.Recent.ScreenTop, To: line, Lines: math.MaxUint8, Tail: true})
 	if err != nil || len(text.Lines) == 0 {
 		return 0, 0, err
 	}
@@ -78,7 +84,7 @@ func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
 	if err != nil {
 		return News{}, err
 	}
-	if c.alternate && !t.Recent.Alternate { // the lines that it knew have gone, and others have their numbers
+	if mainHasGrown := t.Numbering.Exact && t.Recent.ScreenTop > c.mainEnd; c.alternate && (!t.Recent.Alternate || mainHasGrown) { // the lines that it knew have gone, and others have their numbers
 		return News{From: Position{Line: c.mainEnd}}, nil
 	}
 	news := News{From: c.at}
@@ -105,7 +111,7 @@ func (t Transcript) redrawnAbove(ctx context.Context, c cursor) (redrawn []int64
 	if c.above == 0 || c.at.Line <= t.Recent.First {
 		return nil, nil
 	}
-	text, err := t.unmasked(ctx, terminal.Span{From: top, To: c.at.Line})
+	text, err := t.linesToHash(ctx, terminal.Span{From: top, To: c.at.Line})
 	now := hashesOf(text.Lines)
 	if err != nil || crc32.ChecksumIEEE(now) == c.screen {
 		return nil, err

@@ -59,14 +59,6 @@ func numberFrom(dump terminal.Text, start, floor int64) terminal.Text {
 	return text
 }
 
-// mainEnd returns the line after the text that a full-screen program is hiding, as far as that has been seen.
-func (n Numbering) mainEnd(text terminal.Text) int64 {
-	if n.Exact {
-		return text.ScreenTop
-	}
-	return max(n.lastEnd, text.ScreenTop)
-}
-
 // record returns the ledger for a numbered text.
 func record(text terminal.Text, clearing ledger.Clearing) ledger.Ledger {
 	var tail *ledger.Tail

@@ -32,6 +32,8 @@ type Transcript struct {
 	AtPrompt bool
 	// OnlyMarkersOf, if set, has the nonces of all the markers that can be in the lines to be read. Anything else only looks like one.
 	OnlyMarkersOf []string
+	// HiddenFrom, if set, is the first line that no caller has had, because a full-screen program is hiding it.
+	HiddenFrom int64
 	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
 	PromptHeight *int
 }

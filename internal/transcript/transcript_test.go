@@ -83,6 +83,25 @@ func TestRedrawnLinesAreNew(t *testing.T) {
 	}
 }
 
+func TestCursorTellsNothingOfASecret(t *testing.T) {
+	one, err := of("a", "redis://u:4821@db", "$").EndCursor(t.Context())
+	other, _ := of("a", "redis://u:9999@db", "$").EndCursor(t.Context())
+	if err != nil || one != other {
+		t.Errorf("%s and %s, %v", one, other, err)
+	}
+}
+
+func TestFeedGivesLinesThatTakeTheOthersPlaces(t *testing.T) {
+	var given strings.Builder
+	feed := Feed{To: &given}
+	for _, text := range []Transcript{of("1", "2", "3"), of("A"), of("A", "2")} {
+		rig.Must(t, feed.Give(t.Context(), text, Position{}, text.Recent.End, false))
+	}
+	if given.String() != "1\n2\n3\nA\n2\n" {
+		t.Errorf("it gave %q", given.String())
+	}
+}
+
 func TestPatternsMatchWhatTheEyeSees(t *testing.T) {
 	for _, expression := range []string{`^ok {6}pkg$`, `^ok\tpkg $`} {
 		if !pattern(t, expression).matches(t.Context(), "first\nok\tpkg \nlast") {

@@ -23,7 +23,7 @@ __pilot_prompt() {
 	case ${__pilot_id:+$((__pilot_prompts - __pilot_due))} in
 	0)
 		__pilot_write end "$__pilot_id" "" "$PWD" "$__pilot_code"
-		__pilot_mark_end "$__pilot_id" "$__pilot_code"
+		__pilot_mark "$__pilot_end" "$__pilot_id" "$__pilot_code" # plain sh does not keep COLUMNS up to date
 		;;
 	1) __pilot_write_private ;;
 	esac
