@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
 	"slices"
@@ -152,12 +153,13 @@ func afterEcho(text terminal.Text, from int64, echo store.Echo) (Position, bool)
 
 // NeedsStartMarker reports whether the echo of a command could not be relied on to show where its output starts. A line editor shows only as much as fits the screen.
 func NeedsStartMarker(command string, text terminal.Text) bool {
+	const leastUsualHeight = 24
 	rows := PromptLines + 1
 	for line := range strings.SplitSeq(command, "\n") {
 		rows += terminal.RowsOf(line, text.Columns)
 	}
 	redraws := strings.ContainsFunc(command, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
-	return rows > min(text.Height, maxEchoes) || len(command) > maxEchoBytes/2 || redraws
+	return rows > min(cmp.Or(text.Height, leastUsualHeight), maxEchoes) || len(command) > maxEchoBytes/2 || redraws
 }
 
 // withoutEchoes returns lines with the first that shows each of echoes left blank.

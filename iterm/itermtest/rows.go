@@ -39,20 +39,27 @@ func wrap(lines []string, columns int) (rows []row) {
 	return rows
 }
 
+// add takes in the first lines of a text, which have scrolled off its screen, and keeps at most limit rows.
+func (b *scrollback) add(text terminal.Text, scrolled int64, limit int) {
+	if text.Start > b.nextLine { // a flood has pushed all out
+		b.dropped, b.rows = b.dropped+len(b.rows)+int(text.Start-b.nextLine), nil
+	} else if text.First == text.ScreenTop { // the scrollback has been cleared
+		b.rows = nil
+	}
+	b.rows, b.nextLine = append(b.rows, wrap(text.Lines[:scrolled], text.Columns)...), text.Start+scrolled
+	if over := len(b.rows) - limit; over > 0 {
+		b.dropped, b.rows = b.dropped+over, b.rows[over:]
+	}
+}
+
 // rowsOf returns the rows that a session holds, and the number of the first. The emulator keeps lines, so they are wrapped again.
 func (s *Server) rowsOf(session *session) (rows []row, first int) {
 	above := &session.scrollback
 	// It was found only a moment ago.
 	text, _ := s.ptys.Read(session.pty, terminal.Span{From: above.nextLine, To: terminal.Latest, Lines: s.scrollback + screenRows, Tail: true})
-	if text.Start > above.nextLine { // a flood has pushed all out
-		above.dropped, above.rows = above.dropped+len(above.rows)+int(text.Start-above.nextLine), nil
-	} else if text.First == text.ScreenTop { // the scrollback has been cleared
-		above.rows = nil
-	}
 	scrolled := max(text.ScreenTop-text.Start, 0)
-	above.rows, above.nextLine = append(above.rows, wrap(text.Lines[:scrolled], text.Columns)...), text.Start+scrolled
-	if over := len(above.rows) - s.scrollback; over > 0 {
-		above.dropped, above.rows = above.dropped+over, above.rows[over:]
+	if !text.Alternate { // which hides the main screen, and does not scroll it away
+		above.add(text, scrolled, s.scrollback)
 	}
 	screen := wrap(text.Lines[scrolled:], text.Columns)
 	return slices.Concat(above.rows, screen, make([]row, max(screenRows-len(screen), 0))), above.dropped
