@@ -16,7 +16,7 @@
 //
 //  1. The typing lock, which is a [Keyboard]. Apart from a stop, nothing holds it while waiting for a command to end.
 //  2. The ledger lock, held while a terminal's text is read and its lines are numbered.
-//  3. The lock on a terminal's record, or that on the audit log, held for one read or write.
+//  3. The lock on a terminal's record or on its screens, or that on the audit log, held for one read or write.
 package session
 
 import (
