@@ -92,9 +92,9 @@ func (t *Text) Fill(span Span, line func(n int64) string) {
 // Select returns the lines of t that span selects. complete is false if some are above those that t has.
 func (t Text) Select(span Span) (selected Text, complete bool) {
 	selected, span.From = t, max(span.From, t.First)
-	selected.First, selected.Rows = t.Start, nil // so that Fill keeps to the lines that are there
+	selected.First, selected.End, selected.Rows = t.Start, t.Start+int64(len(t.Lines)), nil // so that Fill keeps to the lines that are there
 	selected.Fill(span, func(n int64) string { return t.Lines[n-t.Start] })
-	selected.First = t.First
+	selected.First, selected.End = t.First, t.End
 	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
 }
 

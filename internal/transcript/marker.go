@@ -53,7 +53,7 @@ func withoutHidden(text string) string {
 
 // EndsInText reports whether a command's visible end marker has been put in the middle of its output, some of which that may have pushed off or erased.
 func EndsInText(text terminal.Text, nonce string) bool {
-	return slices.ContainsFunc(text.Lines[max(text.ScreenTop-text.Start-PromptLines, 0):], func(line string) bool {
+	return slices.ContainsFunc(text.Lines[max(len(text.Lines)-2*PromptLines, 0):], func(line string) bool {
 		m, _, _ := shell.CutMarker(line)
 		return m.InText && m.Nonce == nonce
 	})
