@@ -269,10 +269,10 @@ func TestSlowAndAskingPromptHooks(t *testing.T) {
 
 // Between its claim and the command's start, the shell looks just as it does at a prompt.
 func TestEditorThatIsSlowToEnterALine(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, "pty", "zsh")
-	d.addToRC("zmodload zsh/zselect; zle-line-finish() { zle -R; zselect -t 80 }; zle -N zle-line-finish")
-	d.open(args{}).runs("echo one\necho two", "one\ntwo", 0)
+	onEach(t, oneShell, func(d *desk) {
+		d.addToRC("zmodload zsh/zselect; zle-line-finish() { zle -R; zselect -t 80 }; zle -N zle-line-finish")
+		d.open(args{}).runs("echo one\nprintf 'two \\n'", "one\ntwo"+d.ifExact(" "), 0)
+	})
 }
 
 func TestHookAsksWhileATerminalIsOpened(t *testing.T) {

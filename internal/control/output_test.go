@@ -160,3 +160,12 @@ func TestFarShellIsAskedOnlyOnce(t *testing.T) {
 		equal(d, "times asked", len(others), 1)
 	})
 }
+
+func TestOutputOfSeveralLinesThatWereSentAsKeys(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		_, err := a.core.Send(a.Context(), control.SendRequest{Terminal: a.id, Text: "seq 7 7\rseq 8 8", Enter: true, NoResult: true})
+		rig.Must(a, err)
+		time.Sleep(time.Second)
+		contains(a, "\n"+a.wait(control.WaitRequest{}).Output, "\n7\n", "\n8")
+	})
+}

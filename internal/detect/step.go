@@ -32,7 +32,7 @@ const (
 	TryPatternAfterEnd Action = "try pattern after end" // on a new read of what follows the end marker; answers Pattern
 	ListJobs           Action = "list jobs"             // answers HasJobs
 	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
-	CheckStarted       Action = "check started"         // looks for the hook's start marker; answers Started
+	CheckStarted       Action = "check started"         // looks for where the output starts; answers Started
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
 )
 

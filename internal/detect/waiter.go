@@ -31,6 +31,7 @@ type Waiter struct {
 	screenInDoubt bool      // a decision is waiting for another read
 	outputSeen    time.Time // the latest [Observation.LastOutput] that a read is sure to have shown
 
+	wasUnstarted    bool // the command had not started when that was last checked
 	outlivedCommand bool // the wait has gone on past the command's end, for a background job's output
 }
 
@@ -132,6 +133,12 @@ func (w *Waiter) takeIn(o Observation) {
 	}
 	if previous == AskExitCode { // it is asked only once, and its answer gets the time that any command gets
 		w.cause, w.screen, w.screenChanged, w.processSince, w.screenSince = WatchesCommand, o.Screen, true, o.At, o.At
+	}
+	if previous == CheckStarted {
+		if w.wasUnstarted && o.Answers.Started { // the shell looked idle until now only because its editor held the command
+			w.processSince = w.processAt
+		}
+		w.wasUnstarted = !o.Answers.Started
 	}
 	if previous == Sleep || previous == AwaitChange {
 		w.round = round{began: o.At}

@@ -353,6 +353,14 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 			command: silent(InForeground, func(c *Command) { c.Line = 1 }), process: atPrompt, screen: shows("top"), unstarted: true, later: at(2*time.Second, finishes),
 			want: Finished, rule: "end-reported", passes: []Rule{"editor-may-hold-command", "enter-not-taken-yet"}, after: 2 * time.Second,
 		},
+		"an editor enters a line late, and its start shows before its end": {
+			command: silent(InForeground), process: atPrompt, screen: shows("~$ cd src\nmake"), unstarted: true, abilities: wakes,
+			later: func(s *scene, waited time.Duration) {
+				s.unstarted = waited < time.Second
+				at(1200*ms, finishes)(s, waited)
+			},
+			want: Finished, rule: "end-reported", after: 1200 * ms,
+		},
 		"an editor has drawn two lines, and never enters them": {
 			command: silent(InForeground), process: atPrompt, screen: shows("~$ cd src\nmake"), unstarted: true, abilities: wakes,
 			want: NoEvidence, rule: "idle-without-prompt", after: EchoLimit,

@@ -27,7 +27,7 @@ func (w *Watch) source(over bool) transcript.Transcript {
 		t := s.transcriptOf(w.recording)
 		_, started := transcript.FindStart(t.Recent, w.nonce())
 		_, _, ended := transcript.FindEnd(t.Recent, w.endMarker())
-		if started && ended || !over && !stopped && (started || w.startMayYetShow()) {
+		if started && ended || !over && !stopped && (started || time.Since(w.run.At) < detect.EchoLimit || w.startMayYetShow()) {
 			return t
 		}
 		w.leaveRecording()
@@ -132,14 +132,13 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 	showsStart, _ := w.session.showsMarkers(run)
 	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
 	promptIsInScrollback := run.Line >= text.First
-	afterEcho, echoed := site.AfterCommand(run)
+	afterEcho, echo := site.AfterCommand(run)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
 	switch {
 	case t.Recording != "", expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
 		return transcript.Position{Line: text.End}, nil // so there is no output yet
-	case echoed:
-		// The rest of a command of several lines may have yet to show, so the start is certain only once a second line has followed.
-		if !expectsMarker && afterEcho.Line+1 < text.End {
+	case echo != transcript.NoEcho:
+		if !expectsMarker && echo == transcript.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
 			w.outputStart = &afterEcho
 		}
 		return afterEcho, nil

@@ -129,7 +129,7 @@ func (s *Session) allowForFlood(ctx context.Context, run *store.Run, recorded te
 func (s *Session) alsoInTerminal(ctx context.Context, recorded transcript.Transcript, cursor string, run *store.Run) (string, error) {
 	text, line := s.Transcript(), s.text.First-1
 	site, err := text.FindEcho(ctx, run.Typed)
-	if start, echoed := site.AfterCommand(run); echoed {
+	if start, echo := site.AfterCommand(run); echo != transcript.NoEcho {
 		line = start.Line + recordedLines(recorded.Recent, run.Nonce, recorded.LineOf(cursor))
 	}
 	return transcript.JoinCursors(cursor, text.CursorAtLine(min(line, s.text.End-1))), err
@@ -142,9 +142,9 @@ func (s *Session) measurePrompt(ctx context.Context, run *store.Run, recorded te
 		return nil
 	}
 	site, err := s.Transcript().FindEcho(ctx, run.Typed)
-	start, echoed := site.AfterCommand(run)
+	start, echo := site.AfterCommand(run)
 	height := int(s.text.End - 1 - start.Line - recordedLines(recorded, run.Nonce, recorded.End))
-	if err != nil || !echoed || !s.screen().LooksLikePrompt() || height < 0 || height > transcript.PromptLines {
+	if err != nil || echo != transcript.AllEcho || !s.screen().LooksLikePrompt() || height < 0 || height > transcript.PromptLines {
 		return nil
 	}
 	return &height

@@ -48,10 +48,8 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		news, err := w.findNews(ctx, t, false)
 		w.answers.OutputBegun = err == nil && news.Start().Line < t.Recent.End // a read that fails only puts off the answer
 	case detect.CheckStarted:
-		t := w.source(false)
-		start, err := w.findCommandStart(ctx, t, false)
-		hasBegun := err == nil && (w.outputStart != nil || start.Line < t.Recent.End)
-		w.answers.Started = hasBegun || !w.run.InJournal // the first release's hook claims nothing
+		_, _ = w.findCommandStart(ctx, w.source(false), false)       // a read that fails only puts off the answer
+		w.answers.Started = w.outputStart != nil || !w.run.InJournal // the first release's hook claims nothing
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}

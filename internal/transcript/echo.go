@@ -87,13 +87,23 @@ func (t Transcript) NewsAfter(ctx context.Context, typed store.Typed) (News, err
 // StartMarker is [FindStart] among the lines that follow the input.
 func (l EchoSite) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
 
-// AfterCommand returns the position that follows the echo of all of a command's lines, and its shell's preamble. ok is false if not even the first shows.
+// A CommandEcho is how much of a command has been echoed.
+type CommandEcho int
+
+// The amounts.
+const (
+	NoEcho   CommandEcho = iota
+	SomeEcho             // its first lines
+	AllEcho
+)
+
+// AfterCommand returns the position that follows the echo of all of a command's lines, and its shell's preamble.
 // It also looks a little above the prompt's line, since some themes redraw a tall prompt as a short one when a command is entered.
-func (l EchoSite) AfterCommand(run *store.Run) (after Position, ok bool) {
+func (l EchoSite) AfterCommand(run *store.Run) (Position, CommandEcho) {
 	if len(l.typed.Echoes) == 0 {
-		return after, false
+		return Position{}, NoEcho
 	}
-	after, ok = l.After, l.Echoed
+	after, ok := l.After, l.Echoed
 	prompt, _ := l.text.Select(terminal.Span{From: l.typed.Line, To: l.typed.Line + 1})
 	isUntouched := l.text.End-1 == l.typed.Line && len(prompt.Last()) == l.typed.Column
 	for n := min(l.typed.Line, lineAfter(l.text)) - 1; !ok && !isUntouched && n >= l.text.Start; n-- {
@@ -103,10 +113,16 @@ func (l EchoSite) AfterCommand(run *store.Run) (after Position, ok bool) {
 		}
 		after, ok = Position{Line: n + 1}, endsWithEcho(withoutSpaces(terminal.WithoutRightPrompt(line, l.text.Columns)), l.typed.Echoes[0])
 	}
-	for i := 1; ok && i < len(l.typed.Echoes); i++ {
-		next, echoed := afterEcho(l.text, after.Line, l.typed.Echoes[i])
+	if !ok {
+		return Position{}, NoEcho
+	}
+	if run.Nonce == "" { // it was sent as keys, so each of its lines runs before the next is echoed
+		return after, AllEcho
+	}
+	for _, echo := range l.typed.Echoes[1:] {
+		next, echoed := afterEcho(l.text, after.Line, echo)
 		if !echoed {
-			break
+			return after, SomeEcho
 		}
 		after = next
 	}
@@ -119,7 +135,7 @@ func (l EchoSite) AfterCommand(run *store.Run) (after Position, ok bool) {
 	if run.Preamble > 0 {
 		after = Position{Line: after.Line + int64(run.Preamble)}
 	}
-	return after, ok
+	return after, AllEcho
 }
 
 // afterEcho returns the position that follows an echo that begins on a line, or a little below. The echo usually
