@@ -106,12 +106,12 @@ func RereadInterval(waited time.Duration, reads int, a Abilities) time.Duration 
 
 // waitInterval is PollInterval for a terminal in which nothing has happened for the time calm. Merely waking costs more than the check does.
 func waitInterval(waited, calm time.Duration) time.Duration {
-	return max(PollInterval(waited), min(calm/16, 100*time.Millisecond))
+	return max(PollInterval(waited), min(calm/6, 100*time.Millisecond))
 }
 
 // processInterval is the pause between reads of the process table. A quick command ends before the first.
 func processInterval(waited, calm time.Duration) time.Duration {
-	return max(clamp(waited/8, 25*time.Millisecond, 150*time.Millisecond), min(calm/4, time.Second))
+	return max(clamp(waited/8, 25*time.Millisecond, 150*time.Millisecond), min(calm/2, time.Second))
 }
 
 // screenInterval is the least pause between reads of a screen that has to be polled.

@@ -146,12 +146,12 @@ func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error
 	if err := s.ReadScreen(ctx); err != nil {
 		return transcript.Site{}, err
 	}
-	s.readProcess()
 	return s.locateIn(ctx, s.Transcript(), id)
 }
 
-// locateIn is locate in the text and with the process as they were last read.
+// locateIn is locate in a text that has been read since the command was.
 func (s *Session) locateIn(ctx context.Context, t transcript.Transcript, id string) (transcript.Site, error) {
+	s.readProcess() // after the text, which may show a command that the journal does not have yet
 	var entries []transcript.Entry
 	for _, c := range s.log().Commands {
 		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text, Dir: c.Dir})
