@@ -10,6 +10,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/rig"
+	"termpilot/internal/transcript"
 )
 
 func seq(from, to int) string {
@@ -22,7 +23,7 @@ func seq(from, to int) string {
 
 // headLines counts the lines of an output before its cut.
 func headLines(p control.Progress) int {
-	head, _, _ := strings.Cut(p.Output, control.Gap(p.OmittedLines))
+	head, _, _ := strings.Cut(p.Output, transcript.Gap(p.OmittedLines))
 	return strings.Count(head, "\n")
 }
 
@@ -55,7 +56,7 @@ func TestLongOutput(t *testing.T) {
 		last := map[string]int{"pty": 2_000_000, "tmux": 50_000, "iterm": 50_000}[d.backend]
 		for range 2 { // the second time, the terminal looks much as it did
 			p := a.is(a.run(fmt.Sprintf("seq %d; echo BROKEN; false", last), args{"max_bytes": 4000}), control.Done)
-			head, tail, _ := strings.Cut(p.Output, "\n"+control.Gap(p.OmittedLines)+"\n")
+			head, tail, _ := strings.Cut(p.Output, "\n"+transcript.Gap(p.OmittedLines)+"\n")
 			if exitCode(p) != 1 || len(p.Output) > 4000 || len(head) >= len(tail) || !strings.HasSuffix(tail, seq(last-99, last)+"\nBROKEN") {
 				d.Fatalf("got %+v", p)
 			}

@@ -162,8 +162,10 @@ const (
 const (
 	UsualColumns = 200
 	UsualRows    = 50
-	MaxSide      = 1000
 )
+
+// MaxSide is the most columns, and the most rows, that a terminal may be given.
+const MaxSide = 1000
 
 // Spec describes a terminal to open.
 type Spec struct {

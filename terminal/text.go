@@ -98,7 +98,7 @@ func (t Text) Select(span Span) (selected Text, complete bool) {
 	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
 }
 
-// From returns t with other numbers, of which that of its first line is start.
+// From returns t with its lines numbered anew, so that Lines[0] has the number start.
 func (t Text) From(start int64) Text {
 	shift := start - t.Start
 	t.Start, t.First, t.End, t.ScreenTop, t.Marks = start, t.First+shift, t.End+shift, t.ScreenTop+shift, slices.Clone(t.Marks)
@@ -140,6 +140,9 @@ var widths = runewidth.Condition{StrictEmojiNeutral: true}
 // tabWidth is the usual distance between tab stops.
 const tabWidth = 8
 
+// nextTabStop returns the column to which a tab moves the cursor.
+func nextTabStop(column int) int { return column + tabWidth - column%tabWidth }
+
 // Width returns the number of columns that the start of a line takes.
 func Width(s string) (width int) {
 	for {
@@ -147,17 +150,17 @@ func Width(s string) (width int) {
 		if width += widths.StringWidth(before); !hasTab {
 			return width
 		}
-		width, s = width+tabWidth-width%tabWidth, after
+		width, s = nextTabStop(width), after
 	}
 }
 
-// Offset returns the length of the start of a line that has a [Width], and how far that reaches beyond the line's end.
+// Offset returns how many bytes of a line fit in width columns. If they all do, beyond is the number of columns left over.
 func Offset(line string, width int) (offset, beyond int) {
 	column := 0
 	for i, r := range line {
 		next := column + RuneWidth(r)
 		if r == '\t' {
-			next = column + tabWidth - column%tabWidth
+			next = nextTabStop(column)
 		}
 		if next > width {
 			return i, 0
@@ -175,8 +178,9 @@ func AsShown(line string) string {
 	}
 	var shown strings.Builder
 	for piece := range strings.SplitSeq(line, "\t") {
+		width := Width(piece)
 		shown.WriteString(piece)
-		shown.WriteString(strings.Repeat(" ", tabWidth-Width(piece)%tabWidth))
+		shown.WriteString(strings.Repeat(" ", nextTabStop(width)-width))
 	}
 	return strings.TrimRight(shown.String(), " ")
 }

@@ -39,7 +39,8 @@ const (
 	exitInterrupted = 130
 )
 
-// serverGCPercent is above the default because a server's live heap is tiny, so that it collects often. Any higher, and a flood takes over 60 MB.
+// serverGCPercent is above the default because a server's live heap is tiny, which would make the collector run very often.
+// Any higher, and a flood of output takes over 60 MB.
 const serverGCPercent = 125
 
 // hostGCPercent is low because a host's heap is mostly scrollback, which is large and costs nothing to collect.

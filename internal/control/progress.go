@@ -113,6 +113,3 @@ func (cl *call) progress(s *session.Session, r session.Result, clamped problem.N
 		Note:       words.Notes(append(notes, r.Notes...)...), IsolationNote: words.Notes(r.Isolation),
 	}
 }
-
-// Gap returns the line that stands in an output for its omitted middle.
-func Gap(omittedLines int64) string { return transcript.Gap(omittedLines) }

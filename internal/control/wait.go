@@ -69,12 +69,16 @@ func (cl *call) watchAll(ctx context.Context, refs []string, since string) ([]*s
 			sessions = append(sessions, s)
 		}
 	}
-	// If it is nobody's, the first terminal says so.
+	// If the cursor belongs to none of them, the first is given it, and refuses it.
 	owner := max(slices.IndexFunc(sessions, func(s *session.Session) bool { return s.Transcript().CheckCursor(since) == nil }), 0)
-	cursors, watches := map[int]string{owner: since}, make([]*session.Watch, len(sessions))
+	watches := make([]*session.Watch, len(sessions))
 	for i, s := range sessions {
+		var cursor string
+		if i == owner {
+			cursor = since
+		}
 		var err error
-		if watches[i], err = s.Watch(ctx, cursors[i]); err != nil {
+		if watches[i], err = s.Watch(ctx, cursor); err != nil {
 			return nil, err
 		}
 	}

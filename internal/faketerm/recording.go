@@ -76,7 +76,7 @@ func (r *recording) stop() {
 	}
 }
 
-// write is like stop in that, and stops at the command's end mark.
+// write plays output up to the command's end mark, unless the recording is nil or done. The caller holds the machine's lock.
 func (r *recording) write(output []byte) {
 	if r == nil || terminal.IsDone(r) {
 		return

@@ -172,7 +172,7 @@ func (s *Screen) moveDown(n int) {
 
 // retire copies a row into the history.
 func (s *Screen) retire(r *row) {
-	s.history.add(s.textOf(r), r.wrapped, r.finished && r.isAsPrinted())
+	s.history.add(s.textOf(r), r.wrapped, r.keepsEndSpaces())
 	s.output.row = max(s.output.row-1, 0)
 }
 

@@ -47,6 +47,9 @@ func (r *row) reset() {
 
 func (r *row) isAsPrinted() bool { return r.next >= 0 }
 
+// keepsEndSpaces reports whether any white space at the row's end was printed by a command, and so is part of its line.
+func (r *row) keepsEndSpaces() bool { return r.finished && r.isAsPrinted() }
+
 // keep adds to the printed bytes those that took the cursor from one column to another.
 func (r *row) keep(text []byte, from, to int) {
 	if from != r.next || len(r.printed) > maxPrinted {

@@ -165,7 +165,7 @@ func (s *Screen) join(lines []string, begun []byte, rows []*row) []string {
 		if r.wrapped && y < len(rows)-1 {
 			continue
 		}
-		if !r.finished || !r.isAsPrinted() {
+		if !r.keepsEndSpaces() {
 			line = trimEnd(line)
 		}
 		lines, line = append(lines, string(line)), line[:0]

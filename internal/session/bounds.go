@@ -79,10 +79,7 @@ func (w *Watch) endMarker() string {
 	if w.progress.ending != detect.Reported {
 		return ""
 	}
-	if w.progress.endMarker != "" {
-		return w.progress.endMarker
-	}
-	return w.nonce()
+	return cmp.Or(w.progress.endMarker, w.nonce())
 }
 
 func (w *Watch) startMayYetShow() bool {
@@ -115,6 +112,7 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 	if w.outputStart != nil {
 		return *w.outputStart, nil
 	}
+	noOutputYet := transcript.Position{Line: text.End}
 	var site transcript.EchoSite
 	marker, marked := transcript.FindStart(text, run.Nonce)
 	if !marked && t.Recording == "" {
@@ -128,6 +126,9 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 		w.outputStart = &transcript.Position{Line: marker}
 		return *w.outputStart, nil
 	}
+	if t.Recording != "" {
+		return noOutputYet, nil
+	}
 
 	showsStart, _ := w.session.showsMarkers(run)
 	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
@@ -135,8 +136,8 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 	afterEcho, echo := site.AfterCommand(run)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
 	switch {
-	case t.Recording != "", expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
-		return transcript.Position{Line: text.End}, nil // so there is no output yet
+	case expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
+		return noOutputYet, nil
 	case echo != transcript.NoEcho:
 		if !expectsMarker && echo == transcript.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
 			w.outputStart = &afterEcho

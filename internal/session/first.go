@@ -61,7 +61,7 @@ func (w *Watch) isNews(decided detect.Result) bool {
 	case outcome == detect.PatternFound, outcome == detect.Quiet:
 		return true
 	case w.run == nil:
-		return w.session.State() != w.beganAs || w.session.text.End != w.beganAt
+		return w.session.State() != w.firstState || w.session.text.End != w.firstTextEnd
 	case outcome.WantsInput():
 		return w.run.ToldOfInputAt != w.session.text.End
 	}

@@ -100,15 +100,17 @@ func (w *Watch) gaps(t transcript.Transcript, over bool) string {
 // addCursors adds the cursor that follows all the text. Where the output came from a recording, the cursors hold a place in that too.
 func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcript) (err error) {
 	s := w.session
-	if t.Recording != "" {
-		if err := s.allowForFlood(ctx, w.run, t.Recent); err != nil {
-			return err
-		}
+	if t.Recording == "" {
+		r.Cursor, err = s.Transcript().EndCursor(ctx)
+		return err
 	}
-	if t.Recording != "" && r.Outcome == detect.Finished && !w.progress.superseded {
+	if err := s.allowForFlood(ctx, w.run, t.Recent); err != nil {
+		return err
+	}
+	if r.Outcome == detect.Finished && !w.progress.superseded {
 		w.promptHeight = s.measurePrompt(ctx, w.run, t.Recent)
 	}
-	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil || t.Recording == "" {
+	if r.Cursor, err = s.Transcript().EndCursor(ctx); err != nil {
 		return err
 	}
 	if r.Output.OmittedCursor != "" {

@@ -17,7 +17,8 @@ import (
 // ready is called once the request has been written. prompt then makes the shell look at it.
 func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() error, prompt func() (Delivery, error)) (journal.Answer, error) {
 	s, dir := k.session, k.session.journalDir()
-	r.PID, r.Markers = s.status.Shell.PID, cmp.Or(r.Markers, shell.Invisible) // those of the person's commands, if they have any
+	r.PID = s.status.Shell.PID
+	r.Markers = cmp.Or(r.Markers, shell.Invisible) // so that a request that runs nothing prints nothing
 	if err := dir.Ask(r); err != nil {
 		return journal.Withdrawn, err
 	}

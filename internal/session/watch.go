@@ -32,8 +32,8 @@ type Watch struct {
 	ownPrompt    string          // names the prompt, if input went to a line there that is the caller's own
 
 	// These are the state of a terminal that is only watched, and the end of its text, when the watch began.
-	beganAs terminal.State
-	beganAt int64
+	firstState   terminal.State
+	firstTextEnd int64
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
 	finishedBefore string // the id of the latest command, if that had ended when the watch began
@@ -88,7 +88,7 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 	} else {
 		w = s.newWatch(detect.WatchesTerminal, nil)
 	}
-	w.since, w.fromNow, w.beganAs, w.beganAt = since, fromNow, s.State(), s.text.End
+	w.since, w.fromNow, w.firstState, w.firstTextEnd = since, fromNow, s.State(), s.text.End
 	return w, nil
 }
 
@@ -212,7 +212,7 @@ func (w *Watch) reportProgress(ctx context.Context) error {
 		return err
 	}
 	s.dir = ""          // so that the next check finds it anew
-	s.latestRecording() // asking for it keeps it
+	s.latestRecording() // a recording that nobody asks for expires
 	w.wait.Progress(s)
 	return nil
 }

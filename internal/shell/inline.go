@@ -74,15 +74,15 @@ func (s Shell) InlineSetup(pid int) string {
 
 // Inline returns what to type for the shell with process id pid to run command, with no hook and no file, and which
 // markers that prints. A long command is spread over continued lines, each within [MaxLine]. It gets a start
-// marker, as does any that isTall says is too tall.
-func (s Shell) Inline(command, nonce string, pid int, isTall func(line string) bool) (line string, markers Markers) {
+// marker, as does any whose line needsStartMarker picks.
+func (s Shell) Inline(command, nonce string, pid int, needsStartMarker func(line string) bool) (line string, markers Markers) {
 	open, shut := s.onlyIn(pid)
 	before, after := s.around(command)
 	if s.Dialect == POSIX {
 		before = "command " + before // or a syntax error would abandon the end marker
 	}
 	tail := after + "; " + endFunction + " " + nonce + shut
-	if line := open + before + s.word(command) + tail; len(line) <= lineRoom && !isTall(line) {
+	if line := open + before + s.word(command) + tail; len(line) <= lineRoom && !needsStartMarker(line) {
 		return line, EndLine
 	}
 	return s.continued(open+"printf '"+visibleStart+"' "+nonce+"; "+before, command, tail), BothLines

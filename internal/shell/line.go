@@ -60,7 +60,8 @@ func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast b
 
 // ShownByHook returns what the hook prints of a stored command that the typed line does not show.
 func ShownByHook(stored string) string {
-	return strings.ToValidUTF8(stored[:min(len(stored), 500)], "")
+	const most = 500 // bytes, as in the printf format in hooks/common.sh
+	return strings.ToValidUTF8(stored[:min(len(stored), most)], "")
 }
 
 // Claim returns the part of a typed line that claims the request with an id.

@@ -68,7 +68,7 @@ var (
 	// visible matches a marker line. That of [visibleEnd] may have output on both sides.
 	visible = regexp.MustCompile(`\[termpilot ([a-z2-7]{8})(?:, exit (\d{1,3}|\?)\]|(?: exit (\d{1,3}|\?))?\]$)`)
 	// editorsMarker matches the marker lines that the editor's extension writes.
-	editorsMarker = regexp.MustCompile(`(\r\n)?\[termpilot ([a-z2-7]{8})( exit (?:\d{1,3}|\?))?\]\r\n`)
+	editorsMarker = regexp.MustCompile(`(?:\r\n)?\[termpilot ([a-z2-7]{8})( exit (?:\d{1,3}|\?))?\]\r\n`)
 )
 
 func newMarker(nonce, status string) Marker {
@@ -119,8 +119,9 @@ func CutMarker(line string) (m Marker, rest string, ok bool) {
 func AddMarks(output string) string {
 	return editorsMarker.ReplaceAllStringFunc(output, func(line string) string {
 		parts := editorsMarker.FindStringSubmatch(line)
-		mark := fmt.Sprintf("\x1b]7770;%s%s\a", parts[2], parts[3])
-		if parts[3] == "" {
+		nonce, exit := parts[1], parts[2]
+		mark := fmt.Sprintf("\x1b]7770;%s%s\a", nonce, exit)
+		if exit == "" {
 			return line + mark
 		}
 		return mark + line

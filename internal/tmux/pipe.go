@@ -48,8 +48,7 @@ func newPipe(parent string) (_ *pipe, err error) {
 	p.output = open("output", os.O_RDONLY)
 	p.lifeline = open("lifeline", os.O_RDWR)
 	if err != nil {
-		p.hangUp()
-		_ = p.output.Close()
+		p.close()
 		return nil, err
 	}
 	return p, nil
@@ -74,6 +73,12 @@ func (p *pipe) connected() {
 func (p *pipe) hangUp() {
 	_ = p.lifeline.Close()
 	p.connected()
+}
+
+// close hangs up, and drops any output that has not been read.
+func (p *pipe) close() {
+	p.hangUp()
+	_ = p.output.Close()
 }
 
 // quote returns text as one word for tmux's own parser.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"termpilot/internal/screen"
@@ -195,7 +194,7 @@ func (b *Backend) readEach(ctx context.Context, panes []address) (texts []termin
 
 // goToCursor returns the escape sequence that moves a cursor to where the pane's is.
 func (p pane) goToCursor() string {
-	return "\x1b[" + strconv.Itoa(p.number("cursor_y")+1) + ";" + strconv.Itoa(p.number("cursor_x")+1) + "H"
+	return fmt.Sprintf("\x1b[%d;%dH", p.number("cursor_y")+1, p.number("cursor_x")+1)
 }
 
 // mayHaveDroppedRows reports whether the history may have been full. tmux then drops a tenth of it, and keeps no count.

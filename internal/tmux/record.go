@@ -16,7 +16,7 @@ const (
 	// recordingBytes is how much of a command's output is held, as for a built-in terminal.
 	recordingBytes = 16 << 20
 	maxRecordings  = 32
-	// keepRecording is how long a recording lasts after a call last asked for it. A server's pane is not piped for ever.
+	// keepRecording is how long a recording lasts after a call last asked for it, so that a command that never ends is not piped for ever.
 	keepRecording = 5 * time.Minute
 	// hangUpLimit is for a pipe's script to end.
 	hangUpLimit = time.Second
@@ -48,11 +48,10 @@ func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Inpu
 		return b.Send(ctx, id, in)
 	}
 	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a))...)
-	if p, notPiped := parsePane(strings.TrimSuffix(out, "\n")); notPiped == nil {
+	if p, parseErr := parsePane(strings.TrimSuffix(out, "\n")); parseErr == nil { // tmux describes the pane only if it has piped it
 		b.startRecording(id, nonce, p, pipe)
 	} else {
-		pipe.hangUp()
-		_ = pipe.output.Close()
+		pipe.close()
 	}
 	return a.outcome(ctx, out, err)
 }
@@ -112,8 +111,7 @@ func (b *Backend) isRecording(id string) bool {
 // play feeds the emulator until the pipe closes. It hangs up at the command's end mark.
 func (r *recording) play() {
 	defer close(r.closed)
-	defer r.pipe.output.Close()
-	defer r.pipe.hangUp()
+	defer r.pipe.close()
 	buf := make([]byte, 32<<10)
 	for first := true; ; first = false {
 		n, err := r.pipe.output.Read(buf)

@@ -168,7 +168,7 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c := t.newCursor(max(lineAfter(text)-1, text.Start), text.Last())
+	c := t.newCursor(lastLine(text), text.Last())
 	c.above, c.screen, err = t.rememberScreenAbove(ctx, c.at.Line)
 	if c.alternate = t.Recent.Alternate; c.alternate {
 		c.mainEnd = t.mainEnd()

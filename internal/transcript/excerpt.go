@@ -26,7 +26,7 @@ type Excerpt struct {
 
 	masked string
 	first  int64 // the line that it starts on
-	rows   int   // is Lines, and the markers among them
+	rows   int   // how many lines it covers, counting the hidden ones that Lines leaves out
 }
 
 // Text returns the excerpt, and the number of secrets that are masked in it.
@@ -145,7 +145,7 @@ func (t Transcript) endOf(ctx context.Context, from Position, to int64, size Siz
 	}
 	text, _, err := t.linesFrom(ctx, from, terminal.Span{To: to, Lines: size.Lines, Bytes: size.Bytes, Tail: true})
 	all := strings.Join(text.Lines, "\n")
-	e := Excerpt{masked: tail(all, size.Bytes), Cursor: t.cursorAt(max(lineAfter(text)-1, text.Start), text.Last())}
+	e := Excerpt{masked: tail(all, size.Bytes), Cursor: t.cursorAt(lastLine(text), text.Last())}
 	e.Partial = len(e.masked) < len(all) && all[len(all)-len(e.masked)-1] != '\n'
 	if stub, rest, ok := strings.Cut(e.masked, "\n"); ok && e.Partial && len(stub) <= size.Bytes/10 {
 		e.masked, e.Partial = rest, false

@@ -69,12 +69,13 @@ func (t Transcript) Output(ctx context.Context, from Position, to int64, shape S
 // fit returns as much of a digest as there is room for, still masked.
 func (t Transcript) fit(d digest, shape Shape) Output {
 	const gapBytes = 40
-	out := Output{Text: strings.Join(d.texts(), "\n"), Missed: d.lost > 0, Folded: d.folded}
+	texts := d.texts()
+	out := Output{Text: strings.Join(texts, "\n"), Missed: d.lost > 0, Folded: d.folded}
 	if d.headEnd == len(d.lines) && d.tailStart == 0 && len(out.Text) <= shape.MaxBytes {
 		return out
 	}
 
-	all := Transcript{Recent: terminal.Text{Lines: d.texts(), End: int64(len(d.lines))}}
+	all := Transcript{Recent: terminal.Text{Lines: texts, End: int64(len(d.lines))}}
 	room := max(shape.MaxBytes-gapBytes, 0)
 	kept := shape.kept()
 	// These lines are all in memory, so neither call can fail.

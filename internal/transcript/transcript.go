@@ -144,3 +144,6 @@ func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.
 
 // lineAfter returns the number of the line that follows text.Lines.
 func lineAfter(text terminal.Text) int64 { return text.Start + int64(len(text.Lines)) }
+
+// lastLine returns the number of the last of text.Lines or, if there are none, of the line where they would start.
+func lastLine(text terminal.Text) int64 { return max(lineAfter(text)-1, text.Start) }

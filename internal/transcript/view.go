@@ -62,7 +62,7 @@ func (t Transcript) View(ctx context.Context, from Position, given string) (v Vi
 	}
 	// Count the caret's row from the end, since the start may have been cut.
 	below := masked.Lines[min(look.Caret.Line+1, len(masked.Lines)):]
-	row := 1 + strings.Count(given, "\n") - len(slices.DeleteFunc(slices.Clone(below), isHidden)) + max(look.Caret.Line+1-len(masked.Lines), 0)
+	row := 1 + strings.Count(given, "\n") - countShown(below) + max(look.Caret.Line+1-len(masked.Lines), 0)
 	if given == "" && look.Caret.Line >= len(masked.Lines) {
 		row--
 	}

@@ -49,7 +49,7 @@ func (t Transcript) walk(ctx context.Context, w walk, visit func(line int64, tex
 			if tr.last = page.Start + int64(i); !begun {
 				tr.first, begun = tr.last, true
 			}
-			if text := page.Lines[i]; text != hidden && (w.match == nil || w.match.matches(matching, text)) && !visit(tr.last, text) {
+			if text := page.Lines[i]; !isHidden(text) && (w.match == nil || w.match.matches(matching, text)) && !visit(tr.last, text) {
 				tr.stopped = true
 				return tr, nil
 			}
