@@ -56,44 +56,33 @@ func TestHideCoversAShellThatHasExited(t *testing.T) {
 
 func TestTmuxThatCannotBeAskedIsNotTypedInto(t *testing.T) {
 	t.Parallel()
-	for name, socket := range map[string]string{"another socket": "work", "older client": "default"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			d, tmux := newDesk(t, "pty", "bash"), rig.Need(t, "tmux")
-			d.Tmux("-L", socket, "new-session", "-d", "cat")
-			t.Cleanup(func() { d.Tmux("-L", socket, "kill-server") })
-			direct, wrapped := d.theirs(), d.theirs()
-			direct.press(tmux + " -L " + socket + " attach\r")
-			wrapped.press("sh -c '" + tmux + " -L " + socket + " attach; :'\r")
-			rig.Eventually(t, func() string {
-				return rig.Unless(d.Tmux("-L", socket, "list-clients", "-F", "x") == "x\nx", "the clients have not attached")
-			})
-			if socket == "default" {
-				equal(t, "panes shown, while it can be asked", len(wrapped.describe().Shows), 1)
-				d.Write("bin/tmux", "#!/bin/sh\necho server exited unexpectedly >&2; exit 1")
-				d.Set("PATH", d.Home+"/bin:"+os.Getenv("PATH"))
-				d.Client = d.Serve()
-				contains(t, d.Call("list_terminals", args{"backend": "tmux"}).Text(), "older")
-			}
+	d, tmux := newDesk(t, "pty", "bash"), rig.Need(t, "tmux")
+	socket := d.Root + "/tmux-elsewhere/socket"
+	d.Write(d.Root+"/tmux-elsewhere/x", "")
+	d.Tmux("-S", socket, "new-session", "-d", "cat")
+	direct, wrapped := d.theirs(), d.theirs()
+	direct.press(tmux + " -S " + socket + " attach\r")
+	wrapped.press("sh -c '" + tmux + " -S " + socket + " attach; :'\r")
+	rig.Eventually(t, func() string {
+		return rig.Unless(d.Tmux("-S", socket, "list-clients", "-F", "x") == "x\nx", "the clients have not attached")
+	})
 
-			for _, a := range []*term{direct, wrapped} {
-				for tool, with := range map[string]args{
-					"send_input": {"text": "typed"}, "run_command": {"command": "typed", "assume_shell": true}, "stop_process": {},
-				} {
-					contains(t, d.Refused(tool, a.with(with)), "cannot be asked")
-				}
-			}
-			equal(t, "the pane", d.Tmux("-L", socket, "capture-pane", "-p", "-E0"), "")
-			equal(t, "closed", len(rig.Do[control.Closed](d.Client, "close_terminal", wrapped.with(args{"force": true})).Closed), 1)
-
-			// An agent in one of the panes cannot close it either.
-			d.Tmux("-L", socket, "new-window", "-d", "env -u TMUX PATH='"+d.Home+"/bin':\"$PATH\" "+d.Binary+" close --force "+direct.id+" 2>~/said; echo $? >~/status")
-			rig.Eventually(t, func() string { return rig.Unless(d.Read("status") != "", "it has not tried") })
-			contains(t, d.Read("said"), "cannot be asked")
-			d.Configure(`hide = ["anything"]`)
-			equal(t, "terminals that might show a hidden one", len(d.list()), 0)
-		})
+	for _, a := range []*term{direct, wrapped} {
+		for tool, with := range map[string]args{
+			"send_input": {"text": "typed"}, "run_command": {"command": "typed", "assume_shell": true}, "stop_process": {},
+		} {
+			contains(t, d.Refused(tool, a.with(with)), "cannot be asked")
+		}
 	}
+	equal(t, "the pane", d.Tmux("-S", socket, "capture-pane", "-p", "-E0"), "")
+	equal(t, "closed", len(rig.Do[control.Closed](d.Client, "close_terminal", wrapped.with(args{"force": true})).Closed), 1)
+
+	// An agent in one of the panes cannot close it either.
+	d.Tmux("-S", socket, "new-window", "-d", "env -u TMUX "+d.Binary+" close --force "+direct.id+" 2>~/said; echo $? >~/status")
+	rig.Eventually(t, func() string { return rig.Unless(d.Read("status") != "", "it has not tried") })
+	contains(t, d.Read("said"), "cannot be asked")
+	d.Configure(`hide = ["anything"]`)
+	equal(t, "terminals that might show a hidden one", len(d.list()), 0)
 }
 
 // A limit on the size of files stands in for a full disk.

@@ -10,14 +10,14 @@ import (
 
 // parseProcArgs reads macOS's kern.procargs2: a count, the program's path,
 // padding, the arguments, and then an environment that is none of our business.
-func parseProcArgs(raw []byte) []string {
+func parseProcArgs(raw []byte) (path string, args []string) {
 	if len(raw) < 4 {
-		return nil
+		return "", nil
 	}
 	count := int(binary.LittleEndian.Uint32(raw))
-	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-	args := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-	return args[:min(count, len(args))]
+	path, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	args = strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return path, args[:min(count, len(args))]
 }
 
 // parseLsof reads the output of lsof -Fpn as each process's one file name.

@@ -82,8 +82,23 @@ func (Native) Mine(pid int) bool {
 
 // Args implements [System].
 func (Native) Args(pid int) []string {
+	_, args := procArgs(pid)
+	return args
+}
+
+// Executable returns the path by which a process's program was started, or "".
+func Executable(pid int) string {
+	path, _ := procArgs(pid)
+	return path
+}
+
+func procArgs(pid int) (path string, args []string) {
 	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // refused for another user's process
 	return parseProcArgs(raw)
+}
+
+func peerPID(socket int) (int, error) {
+	return unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 }
 
 // Activity implements [System]. macOS does not say what a process waits for.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
@@ -61,6 +62,23 @@ func (Native) Mine(pid int) bool {
 func (Native) Args(pid int) []string {
 	args, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice() // it may have just ended
 	return args
+}
+
+// Executable returns a path that runs the same program as a process, even if an upgrade has deleted that.
+func Executable(pid int) string {
+	link := procDir(pid) + "/exe"
+	if path, err := os.Readlink(link); err == nil && !strings.HasSuffix(path, " (deleted)") {
+		return path
+	}
+	return link
+}
+
+func peerPID(socket int) (int, error) {
+	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return 0, err
+	}
+	return int(peer.Pid), nil
 }
 
 // Dirs implements [System].

@@ -173,7 +173,7 @@ func TestOnlyJobsAreSignalled(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
-	if got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00")); !slices.Equal(got, []string{"-zsh", "a b"}) {
+	if path, got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00")); path != "/bin/zsh" || !slices.Equal(got, []string{"-zsh", "a b"}) {
 		t.Errorf("procargs: %q", got)
 	}
 	if got := parseLsof("p12\nfcwd\nn/a b\np13\nfcwd\nn/\n"); len(got) != 2 || got[12] != "/a b" || got[13] != "/" {

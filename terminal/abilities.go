@@ -100,6 +100,12 @@ type Multiplexer interface {
 	Clients(ctx context.Context) map[string][]string
 }
 
+// A ShellChooser has a setting of its own for the shell that a new terminal starts.
+type ShellChooser interface {
+	// DefaultShell returns the path of the shell for a spec that names none, or "" for the user's own.
+	DefaultShell(ctx context.Context, spec Spec) string
+}
+
 // A Detailer has more to tell doctor than whether it works.
 type Detailer interface {
 	// Detail describes the backend's condition in a phrase.

@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // programDirs are where package managers put programs.
@@ -16,4 +18,14 @@ func FindProgram(name string) (path string, err error) {
 		}
 	}
 	return "", err
+}
+
+// FindPrograms returns the paths of all the programs with a name, in the places where [FindProgram] looks.
+func FindPrograms(name string) (paths []string) {
+	for _, dir := range slices.Concat(filepath.SplitList(os.Getenv("PATH")), programDirs) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -10,6 +10,7 @@ package terminal
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -75,6 +76,8 @@ func Absent(err error) bool {
 type Traits struct {
 	// Name is the backend's name, and the first part of each of its ids.
 	Name string
+	// WholeID, if set, matches the backend's ids, and not the start of one.
+	WholeID *regexp.Regexp
 	// Numbered backends give line numbers that never shift.
 	Numbered bool
 	// Marks backends see every byte, and so report invisible [Mark]s.
@@ -100,14 +103,21 @@ type Info struct {
 	Name string // set by programs, so not to be trusted
 	// Aliases are other names that the person may know it by.
 	Aliases []string
-	TTY     string
-	PID     int // of any long-lived process on TTY
+	// Session and Title are those of a tmux pane.
+	Session, Title string `json:",omitempty"`
+
+	TTY string
+	PID int // of any long-lived process on TTY
 
 	// MirrorsPID is the process of the [Multiplexer]'s pane that it stands for. A list may leave it out.
 	MirrorsPID int
 
 	Window, Tab           string // equal for terminals that share one
 	WindowIndex, TabIndex int    // from 1
+	// InSeveralWindows is set if its tab is also a tab of other windows, which would lose it if Window were closed.
+	InSeveralWindows bool `json:",omitempty"`
+	// Focused is set for the terminal that gets the person's keys when they are in this backend's app. Only a list tells.
+	Focused bool `json:",omitempty"`
 
 	LastActivity time.Time
 	Exited       bool

@@ -85,8 +85,12 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 	}
 	targetPlace := place(listing.Sessions[i])
 	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool { return place(s) != targetPlace })
+	oneByOne := problem.Say("close its terminals one by one")
 	if slices.ContainsFunc(sessions, func(s *session.Session) bool { return cl.guard.CheckVisible(ctx, s) != nil }) {
-		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(problem.Say("close its terminals one by one"))
+		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(oneByOne)
+	}
+	if scope == "window" && slices.ContainsFunc(sessions, func(s *session.Session) bool { return s.Info().InSeveralWindows }) {
+		return nil, problem.New(problem.Forbidden, "some of this tmux session's windows belong to another session too, which would lose them").Then(oneByOne)
 	}
 	for _, s := range sessions {
 		if err := cl.guard.CheckMayClose(ctx, s); err != nil {

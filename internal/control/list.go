@@ -15,6 +15,8 @@ type Terminal struct {
 	ID           string            `json:"id"`
 	Backend      string            `json:"backend"`
 	Name         string            `json:"name"`
+	Session      string            `json:"session,omitempty"`
+	Title        string            `json:"title,omitempty"`
 	State        terminal.State    `json:"state"`
 	Job          string            `json:"job,omitempty"`
 	Cwd          string            `json:"cwd,omitempty"`
@@ -24,6 +26,7 @@ type Terminal struct {
 	TabIndex     int               `json:"tab_index,omitempty"`
 	Owned        bool              `json:"owned"`
 	Self         bool              `json:"self"`
+	Focused      bool              `json:"focused,omitempty"`
 	LastExitCode *int              `json:"last_exit_code,omitempty"`
 	By           string            `json:"by,omitempty"`
 	LastActivity string            `json:"last_activity,omitempty"`
@@ -95,7 +98,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	t := Terminal{
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
-		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...),
+		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...), Focused: info.Focused,
 		Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
 	}
 	code, byPerson := s.LastExit()
@@ -106,6 +109,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 		return text
 	}
 	t.Name, t.Job, t.Cwd = mask(s.Name()), mask(s.Job()), mask(s.Dir())
+	t.Session, t.Title = mask(info.Session), mask(info.Title)
 	for _, tag := range record.Tags {
 		t.Tags = append(t.Tags, mask(tag))
 	}

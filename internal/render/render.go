@@ -70,7 +70,8 @@ func Terminal(t control.Terminal) string {
 }
 
 func extras(t control.Terminal) string {
-	return facts(flag("self", t.Self), flag("owned", t.Owned), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
+	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned),
+		fact("session %q", t.Session), fact("title %q", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("shows %s", strings.Join(t.Shows, " ")),
 		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
 }

@@ -231,7 +231,7 @@ func (s *Sandbox) Tmux(args ...string) string {
 
 func (s *Sandbox) tearDown() {
 	s.CLI("host", "stop")
-	sockets, _ := filepath.Glob(s.Root + "/tmux-*/default")
+	sockets, _ := filepath.Glob(s.Root + "/tmux-*/*")
 	for _, socket := range append(sockets, s.State+"/run/tmux.sock") {
 		if _, err := os.Stat(socket); err == nil {
 			s.try("tmux", "-S", socket, "kill-server")

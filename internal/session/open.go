@@ -13,6 +13,9 @@ import (
 // Open starts a terminal. The caller must then call [Session.Adopt], or close it.
 func (c *Call) Open(ctx context.Context, b terminal.Backend, spec terminal.Spec) (*Session, error) {
 	c.Prune(ctx, b)
+	if chooser, ok := b.(terminal.ShellChooser); ok && spec.Shell == "" {
+		spec.Shell = chooser.DefaultShell(ctx, spec)
+	}
 	journalName := c.manager.addHook(&spec, b.Traits())
 	info, err := b.Open(ctx, spec)
 	s := c.newSession(b, info)

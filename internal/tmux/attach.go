@@ -14,14 +14,15 @@ import (
 
 // Attach implements [terminal.Attacher], with a tmux client on a PTY of its own.
 func (b *Backend) Attach(ctx context.Context, id string, columns, rows int) (terminal.Link, error) {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := a.server.prepare(ctx, command{"attach-session", "-E", "-t", a.target()})
+	program, err := a.server.program()
 	if err != nil {
 		return nil, err
 	}
+	cmd := a.server.prepare(ctx, program, command{"attach-session", "-E", "-t", a.target()})
 	cmd.Env = append(cmd.Env, "TERM="+cmp.Or(os.Getenv("TERM"), "xterm-256color"))
 	master, err := pty.StartWithSize(cmd, size(columns, rows))
 	if err != nil {

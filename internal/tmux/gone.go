@@ -36,8 +36,11 @@ func (a address) explain(ctx context.Context, err error) error {
 
 // outcome is explain for commands that end with one from [address.ifThere]. It adds whether they can have acted.
 func (a address) outcome(ctx context.Context, out string, err error) error {
-	if out == "gone\n" {
+	switch out {
+	case "gone\n":
 		err = terminal.ErrGone
+	case "scrolling\n":
+		return errScrolling
 	}
 	if errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {
 		return terminal.Unsent(a.explain(ctx, err))

@@ -5,15 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"io"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"syscall"
 
 	"termpilot/internal/home"
 	"termpilot/terminal"
@@ -35,8 +31,8 @@ var privateOptions = []command{
 }
 
 // Open implements [terminal.Backend]. With Focus the new pane is selected in its tmux session. No client is moved to another session.
-func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
-	s, create, err := b.creation(ctx, spec)
+func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (_ terminal.Info, err error) {
+	s, create, after, err := b.creation(ctx, spec)
 	if err != nil {
 		return terminal.Info{}, err
 	}
@@ -44,15 +40,17 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	if spec.Name != "" && create[0] != "split-window" {
 		create = append(create, "-n", strings.ReplaceAll(spec.Name, "#", "##"))
 	}
-	for _, entry := range spec.Env {
-		create = append(create, "-e", entry)
+	script, err := writeLaunchScript(b.dir, spec, s.ours)
+	if err != nil {
+		return terminal.Info{}, err
 	}
+	defer func() {
+		if err != nil {
+			_ = os.Remove(script) // unless it has run, and removed itself
+		}
+	}()
 	// With more than one word, tmux runs the command itself and not through a shell.
-	create = append(create, "--")
-	if len(spec.ShellEnv) > 0 { // with -e, a new session would pass these on to its later panes
-		create = slices.Concat(create, command{"/usr/bin/env"}, spec.ShellEnv)
-	}
-	commands := []command{slices.Concat(create, spec.Command())}
+	commands := append([]command{slices.Concat(create, command{"--"}, launchCommand(script, s.ours))}, after...)
 	if s.ours {
 		if err := b.preparePrivate(ctx, s); err != nil {
 			return terminal.Info{}, err
@@ -69,41 +67,60 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	if (errors.Is(err, terminal.ErrNotRunning) || errors.Is(err, errHungUp)) && s.ours { // it was on its way out, having lost its last pane
 		out, err = s.run(ctx, with, commands...)
 	}
-	if err != nil {
-		return terminal.Info{}, err
+	// If tmux has described the pane, it exists, even though one of the person's hooks may then have failed.
+	line, _, _ := strings.Cut(out, "\n")
+	p, garbled := parsePane(line)
+	if garbled != nil {
+		return terminal.Info{}, cmp.Or(err, garbled)
 	}
-	p, err := parsePane(strings.TrimSuffix(out, "\n"))
-	if target := p.address(s).target(); err == nil && spec.Focus {
+	if target := p.address(s).target(); spec.Focus {
 		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target}) // the pane is of use even if this fails
 	}
-	return p.info(s), err
+	return p.info(s), nil
 }
 
-// creation returns the server for a new pane, and the start of the command that makes it.
-func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (server, command, error) {
+// creation returns the server for a new pane, the start of the command that makes it, and any commands that must follow that.
+func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (s server, create command, after []command, err error) {
 	newSession := command{"new-session", "-x", strconv.Itoa(cmp.Or(spec.Columns, terminal.UsualColumns)), "-y", strconv.Itoa(cmp.Or(spec.Rows, terminal.UsualRows))}
 	if spec.Near == "" {
-		return b.servers[len(b.servers)-1], newSession, nil
+		return b.private, newSession, nil, nil
 	}
-	near, err := b.parseID(spec.Near)
+	near, err := b.locate(ctx, spec.Near)
 	if err != nil {
-		return server{}, nil, err
+		return s, nil, nil, err
 	}
 	p, _, err := near.read(ctx, near.description())
-	return near.server, map[terminal.Placement]command{
-		terminal.Window:     newSession,
-		terminal.Tab:        {"new-window", "-t", p["session_id"] + ":"},
-		terminal.SplitRight: {"split-window", "-h", "-t", near.target()},
-		terminal.SplitDown:  {"split-window", "-v", "-t", near.target()},
-	}[spec.Placement], err
+	switch spec.Placement {
+	case terminal.Window:
+		// Nobody is attached to the new session, so the person's settings could have it destroyed at once.
+		name := "termpilot-" + strings.ToLower(rand.Text()[:5])
+		create, after = append(newSession, "-s", name), []command{{"set-option", "-t", "=" + name + ":", "destroy-unattached", "off"}}
+	case terminal.Tab:
+		create = command{"new-window", "-t", p["session_id"] + ":"}
+	default:
+		create = command{"split-window", map[terminal.Placement]string{terminal.SplitRight: "-h", terminal.SplitDown: "-v"}[spec.Placement], "-t", near.target()}
+		if p["window_zoomed_flag"] == "1" { // keep it so
+			create = append(create, "-Z")
+		}
+	}
+	return near.server, create, after, err
+}
+
+// DefaultShell implements [terminal.ShellChooser], with the default-shell option of the person's session.
+func (b *Backend) DefaultShell(ctx context.Context, spec terminal.Spec) string {
+	near, err := b.locate(ctx, spec.Near)
+	if err != nil || near.server.ours {
+		return ""
+	}
+	out, _ := near.server.run(ctx, invocation{}, command{"display-message", "-p", "-t", near.target(), "#{default-shell}"}) // Open will say what is wrong
+	return strings.TrimSpace(out)
 }
 
 func (b *Backend) preparePrivate(ctx context.Context, s server) error {
 	if err := home.MakePrivate(filepath.Dir(s.socket)); err != nil {
 		return err
 	}
-	panes, _ := s.panes(ctx) // if it is not running, it has none to tidy
-	dead := slices.DeleteFunc(panes, func(p pane) bool { return p["pane_dead"] != "1" })
+	dead := slices.DeleteFunc(s.list(ctx).panes, func(p pane) bool { return p["pane_dead"] != "1" })
 	slices.SortFunc(dead, func(p, q pane) int { return q.number("pane_id") - p.number("pane_id") })
 	for _, p := range dead[min(len(dead), maxDead):] {
 		_ = b.Close(ctx, p.address(s).id()) // another call may have got there first
@@ -112,56 +129,4 @@ func (b *Backend) preparePrivate(ctx context.Context, s server) error {
 		return nil
 	}
 	return b.keeper.start(s)
-}
-
-// NewTemporary returns a backend for one private server, with its socket in dir, that ends with this process.
-func NewTemporary(dir string) *Backend {
-	socket := filepath.Join(dir, "tmux-"+rand.Text()[:8]+".sock")
-	b := newBackend(dir, server{letter: "t", socket: socket, ours: true})
-	b.keeper = &keeper{}
-	return b
-}
-
-// Shutdown ends a temporary server now, and waits for that.
-func (b *Backend) Shutdown() {
-	if b.keeper != nil {
-		b.keeper.stop()
-	}
-}
-
-// A keeper is a shell that kills a server when its input closes, which it does
-// however this process ends.
-type keeper struct {
-	mu    sync.Mutex
-	cmd   *exec.Cmd
-	input io.Closer
-}
-
-func (k *keeper) start(s server) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	tmux, err := findTmux()
-	if k.cmd != nil || err != nil {
-		return err
-	}
-	cmd := exec.Command("/bin/sh", "-c", `read -r _; "$0" -S "$1" kill-server; /bin/rm -f "$1"`, tmux, s.socket)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if k.input, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return fmt.Errorf("cannot arrange for the tmux server to end: %w", err)
-	}
-	k.cmd = cmd
-	return nil
-}
-
-func (k *keeper) stop() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.cmd != nil {
-		_ = k.input.Close()
-		_ = k.cmd.Wait() // the server may have ended already
-		k.cmd = nil
-	}
 }

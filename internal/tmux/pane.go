@@ -12,12 +12,15 @@ import (
 	"termpilot/terminal"
 )
 
+// hasDeathNotice is 1 if tmux writes on a dead pane's last row. Before 3.3 it is empty, and tmux always does.
+const hasDeathNotice = "?remain-on-exit-format,1,"
+
 // paneFields are what is asked about each pane. tmux keeps tabs and newlines out of names.
 var paneFields = []string{
 	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
 	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "cursor_x", "cursor_y",
-	"history_size", "history_limit", "pane_pipe",
+	"history_size", "history_limit", "pane_pipe", "window_zoomed_flag", "window_linked_sessions", hasDeathNotice,
 	"host", "session_name", "session_group", "window_linked_sessions_list", "window_name", "pane_title",
 }
 
@@ -68,15 +71,13 @@ func (a address) id() string {
 	return fmt.Sprintf("%s-%s%s-%s-%d", Name, a.server.letter, strconv.FormatInt(a.pid, 36), strconv.FormatInt(a.start, 36), a.pane)
 }
 
-func (b *Backend) parseID(id string) (address, error) {
+// parseID returns an address whose server has only its letter.
+func parseID(id string) (address, error) {
 	m := idPattern.FindStringSubmatch(id)
 	if m == nil {
 		return address{}, terminal.ErrGone
 	}
-	a := address{server: server{letter: m[1]}} // with no socket, unless it is one that this backend knows
-	if i := slices.IndexFunc(b.servers, func(s server) bool { return s.letter == m[1] }); i >= 0 {
-		a.server = b.servers[i]
-	}
+	a := address{server: server{letter: m[1]}}
 	a.pid, _ = strconv.ParseInt(m[2], 36, 64) // the pattern admits only numbers
 	a.start, _ = strconv.ParseInt(m[3], 36, 64)
 	a.pane, _ = strconv.Atoi(m[4])
@@ -134,13 +135,14 @@ func (p pane) info(s server) terminal.Info {
 	info := terminal.Info{
 		ID: a.id(), Name: p["window_name"], TTY: p["pane_tty"], PID: p.number("pane_pid"),
 		Window: life + p["session_id"], Tab: life + p["window_id"],
-		LastActivity: time.Unix(int64(p.number("window_activity")), 0),
+		InSeveralWindows: p.number("window_linked_sessions") > 1,
+		LastActivity:     time.Unix(int64(p.number("window_activity")), 0),
 	}
 	if !s.ours {
-		info.Aliases = p.sessionNames()
+		info.Session, info.Aliases = p["session_name"], p.sessionNames()
 	}
 	if p["pane_title"] != p["host"] {
-		info.Aliases = append(info.Aliases, p["pane_title"])
+		info.Title, info.Aliases = p["pane_title"], append(info.Aliases, p["pane_title"])
 	}
 	if p["pane_input_off"] == "1" {
 		info.NoInput = "the person has turned the pane's input off"

@@ -55,7 +55,7 @@ func (a address) capture(ctx context.Context, rows int) (capture, error) {
 	p, out, err := a.read(ctx, a.capturing(separator, rows)...)
 	// tmux calls a pane dead before it has reaped the shell, and can miss the
 	// signal to do so. The end of any other child of its makes it look again.
-	for tries := 0; err == nil && a.server.ours && p.unreaped() && tries < 5; tries++ {
+	for tries := 0; err == nil && p.unreaped() && tries < 5; tries++ {
 		p, out, err = a.read(ctx, append([]command{{"run-shell", "sleep 0.02"}}, a.capturing(separator, rows)...)...)
 	}
 	c, _ := cutCapture(p, out, separator)
@@ -65,7 +65,7 @@ func (a address) capture(ctx context.Context, rows int) (capture, error) {
 // text returns the text of a capture of a pane.
 func (b *Backend) text(a address, c capture) terminal.Text {
 	columns, height := c.number("pane_width"), c.number("pane_height")
-	text := terminal.Snapshot(c.info(a.server), c.dump, columns, height)
+	text := terminal.Snapshot(c.info(a.server), c.withoutDeathNotice(), columns, height)
 	text.Alternate, text.CursorKeys = c.pane["alternate_on"] == "1", c.pane["keypad_cursor_flag"] == "1"
 	text.Clipped = c.mayHaveDroppedRows() || c.number("history_size") > maxRows
 	text.Info.Recordable = c.pane["pane_pipe"] == "0" || b.isRecording(a.id())
@@ -76,9 +76,18 @@ func (b *Backend) text(a address, c capture) terminal.Text {
 	return text
 }
 
+// withoutDeathNotice returns the dump without the row that tmux adds when it keeps a pane whose shell has ended.
+func (c capture) withoutDeathNotice() string {
+	lastRow := strings.LastIndexByte(strings.TrimSuffix(c.dump, "\n"), '\n') + 1
+	if c.pane["pane_dead"] == "1" && (c.pane[hasDeathNotice] == "1" && !c.unreaped() || strings.HasPrefix(c.dump[lastRow:], "Pane is dead")) {
+		return c.dump[:lastRow] + "\n"
+	}
+	return c.dump
+}
+
 // Read implements [terminal.Backend]. In copy mode it still reads the live text.
 func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (terminal.Text, error) {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err != nil {
 		return terminal.Text{}, err
 	}
@@ -91,7 +100,7 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 
 // ReadFromRow implements [terminal.RowReader]. Row zero is the oldest that the pane holds.
 func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (terminal.Text, error) {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err != nil {
 		return terminal.Text{}, err
 	}
@@ -137,12 +146,12 @@ func (c capture) placeOnRows(text terminal.Text, isAll bool) terminal.Text {
 func (b *Backend) ReadBatch(ctx context.Context, ids []string) (texts []terminal.Text, failed error) {
 	byServer := map[server][]address{}
 	for _, id := range ids {
-		if a, err := b.parseID(id); err == nil {
+		if a, err := b.locate(ctx, id); err == nil {
 			byServer[a.server] = append(byServer[a.server], a)
 		}
 	}
-	for _, s := range b.servers {
-		for panes := range slices.Chunk(byServer[s], panesAtOnce) {
+	for s, all := range byServer {
+		for panes := range slices.Chunk(all, panesAtOnce) {
 			some, err := b.readTogether(ctx, s, panes)
 			if errors.Is(err, terminal.ErrGone) { // one has closed, which stops the client
 				some, err = b.readEach(ctx, panes)

@@ -38,7 +38,7 @@ type recording struct {
 
 // SendAndRecord implements [terminal.Recorder].
 func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err != nil {
 		return terminal.Unsent(err)
 	}

@@ -5,80 +5,115 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
+	"syscall"
 
-	"termpilot/internal/problem"
+	"termpilot/procs"
 	"termpilot/terminal"
 )
 
 // A server is one tmux server, which may or may not be running.
 type server struct {
-	letter string // stands for it in ids
+	letter string // stands for its kind in ids
 	socket string
 	ours   bool
 }
 
-// usersSocket returns the socket that the person's own tmux command would use.
-func usersSocket() string {
-	if socket, _, _ := strings.Cut(os.Getenv("TMUX"), ","); socket != "" {
-		return socket
-	}
-	return filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), fmt.Sprint("tmux-", os.Getuid()), "default")
+// theirLetter stands for all of the person's servers. An id also holds its server's process id, so
+// a pane has the same one in every termpilot process, whichever socket that was told of.
+const theirLetter = "u"
+
+func theirServer(socket string) server { return server{letter: theirLetter, socket: socket} }
+
+// socketDir returns the directory in which tmux puts the sockets that -L names.
+func socketDir() string {
+	return filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), fmt.Sprint("tmux-", os.Getuid()))
 }
 
-// lastFound spares each call a walk along PATH.
-var lastFound atomic.Pointer[string]
+// servers returns the person's servers, and then the private one.
+func (b *Backend) servers() []server { return append(b.theirServers(), b.private) }
 
-func findTmux() (string, error) {
-	if path := lastFound.Load(); path != nil {
-		if _, err := os.Stat(*path); err == nil {
-			return *path, nil
+// theirServers returns the one that TMUX names, the default one, and the others in tmux's directory.
+func (b *Backend) theirServers() (servers []server) {
+	if b.keeper != nil {
+		return nil
+	}
+	named, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	sockets := []string{named, filepath.Join(socketDir(), "default")}
+	entries, _ := os.ReadDir(socketDir()) // there may be none
+	for _, entry := range entries {
+		sockets = append(sockets, filepath.Join(socketDir(), entry.Name()))
+	}
+
+	private, _ := os.Stat(b.private.socket) // TMUX names it if we run in one of our own panes
+	seen := []fs.FileInfo{private}
+	for _, socket := range sockets {
+		file, err := os.Stat(socket)
+		if err == nil && file.Mode().Type() == fs.ModeSocket && !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(file, other) }) {
+			seen, servers = append(seen, file), append(servers, theirServer(socket))
 		}
 	}
-	path, err := terminal.FindProgram("tmux")
-	if err != nil {
-		return "", fmt.Errorf("tmux is %w", terminal.ErrNotInstalled)
+	if len(servers) < 2 {
+		return servers
 	}
-	lastFound.Store(&path)
-	return path, nil
+	// tmux leaves a socket behind when its server ends, and there can be hundreds. Starting a client for each would be slow.
+	return slices.DeleteFunc(servers, func(s server) bool {
+		_, err := procs.Listener(s.socket)
+		return errors.Is(err, syscall.ECONNREFUSED)
+	})
 }
 
-var errNoServer = problem.Wrap("a tmux server is %w", terminal.ErrNotRunning).Then(problem.Say("%s, which starts a private one", problem.Open))
-
-// errHungUp does not show that the server has ended: a newer server does the same to an older client.
-var errHungUp = errors.New("the tmux server hung up; if it is still running, the first tmux on termpilot's PATH is probably older than it")
-
-// A command is one tmux command and its arguments, each taken literally.
-type command []string
-
-// prepare returns a tmux client that runs commands in order. -u keeps it from
-// turning tabs and all that is not ASCII into "_" where there is no locale.
-func (s server) prepare(ctx context.Context, commands ...command) (*exec.Cmd, error) {
-	tmux, err := findTmux()
-	if err != nil {
-		return nil, err
+// locate returns the address of the pane with an id. If its server is not found, the address has no socket.
+func (b *Backend) locate(ctx context.Context, id string) (address, error) {
+	a, err := parseID(id)
+	switch {
+	case err != nil:
+	case a.server.letter == b.private.letter:
+		a.server = b.private
+	case a.server.letter == theirLetter:
+		a.server = b.findServer(ctx, a)
 	}
-	args := []string{"-u", "-S", s.socket}
-	if s.ours {
-		args = append(args, "-f", os.DevNull)
+	return a, err
+}
+
+// findServer returns the one of the person's servers that has a pane's process id and start time.
+func (b *Backend) findServer(ctx context.Context, a address) server {
+	if known, ok := b.found.Load(a.pid); ok {
+		return known.(server)
 	}
-	for i, c := range commands {
-		if i > 0 {
-			args = append(args, ";")
-		}
-		for _, arg := range c {
-			if rest, ok := strings.CutSuffix(arg, ";"); ok {
-				arg = rest + `\;` // or it would end the command
+	servers := b.theirServers()
+	if len(servers) == 1 { // every command checks that it has reached the right one
+		return servers[0]
+	}
+	ctx, cancel := context.WithCancel(ctx) // so that a hung server holds up only its own panes
+	defer cancel()
+	answers := make(chan address, len(servers))
+	for _, s := range servers {
+		go func() {
+			tried := a
+			if tried.server = s; !tried.serverAnswers(ctx) {
+				tried = a
 			}
-			args = append(args, arg)
+			answers <- tried
+		}()
+	}
+	for range servers {
+		if tried := <-answers; tried != a {
+			b.found.Store(a.pid, tried.server)
+			return tried.server
 		}
 	}
-	cmd := exec.CommandContext(ctx, tmux, args...)
-	cmd.Env, cmd.WaitDelay = terminal.Environ(nil), time.Second
-	return cmd, nil
+	return a.server
+}
+
+// explain names one of the person's servers in an error that says more than that it is absent.
+func (s server) explain(err error) error {
+	if err == nil || s.ours || terminal.Absent(err) {
+		return err
+	}
+	return fmt.Errorf("on the socket %q: %w", filepath.Base(s.socket), err)
 }

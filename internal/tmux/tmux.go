@@ -1,19 +1,17 @@
-// Package tmux is the backend for tmux panes: those of the person's own server,
+// Package tmux is the backend for tmux panes: those of the person's own servers,
 // whose options, buffers and focus it leaves alone, and those that it opens on
 // a private one. A tmux session counts as a window, and a tmux window as a tab.
 package tmux
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
@@ -22,92 +20,29 @@ const Name = "tmux"
 
 // Backend is a set of tmux servers.
 type Backend struct {
-	servers []server // the private one last
-	keeper  *keeper  // nil unless the private one ends with this process
+	private server
+	keeper  *keeper  // set if the private one is the only one, and ends with this process
 	dir     string   // for the private one's socket, and for pipes
+	found   sync.Map // the person's servers that have answered, by process id
 
 	mu         sync.Mutex
 	recordings map[string]*recording // the latest of each pane, by its id
 }
 
-// New returns a backend for the person's server, and for a private one whose socket is in dir.
-func New(dir string) *Backend {
-	private := server{letter: "p", socket: filepath.Join(dir, "tmux.sock"), ours: true}
-	if usersSocket() == private.socket { // we run in one of our own panes
-		return newBackend(dir, private)
-	}
-	return newBackend(dir, server{letter: "u", socket: usersSocket()}, private)
-}
+// New returns a backend for the person's servers, and for a private one whose socket is in dir.
+func New(dir string) *Backend { return newBackend(dir, "p", "tmux.sock") }
 
-func newBackend(dir string, servers ...server) *Backend {
-	return &Backend{servers: servers, dir: dir, recordings: map[string]*recording{}}
+func newBackend(dir, letter, socketName string) *Backend {
+	private := server{letter: letter, socket: filepath.Join(dir, socketName), ours: true}
+	return &Backend{private: private, dir: dir, recordings: map[string]*recording{}}
 }
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
 	return terminal.Traits{
-		Name: Name, Spawns: true, TakesArgs: true, Focuses: true, Sizes: true,
+		Name: Name, WholeID: idPattern, Spawns: true, TakesArgs: true, Focuses: true, Sizes: true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
 	}
-}
-
-// List implements [terminal.Backend].
-func (b *Backend) List(ctx context.Context) (infos []terminal.Info, err error) {
-	var absent error
-	for _, s := range b.servers {
-		panes, failed := s.panes(ctx)
-		if terminal.Absent(failed) {
-			absent = failed
-			continue
-		}
-		err = errors.Join(err, failed)
-		for _, p := range panes {
-			infos = place(infos, p.info(s))
-		}
-	}
-	if len(infos) == 0 {
-		err = cmp.Or(err, absent)
-	}
-	return infos, err
-}
-
-func (s server) panes(ctx context.Context) ([]pane, error) {
-	list := command{"list-panes", "-a", "-F", paneFormat}
-	out, err := s.run(ctx, invocation{}, list)
-	if errors.Is(err, errHungUp) { // if that was because it was ending, it will now not be running
-		out, err = s.run(ctx, invocation{}, list)
-	}
-	if errors.Is(err, terminal.ErrGone) { // a server with no sessions
-		return nil, nil
-	}
-	var panes []pane
-	for line := range strings.Lines(out) {
-		p, err := parsePane(strings.TrimSuffix(line, "\n"))
-		if err != nil {
-			return nil, err
-		}
-		panes = append(panes, p)
-	}
-	return panes, err
-}
-
-// place appends a pane with its indexes, unless it is there through another session that links its window.
-func place(infos []terminal.Info, info terminal.Info) []terminal.Info {
-	if slices.ContainsFunc(infos, func(other terminal.Info) bool { return other.ID == info.ID }) {
-		return infos
-	}
-	var last terminal.Info
-	if len(infos) > 0 {
-		last = infos[len(infos)-1]
-	}
-	info.WindowIndex, info.TabIndex = last.WindowIndex, last.TabIndex
-	switch {
-	case info.Window != last.Window:
-		info.WindowIndex, info.TabIndex = last.WindowIndex+1, 1
-	case info.Tab != last.Tab:
-		info.TabIndex++
-	}
-	return append(infos, info)
 }
 
 // act runs commands that end with one from [address.ifThere].
@@ -136,7 +71,7 @@ func (a address) description() command {
 
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err != nil || in.Data == "" {
 		return terminal.Unsent(err)
 	}
@@ -154,12 +89,20 @@ func (a address) typing(bracket bool) []command {
 	}
 	// From 3.7, tmux spells out control characters unless given -S, which it refuses before that.
 	paste = fmt.Sprintf("if-shell -F '#{m/r:^(next-)?(3\\.([7-9]|[1-9][0-9])|[4-9]\\.),#{version}}' '%s -S' '%s'", paste, paste)
-	return []command{{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, "delete-buffer -b "+buffer+" ; ", true)}
+	discard := "delete-buffer -b " + buffer + " ; "
+	if bracket {
+		paste = fmt.Sprintf("if-shell -F -t %s '#{pane_in_mode}' %s %s", a.target(), quote(discard+"display-message -p scrolling"), quote(paste))
+	}
+	return []command{{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, discard, true)}
 }
+
+// errScrolling stands in for a paste that would arrive as typed lines: in copy mode, tmux does not know that the program wants brackets.
+var errScrolling = terminal.Unsent(problem.New(problem.Busy, "the person is scrolling in the pane, so tmux cannot tell whether its program takes several lines as one paste").
+	Then(problem.Say("pass %s if it does", problem.Argument("paste")), problem.Say("send one line at a time")))
 
 // Close implements [terminal.Backend].
 func (b *Backend) Close(ctx context.Context, id string) error {
-	a, err := b.parseID(id)
+	a, err := b.locate(ctx, id)
 	if err == nil {
 		err = a.act(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
 	}
@@ -171,27 +114,3 @@ func (b *Backend) Close(ctx context.Context, id string) error {
 
 // WindowID returns tmux's own id, such as @1, for the window with a [terminal.Info.Tab].
 func WindowID(tab string) string { return tab[max(strings.LastIndexByte(tab, '@'), 0):] }
-
-// ClientProgram implements [terminal.Multiplexer].
-func (*Backend) ClientProgram() string { return "tmux" }
-
-// Clients implements [terminal.Multiplexer].
-func (b *Backend) Clients(ctx context.Context) map[string][]string {
-	clients := map[string][]string{}
-	for _, s := range b.servers {
-		out, err := s.run(ctx, invocation{}, command{"list-clients", "-F", "#{client_tty} #{session_id}"})
-		if err != nil {
-			continue
-		}
-		panes, _ := s.panes(ctx) // with none, its clients are left out
-		for line := range strings.Lines(out) {
-			tty, session, _ := strings.Cut(strings.TrimSpace(line), " ")
-			for _, p := range panes {
-				if p["session_id"] == session {
-					clients[tty] = append(clients[tty], p.address(s).id())
-				}
-			}
-		}
-	}
-	return clients
-}

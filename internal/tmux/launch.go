@@ -1,0 +1,53 @@
+package tmux
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"termpilot/internal/home"
+	"termpilot/internal/shell"
+	"termpilot/terminal"
+)
+
+// A new pane gets its environment from a script, which then becomes the shell. tmux's own
+// -e cannot take a variable away, and all of a command to tmux must fit in about 16 kB.
+
+// launchCommand returns the command that runs a launch script. If afresh is set, the script inherits only the variables
+// that describe its pane. The others are those of whichever termpilot process started the server, perhaps for another project.
+func launchCommand(script string, afresh bool) command {
+	if !afresh {
+		return command{"/bin/sh", script}
+	}
+	const keepPanesOwn = `exec /usr/bin/env -i TERM="$TERM" TERM_PROGRAM="$TERM_PROGRAM" TERM_PROGRAM_VERSION="$TERM_PROGRAM_VERSION" ` +
+		`TMUX="$TMUX" TMUX_PANE="$TMUX_PANE" SHELL="$SHELL" PWD="$PWD" /bin/sh "$0"`
+	return command{"/bin/sh", "-c", keepPanesOwn, script}
+}
+
+// writeLaunchScript writes a script in dir that removes itself and starts the spec's shell. If afresh is set, it gives that this process's environment.
+func writeLaunchScript(dir string, spec terminal.Spec, afresh bool) (path string, err error) {
+	env := slices.Concat(spec.Env, spec.ShellEnv)
+	if afresh {
+		env = terminal.Environ(env)
+	}
+	script := "/bin/rm -f \"$0\"\n"
+	for _, entry := range env { // "command" goes on past a name that sh does not allow, or keeps for itself
+		script += "command export " + shell.POSIX.Quote(entry) + " 2>/dev/null\n"
+	}
+	words := spec.Command()
+	for i, word := range words {
+		words[i] = shell.POSIX.Quote(word)
+	}
+	script += "exec " + strings.Join(words, " ") + "\n"
+
+	if err := home.MakePrivate(dir); err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp(dir, "launch-")
+	if err != nil {
+		return "", home.Unwritable(err)
+	}
+	_, err = f.WriteString(script)
+	return f.Name(), home.Unwritable(errors.Join(err, f.Close()))
+}
