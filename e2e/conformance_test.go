@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -8,9 +9,11 @@ import (
 	"termpilot/internal/host"
 	"termpilot/internal/rig"
 	"termpilot/internal/tmux"
+	"termpilot/internal/wrapper"
 	"termpilot/iterm"
 	"termpilot/iterm/itermtest"
 	"termpilot/procs"
+	"termpilot/terminal"
 	"termpilot/terminal/terminaltest"
 )
 
@@ -35,6 +38,21 @@ func TestConformanceTmux(t *testing.T) {
 	s := rig.New(t)
 	adopt(t, s)
 	terminaltest.Run(t, tmux.New(home.At(s.State).Run()), procs.Native{})
+}
+
+// startedByPerson is the shell backend, with the person's part added: they run `termpilot shell` in a new window.
+type startedByPerson struct {
+	*wrapper.Backend
+	desk *desk
+}
+
+func (b startedByPerson) Open(context.Context, terminal.Spec) (terminal.Info, error) {
+	return terminal.Info{ID: b.desk.wrapped().id}, nil
+}
+
+func TestConformanceShell(t *testing.T) {
+	d := newDesk(t, "shell", "bash")
+	terminaltest.Run(t, startedByPerson{wrapper.NewBackend(home.At(d.State).Run()), d}, procs.Native{})
 }
 
 // itermOf returns a backend in this process for a sandbox's iTerm2.

@@ -42,7 +42,7 @@ func TestAnyCommandArrivesWhole(t *testing.T) {
 func TestCommandOfEveryLengthNearTheMargin(t *testing.T) {
 	onEach(t, []string{"bash"}, func(d *desk) {
 		a := d.theirs()
-		columns := map[string]int{"pty": 200, "tmux": 80, "iterm": 80}[d.backend]
+		columns := map[string]int{"pty": 200, "shell": 200, "tmux": 80, "iterm": 80}[d.backend]
 		for n := columns - 9; n <= columns-5; n++ {
 			a.runs("echo "+strings.Repeat("z", n), strings.Repeat("z", n), 0)
 		}
@@ -74,7 +74,7 @@ func TestGeneratedBytesArrive(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, uint64(len(d.shell))))
 		a := d.theirs()
 		quote := shell.Dialect(d.shell).Quote
-		for i := range map[string]int{"pty": 40, "tmux": 12, "iterm": 4}[d.backend] {
+		for i := range map[string]int{"pty": 40, "shell": 12, "tmux": 12, "iterm": 4}[d.backend] {
 			text := generate(random, 4<<(i%8))
 			if i%3 == 0 {
 				text += "\x03\x1b[201~\x04\r\x7f"

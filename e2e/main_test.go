@@ -16,6 +16,7 @@ import (
 	"termpilot/internal/home"
 	"termpilot/internal/host"
 	"termpilot/internal/rig"
+	"termpilot/internal/wrapper"
 	"termpilot/iterm"
 	"termpilot/iterm/itermtest"
 	"termpilot/terminal"
@@ -93,13 +94,13 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 // onEach runs test on each backend with each of shells.
 func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
-	for _, kind := range append(slices.Clone(backends), simulatedAPI, fakeAPI) {
+	for _, kind := range append(slices.Clone(backends), simulatedAPI, fakeAPI, "shell") {
 		for i, shell := range shells {
 			if shell == "old-bash" && strings.HasPrefix(kind, "iterm") {
 				continue // the simulator is slow, and tmux gives the same kind of text
 			}
-			if i > 0 && (kind == fakeAPI || kind == simulatedAPI) {
-				continue // nothing that is particular to the API depends on the shell
+			if i > 0 && (kind == fakeAPI || kind == simulatedAPI || kind == "shell") {
+				continue // nothing that is particular to the API depends on the shell, and a wrapper's PTY is a built-in one
 			}
 			t.Run(kind+"/"+shell, func(t *testing.T) {
 				t.Parallel()
@@ -135,6 +136,8 @@ func (d *desk) theirs() *term {
 				t.id = listed.ID
 			}
 		}
+	case d.backend == "shell":
+		t = d.wrapped().term
 	case d.fake != nil:
 		t.pane = d.fake.NewWindow()
 		t.id = iterm.ID(t.pane)
@@ -154,7 +157,12 @@ func (d *desk) theirs() *term {
 
 func (d *desk) open(with args) *term {
 	d.Helper()
-	if with["near"] == nil {
+	switch {
+	case d.backend == "shell" && len(with) == 0:
+		return d.theirs()
+	case d.backend == "shell":
+		d.Skip("termpilot opens no terminal on this backend")
+	case with["near"] == nil:
 		with["backend"] = d.backend
 	}
 	t := &term{desk: d, id: rig.Do[control.Terminal](d.Client, "open_terminal", with).ID}
@@ -249,6 +257,9 @@ func (t *term) press(keys string) {
 func (d *desk) direct() terminal.Backend {
 	if d.backend == "pty" {
 		return host.NewClient(home.At(d.State).Run(), nil)
+	}
+	if d.backend == "shell" {
+		return wrapper.NewBackend(home.At(d.State).Run())
 	}
 	return iterm.New(iterm.Options{Run: iterm.SystemRunner()})
 }

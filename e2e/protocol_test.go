@@ -147,7 +147,7 @@ func TestNothingRunning(t *testing.T) {
 	listing := rig.Do[control.Listing](s.Serve(), "list_terminals", args{"backend": nil})
 	equal(t, "terminals", len(listing.Terminals), 0)
 	for _, b := range listing.Backends {
-		if b.Available != (b.Name == "pty") || b.Available != (b.Reason == "") {
+		if b.Available != (b.Name == "pty" || b.Name == "shell") || b.Available != (b.Reason == "") {
 			t.Errorf("got %+v", b)
 		}
 	}

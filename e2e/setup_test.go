@@ -68,7 +68,7 @@ func TestLoginShellGetsTheHook(t *testing.T) {
 		dir := journal.Dir(d.State + "/journals/login")
 		rig.Must(d.T, dir.Create())
 		path := findShell(d.T, d.shell)
-		start := shell.Hook{Dir: string(dir)}.Start(path, true, nil)
+		start := shell.Hook{Dir: string(dir)}.Start(path, shell.Options{Login: true}, nil)
 		for name, text := range start.Files {
 			d.Write(dir.File(name), text)
 		}

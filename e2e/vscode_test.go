@@ -22,6 +22,7 @@ import (
 	"termpilot/internal/rig"
 	"termpilot/internal/rpc"
 	"termpilot/internal/vscode"
+	"termpilot/internal/wrapper"
 	"termpilot/procs"
 	"termpilot/terminal"
 	"termpilot/terminal/terminaltest"
@@ -104,9 +105,14 @@ func startLogged(d *desk, cmd *exec.Cmd, pattern string) (captured string) {
 	return captured
 }
 
+func (e *editor) backendItself() *vscode.Backend {
+	dir := home.At(e.State).Run()
+	return vscode.New(dir, wrapper.NewEditorsBackend(dir), e.Binary)
+}
+
 func (e *editor) awaitWindows(n int) {
 	rig.Eventually(e.T, func() string {
-		detail := vscode.New(home.At(e.State).Run()).Detail(e.Context())
+		detail := e.backendItself().Detail(e.Context())
 		return rig.Unless(strings.Contains(detail, fmt.Sprintf("in %d windows", n)), "%s", detail)
 	})
 }
@@ -222,7 +228,7 @@ func TestEditor(t *testing.T) {
 				e.checkRightPrompt()
 				e.checkNothingIsHeldBack()
 			}
-			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, vscode.New(home.At(e.State).Run()), procs.Native{}) })
+			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, e.backendItself(), procs.Native{}) })
 
 			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")
 			e.browser.call("Page.reload", args{})

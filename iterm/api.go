@@ -29,10 +29,11 @@ type apiRoad struct {
 }
 
 func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
-	sessions, err := r.conn.Sessions(ctx)
+	d, err := r.desktop(ctx)
 	if err != nil {
 		return nil, err
 	}
+	sessions := d.sessions
 	var known map[string]string
 	if last := r.ttys.Load(); last != nil {
 		known = *last
@@ -50,6 +51,7 @@ func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
 				return nil
 			}
 			infos[i] = infoOf(s, v)
+			infos[i].Focused = d.IsOn(s)
 			return err
 		})
 	}

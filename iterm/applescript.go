@@ -13,8 +13,9 @@ import (
 
 // The number of fields that the scripts give for each session.
 const (
-	listFields = 6
-	readFields = listFields + 7
+	infoFields = 6
+	listFields = infoFields + 1
+	readFields = infoFields + 7
 )
 
 // A scriptRoad reaches iTerm2 through AppleScript.
@@ -28,6 +29,7 @@ func (r *scriptRoad) list(ctx context.Context) ([]terminal.Info, error) {
 	infos := make([]terminal.Info, len(rows))
 	for i, row := range rows {
 		infos[i] = parseInfo(row)
+		infos[i].Focused = row[infoFields] == row[0]
 	}
 	return infos, err
 }

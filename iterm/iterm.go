@@ -64,6 +64,9 @@ func New(o Options) *Backend {
 // ID returns the terminal id of the session that iTerm2 knows as sessionID.
 func ID(sessionID string) string { return Name + "-" + strings.ToLower(sessionID) }
 
+// idPattern matches the id of a session, which iTerm2 names with a UUID.
+var idPattern = regexp.MustCompile(`^` + Name + `-[0-9a-f-]{36}$`)
+
 // SessionID is the inverse of [ID]. Being in capitals, it is never "all" or "active", which mean more to the API.
 func SessionID(id string) string { return strings.ToUpper(strings.TrimPrefix(id, Name+"-")) }
 
@@ -78,6 +81,7 @@ func newInfo(session, name, tty string) terminal.Info {
 func (*Backend) Traits() terminal.Traits {
 	return terminal.Traits{
 		Name:       Name,
+		WholeID:    idPattern,
 		Profiles:   true,
 		Focuses:    true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},

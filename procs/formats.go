@@ -58,6 +58,7 @@ func parseStat(stat string) (p Process, live bool) {
 	}
 	const forkedWithoutExec = 0x40 // PF_FORKNOEXEC
 	p.Leader, p.Forked = number(fields[3]) == p.PID, number(fields[6])&forkedWithoutExec != 0
+	p.Stopped = fields[0] == "T"
 	const caughtSignals, sigURG = 31, 23
 	p.Hooked = len(fields) > caughtSignals && number(fields[caughtSignals])&(1<<(sigURG-1)) != 0
 	return p, fields[0] != "Z" && fields[0] != "X"

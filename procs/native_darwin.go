@@ -24,6 +24,7 @@ const (
 	getTermios = unix.TIOCGETA
 	countInput = 0x4004667f // FIONREAD
 
+	stopped       = 4      // SSTOP
 	zombie        = 5      // SZOMB
 	hasExeced     = 0x4000 // P_EXEC, which a child does not inherit
 	sessionLeader = 2      // EPROC_SLEADER
@@ -44,6 +45,7 @@ func fromKernel(k *unix.KinfoProc) (Process, bool) {
 		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
 		Started:    k.Proc.P_starttime.Nano(),
 		Leader:     k.Eproc.Flag&sessionLeader != 0,
+		Stopped:    k.Proc.P_stat == stopped,
 		Forked:     k.Proc.P_flag&hasExeced == 0,
 		Hooked:     k.Proc.P_sigcatch&(1<<(unix.SIGURG-1)) != 0,
 	}

@@ -27,6 +27,7 @@ type Process struct {
 	Name        string // at most 16 bytes of it
 	Started     int64  // in the system's own units; with PID, it names a process for good
 	Leader      bool   // of its session
+	Stopped     bool   // by a signal
 	Forked      bool   // it is a copy of its parent that has run no program of its own, as a subshell is
 	// Hooked is set if it has a handler for SIGURG. No shell has one but for termpilot's hook, and exec removes it.
 	Hooked bool

@@ -35,7 +35,7 @@ func (s *Snapshot) checkTarget(group int) error {
 	}
 	for _, p := range s.Members(group) {
 		parent, _ := s.Process(p.Parent)
-		leadsShell := p.PID == group && isInteractiveShell(p, s.Args(p.PID))
+		leadsShell := p.PID == group && s.IsInteractiveShell(p)
 		if p.Leader || p.is(starters) || parent.is(starters) || leadsShell {
 			return fmt.Errorf("%s is the terminal's own process, which is never signalled", p.Program())
 		}

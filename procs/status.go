@@ -147,7 +147,7 @@ func (s *Snapshot) shellOf(job Process) Process {
 			break
 		}
 		shell = p
-		if isInteractiveShell(p, s.Args(p.PID)) {
+		if s.IsInteractiveShell(p) {
 			break
 		}
 	}
@@ -157,8 +157,11 @@ func (s *Snapshot) shellOf(job Process) Process {
 // IsNested reports whether an interactive shell was started from another one on the same tty.
 func (s *Snapshot) IsNested(shell Process) bool {
 	outer := s.shellOf(shell)
-	return outer != shell && isInteractiveShell(outer, s.Args(outer.PID))
+	return outer != shell && s.IsInteractiveShell(outer)
 }
+
+// IsInteractiveShell reports whether p is a shell that takes its commands from the keyboard.
+func (s *Snapshot) IsInteractiveShell(p Process) bool { return isInteractiveShell(p, s.Args(p.PID)) }
 
 // editsLine tells a shell's line editor from its read builtin taking single
 // keys: that leaves echo on or, in bash, leaves CR mapped. PowerShell keeps the

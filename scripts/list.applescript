@@ -1,5 +1,5 @@
--- Lists every session in five events, however many there are.
--- Reply, for each: id, window id, window position, tab position, tty, name.
+-- Lists every session in six events, however many there are.
+-- Reply, for each: id, window id, window position, tab position, tty, name, the id of the selected session.
 on run argv
 	set theSeconds to (item 2 of argv) as integer
 	my requireRunning()
@@ -16,6 +16,14 @@ on run argv
 		my passOn(theMessage, theNumber)
 	end try
 	if theSessionIds is not (item 2 of theLayout) then error "moved" number 9003
+	set theSelected to ""
+	try -- there may be no window
+		with timeout of theSeconds seconds
+			tell application id "com.googlecode.iterm2"
+				set theSelected to id of current session of current window
+			end tell
+		end timeout
+	end try
 
 	set theFields to {}
 	repeat with theW from 1 to my sizeOf(theSessionIds)
@@ -29,6 +37,7 @@ on run argv
 				set end of theFields to theT as text
 				set end of theFields to my textOf(item theS of (item theT of (item theW of theDevices)))
 				set end of theFields to my textOf(item theS of (item theT of (item theW of theNames)))
+				set end of theFields to my textOf(theSelected)
 			end repeat
 		end repeat
 	end repeat

@@ -1,7 +1,7 @@
 
 -- Appended to the scripts that read.
 
--- Returns the fields of list, then columns, rows, alternate screen (1 or 0), the process of the tmux
+-- Returns the first six fields of list, then columns, rows, alternate screen (1 or 0), the process of the tmux
 -- pane if the session is one, whether its tab is selected (1 or 0), whether its text was read (1 or 0), that text.
 on readSession(thePlace, theWantsText, theSeconds)
 	set theWindowId to item 1 of thePlace

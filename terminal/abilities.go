@@ -13,6 +13,13 @@ type Waker interface {
 	ReadChanged(ctx context.Context, id string, span Span, revision uint64, limit time.Duration) (Text, error)
 }
 
+// A Varied backend has some terminals that can do more than its others.
+type Varied interface {
+	// For returns the backend as it is for one terminal: with that terminal's traits and abilities.
+	// It does not wait. What it returns is for one caller at a time.
+	For(id string) Backend
+}
+
 // A BatchReader reads several terminals for the price of one.
 type BatchReader interface {
 	// ReadBatch returns the whole text of each of ids that still exists.
@@ -144,4 +151,6 @@ type Execution struct {
 	Line, Nonce string
 	// Before and After are keys to press around it, if the person has ever typed there.
 	Before, After string
+	// LineIsEmpty is set if the shell has just said that nothing is half typed, so that those keys are not needed.
+	LineIsEmpty bool
 }

@@ -112,6 +112,9 @@ type Info struct {
 	// MirrorsPID is the process of the [Multiplexer]'s pane that it stands for. A list may leave it out.
 	MirrorsPID int
 
+	// Wrapper is set if `termpilot shell` runs it inside another terminal.
+	Wrapper *Wrapper `json:",omitempty"`
+
 	Window, Tab           string // equal for terminals that share one
 	WindowIndex, TabIndex int    // from 1
 	// InSeveralWindows is set if its tab is also a tab of other windows, which would lose it if Window were closed.
@@ -138,6 +141,17 @@ type Info struct {
 	Recordable bool
 	// MayBroadcast is set if what is typed here may also reach other terminals.
 	MayBroadcast bool
+}
+
+// WrapperBackend is the name of the backend whose terminals the person starts with `termpilot shell`.
+const WrapperBackend = "shell"
+
+// A Wrapper is a `termpilot shell` process. It shows its shell in the terminal that it was started in, which is called the outer one.
+type Wrapper struct {
+	PID      int
+	OuterTTY string
+	// OuterBackends names the backends that may have the outer terminal.
+	OuterBackends []string
 }
 
 // BackendOf returns the name of the backend that an id belongs to.

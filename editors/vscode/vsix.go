@@ -22,6 +22,7 @@ const (
 <Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
 <Default Extension=".json" ContentType="application/json"/>
 <Default Extension=".js" ContentType="application/javascript"/>
+<Default Extension=".txt" ContentType="text/plain"/>
 <Default Extension=".vsixmanifest" ContentType="text/xml"/>
 </Types>`
 	manifest = `<?xml version="1.0" encoding="utf-8"?>
@@ -33,7 +34,8 @@ const (
 )
 
 // Pack writes the extension as a .vsix, which is a zip of its source and two files that describe it.
-func Pack(w io.Writer) error {
+// program is the path of the termpilot that its terminal profile is to run.
+func Pack(w io.Writer, program string) error {
 	archive := zip.NewWriter(w)
 	add := func(name string, data []byte) error {
 		f, err := archive.Create(name)
@@ -54,6 +56,7 @@ func Pack(w io.Writer) error {
 		return errors.Join(err, add("extension/"+path, data))
 	})
 	return errors.Join(err,
+		add("extension/program.txt", []byte(program)),
 		add("[Content_Types].xml", []byte(contentTypes)),
 		add("extension.vsixmanifest", fmt.Appendf(nil, manifest, pkg.Version)),
 		archive.Close())

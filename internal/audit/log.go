@@ -24,7 +24,7 @@ const (
 type Entry struct {
 	Time     time.Time `json:"time"`
 	Client   string    `json:"client"`
-	Action   string    `json:"action"` // open, run, send, stop, close or attach
+	Action   string    `json:"action"` // open, run, send, stop, close, attach, share or unshare
 	Terminal string    `json:"terminal"`
 	Outcome  string    `json:"outcome"`         // ok, refused or failed
 	Input    string    `json:"input,omitempty"` // what was typed, if it was for a shell's prompt
@@ -33,6 +33,9 @@ type Entry struct {
 
 // A Log is an audit log that any number of processes append to.
 type Log struct{ Path string }
+
+// previous returns the path of the log that was last set aside.
+func (l Log) previous() string { return l.Path + ".1" }
 
 // Check fails if the log cannot be opened for writing. Only [Log.Write] finds out that the disk is full.
 func (l Log) Check() error { return l.append(nil) }
@@ -94,7 +97,7 @@ func (l Log) rotate(locked *os.File) error {
 		return err
 	}
 	if current, err := os.Stat(l.Path); err == nil && os.SameFile(held, current) {
-		return os.Rename(l.Path, l.Path+".1")
+		return os.Rename(l.Path, l.previous())
 	}
 	return nil
 }

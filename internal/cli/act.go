@@ -28,7 +28,11 @@ func (a *app) open() *cobra.Command {
 					return exitError{exitUsage, fmt.Errorf("--env takes NAME=VALUE, not %q", entry)}
 				}
 			}
-			t, err := a.core().Open(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Near)
+			if err != nil {
+				return err
+			}
+			t, err := core.Open(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -62,7 +66,11 @@ func (a *app) send() *cobra.Command {
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal, r.Text = args[0], r.Text+strings.Join(args[1:], " ")
-			p, err := a.core().Send(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return err
+			}
+			p, err := core.Send(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -90,7 +98,11 @@ func (a *app) stop() *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal, r.UpTo = args[0], control.Kill.If(force)
-			s, err := a.core().Stop(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return err
+			}
+			s, err := core.Stop(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -111,7 +123,11 @@ func (a *app) close() *cobra.Command {
 		Use: "close ID", Short: "Close a terminal, its tab or its window", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = args[0]
-			closed, err := a.core().Close(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return err
+			}
+			closed, err := core.Close(cmd.Context(), r)
 			if err != nil {
 				return err
 			}

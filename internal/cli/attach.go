@@ -32,18 +32,36 @@ func (a *app) attach() *cobra.Command {
 			if err != nil || !isTTY(os.Stdin) {
 				return errors.New("attach needs a terminal on stdin and stdout; from a script, use `termpilot read --follow`")
 			}
-			link, err := a.core().Attach(cmd.Context(), args[0], columns, rows)
+			core := a.core()
+			id, err := core.ExpandAny(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			if id != args[0] {
+				return attachAgain(id)
+			}
+			link, err := core.Attach(cmd.Context(), id, columns, rows)
 			if err != nil {
 				return err
 			}
 			// The redraw clears the screen, so the window's title says it too.
-			fmt.Printf("Attached to %[1]s. Ctrl-] detaches.\n\x1b[22;2t\x1b]2;%[1]s: Ctrl-] detaches\a", args[0])
+			fmt.Printf("Attached to %[1]s. Ctrl-] detaches.\n\x1b[22;2t\x1b]2;%[1]s: Ctrl-] detaches\a", id)
 			outcome, err := relay(cmd.Context(), link)
 			fmt.Print("\x1b[23;2t")
 			remark(outcome)
 			return err
 		},
 	}
+}
+
+// attachAgain replaces this process with one that has the whole id among its arguments. The guards
+// read those to learn which terminal this one shows, and a name may come to mean another.
+func attachAgain(id string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(self, []string{os.Args[0], "attach", id}, os.Environ())
 }
 
 // relay joins our tty to link, and restores it however that ends.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"termpilot/internal/clients"
 	"termpilot/internal/config"
 	"termpilot/internal/control"
 	"termpilot/internal/home"
@@ -26,6 +27,7 @@ import (
 	"termpilot/internal/pty"
 	"termpilot/internal/tmux"
 	"termpilot/internal/vscode"
+	"termpilot/internal/wrapper"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )
@@ -79,7 +81,7 @@ func Run(ctx context.Context, version string, args []string) int {
 	switch {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && cmd.Name() != "shell": // that exits as its shell did
 		return exitInterrupted
 	case !a.started:
 		exit = exitError{exitUsage, fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())}
@@ -118,11 +120,11 @@ func (a *app) root() *cobra.Command {
 	completeFlag(root, "access", config.AccessNames)
 	completeFlag(root, "backends", backendNames)
 	root.AddCommand(a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close(),
-		a.attach(), a.initCommand(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
+		a.attach(), a.shell(), a.share(), a.unshare(), a.log(), a.initCommand(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
 	return root
 }
 
-var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name}
+var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name, wrapper.Name}
 
 // prepare checks the flags that all commands share, and finds termpilot's files.
 func (a *app) prepare() (err error) {
@@ -157,11 +159,17 @@ func (a *app) host() *host.Client {
 
 // coreWith returns a core on the backends that --backends allows, with mux as the one for tmux.
 func (a *app) coreWith(mux *tmux.Backend) *control.Controller {
-	backends := []terminal.Backend{a.iterm(), a.host(), mux, vscode.New(a.home.Run())}
-	backends = slices.DeleteFunc(backends, func(b terminal.Backend) bool {
-		return len(a.only) > 0 && !slices.Contains(a.only, b.Traits().Name)
-	})
-	return control.New(control.Options{Home: a.home, Backends: backends, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling})
+	o := control.Options{Home: a.home, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling}
+	self, _ := clients.OwnPath() // without it, the extension runs the termpilot that installed it
+	editors := vscode.New(a.home.Run(), wrapper.NewEditorsBackend(a.home.Run()), self)
+	for _, b := range []terminal.Backend{a.iterm(), a.host(), mux, editors, wrapper.NewBackend(a.home.Run())} {
+		if len(a.only) == 0 || slices.Contains(a.only, b.Traits().Name) {
+			o.Backends = append(o.Backends, b)
+		} else {
+			o.Unserved = append(o.Unserved, b)
+		}
+	}
+	return control.New(o)
 }
 
 func (a *app) iterm() *iterm.Backend {
@@ -173,6 +181,13 @@ func (a *app) iterm() *iterm.Backend {
 }
 
 func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }
+
+// coreFor is core for a command about a terminal. It replaces a name, or the start of an id, with the whole id.
+func (a *app) coreFor(ctx context.Context, ref *string) (core *control.Controller, err error) {
+	core = a.core()
+	*ref, err = core.Expand(ctx, *ref)
+	return core, err
+}
 
 // findSet returns the tool set with a name, if --backends leaves it something to work on.
 func (a *app) findSet(name string) (mcpserver.Set, error) {

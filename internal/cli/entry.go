@@ -36,9 +36,7 @@ func (a *app) entry(cmd *cobra.Command, old clients.Entry) (e clients.Entry, err
 	if os.Getenv("TERMPILOT_HOME") != "" { // or the server would not see these settings and terminals
 		e.Env = map[string]string{"TERMPILOT_HOME": a.home.State}
 	}
-	if e.Command, err = os.Executable(); err == nil {
-		e.Command, err = clients.StablePath(e.Command)
-	}
+	e.Command, err = clients.OwnPath()
 	return e, err
 }
 

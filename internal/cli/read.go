@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,16 +26,12 @@ func (a *app) list() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var notes []string
-			for _, b := range listing.Backends {
-				if b.Reason != "" && (len(listing.Terminals) == 0 || !terminal.Absent(b.Err)) {
-					notes = append(notes, "\n  "+b.Name+": "+b.Reason)
-				}
-			}
 			if len(listing.Terminals) == 0 {
-				return a.print(listing, "", "no terminals"+strings.Join(notes, ""))
+				lines := append([]string{strings.TrimSpace("no terminals. " + listing.Note)}, render.Reasons(listing.Backends)...)
+				return a.print(listing, "", strings.Join(lines, "\n  "))
 			}
-			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), strings.TrimSpace(strings.Join(notes, "")))
+			broken := slices.DeleteFunc(slices.Clone(listing.Backends), func(b control.BackendStatus) bool { return terminal.Absent(b.Err) })
+			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), strings.Join(render.Reasons(broken), "\n  "))
 		},
 	}
 	cmd.Flags().StringVar(&backend, "backend", "", "list only this backend's")
@@ -51,7 +48,10 @@ func (a *app) read() *cobra.Command {
 		Use: "read ID", Short: "Print a terminal's text", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = args[0]
-			core := a.core()
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return err
+			}
 			reading, err := core.Read(cmd.Context(), r)
 			switch {
 			case err != nil:
@@ -116,7 +116,11 @@ func (a *app) commands() *cobra.Command {
 		Use: "commands [ID]", Short: "List the latest commands, yours and the agents'", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = strings.Join(args, "")
-			found, err := a.core().Commands(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return err
+			}
+			found, err := core.Commands(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -137,7 +141,11 @@ func (a *app) search() *cobra.Command {
 		Use: "search PATTERN", Short: "Find lines in the terminals' text; exits 1 if there are none", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Pattern = args[0]
-			found, err := a.core().Search(cmd.Context(), r)
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return exitError{exitUsage, err}
+			}
+			found, err := core.Search(cmd.Context(), r)
 			if err != nil {
 				return exitError{exitUsage, err} // as grep does, since 1 means no match
 			}

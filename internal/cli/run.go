@@ -36,6 +36,10 @@ func (a *app) run() *cobra.Command {
 			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}
+			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			if err != nil {
+				return exitError{exitCannotRun, err}
+			}
 			var gathered strings.Builder
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
@@ -45,7 +49,7 @@ func (a *app) run() *cobra.Command {
 			if a.json {
 				r.Feed = &control.Feed{To: &gathered}
 			}
-			p, err := runToEnd(ctx, a.core(), r, cmp.Or(seconds, math.MaxInt32))
+			p, err := runToEnd(ctx, core, r, cmp.Or(seconds, math.MaxInt32))
 			if errors.Is(stdout.err, syscall.EPIPE) {
 				return exitError{128 + int(syscall.SIGPIPE), nil}
 			}

@@ -14,6 +14,15 @@ var (
 	built = regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{2}/[0-9a-f]{64}-d/`)
 )
 
+// OwnPath is [StablePath] for this program.
+func OwnPath() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return StablePath(path)
+}
+
 // StablePath returns a path to the program at path that will outlast an upgrade.
 func StablePath(path string) (string, error) {
 	if built.MatchString(path) {

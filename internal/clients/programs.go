@@ -112,8 +112,9 @@ func findEditors(named string) (paths []string, err error) {
 func InstallExtension(editor string) (Change, error) {
 	editors, err := findEditors(editor)
 	where := strings.Join(editors, ", ")
+	program, _ := OwnPath() // without it, the profile says to install again
 	return Change{
-		Summary: "Installed the extension with " + where + ". For full capture, start the editor with --enable-proposed-api " + extension.ID + ".",
+		Summary: "Installed the extension with " + where + `. For agents to see all that happens in your own terminals there, run "Terminal: Select Default Profile" and choose termpilot.`,
 		Preview: "Would install " + extension.ID + " with " + where + ".",
 		Apply: func(ctx context.Context) error {
 			dir, err := os.MkdirTemp("", "termpilot")
@@ -125,7 +126,7 @@ func InstallExtension(editor string) (Change, error) {
 			if err != nil {
 				return err
 			}
-			if err = errors.Join(extension.Pack(vsix), vsix.Close()); err != nil {
+			if err = errors.Join(extension.Pack(vsix, program), vsix.Close()); err != nil {
 				return err
 			}
 			for _, path := range editors {

@@ -50,6 +50,7 @@ func ParseAccess(name string) (Access, error) {
 type Settings struct {
 	Access         Access
 	Hide           []string
+	OnlyShared     bool // show is "shared"
 	Redact         bool
 	MaxWaitSeconds float64
 	ShellHistory   bool // the agent's commands go into the shell's own history
@@ -84,11 +85,12 @@ func parse(path string, text []byte) (Settings, error) {
 	file := struct {
 		Access         string   `toml:"access"`
 		Hide           []string `toml:"hide"`
+		Show           string   `toml:"show"`
 		Redact         bool     `toml:"redact"`
 		MaxWaitSeconds float64  `toml:"max_wait_seconds"`
 		ShellHistory   bool     `toml:"shell_history"`
 		ITermAPI       bool     `toml:"iterm_api"`
-	}{Access: Full.String(), Redact: true, ITermAPI: true, MaxWaitSeconds: 50}
+	}{Access: Full.String(), Show: "all", Redact: true, ITermAPI: true, MaxWaitSeconds: 50}
 	fail := func(line int, cause any) (Settings, error) {
 		return Settings{}, fmt.Errorf("%s, line %d: %v", path, line, cause)
 	}
@@ -96,7 +98,7 @@ func parse(path string, text []byte) (Settings, error) {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, redact, max_wait_seconds, shell_history and iterm_api",
+		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, show, redact, max_wait_seconds, shell_history and iterm_api",
 			strings.Join(unknown.Errors[0].Key(), ".")))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -112,11 +114,15 @@ func parse(path string, text []byte) (Settings, error) {
 	if err != nil {
 		return fail(lineOf(text, "access"), err)
 	}
+	show := strings.ToLower(strings.TrimSpace(file.Show))
+	if show != "all" && show != "shared" {
+		return fail(lineOf(text, "show"), fmt.Sprintf(`show must be "all" or "shared", not %.40q`, file.Show))
+	}
 	if inRange := 0 < file.MaxWaitSeconds && file.MaxWaitSeconds <= longestWait; !inRange {
 		return fail(lineOf(text, "max_wait_seconds"), fmt.Sprintf("max_wait_seconds must be above 0 and at most %d", longestWait))
 	}
 	return Settings{
-		Access: access, Hide: file.Hide, Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds,
+		Access: access, Hide: file.Hide, OnlyShared: show == "shared", Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds,
 		ShellHistory: file.ShellHistory, ITermAPI: file.ITermAPI,
 	}, nil
 }

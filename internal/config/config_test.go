@@ -24,6 +24,7 @@ func TestLoad(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nacess = 'read'":             `line 2: unknown key "acess"`,
 		"# a\n\naccess = 'reed'":       `line 3: unknown access mode "reed"`,
+		"\nshow = 'mine'":              `line 2: show must be "all" or "shared"`,
 		"access = read":                "line 1",
 		"redact = true\nhide = 'prod'": "line 2",
 		"max_wait_seconds = nan":       "line 1: max_wait_seconds",
@@ -33,6 +34,9 @@ func TestLoad(t *testing.T) {
 		if s, err := Load(saved(t, text)); err == nil || !strings.Contains(err.Error(), want) || s.Access != Off {
 			t.Errorf("%q gives %+v, %v; want %q", text, s, err, want)
 		}
+	}
+	if s, err := Load(saved(t, "show = ' Shared'")); err != nil || !s.OnlyShared {
+		t.Errorf("show gives %+v, %v", s, err)
 	}
 	if s, err := Load(t.TempDir()); err == nil || s.Access != Off {
 		t.Errorf("an unreadable file gives %+v, %v", s, err)

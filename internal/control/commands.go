@@ -180,5 +180,10 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, 
 	}, err
 }
 
+// NewLaunch prepares a shell for `termpilot shell`. It is the person's own act, so no guard applies.
+func (c *Controller) NewLaunch(command, env, keep []string) *session.Launch {
+	return c.sessions.NewLaunch(command, env, keep)
+}
+
 // InitScript returns the hook for the rc file of the shell that started this process. It is the person's own act, so no guard applies.
 func (c *Controller) InitScript(d shell.Dialect) string { return c.sessions.InitScript(d) }

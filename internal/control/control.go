@@ -24,8 +24,10 @@ type Options struct {
 	Backends []terminal.Backend // in the order that they are listed
 	// Multiplexer lets the safety checks see which panes its clients show, whether or not it is among Backends.
 	Multiplexer terminal.Multiplexer
-	Ceiling     config.Access // the most access that the settings can give
-	System      procs.System  // nil for [procs.FromEnvironment]
+	// Unserved are backends that are left out, but that the safety checks may still have to ask.
+	Unserved []terminal.Backend
+	Ceiling  config.Access // the most access that the settings can give
+	System   procs.System  // nil for [procs.FromEnvironment]
 }
 
 // A Controller is safe for concurrent use, and shares terminals safely with
@@ -42,7 +44,7 @@ func New(o Options) *Controller {
 		o.System = procs.FromEnvironment()
 	}
 	sessions := session.NewManager(o.Home, o.Backends, o.System)
-	return &Controller{o, sessions, &policy.Policy{Home: o.Home, Ceiling: o.Ceiling, Sessions: sessions, System: o.System, Multiplexer: o.Multiplexer}}
+	return &Controller{o, sessions, &policy.Policy{Home: o.Home, Ceiling: o.Ceiling, Sessions: sessions, System: o.System, Multiplexer: o.Multiplexer, Unserved: o.Unserved}}
 }
 
 // Options returns what the controller was made with.

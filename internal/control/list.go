@@ -2,10 +2,12 @@ package control
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"strings"
 	"time"
 
+	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/terminal"
 )
@@ -27,6 +29,7 @@ type Terminal struct {
 	Owned        bool              `json:"owned"`
 	Self         bool              `json:"self"`
 	Focused      bool              `json:"focused,omitempty"`
+	Shared       Sharing           `json:"shared,omitempty"`
 	LastExitCode *int              `json:"last_exit_code,omitempty"`
 	By           string            `json:"by,omitempty"`
 	LastActivity string            `json:"last_activity,omitempty"`
@@ -53,10 +56,16 @@ type BackendStatus struct {
 	Err       error  `json:"-"`
 }
 
+// CannotExist reports whether the backend's app is not on this machine. An editor's may be, even if nothing of it answers.
+func (b BackendStatus) CannotExist() bool {
+	return errors.Is(b.Err, terminal.ErrNotInstalled) && !errors.Is(b.Err, terminal.ErrNotRunning)
+}
+
 // Listing is the result of [Controller.List].
 type Listing struct {
 	Terminals []Terminal      `json:"terminals"`
 	Backends  []BackendStatus `json:"backends"`
+	Note      string          `json:"note,omitempty"`
 }
 
 // List describes the terminals of one backend, or with "" of all.
@@ -71,7 +80,14 @@ func (c *Controller) List(ctx context.Context, backend string) (Listing, error) 
 			backends = []terminal.Backend{b}
 		}
 		listings := cl.guard.List(ctx, backends...)
-		result := Listing{Terminals: cl.describe(ctx, session.Sessions(listings)...)}
+		sessions := session.Sessions(listings)
+		result := Listing{Terminals: cl.describe(ctx, sessions...)}
+		if i := cl.focusedWrapper(ctx, sessions); i >= 0 {
+			result.Terminals[i].Focused = true
+		}
+		if len(sessions) == 0 {
+			result.Note = cl.howToShare(backend)
+		}
 		for _, l := range listings {
 			status := BackendStatus{Name: l.Backend.Traits().Name, Available: l.Answered, Err: l.Err}
 			if err := l.Incomplete(); err != nil {
@@ -81,6 +97,43 @@ func (c *Controller) List(ctx context.Context, backend string) (Listing, error) 
 		}
 		return result, nil
 	})
+}
+
+// focusedWrapper returns the index of the `termpilot shell` whose outer terminal is focused, or -1 unless there is just one.
+func (cl *call) focusedWrapper(ctx context.Context, sessions []*session.Session) int {
+	var found []int
+	for i, s := range sessions {
+		if outer, _ := cl.guard.Outer(ctx, s); outer != nil && outer.Info().Focused { // if it cannot be found, its focus is not known
+			found = append(found, i)
+		}
+	}
+	if len(found) != 1 {
+		return -1
+	}
+	return found[0]
+}
+
+// howToShare is the note on an empty list of a backend, or with "" of all.
+func (cl *call) howToShare(backend string) string {
+	_, noWrappers := cl.terminals.Backend(terminal.WrapperBackend)
+	switch {
+	case cl.guard.Settings().OnlyShared && noWrappers == nil:
+		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it or, outside iTerm2, tmux and editors, `termpilot shell`."
+	case cl.guard.Settings().OnlyShared:
+		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it."
+	case noWrappers == nil && (backend == "" || strings.EqualFold(backend, terminal.WrapperBackend)):
+		return "To share a terminal in any app, the person runs `termpilot shell` in it."
+	}
+	return ""
+}
+
+// Expand returns the id of the terminal that a person means by ref: an id, a unique name, or the start of only one id.
+func (c *Controller) Expand(ctx context.Context, ref string) (id string, err error) {
+	id, err = reading(ctx, c, func(ctx context.Context, cl *call) (string, error) { return cl.guard.Expand(ctx, ref) })
+	if problem.CodeOf(err) == problem.Forbidden { // the call that ref is meant for will be refused too, and logged
+		return ref, nil
+	}
+	return id, err
 }
 
 func (cl *call) describe(ctx context.Context, sessions ...*session.Session) []Terminal {
@@ -98,7 +151,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	t := Terminal{
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
-		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...), Focused: info.Focused,
+		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...), Focused: info.Focused, Shared: cl.guard.Sharing(s),
 		Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
 	}
 	code, byPerson := s.LastExit()
@@ -121,7 +174,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	}
 	for _, other := range shown {
 		t.Shows = append(t.Shows, other.ID())
-		t.Note = "It only shows " + other.Backend().Traits().Name + "; use the terminals in shows."
+		t.Note = "It only shows " + shown[0].Backend().Traits().Name + "; use the terminals in shows."
 	}
 	if unknown != nil {
 		t.Note = "It cannot be typed into: " + unknown.Error() + "."

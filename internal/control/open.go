@@ -76,7 +76,7 @@ func (cl *call) planOpen(ctx context.Context, r OpenRequest) (backend terminal.B
 	}
 	near, err := cl.guard.FindID(ctx, r.Near)
 	if err == nil && spec.Placement != terminal.Window { // a tab or a split changes near's window
-		err = cl.guard.CheckOwned(near)
+		err = cl.guard.CheckMayChange(near)
 	}
 	return backend, spec, err
 }

@@ -16,6 +16,7 @@ import (
 	"termpilot/internal/clients"
 	"termpilot/internal/config"
 	"termpilot/internal/control"
+	"termpilot/internal/wrapper"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )
@@ -130,9 +131,22 @@ func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Ac
 	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
 	case access < config.Own:
 		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
+	case name == wrapper.Name && access == config.Own:
+		e.step(name, "open", func() (string, error) {
+			return "", skip{errors.New("the access mode is own, and these terminals are the person's")}
+		})
 	default:
 		e.terminal(ctx, name, b)
 	}
+}
+
+// open opens a terminal on a backend. Call done once that has been closed.
+func (e *exam) open(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
+	if wrappers, ok := b.(*wrapper.Backend); ok {
+		return e.startWrapper(ctx, wrappers)
+	}
+	t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
+	return t.ID, func() {}, err
 }
 
 // appleScript tries the road that iTerm2's API stands in for, since that is used again whenever the API is off.
@@ -146,14 +160,17 @@ func (e *exam) appleScript(ctx context.Context, b *iterm.Backend) {
 
 // terminal opens a terminal, uses it and closes it. name is the subject of those checks.
 func (e *exam) terminal(ctx context.Context, name string, b terminal.Backend) {
-	var id string
-	if !e.step(name, "open", func() (string, error) {
-		t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
-		id = t.ID
+	var (
+		id   string
+		done func()
+	)
+	if !e.step(name, "open", func() (_ string, err error) {
+		id, done, err = e.open(ctx, b)
 		return id, err
 	}) {
 		return
 	}
+	defer done()
 	if e.step(name, "type", func() (string, error) { return "", e.run(ctx, id) }) &&
 		e.step(name, "read", func() (string, error) { return "", e.read(ctx, id) }) {
 		if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() {

@@ -44,7 +44,7 @@ func NewClient(dir string, command []string) *Client {
 
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
-	return terminal.Traits{Name: pty.Name, Numbered: true, Marks: true, Spawns: true, TakesArgs: true, Sizes: true}
+	return terminal.Traits{Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: true, Spawns: true, TakesArgs: true, Sizes: true}
 }
 
 var errNoSocket = terminal.Unsent(errors.New("the PTY host is running and still has its terminals, but its socket has been deleted " +
@@ -92,17 +92,17 @@ func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (termi
 
 // Send implements [terminal.Backend].
 func (c *Client) Send(ctx context.Context, id string, in terminal.Input) error {
-	return explain(c.call(ctx, sendLimit, "send", request{ID: id, Data: []byte(in.Data), Paste: in.Paste}, nil))
+	return explain(c.call(ctx, sendLimit, "send", pty.Request{ID: id, Data: []byte(in.Data), Paste: in.Paste}, nil))
 }
 
 // Close implements [terminal.Backend].
 func (c *Client) Close(ctx context.Context, id string) error {
-	return explain(c.call(ctx, callLimit, "close", request{ID: id}, nil))
+	return explain(c.call(ctx, callLimit, "close", pty.Request{ID: id}, nil))
 }
 
 // ReadChanged implements [terminal.Waker].
 func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (text terminal.Text, err error) {
-	err = c.call(ctx, limit+callLimit, "read", request{ID: id, Span: span, Revision: revision, Limit: limit}, &text)
+	err = c.call(ctx, limit+callLimit, "read", pty.Request{ID: id, Span: span, Revision: revision, Limit: limit}, &text)
 	return text, explain(err)
 }
 
@@ -110,7 +110,7 @@ func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span,
 func (c *Client) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
 	info, err := c.start(ctx, spec)
 	if err == nil && spec.Columns+spec.Rows > 0 { // the first release's host starts every terminal at the usual size
-		size := request{ID: info.ID, Columns: cmp.Or(spec.Columns, terminal.UsualColumns), Rows: cmp.Or(spec.Rows, terminal.UsualRows)}
+		size := pty.Request{ID: info.ID, Columns: cmp.Or(spec.Columns, terminal.UsualColumns), Rows: cmp.Or(spec.Rows, terminal.UsualRows)}
 		_ = c.call(ctx, callLimit, "resize", size, nil) // it fails only if the shell or the host has ended, which the next read tells
 	}
 	return info, err
@@ -193,7 +193,7 @@ func (c *Client) Attach(ctx context.Context, id string, columns, rows int) (term
 	l := &link{client: c, id: id}
 	_ = l.Resize(columns, rows) // an exited terminal has no size to change, and can still be shown
 	var err error
-	if l.ReadCloser, err = c.rpc.Stream(ctx, "attach", request{ID: id}); err != nil {
+	if l.ReadCloser, err = c.rpc.Stream(ctx, "attach", pty.Request{ID: id}); err != nil {
 		return nil, explain(err)
 	}
 	return l, nil
@@ -213,5 +213,5 @@ func (l *link) Write(p []byte) (int, error) {
 }
 
 func (l *link) Resize(columns, rows int) error {
-	return explain(l.client.call(context.Background(), callLimit, "resize", request{ID: l.id, Columns: columns, Rows: rows}, nil))
+	return explain(l.client.call(context.Background(), callLimit, "resize", pty.Request{ID: l.id, Columns: columns, Rows: rows}, nil))
 }

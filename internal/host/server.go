@@ -29,21 +29,9 @@ const (
 
 	// IdleLimit is how long a host outlives its last terminal.
 	IdleLimit = 10 * time.Second
-	maxWake   = time.Minute
 	// checkInterval is how often a host checks that its socket has not been deleted.
 	checkInterval = time.Second
 )
-
-// A request holds the arguments of any call about one terminal.
-type request struct {
-	ID            string
-	Span          terminal.Span `json:",omitzero"`
-	Data          []byte        `json:",omitempty"`
-	Paste         bool          `json:",omitempty"`
-	Revision      uint64        `json:",omitempty"`
-	Limit         time.Duration `json:",omitempty"`
-	Columns, Rows int           `json:",omitempty"`
-}
 
 // Status describes a host.
 type Status struct {
@@ -142,13 +130,15 @@ func (s *server) routes() http.Handler {
 	for method, handler := range map[string]http.Handler{
 		"start": rpc.Handle(s.start),
 		"list":  rpc.Handle(func(context.Context, none) ([]terminal.Info, error) { return set.List(), nil }),
-		"read":  rpc.Handle(s.read),
-		"send": rpc.Handle(func(_ context.Context, r request) (none, error) {
+		"read":  rpc.Handle(set.ReadChanged),
+		"send": rpc.Handle(func(_ context.Context, r pty.Request) (none, error) {
 			return none{}, set.Send(r.ID, terminal.Input{Data: string(r.Data), Paste: r.Paste})
 		}),
-		"resize": rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Resize(r.ID, r.Columns, r.Rows) }),
-		"close":  rpc.Handle(func(_ context.Context, r request) (none, error) { return none{}, set.Close(r.ID) }),
-		"attach": rpc.HandleStream(func(ctx context.Context, r request, w http.ResponseWriter) error {
+		"resize": rpc.Handle(func(_ context.Context, r pty.Request) (none, error) {
+			return none{}, set.Resize(r.ID, r.Columns, r.Rows)
+		}),
+		"close": rpc.Handle(func(_ context.Context, r pty.Request) (none, error) { return none{}, set.Close(r.ID) }),
+		"attach": rpc.HandleStream(func(ctx context.Context, r pty.Request, w http.ResponseWriter) error {
 			return set.Attach(ctx, r.ID, flushing{w})
 		}),
 	} {
@@ -165,15 +155,6 @@ func (s *server) start(_ context.Context, launch pty.Launch) (terminal.Info, err
 	}
 	s.lastUsed = time.Now()
 	return s.terminals.Start(launch)
-}
-
-func (s *server) read(ctx context.Context, r request) (terminal.Text, error) {
-	if r.Limit > 0 {
-		ctx, cancel := context.WithTimeout(ctx, min(r.Limit, maxWake))
-		defer cancel()
-		s.terminals.Await(ctx, r.ID, r.Revision)
-	}
-	return s.terminals.Read(r.ID, r.Span)
 }
 
 type flushing struct{ w http.ResponseWriter }

@@ -26,12 +26,12 @@ var defaultSet = Set{
 
 func listTerminals(c *control.Controller) tool {
 	type in struct {
-		Backend string `json:"backend,omitempty" jsonschema:"iterm, pty, tmux or vscode"`
+		Backend string `json:"backend,omitempty" jsonschema:"iterm, pty, tmux, vscode or shell"`
 	}
 	return spec[in, control.Listing]{
 		name: "list_terminals",
-		description: "List terminals with id, job, cwd and state: idle (at a prompt), running, input (wants keys), " +
-			"password, exited or unknown. You run in the one marked self, which you cannot act on.",
+		description: "List terminals. state is idle (at a prompt), running, input (wants keys), " +
+			"password, exited or unknown. self is yours, and off limits. The person is in focused.",
 		run:  func(ctx context.Context, in in) (control.Listing, error) { return c.List(ctx, in.Backend) },
 		text: render.Listing,
 	}.tool()
@@ -42,7 +42,7 @@ func readTerminal(c *control.Controller) tool {
 		Terminal string `json:"terminal" jsonschema:"Id or exact name"`
 		Lines    int    `json:"lines,omitempty" jsonschema:"At most this many; 0 for all"`
 		Skip     int    `json:"skip,omitempty" jsonschema:"Lines to leave off the end"`
-		Since    string `json:"since,omitempty" jsonschema:"A cursor to read forward from"`
+		Since    string `json:"since,omitempty" jsonschema:"A cursor to read on from"`
 		Screen   bool   `json:"screen,omitempty" jsonschema:"Just the screen"`
 		Command  string `json:"command,omitempty" jsonschema:"An id from list_commands, or last: only its output"`
 		Match    string `json:"match,omitempty" jsonschema:"RE2; only these lines"`
@@ -50,7 +50,7 @@ func readTerminal(c *control.Controller) tool {
 	}
 	return spec[in, control.Reading]{
 		name:        "read_terminal",
-		description: "Read a terminal's last lines, or what is new since a cursor. missed means that some text is lost.",
+		description: "Read a terminal's last lines, or what is new since a cursor. missed means text was lost.",
 		defaults:    in{Lines: 200, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Reading, error) {
 			return c.Read(ctx, control.ReadRequest(in))
@@ -86,7 +86,7 @@ func listCommands(c *control.Controller) tool {
 	}
 	return spec[in, control.Commands]{
 		name:        "list_commands",
-		description: "List the latest commands, the person's too, with exit codes, newest first. read_terminal gives one's output.",
+		description: "List the latest commands, the person's too, with exit codes. read_terminal gives one's output.",
 		defaults:    in{Limit: control.DefaultCommands},
 		run: func(ctx context.Context, in in) (control.Commands, error) {
 			return c.Commands(ctx, control.CommandsRequest(in))
@@ -97,10 +97,10 @@ func listCommands(c *control.Controller) tool {
 
 func openTerminal(c *control.Controller) tool {
 	type in struct {
-		Backend   string            `json:"backend,omitempty" jsonschema:"iterm (the default if installed), pty (no window), tmux or vscode"`
+		Backend   string            `json:"backend,omitempty" jsonschema:"iterm (default if installed), pty (no window), tmux or vscode"`
 		Cwd       string            `json:"cwd,omitempty"`
 		Name      string            `json:"name,omitempty"`
-		Command   string            `json:"command,omitempty" jsonschema:"Started and not waited for"`
+		Command   string            `json:"command,omitempty" jsonschema:"Not waited for"`
 		Shell     string            `json:"shell,omitempty" jsonschema:"Not for iterm"`
 		Env       map[string]string `json:"env,omitempty"`
 		Tags      []string          `json:"tags,omitempty"`
@@ -128,7 +128,7 @@ func runCommand(c *control.Controller) tool {
 		Command     string  `json:"command" jsonschema:"In its shell's syntax; may be many lines"`
 		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a temporary one with no window"`
 		Cwd         string  `json:"cwd,omitempty" jsonschema:"Only without terminal"`
-		Until       string  `json:"until,omitempty" jsonschema:"RE2; return as soon as the output matches"`
+		Until       string  `json:"until,omitempty" jsonschema:"RE2; return once the output matches"`
 		Match       string  `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty"`
 		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"You see a shell's prompt behind ssh or docker exec"`
@@ -138,7 +138,7 @@ func runCommand(c *control.Controller) tool {
 	return spec[in, control.Progress]{
 		name: "run_command",
 		description: "Run a command in an idle terminal's own shell, and get its output and exit code. cd and export persist. " +
-			"A busy terminal is refused. status is done, matched, running (call wait_for), input (call send_input), " +
+			"status is done, matched, running (call wait_for), input (call send_input), " +
 			"password (let the person type it), exited or unknown. Long output loses its middle: read that from omitted_cursor.",
 		effect:   enters,
 		defaults: in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
@@ -158,7 +158,7 @@ func sendInput(c *control.Controller) tool {
 		Text        string   `json:"text,omitempty" jsonschema:"Sent as it is"`
 		Keys        []string `json:"keys,omitempty" jsonschema:"Pressed after text: Enter, Tab, Escape, Up, C-c, M-b, F5…"`
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
-		Paste       bool     `json:"paste,omitempty" jsonschema:"As one paste; needed only for iterm and vscode"`
+		Paste       bool     `json:"paste,omitempty" jsonschema:"As one paste"`
 		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
 		Until       string   `json:"until,omitempty" jsonschema:"RE2"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
@@ -166,7 +166,7 @@ func sendInput(c *control.Controller) tool {
 	}
 	return spec[in, control.Progress]{
 		name: "send_input",
-		description: "Type into a question, REPL, pager or editor, and get what appeared next. " +
+		description: "Type into a question, REPL, pager or editor, and get what follows. " +
 			"highlighted is a menu's selection. For shell commands use run_command.",
 		effect:   enters,
 		defaults: in{WaitSeconds: 2, MaxBytes: control.DefaultBytes},
@@ -193,7 +193,7 @@ func waitFor(c *control.Controller) tool {
 	}
 	return spec[in, control.Progress]{
 		name:        "wait_for",
-		description: "Wait until a terminal's command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's.",
+		description: "Wait until a command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's.",
 		defaults:    in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Wait(ctx, control.WaitRequest{
@@ -213,7 +213,7 @@ func stopProcess(c *control.Controller) tool {
 	}
 	return spec[in, control.Stopped]{
 		name:        "stop_process",
-		description: "Stop a terminal's foreground job with Ctrl-C, and check that it ended or, like psql or ssh, is back at its own prompt. The shell is kept.",
+		description: "Stop the foreground job with Ctrl-C, and check that it ended or, like psql, is back at its prompt. The shell is kept.",
 		effect:      ends,
 		defaults:    in{WaitSeconds: 5},
 		run: func(ctx context.Context, in in) (control.Stopped, error) {
@@ -231,7 +231,7 @@ func closeTerminal(c *control.Controller) tool {
 	}
 	return spec[in, control.Closed]{
 		name:        "close_terminal",
-		description: "Close a terminal, its tab or its window, unless one there is busy or has background jobs.",
+		description: "Close a terminal, its tab or window, unless one is busy or has background jobs.",
 		effect:      ends,
 		defaults:    in{Scope: "terminal"},
 		run: func(ctx context.Context, in in) (control.Closed, error) {

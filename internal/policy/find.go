@@ -12,13 +12,15 @@ import (
 	"termpilot/terminal"
 )
 
-// List lists backends, and leaves out the terminals that are hidden.
+// List lists backends, and leaves out the terminals that are hidden or not shared.
 func (g *Guard) List(ctx context.Context, backends ...terminal.Backend) []session.Listing {
 	listings := g.call.List(ctx, backends...)
-	if len(g.settings.Hide) == 0 {
-		return listings
+	for _, l := range listings {
+		g.remember(l)
 	}
-	g.call.FindDirs(ctx, session.Sessions(listings)...)
+	if len(g.settings.Hide) > 0 {
+		g.call.FindDirs(ctx, session.Sessions(listings)...)
+	}
 	for i, l := range listings {
 		listings[i].Sessions = slices.DeleteFunc(l.Sessions, func(s *session.Session) bool { return g.CheckVisible(ctx, s) != nil })
 	}
@@ -68,7 +70,12 @@ func (g *Guard) FindID(ctx context.Context, id string) (*session.Session, error)
 }
 
 func (g *Guard) load(ctx context.Context, s *session.Session) error {
+	g.survey = survey{} // the call may have waited for a lock since
+	g.using.Store(s.ID(), s.Sharing())
 	if err := s.Load(ctx); err != nil {
+		if g.wasHidden(s) { // even the reason would show that it exists
+			return session.NotFound(s.ID())
+		}
 		return err
 	}
 	return g.CheckVisible(ctx, s)
@@ -110,6 +117,7 @@ func (g *Guard) FindToEnd(ctx context.Context, id string) (*session.Session, err
 		for _, listed := range session.Sessions(g.call.List(ctx, s.Backend())) {
 			// A terminal with no tty, or with a command whose end was not reported, can be judged only by its text.
 			if listed.ID() == s.ID() && listed.State() != terminal.Unknown {
+				g.using.Store(s.ID(), s.Sharing())
 				return listed, g.CheckVisible(ctx, listed)
 			}
 		}

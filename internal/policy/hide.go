@@ -10,25 +10,63 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/session"
+	"termpilot/terminal"
 )
 
 // exitAfterKeysLimit is how soon after keys were sent a shell must have ended, for those keys to be all that it did.
 const exitAfterKeysLimit = 3 * time.Second
 
-// CheckVisible fails for a hidden terminal exactly as for one that never existed.
-// A terminal that shows a hidden one is hidden too, and so is one that might.
+// CheckVisible fails for a terminal that is hidden or not shared, exactly as for one that never existed.
+// A terminal that shows such a one is hidden too, and so is one that might.
 // A rule that matches is saved in the terminal's record.
 func (g *Guard) CheckVisible(ctx context.Context, s *session.Session) error {
-	if len(g.settings.Hide) == 0 {
+	if g.isPerson {
 		return nil
 	}
-	all, err := g.Shown(ctx, s)
-	all = append(all, s)
-	g.call.FindDirs(ctx, all...)
-	if err != nil || slices.ContainsFunc(all, g.matchAndRecord) {
+	if g.isUnshared(s) {
+		return session.NotFound(s.ID())
+	}
+	shown, err := g.Shown(ctx, s)
+	if err != nil && g.hidesAny() || slices.ContainsFunc(shown, g.isUnshared) || g.rulesHideAny(ctx, append(shown, s)) {
 		return session.NotFound(s.ID())
 	}
 	return nil
+}
+
+// hidesAny reports whether a terminal that cannot be found might be one that agents are not to see.
+func (g *Guard) hidesAny() bool {
+	files, multiplexer := g.policy.Sessions.Store(), g.policy.Multiplexer
+	return len(g.settings.Hide) > 0 || g.settings.OnlyShared ||
+		files.HasUnshared(terminal.WrapperBackend) || multiplexer != nil && files.HasUnshared(multiplexer.Traits().Name)
+}
+
+// wasHidden is CheckVisible for a terminal that cannot be read. It goes only by what is saved.
+func (g *Guard) wasHidden(s *session.Session) bool {
+	return !g.isPerson && (g.isUnshared(s) || slices.ContainsFunc(s.Record().HiddenBy, g.isRule))
+}
+
+func (g *Guard) isRule(rule string) bool { return slices.Contains(g.settings.Hide, rule) }
+
+// rulesHideAny reports whether the hide rules cover any of some terminals, or the outer terminal of one.
+func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
+	if len(g.settings.Hide) == 0 {
+		return false
+	}
+	g.call.FindDirs(ctx, all...)
+	return slices.ContainsFunc(all, func(s *session.Session) bool {
+		outer, err := g.Outer(ctx, s)
+		hidden := g.matchAndRecord(s) || err != nil
+		if outer == nil {
+			return hidden
+		}
+		for _, rule := range s.Record().HiddenBy { // its text will still be in the outer one when the shell has ended
+			if !slices.Contains(outer.Record().HiddenBy, rule) {
+				_ = outer.MarkHidden(rule) // if that fails, it is hidden only while it shows s
+			}
+		}
+		g.call.FindDirs(ctx, outer)
+		return hidden || g.matchAndRecord(outer)
+	})
 }
 
 // matchAndRecord reports whether a hide rule matches the terminal, ever has, or might if its directory

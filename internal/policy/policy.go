@@ -1,5 +1,5 @@
-// Package policy applies the person's safeguards: the access mode, the rules that hide terminals,
-// the rule that an agent never acts on the terminal that it runs in, and the audit log.
+// Package policy applies the person's safeguards: the access mode, the rules that hide terminals, what
+// the person has shared, the rule that an agent never acts on the terminal that it runs in, and the audit log.
 //
 // Each call is admitted by [Policy.Admit], which returns its [Guard]. The guard
 // is how the call finds terminals, so it only ever meets those that it may use.
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,8 @@ type Policy struct {
 	System   procs.System
 	// Multiplexer, if set, tells which panes its clients show, whether or not it is among the backends.
 	Multiplexer terminal.Multiplexer
+	// Unserved are the backends that this process leaves out. A terminal that it serves may still show one of theirs, or run in one.
+	Unserved []terminal.Backend
 
 	lineage atomic.Pointer[[]procs.Process] // see [Policy.ancestors]
 }
@@ -51,12 +54,16 @@ func (p *Policy) Settings() (config.Settings, error) {
 	return s, nil
 }
 
-// A Guard applies the settings to one call, as they were when it began.
+// A Guard applies the settings to one call, as they were when it began. It is not safe for concurrent use.
 type Guard struct {
 	policy   *Policy
 	settings config.Settings
 	need     config.Access
 	call     *session.Call
+	isPerson bool // the person acts for themselves, so that every terminal is visible
+
+	survey survey
+	using  sync.Map // the person's choice for each terminal that the call has loaded, as it was then, by id
 }
 
 // Admit starts a call that needs an access mode, or refuses it. need is [config.Read] for a
@@ -82,7 +89,7 @@ func (p *Policy) Admit(need config.Access) (*Guard, error) {
 // AdmitPerson starts a call in which the person acts for themselves, so that neither the access mode nor hiding applies.
 func (p *Policy) AdmitPerson() *Guard {
 	settings := config.Settings{Access: config.Full}
-	return &Guard{policy: p, settings: settings, call: p.Sessions.Begin(settings, hidesDir(settings.Hide))}
+	return &Guard{policy: p, settings: settings, isPerson: true, call: p.Sessions.Begin(settings, hidesDir(settings.Hide))}
 }
 
 func errAccess(mode config.Access) *problem.Error {
@@ -100,7 +107,7 @@ func (g *Guard) Settings() config.Settings { return g.settings }
 // Call returns the call's side of package session.
 func (g *Guard) Call() *session.Call { return g.call }
 
-// Supervise returns a context that ends if the call runs for too long, or if the person tightens the settings.
+// Supervise returns a context that ends if the call runs for too long, or if the person tightens the settings or withdraws its terminal.
 // Its [context.Cause] then says which. Call stop when the call is over.
 func (g *Guard) Supervise(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancelTimer := context.WithTimeoutCause(ctx, g.settings.MaxWait()+overrun, errors.New("the call ran out of time; read the terminal to see how far it got"))
@@ -129,8 +136,8 @@ func (g *Guard) checkNotTightened() error {
 		return errAccess(now.Access)
 	case now.Access < was.Access && g.need > config.Read:
 		return problem.New(problem.Failed, "the access mode became %q", now.Access).Then(problem.Wait)
-	case hidesMore || now.Redact && !was.Redact:
+	case hidesMore || now.OnlyShared && !was.OnlyShared || now.Redact && !was.Redact:
 		return problem.New(problem.Failed, "the settings changed").Then(problem.Wait)
 	}
-	return nil
+	return g.checkStillShared()
 }

@@ -16,7 +16,7 @@ import (
 // CheckMayType fails unless the terminal may be typed into or signalled.
 func (g *Guard) CheckMayType(ctx context.Context, s *session.Session) error {
 	shown, shownErr := g.Shown(ctx, s)
-	return cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckOwned(s))
+	return cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckMayChange(s), checkSharedInFull(shown...), g.checkNotOuter(ctx, s))
 }
 
 // CheckMayClose fails unless the terminal may be closed. Closing sends no keys to the
@@ -26,15 +26,20 @@ func (g *Guard) CheckMayClose(ctx context.Context, s *session.Session) error {
 	if errors.Is(shownErr, errUnknownServer) && !g.policy.runsUnder(g.policy.Multiplexer.ClientProgram()) {
 		shownErr = nil
 	}
-	return cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckOwned(s))
+	err := cmp.Or(g.checkNotSelf(s, shown, shownErr), g.CheckMayChange(s))
+	if inner, _ := g.wrappedIn(ctx, s); inner != nil { // unlike a pane, it would end too
+		err = cmp.Or(err, checkSharedInFull(inner))
+	}
+	return err
 }
 
-// CheckOwned fails if the access mode allows acting only on terminals that termpilot opened, and this is not one.
-func (g *Guard) CheckOwned(s *session.Session) error {
+// CheckMayChange fails if the person has shared the terminal only for reading, or if the
+// access mode allows acting only on terminals that termpilot opened, and this is not one.
+func (g *Guard) CheckMayChange(s *session.Session) error {
 	if g.settings.Access == config.Own && !s.Record().Owned {
 		return problem.New(problem.Forbidden, "refused: termpilot's access mode is %q, and %s was not opened through it", config.Own, problem.ID(s.ID())).Then(problem.Open)
 	}
-	return nil
+	return checkSharedInFull(s)
 }
 
 // checkNotSelf fails if the agent runs in s or in a terminal that s shows. shownErr is why shown may be incomplete, or nil.
@@ -63,6 +68,9 @@ func (g *Guard) IsSelf(s *session.Session, shown ...*session.Session) bool {
 func (g *Guard) runsIn(s *session.Session) bool {
 	system := g.policy.System
 	ttys := []uint64{system.Device(s.Info().TTY), s.Status().Job.TTY}
+	if wrapper := s.Info().Wrapper; wrapper != nil {
+		ttys = append(ttys, system.Device(wrapper.OuterTTY))
+	}
 	if pid := s.Info().MirrorsPID; pid != 0 {
 		mirrored, _ := system.Process(pid)
 		ttys = append(ttys, mirrored.TTY)

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/detect"
 	"termpilot/internal/session"
 	"termpilot/terminal"
 )
 
 // A terminal can show others, and pass keys on to them: through a tmux client,
-// through `termpilot attach`, or as iTerm2's mirror of a tmux pane. Every check
+// through `termpilot attach` or `termpilot shell`, or as iTerm2's mirror of a tmux pane. Every check
 // must hold for those others too.
 
 // otherMultiplexers cannot be asked what their clients show.
@@ -48,8 +47,13 @@ func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*sessi
 	if pid := s.Info().MirrorsPID; pid != 0 && multiplexer != nil {
 		return g.mirroredPane(ctx, pid)
 	}
-	if p := s.Status().Foreground; p.PID == 0 || p.Role == detect.Shell || p.Input == detect.Lines {
-		return nil, nil // a program that shows a terminal takes single keys
+	if !mayShowOthers(s) {
+		return nil, nil
+	}
+	if inner, err := g.wrappedIn(ctx, s); err != nil {
+		return nil, err
+	} else if inner != nil {
+		return []*session.Session{inner}, nil
 	}
 	for _, p := range s.JobProcesses() { // a script may have started the program, so it need not lead the job
 		switch program := p.Program(); {
@@ -66,8 +70,8 @@ func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*sessi
 
 // mirroredPane returns the pane whose process is pid. There is none if its server is on another machine.
 func (g *Guard) mirroredPane(ctx context.Context, pid int) ([]*session.Session, error) {
-	listing := g.call.List(ctx, g.policy.Multiplexer)[0]
-	panes := slices.DeleteFunc(listing.Sessions, func(pane *session.Session) bool { return pane.Info().PID != pid })
+	listing := g.surveyedPanes(ctx)
+	panes := those(listing, func(pane *session.Session) bool { return pane.Info().PID == pid })
 	if err := listing.Incomplete(); len(panes) == 0 && err != nil && !terminal.Absent(err) {
 		return nil, fmt.Errorf("it mirrors a pane, and the panes cannot be listed (%s)", err.Error())
 	}
@@ -77,13 +81,12 @@ func (g *Guard) mirroredPane(ctx context.Context, pid int) ([]*session.Session, 
 // clientPanes returns the panes that the multiplexer's client on a tty can reach.
 func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session, error) {
 	var ids []string
-	for path, reached := range g.policy.Multiplexer.Clients(ctx) {
+	for path, reached := range g.surveyedClients(ctx) {
 		if g.policy.System.Device(path) == tty {
 			ids = reached
 		}
 	}
-	panes := session.Sessions(g.call.List(ctx, g.policy.Multiplexer))
-	panes = slices.DeleteFunc(panes, func(pane *session.Session) bool { return !slices.Contains(ids, pane.ID()) })
+	panes := those(g.surveyedPanes(ctx), func(pane *session.Session) bool { return slices.Contains(ids, pane.ID()) })
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !includes(panes, id) }) {
 		return panes, errUnknownServer
 	}
@@ -92,11 +95,11 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 
 // attached returns the terminal that `termpilot attach`, started with args, is showing.
 func (g *Guard) attached(ctx context.Context, args []string) ([]*session.Session, error) {
-	named := slices.DeleteFunc(session.Sessions(g.call.List(ctx, g.call.Backends()...)), func(s *session.Session) bool {
-		return !slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(strings.TrimSpace(arg), s.ID()) })
-	})
-	if len(named) == 0 {
-		return nil, errors.New("it is attached to a terminal that cannot be listed")
+	for _, arg := range args {
+		id := strings.ToLower(strings.TrimSpace(arg))
+		if named := those(g.surveyed(ctx, terminal.BackendOf(id)), func(s *session.Session) bool { return s.ID() == id }); len(named) > 0 {
+			return named, nil
+		}
 	}
-	return named, nil
+	return nil, errors.New("it is attached to a terminal that cannot be listed")
 }

@@ -15,21 +15,21 @@ const feedBacklog = 256
 // Attach writes a terminal's screen to w and then its output as it comes, until
 // the shell or ctx ends. A slow w skips output; it never holds up the terminal.
 func (set *Set) Attach(ctx context.Context, id string, w io.Writer) error {
-	s, err := set.session(id)
+	t, err := set.find(id)
 	if err != nil {
 		return err
 	}
 	for {
-		feed, live := s.subscribe()
-		stop := context.AfterFunc(ctx, func() { s.unsubscribe(feed) })
+		feed, live := t.subscribe()
+		stop := context.AfterFunc(ctx, func() { t.unsubscribe(feed) })
 		for output := range feed {
 			if _, err = w.Write(output); err != nil {
-				s.unsubscribe(feed)
+				t.unsubscribe(feed)
 				break
 			}
 		}
 		stop()
-		if err != nil || ctx.Err() != nil || !live || s.describe().Exited {
+		if err != nil || ctx.Err() != nil || !live || t.Info().Exited {
 			return err
 		}
 	}
@@ -37,64 +37,60 @@ func (set *Set) Attach(ctx context.Context, id string, w io.Writer) error {
 
 // Resize changes a terminal's size, and tells its programs.
 func (set *Set) Resize(id string, columns, rows int) error {
-	s, err := set.session(id)
+	t, err := set.find(id)
 	if err != nil {
 		return err
 	}
 	if min(columns, rows) < 2 || max(columns, rows) > terminal.MaxSide {
 		return errors.New("that is not a terminal's size")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.screen.Resize(columns, rows)
-	s.noteChange()
-	return setSize(s.master, columns, rows)
+	return t.Resize(Size{Cols: uint16(columns), Rows: uint16(rows)})
 }
 
 // subscribe returns a feed of output that starts with a redraw.
-func (s *session) subscribe() (feed chan []byte, live bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (t *Terminal) subscribe() (feed chan []byte, live bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	feed = make(chan []byte, feedBacklog)
-	feed <- s.screen.Redraw()
-	if s.info.Exited {
+	feed <- t.screen.Redraw()
+	if t.info.Exited {
 		close(feed)
 		return feed, false
 	}
-	if s.feeds == nil {
-		s.feeds = map[chan []byte]bool{}
+	if t.feeds == nil {
+		t.feeds = map[chan []byte]bool{}
 	}
-	s.feeds[feed] = true
+	t.feeds[feed] = true
 	return feed, true
 }
 
-func (s *session) unsubscribe(feed chan []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.dropFeed(feed)
+func (t *Terminal) unsubscribe(feed chan []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.dropFeed(feed)
 }
 
-// The caller of each of the rest holds s.mu.
+// The caller of each of the rest holds t.mu.
 
-func (s *session) broadcast(output []byte) {
-	for feed := range s.feeds {
+func (t *Terminal) broadcast(output []byte) {
+	for feed := range t.feeds {
 		select {
 		case feed <- slices.Clone(output):
 		default:
-			s.dropFeed(feed)
+			t.dropFeed(feed)
 		}
 	}
 }
 
-func (s *session) dropFeed(feed chan []byte) {
-	if s.feeds[feed] {
-		delete(s.feeds, feed)
+func (t *Terminal) dropFeed(feed chan []byte) {
+	if t.feeds[feed] {
+		delete(t.feeds, feed)
 		close(feed)
 	}
 }
 
-func (s *session) dropFeeds() {
-	for feed := range s.feeds {
-		s.dropFeed(feed)
+func (t *Terminal) dropFeeds() {
+	for feed := range t.feeds {
+		t.dropFeed(feed)
 	}
 }

@@ -40,8 +40,7 @@ func (k *keyboard) write(data []byte) error {
 	defer k.mu.Unlock()
 
 	for sent, moved := 0, time.Now(); ; {
-		_ = k.master.SetWriteDeadline(time.Now().Add(writeTurn)) // if it is closed, Write says so
-		n, err := k.master.Write(data[sent:])
+		n, err := k.writeForATurn(data[sent:])
 		sent += n
 		if n > 0 {
 			moved = time.Now()
@@ -59,4 +58,21 @@ func (k *keyboard) write(data []byte) error {
 			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stopping the program discards them", sent, len(data))
 		}
 	}
+}
+
+// writePatiently writes all of data, however long that takes. It lets other writes in between its turns.
+func (k *keyboard) writePatiently(data []byte) error {
+	for {
+		k.mu.Lock()
+		n, err := k.writeForATurn(data)
+		k.mu.Unlock()
+		if data = data[n:]; !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+	}
+}
+
+func (k *keyboard) writeForATurn(data []byte) (int, error) {
+	_ = k.master.SetWriteDeadline(time.Now().Add(writeTurn)) // if it is closed, Write says so
+	return k.master.Write(data)
 }

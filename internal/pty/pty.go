@@ -1,6 +1,6 @@
 // Package pty runs the built-in terminals: shells on PTYs of our own, rendered
 // by package screen. Package host keeps them in a background process, and makes
-// a [terminal.Backend] of them.
+// a [terminal.Backend] of them. Package wrapper shows one in the person's own window.
 package pty
 
 import (
@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,9 @@ import (
 // Name is the backend's name.
 const Name = "pty"
 
+// IDPattern matches the id of a built-in terminal.
+var IDPattern = regexp.MustCompile(`^` + Name + `-[a-z2-7]{10}$`)
+
 const (
 	maxLive    = 256
 	maxExited  = 20
@@ -27,12 +31,12 @@ const (
 
 // Set holds built-in terminals in this process.
 type Set struct {
-	mu       sync.Mutex
-	sessions map[string]*session
+	mu        sync.Mutex
+	terminals map[string]*Terminal
 }
 
 // New returns a set with no terminals.
-func New() *Set { return &Set{sessions: map[string]*session{}} }
+func New() *Set { return &Set{terminals: map[string]*Terminal{}} }
 
 // List describes the terminals, oldest first.
 func (set *Set) List() []terminal.Info {
@@ -43,15 +47,15 @@ func (set *Set) List() []terminal.Info {
 
 // sweep forgets the exited terminals that are past their limits, and describes the rest.
 func (set *Set) sweep() []terminal.Info {
-	newestFirst := slices.SortedFunc(maps.Values(set.sessions), func(x, y *session) int { return y.opened.Compare(x.opened) })
+	newestFirst := slices.SortedFunc(maps.Values(set.terminals), func(x, y *Terminal) int { return y.opened.Compare(x.opened) })
 	var infos []terminal.Info
 	exited := 0
-	for _, s := range newestFirst {
-		info := s.describe()
+	for _, t := range newestFirst {
+		info := t.Info()
 		if info.Exited {
 			exited++
 			if exited > maxExited || time.Since(info.LastActivity) > keepExited {
-				delete(set.sessions, info.ID)
+				delete(set.terminals, info.ID)
 				continue
 			}
 		}
@@ -61,11 +65,11 @@ func (set *Set) sweep() []terminal.Info {
 	return infos
 }
 
-func (set *Set) session(id string) (*session, error) {
+func (set *Set) find(id string) (*Terminal, error) {
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	if s, ok := set.sessions[id]; ok {
-		return s, nil
+	if t, ok := set.terminals[id]; ok {
+		return t, nil
 	}
 	return nil, terminal.ErrGone
 }
@@ -94,64 +98,65 @@ func (set *Set) Start(launch Launch) (terminal.Info, error) {
 		return terminal.Info{}, fmt.Errorf("%d built-in terminals are open, which is the limit; close one first", maxLive)
 	}
 	id := Name + "-" + strings.ToLower(rand.Text()[:10])
-	s, err := start(id, launch)
+	t, err := Start(id, launch, nil)
 	if err != nil {
 		return terminal.Info{}, err
 	}
-	set.sessions[id] = s
-	return s.describe(), nil
+	set.terminals[id] = t
+	return t.Info(), nil
 }
 
 // Read returns the lines that span selects.
 func (set *Set) Read(id string, span terminal.Span) (terminal.Text, error) {
-	s, err := set.session(id)
+	t, err := set.find(id)
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	return s.read(span), nil
+	return t.Read(span), nil
 }
 
 // Send types into a terminal. It fails if the program stops taking input.
 func (set *Set) Send(id string, in terminal.Input) error {
-	s, err := set.session(id)
+	t, err := set.find(id)
 	if err != nil {
 		return err
 	}
-	return s.send(in)
+	return t.Send(in)
 }
 
-// Await blocks until a terminal's revision differs from revision, it is gone, or ctx ends.
-func (set *Set) Await(ctx context.Context, id string, revision uint64) {
-	if s, err := set.session(id); err == nil {
-		select {
-		case <-s.changeSince(revision):
-		case <-ctx.Done():
-		}
+// ReadChanged is [Terminal.ReadChanged] for the terminal that r names.
+func (set *Set) ReadChanged(ctx context.Context, r Request) (terminal.Text, error) {
+	t, err := set.find(r.ID)
+	if err != nil {
+		return terminal.Text{}, err
 	}
+	text := t.ReadChanged(ctx, r)
+	_, err = set.find(r.ID) // it may have been closed during the wait
+	return text, err
 }
 
 // Close hangs up a terminal, and waits for its shell to end.
 func (set *Set) Close(id string) error {
 	set.mu.Lock()
-	s, ok := set.sessions[id]
-	delete(set.sessions, id)
+	t, ok := set.terminals[id]
+	delete(set.terminals, id)
 	set.mu.Unlock()
 	if !ok {
 		return terminal.ErrGone
 	}
-	s.hangUp()
+	t.HangUp()
 	return nil
 }
 
 // Shutdown closes every terminal.
 func (set *Set) Shutdown() {
 	set.mu.Lock()
-	sessions := set.sessions
-	set.sessions = map[string]*session{}
+	terminals := set.terminals
+	set.terminals = map[string]*Terminal{}
 	set.mu.Unlock()
 	var wg sync.WaitGroup
-	for _, s := range sessions {
-		wg.Go(s.hangUp)
+	for _, t := range terminals {
+		wg.Go(t.HangUp)
 	}
 	wg.Wait()
 }

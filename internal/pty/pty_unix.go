@@ -3,17 +3,36 @@
 package pty
 
 import (
+	"cmp"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
 	creack "github.com/creack/pty"
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
-// startOnPTY starts cmd as the leader of a session on a new PTY. The master is
-// non-blocking, so that deadlines work and Close wakes a reader.
-func startOnPTY(cmd *exec.Cmd, columns, rows int) (master *os.File, tty string, err error) {
+// A Size is that of a tty, in cells and in pixels.
+type Size = creack.Winsize
+
+// SizeOf returns the size of a tty, or zeros.
+func SizeOf(tty *os.File) (size Size) {
+	_ = withDescriptor(tty, func(fd int) error { // programs take zeros as not known
+		got, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
+		if err == nil {
+			size = Size{Rows: got.Row, Cols: got.Col, X: got.Xpixel, Y: got.Ypixel}
+		}
+		return err
+	})
+	return size
+}
+
+// startOnPTY starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
+// The master is non-blocking, so that deadlines work and Close wakes a reader.
+func startOnPTY(cmd *exec.Cmd, size Size, like *os.File) (master *os.File, tty string, err error) {
 	blocking, slave, err := creack.Open()
 	if err != nil {
 		return nil, "", err
@@ -32,7 +51,7 @@ func startOnPTY(cmd *exec.Cmd, columns, rows int) (master *os.File, tty string, 
 
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err = setSize(slave, columns, rows); err == nil {
+	if err = errors.Join(setSize(slave, size), copyModes(like, slave)); err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -42,18 +61,46 @@ func startOnPTY(cmd *exec.Cmd, columns, rows int) (master *os.File, tty string, 
 	return master, slave.Name(), nil
 }
 
-// setSize avoids File.Fd, which would make the file blocking again.
-func setSize(f *os.File, columns, rows int) (err error) {
+func setSize(f *os.File, size Size) error {
+	return withDescriptor(f, func(fd int) error {
+		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: size.Rows, Col: size.Cols, Xpixel: size.X, Ypixel: size.Y})
+	})
+}
+
+func copyModes(from, to *os.File) error {
+	if from == nil {
+		return nil
+	}
+	return withDescriptor(from, func(fd int) error {
+		modes, err := term.GetState(fd)
+		if err != nil {
+			return err
+		}
+		return term.Restore(int(to.Fd()), modes)
+	})
+}
+
+// unread reads what a PTY holds now. It does not wait for more, and ignores the file's deadline.
+type unread struct{ master *os.File }
+
+func (u unread) Read(p []byte) (n int, err error) {
+	if withDescriptor(u.master, func(fd int) error {
+		n, err = unix.Read(fd, p)
+		return err
+	}) != nil || n == 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// withDescriptor avoids File.Fd, which would make the file blocking again.
+func withDescriptor(f *os.File, use func(fd int) error) (err error) {
 	conn, err := f.SyscallConn()
 	if err != nil {
 		return err
 	}
-	if closed := conn.Control(func(fd uintptr) {
-		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(columns), Row: uint16(rows)})
-	}); closed != nil {
-		return closed
-	}
-	return err
+	closed := conn.Control(func(fd uintptr) { err = use(int(fd)) })
+	return cmp.Or(closed, err)
 }
 
 // exitCode reports a death by signal as shells do.

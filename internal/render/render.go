@@ -70,7 +70,7 @@ func Terminal(t control.Terminal) string {
 }
 
 func extras(t control.Terminal) string {
-	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned),
+	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned), fact("shared %s", t.Shared),
 		fact("session %q", t.Session), fact("title %q", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("shows %s", strings.Join(t.Shows, " ")),
 		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
@@ -83,14 +83,19 @@ func Listing(l control.Listing) string {
 		lines = append(lines, Terminal(t))
 	}
 	if len(lines) == 0 {
-		lines = append(lines, "No terminals.")
+		lines = append(lines, "No terminals."+fact(" %s", l.Note))
 	}
-	for _, b := range l.Backends {
-		if b.Reason != "" {
+	return strings.Join(append(lines, Reasons(l.Backends)...), "\n")
+}
+
+// Reasons gives a line to each backend that did not answer in full. One that cannot exist here is left out, unless it alone was asked.
+func Reasons(backends []control.BackendStatus) (lines []string) {
+	for _, b := range backends {
+		if b.Reason != "" && (!b.CannotExist() || len(backends) == 1) {
 			lines = append(lines, b.Name+": "+b.Reason)
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // Table is a listing in aligned columns, under a heading.

@@ -75,3 +75,19 @@ func (s *Screen) WriteUntilMark(p []byte, prefix string) (marked bool) {
 	}
 	return isMarked()
 }
+
+// WithoutMarks returns output less the marks that it holds whole. It does not change output.
+func WithoutMarks(output []byte) (rest []byte, hadMarks bool) {
+	for {
+		before, after, _ := bytes.Cut(output, []byte("\x1b]"+markCommand+";"))
+		_, after, isWhole := bytes.Cut(after, []byte{bel})
+		switch {
+		case isWhole:
+			rest, output, hadMarks = append(rest, before...), after, true
+		case hadMarks:
+			return append(rest, output...), true
+		default:
+			return output, false
+		}
+	}
+}

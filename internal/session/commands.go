@@ -62,7 +62,7 @@ func (s *Session) RecordGap() string {
 	case state == terminal.Exited && s.record.Journal != "":
 		return ""
 	case s.executor() != nil && sh.Stage == detect.NoHook:
-		return "no record, since the editor runs its commands"
+		return "no record, since the editor runs its commands (one opened with the editor's termpilot profile keeps a record)"
 	case sh.Stage == detect.NoHook:
 		return "no record, since its shell has no hook yet (running a command there adds one, as does `termpilot init` in an rc file)"
 	case s.status.Foreground.Relay:

@@ -140,21 +140,26 @@ func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits) (name str
 	if !traits.TakesArgs || shell.Detect(filepath.Base(spec.Program()), false) == "" {
 		return ""
 	}
+	start, name := m.hookedStart(spec.Program(), shell.Options{Login: terminal.LoginShells}, terminal.Environ(spec.Env), spec.Env, traits.Marks)
+	spec.Args, spec.ShellEnv = start.Args, start.Env
+	return name
+}
+
+// hookedStart makes a journal, and returns the way to start a shell with a hook that writes to it. name is "" if that fails.
+// env is the shell's environment. The hook sets the entries in keep again, since an rc file may set its own, and macOS's path_helper reorders PATH.
+func (m *Manager) hookedStart(program string, o shell.Options, env, keep []string, invisible bool) (start shell.Start, name string) {
 	name = shell.NewNonce()
-	hook, err := m.newHook(name, traits.Marks)
+	hook, err := m.newHook(name, invisible)
 	if err != nil {
-		return ""
+		return shell.Start{}, ""
 	}
-	// The shell starts with these, but an rc file may set its own, and macOS's path_helper reorders PATH.
-	env := terminal.Environ(spec.Env)
-	hook.Env, hook.Virtualenv = spec.Env, shell.ActiveVirtualenv(env)
-	start := hook.Start(spec.Program(), terminal.LoginShells, env)
+	hook.Env, hook.Virtualenv = keep, shell.ActiveVirtualenv(env)
+	start = hook.Start(program, o, env)
 	for file, text := range start.Files {
 		if err := os.WriteFile(m.journalDir(name).File(file), []byte(text), 0o600); err != nil {
 			m.journalDir(name).Remove()
-			return ""
+			return shell.Start{}, ""
 		}
 	}
-	spec.Args, spec.ShellEnv = start.Args, start.Env
-	return name
+	return start, name
 }

@@ -37,6 +37,9 @@ func NewManager(h home.Home, backends []terminal.Backend, system procs.System) *
 	return &Manager{home: h, backends: backends, system: system, store: store.New(h.Terminals())}
 }
 
+// Store returns what is saved about the terminals.
+func (m *Manager) Store() store.Store { return m.store }
+
 // A Call is one tool call's use of terminals, under the settings that held when it began.
 type Call struct {
 	manager  *Manager
@@ -102,6 +105,12 @@ func NotFound(ref string) error {
 	return fmt.Errorf("%w: %.100q is unknown or has been closed", terminal.ErrGone, ref)
 }
 
+// IsWholeID reports whether ref has the form of one of a backend's ids, and so is not short for one.
+func (c *Call) IsWholeID(ref string) bool {
+	b, err := c.Backend(terminal.BackendOf(ref))
+	return err == nil && b.Traits().WholeID != nil && b.Traits().WholeID.MatchString(ref)
+}
+
 // ByID returns a session for the terminal that id would name. Nothing has been read yet, so there may be no such terminal.
 func (c *Call) ByID(id string) (*Session, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
@@ -113,6 +122,9 @@ func (c *Call) ByID(id string) (*Session, error) {
 }
 
 func (c *Call) newSession(b terminal.Backend, info terminal.Info) *Session {
+	if varied, ok := b.(terminal.Varied); ok {
+		b = varied.For(info.ID)
+	}
 	traits := b.Traits()
 	return &Session{
 		call: c, id: info.ID, backend: b, traits: traits,

@@ -64,7 +64,8 @@ func (s *Session) awaitFirstPrompt(ctx context.Context) error {
 	if err := s.awaitProcess(ctx, min(detect.RCFilesLimit, s.call.settings.MaxWait()), startup.IsOver); err != nil {
 		return err
 	}
-	if s.record.Journal != "" && s.status.Foreground.LooksIdle() {
+	// `termpilot shell` makes a journal itself, and gives it an alias.
+	if startedWithHook := s.record.Journal != "" || s.journalDir().Resolve() != s.journalDir(); startedWithHook && s.status.Foreground.LooksIdle() {
 		if err := s.awaitHook(ctx); err != nil {
 			return err
 		}

@@ -40,6 +40,9 @@ func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result)
 			return err
 		}
 	}
+	if r.Output.Missed || over && r.ExitCode == nil {
+		r.Gaps = s.text.Info.Gaps
+	}
 	r.Gaps = cmp.Or(w.gaps(t, over), r.Gaps)
 	w.notes = append(w.notes, echoNote.If(site.ByEcho))
 	return w.addCursors(ctx, r, t)

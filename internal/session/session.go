@@ -102,6 +102,9 @@ func (s *Session) Info() terminal.Info { return s.text.Info }
 // Record returns what is saved about the terminal.
 func (s *Session) Record() store.Record { return s.record }
 
+// Sharing returns the person's choice for the terminal, as it is at this moment.
+func (s *Session) Sharing() store.Sharing { return s.call.store().Sharing(s.id) }
+
 // Status returns who is in the terminal's foreground.
 func (s *Session) Status() procs.Status { return s.status }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"termpilot/internal/home"
+	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
@@ -28,8 +29,8 @@ func (s *Session) executor() terminal.Executor {
 func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
 	s := t.session
 	if job := s.status.Job; job.PID != 0 && (!s.inShell() || s.table.IsNested(job)) {
-		return sh, busy("%s is running %q, and without full capture the editor would hold a command back until that ends", problem.ID(s.id), s.Job()).
-			Then(problem.Send, problem.Say("turn on full capture"))
+		return sh, busy("%s is running %q, and the editor would hold a command back until that ends", problem.ID(s.id), s.Job()).
+			Then(problem.Send, problem.Open, problem.Say("ask the person to use the editor's termpilot profile"))
 	}
 	sh.UTF8 = true
 	if assumeShell {
@@ -40,13 +41,26 @@ func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, a
 
 func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
 	s := t.session
+	canAsk := s.hookedShell().Can.Key
+	if canAsk {
+		answer, err := k.ask(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Check}, ctx.Err, k.pressKey(ctx))
+		if err != nil {
+			return NotTyped, err
+		}
+		if answer != journal.Empty {
+			return NotTyped, k.errNotTaken(ctx, answer).With(problem.NothingRun)
+		}
+	}
 	line, script, err := t.line(run.Shell.Shell, c)
 	if err == nil {
 		err = commit(line)
 	}
 	delivery := NotTyped
 	if err == nil {
-		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft}
+		if s.hookedShell().Can.Records {
+			s.journalDir().RecordSent(s.status.Shell.PID, line)
+		}
+		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft, LineIsEmpty: canAsk}
 		delivery, err = k.recordDelivery(s.executor().Execute(ctx, s.id, execution))
 	}
 	if delivery == NotTyped {

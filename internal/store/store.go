@@ -28,9 +28,10 @@ const (
 	ledgerFile  = ".lines"
 	typingFile  = ".lock"
 	screensFile = ".screens"
+	sharingFile = ".shared"
 )
 
-var kinds = []string{recordFile, reportFile, ledgerFile, typingFile, screensFile}
+var kinds = []string{recordFile, reportFile, ledgerFile, typingFile, screensFile, sharingFile}
 
 // keepUnlisted is how long the files of a terminal that seems to have gone are
 // kept. It may only be out of sight, as a buried iTerm2 session is.

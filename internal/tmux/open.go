@@ -57,7 +57,7 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (_ terminal.Info
 		}
 		commands = slices.Concat(privateOptions, commands)
 	}
-	if b.keeper != nil { // its callers go by window ids, which a new server would use again
+	if b.isTemporary() { // its callers go by window ids, which a new server would use again
 		commands = append(commands, command{"set-option", "-s", "exit-empty", "off"})
 	}
 
@@ -125,7 +125,7 @@ func (b *Backend) preparePrivate(ctx context.Context, s server) error {
 	for _, p := range dead[min(len(dead), maxDead):] {
 		_ = b.Close(ctx, p.address(s).id()) // another call may have got there first
 	}
-	if b.keeper == nil {
+	if !b.isTemporary() {
 		return nil
 	}
 	return b.keeper.start(s)

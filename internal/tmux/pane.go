@@ -20,7 +20,7 @@ var paneFields = []string{
 	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
 	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "cursor_x", "cursor_y",
-	"history_size", "history_limit", "pane_pipe", "window_zoomed_flag", "window_linked_sessions", hasDeathNotice,
+	"history_size", "history_limit", "pane_pipe", "window_zoomed_flag", "window_linked_sessions", "session_group_size", hasDeathNotice,
 	"host", "session_name", "session_group", "window_linked_sessions_list", "window_name", "pane_title",
 }
 
@@ -135,7 +135,7 @@ func (p pane) info(s server) terminal.Info {
 	info := terminal.Info{
 		ID: a.id(), Name: p["window_name"], TTY: p["pane_tty"], PID: p.number("pane_pid"),
 		Window: life + p["session_id"], Tab: life + p["window_id"],
-		InSeveralWindows: p.number("window_linked_sessions") > 1,
+		InSeveralWindows: max(p.number("window_linked_sessions"), p.number("session_group_size")) > 1,
 		LastActivity:     time.Unix(int64(p.number("window_activity")), 0),
 	}
 	if !s.ours {

@@ -39,7 +39,7 @@ func (b *Backend) servers() []server { return append(b.theirServers(), b.private
 
 // theirServers returns the one that TMUX names, the default one, and the others in tmux's directory.
 func (b *Backend) theirServers() (servers []server) {
-	if b.keeper != nil {
+	if b.isTemporary() {
 		return nil
 	}
 	named, _, _ := strings.Cut(os.Getenv("TMUX"), ",")

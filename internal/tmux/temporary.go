@@ -16,9 +16,11 @@ func NewTemporary(dir string) *Backend {
 	return b
 }
 
+func (b *Backend) isTemporary() bool { return b.keeper != nil }
+
 // Shutdown ends a temporary server now, and waits for that.
 func (b *Backend) Shutdown() {
-	if b.keeper != nil {
+	if b.isTemporary() {
 		b.keeper.stop()
 	}
 }

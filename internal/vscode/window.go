@@ -22,12 +22,16 @@ const (
 	protocol  = "1"
 	listLimit = 2 * time.Second
 	callLimit = 10 * time.Second
+	// wrapLimit is how long a new terminal's `termpilot shell` may take to start.
+	wrapLimit = 5 * time.Second
 )
 
 var (
 	validID     = regexp.MustCompile(`^` + Name + `-[a-z0-9]{1,40}$`)
-	errNoWindow = fmt.Errorf("no editor window is connected: none is open, or the extension is %w (termpilot install vscode-extension)",
-		terminal.ErrNotInstalled)
+	errNoWindow = fmt.Errorf("no editor window is connected: the editor is %w, or the extension is %w (termpilot install vscode-extension)",
+		terminal.ErrNotRunning, terminal.ErrNotInstalled)
+	errReloading = errors.New("an editor window is reloading, so try again in a few seconds; if this lasts, its extension has been turned off")
+	wholeID      = regexp.MustCompile(`^` + Name + `-[0-9a-f]{12}$`)
 )
 
 // A window is one editor window's extension host.
@@ -55,9 +59,9 @@ func hasEnded(pid int) bool { return procs.Take(procs.Native{}).Ended(procs.Proc
 // A listing is a window's reply to a list call.
 type listing struct {
 	*window
-	Started       int64
-	Focused, Full bool
-	Terminals     []description
+	Started, FocusChanged int64 // Unix milliseconds
+	Focused, Full         bool
+	Terminals             []description
 }
 
 // survey asks all windows at once, and returns those that answered, oldest first.
@@ -83,6 +87,17 @@ func (b *Backend) survey(ctx context.Context) ([]listing, error) {
 		return nil, cmp.Or(errors.Join(errs...), errNoWindow)
 	}
 	return listings, errors.Join(errs...)
+}
+
+// inFront returns the window that has the keyboard, or else had it last, or else the newest. There must be one.
+func inFront(windows []listing) listing {
+	front := windows[0]
+	for _, w := range windows {
+		if w.Focused || !front.Focused && w.FocusChanged >= front.FocusChanged {
+			front = w
+		}
+	}
+	return front
 }
 
 // discover returns a window for each socket.

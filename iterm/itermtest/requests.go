@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/coder/websocket"
 
+	"termpilot/internal/pty"
 	"termpilot/iterm/internal/wire"
 	"termpilot/terminal"
 )
@@ -210,10 +212,11 @@ func (s *Server) subscribe(ctx context.Context, c *client, session *session, req
 	text, err := s.ptys.Read(session.pty, terminal.Span{})
 	s.serving.Go(func() {
 		for err == nil {
-			if s.ptys.Await(watching, session.pty, text.Revision); watching.Err() != nil {
+			before := text.Revision
+			if text, err = s.ptys.ReadChanged(watching, pty.Request{ID: session.pty, Revision: before, Limit: time.Minute}); watching.Err() != nil {
 				return
 			}
-			if text, err = s.ptys.Read(session.pty, terminal.Span{}); err == nil {
+			if err == nil && text.Revision != before {
 				err = c.socket.Write(ctx, websocket.MessageBinary, notification)
 			}
 		}

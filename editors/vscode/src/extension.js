@@ -2,13 +2,16 @@
 
 // The extension only captures and acts. Rendering, guards and redaction are termpilot's.
 
+const { Launcher } = require("./launcher");
 const { serve } = require("./server");
 const { Terminals } = require("./terminals");
 
 /** @param {import("vscode").ExtensionContext} context */
 function activate(context) {
-  const terminals = new Terminals(context.subscriptions);
+  const launcher = new Launcher(context);
+  const terminals = new Terminals(context.subscriptions, launcher);
   context.subscriptions.push(
+    launcher.offerProfile(),
     serve({
       list: () => terminals.list(),
       read: (request) => terminals.read(request),

@@ -3,6 +3,7 @@
 const { setTimeout: delay } = require("node:timers/promises");
 const vscode = require("vscode");
 const { Gone } = require("./server");
+const { Tasks } = require("./tasks");
 const { Tracked } = require("./tracked");
 
 /** How long a new terminal may take to start, and to gain shell integration, in milliseconds. */
@@ -15,15 +16,30 @@ class Terminals {
   /** @type {vscode.Disposable | undefined} the subscription to all output, where that is granted */
   #everything;
   #started = Date.now();
+  /** When this window last got or lost the keyboard. */
+  #focusChanged = 0;
+  #launcher;
+  #tasks;
 
-  /** @param {vscode.Disposable[]} subscriptions */
-  constructor(subscriptions) {
+  /**
+   * @param {vscode.Disposable[]} subscriptions
+   * @param {import("./launcher").Launcher} launcher
+   */
+  constructor(subscriptions, launcher) {
     const { window, workspace } = vscode;
+    this.#launcher = launcher;
+    this.#tasks = new Tasks(subscriptions);
+    let { focused } = window.state;
     this.#chooseLevel();
     for (const terminal of window.terminals) this.#track(terminal).ring.clipped = true;
     subscriptions.push(
       { dispose: () => this.#everything?.dispose() },
       workspace.onDidChangeConfiguration((e) => e.affectsConfiguration("termpilot") && this.#chooseLevel()),
+      window.onDidChangeWindowState((state) => {
+        if (state.focused !== focused) this.#focusChanged = Date.now();
+        focused = state.focused;
+      }),
+      window.onDidChangeTerminalShellIntegration((e) => this.#tracked.get(e.terminal)?.integrated()),
       window.onDidOpenTerminal((terminal) => this.#track(terminal)),
       window.onDidCloseTerminal((terminal) => this.#tracked.delete(terminal)),
       window.onDidStartTerminalShellExecution((e) => this.#everything || this.#track(e.terminal).started(e.execution)),
@@ -59,17 +75,33 @@ class Terminals {
 
   /** @param {Tracked} tracked */
   #describe({ id, pid, terminal, lastActivity }) {
-    return { ID: id, Name: terminal.name, PID: pid, LastActivity: lastActivity, Full: this.#everything !== undefined };
+    return {
+      ID: id,
+      Name: terminal.name,
+      PID: pid,
+      LastActivity: lastActivity,
+      Full: this.#everything !== undefined,
+      Active: terminal === vscode.window.activeTerminal,
+      ExitCode: this.#tasks.exitCode(pid),
+    };
   }
 
-  list() {
-    const terminals = [...this.#tracked.values()].filter((tracked) => tracked.id).map((tracked) => this.#describe(tracked));
-    return { Started: this.#started, Focused: vscode.window.state.focused, Full: this.#everything !== undefined, Terminals: terminals };
+  async list() {
+    const all = [...this.#tracked.values()].filter((tracked) => tracked.id);
+    await Promise.all(all.map((tracked) => tracked.refresh()));
+    return {
+      Started: this.#started,
+      Focused: vscode.window.state.focused,
+      FocusChanged: this.#focusChanged,
+      Full: this.#everything !== undefined,
+      Terminals: all.map((tracked) => this.#describe(tracked)),
+    };
   }
 
   /** @param {{ID: string}} request */
-  read({ ID }) {
+  async read({ ID }) {
     const tracked = this.#find(ID);
+    await tracked.refresh();
     return { ...this.#describe(tracked), Output: tracked.ring.read(), Clipped: tracked.ring.clipped };
   }
 
@@ -85,20 +117,22 @@ class Terminals {
 
   /**
    * Opens a terminal. Without Focus it is not shown, so that the keyboard stays where it is.
-   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>, Focus?: boolean}} request
+   * Program is the termpilot to run its shell through, or "" for any. The first release leaves it out, and could not use such a terminal.
+   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>, Focus?: boolean, Program?: string}} request
    */
-  async open({ Name, Shell, Dir, Env, Focus }) {
-    const terminal = vscode.window.createTerminal({ name: Name, shellPath: Shell, cwd: Dir, env: Env });
+  async open({ Name, Shell, Dir, Env, Focus, Program }) {
+    const wrapped = Program === undefined ? undefined : this.#launcher.options({ Program, Shell, Env });
+    const terminal = vscode.window.createTerminal({ name: Name, cwd: Dir, ...(wrapped ?? { shellPath: Shell, env: Env }) });
     const tracked = this.#track(terminal);
     if (Focus) terminal.show();
     const deadline = Date.now() + START_LIMIT;
-    const ready = () => tracked.id !== "" && (this.#everything !== undefined || terminal.shellIntegration !== undefined);
+    const ready = () => tracked.id !== "" && Boolean(wrapped ?? this.#everything ?? terminal.shellIntegration);
     while (!ready() && !terminal.exitStatus && Date.now() < deadline) await delay(20);
     if (tracked.id === "" || terminal.exitStatus) {
       terminal.dispose();
       throw new Error("the editor could not start the shell");
     }
-    return this.#describe(tracked);
+    return { ...this.#describe(tracked), Wrapped: wrapped !== undefined };
   }
 
   /** @param {{ID: string}} request */

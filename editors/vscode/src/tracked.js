@@ -4,6 +4,7 @@ const { execFile } = require("node:child_process");
 const { createHash, randomUUID } = require("node:crypto");
 const { setTimeout: delay } = require("node:timers/promises");
 const vscode = require("vscode");
+const { KeyWatch } = require("./keys");
 const { Ring } = require("./ring");
 
 /** @typedef {vscode.Terminal} Terminal */
@@ -19,7 +20,12 @@ const DRAIN_LIMIT = 1000;
 const END_LIMIT = 2000;
 /** How long a shell is given to show its line emptied, which the stable API does not report. */
 const ECHO_TIME = 200;
-const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some]\r\n";
+/** How long after a command's end its prompt may still be reading the terminal's answers, or termpilot's own keys. */
+const PROMPT_TIME = 300;
+const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some; its termpilot profile loses none]\r\n";
+const MAY_HAVE_DRAFT =
+  "keys have been pressed at this prompt, so it may hold a half-typed line, which was kept. The editor does not show it: " +
+  "ask the person to finish the line or press Enter, or to use the editor's termpilot profile";
 
 /**
  * A command that is being captured by itself.
@@ -34,18 +40,24 @@ const LOST = "[termpilot: the editor delivered no output for this command, thoug
  */
 
 /**
- * Names a shell by its process and when that started, which a window reload leaves the same.
+ * Returns what ps prints of one field of a process, or "".
  * @param {number | undefined} pid
+ * @param {string} field
  * @returns {Promise<string>}
  */
-function identify(pid) {
-  return new Promise((resolve) => {
-    const options = { env: { LC_ALL: "C", TZ: "UTC" }, timeout: 2000 };
-    execFile("/bin/ps", ["-o", "lstart=", "-p", String(pid)], options, (error, started) => {
-      const identity = error ? randomUUID() : `${pid} ${started}`;
-      resolve("vscode-" + createHash("sha256").update(identity).digest("hex").slice(0, 12));
-    });
-  });
+function ps(pid, field) {
+  const options = { env: { LC_ALL: "C", TZ: "UTC" }, timeout: 2000 };
+  return new Promise((resolve) => execFile("/bin/ps", ["-o", `${field}=`, "-p", String(pid)], options, (error, text) => resolve(error ? "" : text)));
+}
+
+/**
+ * Names a shell by its process and when that started, which a window reload leaves the same.
+ * @param {number | undefined} pid
+ */
+async function identify(pid) {
+  const started = await ps(pid, "lstart");
+  const identity = started ? `${pid} ${started}` : randomUUID();
+  return "vscode-" + createHash("sha256").update(identity).digest("hex").slice(0, 12);
 }
 
 /** One of the editor's terminals, and what has been captured of it. */
@@ -59,14 +71,36 @@ class Tracked {
   #command;
   /** @type {WeakMap<Execution, Promise<boolean>>} */
   #readers = new WeakMap();
+  #keys = new KeyWatch();
+  /** @type {NodeJS.Timeout | undefined} starts to watch for keys */
+  #watchSoon;
 
   /** @param {Terminal} terminal */
   constructor(terminal) {
     this.terminal = terminal;
     terminal.processId.then(async (pid) => {
-      this.pid = Math.max(pid ?? 0, 0);
+      await this.refresh();
       this.id = await identify(pid);
+      this.#keys.tty = "/dev/" + (await ps(pid, "tty")).trim();
     });
+  }
+
+  /** Finds the terminal's process again. A task that is run again gets a new one. */
+  async refresh() {
+    const pid = await Promise.race([this.terminal.processId, delay(0, this.pid)]);
+    this.pid = Math.max(pid ?? 0, 0);
+  }
+
+  /** Takes the news that the shell integration has changed. The first such comes with the first prompt. */
+  integrated() {
+    if (!this.#watchSoon) this.#watchForKeys(true);
+  }
+
+  /** @param {boolean} atPrompt */
+  #watchForKeys(atPrompt) {
+    this.#keys.stop();
+    clearTimeout(this.#watchSoon);
+    if (atPrompt) this.#watchSoon = setTimeout(() => this.#keys.start(), PROMPT_TIME);
   }
 
   /** @param {string} data */
@@ -81,6 +115,7 @@ class Tracked {
    * @param {Execution} execution
    */
   started(execution) {
+    this.#watchForKeys(false);
     const command = this.#command;
     if (command?.execution === execution) {
       command.awaited = false;
@@ -95,15 +130,17 @@ class Tracked {
 
   /**
    * Runs a line, and brackets its output with termpilot's markers.
-   * @param {{Line: string, Nonce: string, Before: string, After: string}} request
+   * @param {{Line: string, Nonce: string, Before: string, After: string, LineIsEmpty?: boolean}} request
    */
-  async execute({ Line, Nonce, Before, After }) {
+  async execute({ Line, Nonce, Before, After, LineIsEmpty }) {
     await this.#outwaitLastCommand();
     const { terminal } = this;
+    if (!LineIsEmpty && this.#keys.sawKeys()) throw new Error(MAY_HAVE_DRAFT);
     // After a reload, shell integration shows itself only at the next prompt, and who has typed is forgotten.
     const needsPrompt = !terminal.shellIntegration;
-    // The editor answers a half-typed line with Ctrl-C, so put any such line aside first.
-    const stashing = needsPrompt || terminal.state.isInteractedWith;
+    // Keys that were pressed before the prompt appeared can have left a line too. The editor would answer that with Ctrl-C, so put it aside.
+    const stashing = needsPrompt || (terminal.state.isInteractedWith && !LineIsEmpty);
+    this.#watchForKeys(false);
     if (stashing && !this.#command) {
       terminal.sendText(Before, needsPrompt);
       const deadline = Date.now() + END_LIMIT;
@@ -141,6 +178,7 @@ class Tracked {
 
   /** @param {vscode.TerminalShellExecutionEndEvent} event */
   async ended({ execution, exitCode }) {
+    this.#watchForKeys(true);
     const command = this.#command;
     if (command?.execution !== execution) return;
     if (command.nonce && exitCode === undefined) {
@@ -153,6 +191,7 @@ class Tracked {
     if (!(await Promise.race([command.drained, delay(DRAIN_LIMIT, true)]))) this.write(LOST);
     this.write(command.nonce ? `\r\n[termpilot ${command.nonce} exit ${exitCode ?? "?"}]\r\n` : "\r\n");
     if (command.after && !this.terminal.exitStatus) this.terminal.sendText(command.after, false);
+    if (command.after) this.#watchForKeys(true);
   }
 
   /**

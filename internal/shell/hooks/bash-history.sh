@@ -7,7 +7,7 @@
 __pilot_report_persons() {
 	builtin local by=person began=
 	__pilot_tick
-	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark_end "$2" "$1"
+	[[ -z $__pilot_invisible ]] || ((__pilot_starts == 0)) || __pilot_mark "$__pilot_end" "$2" "$1"
 	if __pilot_is_off; then
 		__pilot_entry=
 	else

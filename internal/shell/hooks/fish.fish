@@ -78,8 +78,12 @@ function __pilot_postexec --on-event fish_postexec -a text
         set -l time
         test -z "$__pilot_began"; or set time "$__pilot_began$CMD_DURATION"ms
         __pilot_write end $id "$time" $PWD $code
-        # If the output has left a line unfinished, a row of spaces wraps. Otherwise they are erased.
-        test -z "$__pilot_marked"; or builtin printf "$__pilot_end%$COLUMNS"'s\r\033[K' $id $code '' >&2
+        if test -z "$__pilot_marked"
+        else if string match -q '*-*' -- $id # the person's, after which fish itself shows an unfinished line
+            builtin printf $__pilot_end $id $code >&2
+        else # if the output has left a line unfinished, a row of spaces wraps, and otherwise they are erased
+            builtin printf "$__pilot_end%$COLUMNS"'s\r\033[K' $id $code '' >&2
+        end
     end
     # A leading space keeps a line out of the file, but would leave it under Up.
     if test -n "$__pilot_forget"

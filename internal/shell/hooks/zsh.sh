@@ -90,7 +90,22 @@ __pilot_record_end() {
 	__pilot_id=
 	__pilot_tick
 	__pilot_write end $id $__pilot_now $PWD $code
-	[[ $code = never || -z $__pilot_marked ]] || __pilot_mark_end $id $code
+	if [[ $code = never || -z $__pilot_marked ]]; then
+		builtin return
+	elif [[ $id = *-* ]]; then # the person's
+		__pilot_mark $__pilot_end $id $code
+		[[ -z ${__pilot_prompt_sp-} ]] || __pilot_show_line_end
+	else
+		__pilot_mark_end $id $code
+	fi
+}
+
+# Prints what prompt_sp would have: a sign that stays only after output that lacks a newline.
+__pilot_show_line_end() {
+	builtin setopt extended_glob
+	local sign=${(%)${PROMPT_EOL_MARK-%B%S%#%s%b}}
+	local width=${(m)#${sign//$'\e'(\[[0-9;]#m|\(B)}}
+	__pilot_mark "%s%$((COLUMNS > width ? COLUMNS - width : 0))s\r%${width}s\r" "$sign" "" ""
 }
 
 __pilot_last() { { __pilot_prepare || : } 2>/dev/null }

@@ -78,6 +78,11 @@ type Focus struct {
 // Shows reports whether a session is on show in its window.
 func (f Focus) Shows(s Session) bool { return !s.Covered && slices.Contains(f.Tabs, s.Tab) }
 
+// IsOn reports whether a session has the keyboard when iTerm2 does.
+func (f Focus) IsOn(s Session) bool {
+	return s.Window == f.Window && f.Shows(s) && slices.Contains(f.Panes, s.ID)
+}
+
 // Focus returns what is selected.
 func (c *Conn) Focus(ctx context.Context) (f Focus, err error) {
 	const factsField, windowField, tabField, paneField = 1, 2, 3, 4

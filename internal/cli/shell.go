@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"termpilot/internal/control"
+	"termpilot/internal/wrapper"
+	"termpilot/terminal"
+)
+
+// exitNoProgram is what shells give for a command that they cannot find.
+const exitNoProgram = 127
+
+// keepVariable is how the editor's extension names the variables that the shell's rc files must not change.
+const keepVariable = "TERMPILOT_KEEP"
+
+func (a *app) shell() *cobra.Command {
+	var forEditor bool
+	cmd := &cobra.Command{
+		Use: "shell [PROGRAM…]", Short: "Run your shell here, shared with agents; works in any terminal app",
+		Long: "Run your shell, or PROGRAM, in this terminal so that agents can use it. Nothing else changes, and `exit` ends it.\n" +
+			"Agents see only what comes after it starts. `termpilot share --read` and `termpilot unshare` limit them.",
+		// The shell must start even if termpilot has nowhere to keep its files.
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			command, err := shellCommand(args)
+			if err != nil {
+				return exitError{exitNoProgram, err}
+			}
+			keep := takeVariablesToKeep()
+			if err = a.prepare(); err == nil {
+				if err := wrapper.CheckNotNested(); err != nil {
+					return err
+				}
+				var code int
+				if code, err = a.wrap(cmd.Context(), command, keep, forEditor); err == nil {
+					return exitError{code, nil}
+				}
+			}
+			warnUnshared(err)
+			return exitError{exitNoProgram, syscall.Exec(command[0], command, os.Environ())}
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().BoolVar(&forEditor, "for-editor", false, "")
+	_ = cmd.Flags().MarkHidden("for-editor") // fails only for a flag that does not exist
+	return cmd
+}
+
+// shellCommand returns args with the program's path or, if there are none, the shell that a new tab would start.
+func shellCommand(args []string) ([]string, error) {
+	if len(args) == 0 {
+		return terminal.Spec{}.Command(), nil
+	}
+	path, err := exec.LookPath(args[0])
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %q: %w", args[0], errors.Unwrap(err))
+	}
+	return append([]string{path}, args[1:]...), nil
+}
+
+// takeVariablesToKeep takes keepVariable out of the environment, and returns the entries that it names.
+func takeVariablesToKeep() (entries []string) {
+	for name := range strings.FieldsSeq(os.Getenv(keepVariable)) {
+		entries = append(entries, name+"="+os.Getenv(name))
+	}
+	_ = os.Unsetenv(keepVariable) // it cannot fail on Unix
+	return entries
+}
+
+// wrap runs a command in a wrapper. If it fails, the command has not been started.
+func (a *app) wrap(ctx context.Context, command, keep []string, forEditor bool) (exitCode int, err error) {
+	if !isTTY(os.Stdin) || !isTTY(os.Stdout) {
+		return 0, errors.New("its input or output is not a terminal")
+	}
+	debug.SetGCPercent(hostGCPercent)
+	launch := control.New(control.Options{Home: a.home}).NewLaunch(command, os.Environ(), keep)
+	backend := wrapper.NewBackend(a.home.Run())
+	if forEditor {
+		backend = wrapper.NewEditorsBackend(a.home.Run())
+	}
+	return wrapper.Run(ctx, wrapper.Options{Command: launch.Command, Env: launch.Env, Keeper: launch, Backend: backend, Warn: warnUnshared})
+}
+
+func warnUnshared(why error) { remark("agents cannot reach this shell: " + why.Error()) }

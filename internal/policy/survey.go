@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"termpilot/internal/session"
+	"termpilot/terminal"
+)
+
+// surveyLimit is how old a survey may be.
+const surveyLimit = time.Second
+
+// A survey is what a guard has lately asked the backends, to learn which terminals show which.
+// Without it, a list would ask them again for each terminal.
+type survey struct {
+	at       time.Time
+	listings map[string]session.Listing // by the backend's name
+
+	// These are the multiplexer's, once it has been asked.
+	panes   *session.Listing
+	clients map[string][]string
+}
+
+func (g *Guard) currentSurvey() *survey {
+	if time.Since(g.survey.at) > surveyLimit {
+		g.survey = survey{at: time.Now(), listings: map[string]session.Listing{}}
+	}
+	return &g.survey
+}
+
+func (g *Guard) remember(listing session.Listing) {
+	listing.Sessions = slices.Clone(listing.Sessions)
+	g.currentSurvey().listings[listing.Backend.Traits().Name] = listing
+}
+
+// surveyed returns all the terminals of the backend with a name, even if this process does not serve it.
+// One that does not exist has none. The caller must not change the slice.
+func (g *Guard) surveyed(ctx context.Context, name string) session.Listing {
+	listing, known := g.currentSurvey().listings[name]
+	all := slices.Concat(g.call.Backends(), g.policy.Unserved)
+	if i := slices.IndexFunc(all, func(b terminal.Backend) bool { return b.Traits().Name == name }); !known && i >= 0 {
+		listing = g.call.List(ctx, all[i])[0]
+		g.remember(listing)
+	}
+	return listing
+}
+
+// surveyedPanes is surveyed for the multiplexer.
+func (g *Guard) surveyedPanes(ctx context.Context) session.Listing {
+	s := g.currentSurvey()
+	if s.panes == nil {
+		s.panes = &g.call.List(ctx, g.policy.Multiplexer)[0]
+	}
+	return *s.panes
+}
+
+// surveyedClients returns what [terminal.Multiplexer.Clients] does.
+func (g *Guard) surveyedClients(ctx context.Context) map[string][]string {
+	s := g.currentSurvey()
+	if s.clients == nil {
+		s.clients = g.policy.Multiplexer.Clients(ctx)
+	}
+	return s.clients
+}
+
+// those returns the terminals of a listing that match.
+func those(listing session.Listing, match func(*session.Session) bool) []*session.Session {
+	return slices.DeleteFunc(slices.Clone(listing.Sessions), func(s *session.Session) bool { return !match(s) })
+}

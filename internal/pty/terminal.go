@@ -1,0 +1,272 @@
+package pty
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"termpilot/internal/screen"
+	"termpilot/terminal"
+)
+
+const (
+	historyBytes = 16 << 20
+	readBytes    = 16 << 10
+
+	// drainLimit is the wait for a dead shell's last output, when a job still holds its tty.
+	drainLimit = 200 * time.Millisecond
+	// unreadBytes is more than a PTY can hold.
+	unreadBytes = 256 << 10
+	// maxWake is the longest that a read waits for a change.
+	maxWake = time.Minute
+	// hangUpLimit is a shell's time to save its history and go.
+	hangUpLimit = time.Second
+)
+
+// A Request holds the arguments of any call that another process makes about one terminal.
+type Request struct {
+	ID            string
+	Span          terminal.Span `json:",omitzero"`
+	Data          []byte        `json:",omitempty"`
+	Paste         bool          `json:",omitempty"`
+	Revision      uint64        `json:",omitempty"`
+	Limit         time.Duration `json:",omitempty"`
+	Columns, Rows int           `json:",omitempty"`
+}
+
+// A Window is a real terminal in which a [Terminal] is shown for all of its life. It alone answers the programs' queries.
+type Window struct {
+	// TTY has the modes and the size that the new PTY starts with.
+	TTY *os.File
+	// Show gets all of the output. The programs are held back for as long as it blocks.
+	Show func(output []byte)
+}
+
+// A Terminal is one shell, its PTY and its screen.
+type Terminal struct {
+	window   *Window // nil for a built-in terminal
+	opened   time.Time
+	cmd      *exec.Cmd
+	master   *os.File
+	keyboard *keyboard
+	ended    chan struct{} // closed once the shell is reaped and its goroutines are done
+
+	mu       sync.Mutex
+	info     terminal.Info
+	screen   *screen.Screen
+	revision uint64
+	changed  chan struct{} // closed at the next revision; nil while nobody waits
+	feeds    map[chan []byte]bool
+}
+
+// Start starts a terminal. window may be nil.
+func Start(id string, launch Launch, window *Window) (*Terminal, error) {
+	if len(launch.Command) == 0 {
+		return nil, errors.New("no shell to start")
+	}
+	cmd := exec.Command(launch.Command[0], launch.Command[1:]...)
+	cmd.Dir, cmd.Env = launch.Dir, launch.Env
+	if launch.Dir != "" {
+		cmd.Env = append(cmd.Env, "PWD="+launch.Dir)
+	}
+	size := Size{Cols: uint16(cmp.Or(launch.Columns, terminal.UsualColumns)), Rows: uint16(cmp.Or(launch.Rows, terminal.UsualRows))}
+	var like *os.File
+	if window != nil {
+		like, size = window.TTY, SizeOf(window.TTY)
+	}
+	master, tty, err := startOnPTY(cmd, size, like)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", launch.Command[0], err)
+	}
+	t := &Terminal{
+		window:   window,
+		opened:   time.Now(),
+		cmd:      cmd,
+		master:   master,
+		keyboard: &keyboard{master: master, tty: tty},
+		ended:    make(chan struct{}),
+		info:     terminal.Info{ID: id, Name: launch.Name, TTY: tty, PID: cmd.Process.Pid, LastActivity: time.Now()},
+		screen:   screen.New(0, 0, historyBytes),
+	}
+	t.screen.Resize(gridOf(size))
+	go t.run()
+	return t, nil
+}
+
+// run owns the terminal's goroutines, until its shell has ended.
+func (t *Terminal) run() {
+	defer close(t.ended)
+	drained, answers := make(chan struct{}), make(chan []byte, 8)
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		defer close(drained)
+		defer close(answers)
+		t.pump(t.master, answers)
+		t.pump(io.LimitReader(unread{t.master}, unreadBytes), answers) // a slow window may have used up drainLimit
+	})
+	wg.Go(func() {
+		for answer := range answers {
+			_ = t.keyboard.write(answer) // a program that reads no input is owed no answer
+		}
+	})
+
+	_ = t.cmd.Wait()                                         // the outcome is in ProcessState
+	_ = t.master.SetReadDeadline(time.Now().Add(drainLimit)) // it may have been hung up
+	<-drained
+	_ = t.master.Close()
+	wg.Wait()
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// The tty and the pid may now be given to others.
+	t.info.Exited, t.info.ExitCode, t.info.TTY, t.info.PID = true, new(exitCode(t.cmd.ProcessState)), "", 0
+	t.dropFeeds()
+	t.noteChange()
+}
+
+// pump feeds the screen and the window, until a read fails.
+func (t *Terminal) pump(from io.Reader, answers chan<- []byte) {
+	buf := make([]byte, readBytes)
+	for {
+		n, err := from.Read(buf)
+		if err != nil {
+			return
+		}
+		if t.window != nil {
+			t.window.Show(buf[:n])
+		}
+		if answer := t.render(buf[:n]); answer != nil {
+			select {
+			case answers <- answer:
+			default:
+			}
+		}
+	}
+}
+
+// render draws output on the screen, and returns the answer to any query in it that no real terminal will answer.
+func (t *Terminal) render(output []byte) (answer []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer func() { // a fault in the emulator must not end the shell
+		if fault := recover(); fault != nil {
+			slog.Debug("the emulator failed", "fault", fault)
+		}
+	}()
+	t.broadcast(output)
+	t.noteChange()
+	_, _ = t.screen.Write(output)
+	if answer = t.screen.Replies(); len(t.feeds) > 0 || t.window != nil {
+		return nil
+	}
+	return answer
+}
+
+// noteChange wakes the readers that are waiting for a change. The caller holds t.mu.
+func (t *Terminal) noteChange() {
+	t.revision++
+	t.info.LastActivity = time.Now()
+	if t.changed != nil {
+		close(t.changed)
+		t.changed = nil
+	}
+}
+
+func (t *Terminal) changeSince(revision uint64) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.revision != revision {
+		already := make(chan struct{})
+		close(already)
+		return already
+	}
+	if t.changed == nil {
+		t.changed = make(chan struct{})
+	}
+	return t.changed
+}
+
+// Info describes the terminal.
+func (t *Terminal) Info() terminal.Info {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.describeLocked()
+}
+
+func (t *Terminal) describeLocked() terminal.Info {
+	info := t.info
+	info.Name = cmp.Or(info.Name, t.screen.Title(), filepath.Base(t.cmd.Path))
+	return info
+}
+
+// Ended is closed once the shell has ended, and all of its output has been shown.
+func (t *Terminal) Ended() <-chan struct{} { return t.ended }
+
+// ReadChanged reads r.Span once the revision differs from r.Revision, r.Limit has passed, or ctx has ended.
+func (t *Terminal) ReadChanged(ctx context.Context, r Request) terminal.Text {
+	if r.Limit > 0 {
+		select {
+		case <-t.changeSince(r.Revision):
+		case <-ctx.Done():
+		case <-time.After(min(r.Limit, maxWake)):
+		}
+	}
+	return t.Read(r.Span)
+}
+
+// Read returns the lines that span selects.
+func (t *Terminal) Read(span terminal.Span) terminal.Text {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := t.screen.Text(span)
+	text.Info, text.Revision = t.describeLocked(), t.revision
+	return text
+}
+
+// Send types into the terminal. It fails if the program stops taking input.
+func (t *Terminal) Send(in terminal.Input) error {
+	t.mu.Lock()
+	if in.Paste && t.screen.BracketedPaste() {
+		in.Data = terminal.Bracket(in.Data)
+	}
+	t.mu.Unlock()
+	return t.keyboard.write([]byte(in.Data))
+}
+
+// Type passes on the person's own keys. It waits for as long as the program takes to read them, and fails only once the terminal has ended.
+func (t *Terminal) Type(keys []byte) error { return t.keyboard.writePatiently(keys) }
+
+// Resize changes the terminal's size, and tells its programs.
+func (t *Terminal) Resize(size Size) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.screen.Resize(gridOf(size))
+	t.noteChange()
+	return setSize(t.master, size)
+}
+
+// gridOf returns the size of a screen for a PTY. One that has not been given a size is taken by programs to be 80 by 24.
+func gridOf(size Size) (columns, rows int) {
+	return min(cmp.Or(int(size.Cols), 80), terminal.MaxSide), min(cmp.Or(int(size.Rows), 24), terminal.MaxSide)
+}
+
+// HangUp ends the terminal as closing a window would, and by force if that fails.
+func (t *Terminal) HangUp() {
+	_ = t.master.Close() // run may have closed it
+	for range 2 {
+		select {
+		case <-t.ended:
+			return
+		case <-time.After(hangUpLimit):
+			_ = t.cmd.Process.Kill() // it may have just ended
+		}
+	}
+}

@@ -1,0 +1,222 @@
+// Package wrapper is `termpilot shell`, which lets agents into any terminal app.
+//
+// [Run] starts the person's shell on a PTY of its own, relays both ways between that and the terminal that it
+// was started in, and serves the shell's text on a socket. [Backend] reaches all such processes. The relay
+// depends on nothing else of termpilot's: if the socket or the hook cannot be had, the shell runs without.
+package wrapper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"termpilot/internal/pty"
+	"termpilot/internal/screen"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// checkInterval is how often a wrapper checks that its socket has not been deleted.
+const checkInterval = time.Second
+
+// Options say what to run.
+type Options struct {
+	Command, Env []string
+	Keeper       Keeper
+	Backend      *Backend // the one that is to reach it
+	// Warn is told if agents cannot reach the shell.
+	Warn func(error)
+}
+
+// A Keeper has what else is kept about the shell.
+type Keeper interface {
+	Started(pid int)
+	// Dir returns the shell's working directory, or "" if that is not known.
+	Dir() string
+	Ended(id string)
+}
+
+// A relay joins this process's tty to the shell's.
+type relay struct {
+	Options
+	shell  *pty.Terminal
+	server *server
+	modes  *term.State // of our tty, before it was made raw
+
+	marked chan struct{} // gets a value when the hook has marked the start or the end of a command
+	lost   chan struct{} // gets a value when our tty fails, as when its window has been closed
+}
+
+// Run runs the shell until it ends, and returns its exit code. It hangs the shell up if ctx ends. If it fails, nothing was started.
+func Run(ctx context.Context, o Options) (exitCode int, err error) {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGTSTP, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+
+	self, _ := procs.Native{}.Process(os.Getpid())
+	id := o.Backend.idOf(self)
+	defer o.Keeper.Ended(id)
+	r := &relay{Options: o, marked: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
+	isRaw := make(chan struct{})
+	show := func(output []byte) {
+		<-isRaw // or our tty would add a carriage return to each line
+		r.show(output)
+	}
+	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Show: show}); err != nil {
+		return 0, err
+	}
+	o.Keeper.Started(r.shell.Info().PID)
+	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend))
+	if err := r.server.listen(); err != nil {
+		o.Warn(err)
+	}
+	defer r.server.leave()
+
+	r.makeRaw()
+	defer r.restore()
+	close(isRaw)
+	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
+	r.tend(ctx, signals)
+	return *cmp.Or(r.shell.Info().ExitCode, new(128+int(syscall.SIGHUP))), nil
+}
+
+// tend does all but the relaying itself, until the shell has ended or been hung up.
+func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
+	defer r.shell.HangUp()
+	checks := time.NewTicker(checkInterval)
+	defer checks.Stop()
+	for {
+		select {
+		case <-r.shell.Ended():
+			return
+		case <-r.lost:
+			return
+		case <-ctx.Done():
+			return
+		case <-checks.C:
+			_ = r.server.listen() // the next check tries again
+		case <-r.marked:
+			// Terminal apps open a new tab in the directory of this process.
+			_ = os.Chdir(r.Keeper.Dir()) // if it is not known or has gone, the last one will do
+		case sig := <-signals:
+			switch {
+			case sig == syscall.SIGQUIT:
+				return
+			case sig == syscall.SIGWINCH:
+				r.resize()
+			case sig == syscall.SIGTSTP || r.shellIsStopped():
+				r.suspend()
+			}
+		}
+	}
+}
+
+func (r *relay) show(output []byte) {
+	output, hadMarks := screen.WithoutMarks(output)
+	if hadMarks {
+		notify(r.marked)
+	}
+	if _, err := os.Stdout.Write(output); err != nil {
+		notify(r.lost)
+	}
+}
+
+func (r *relay) forwardKeys() {
+	buf := make([]byte, 4096)
+	for {
+		n, err := os.Stdin.Read(buf)
+		if err != nil {
+			notify(r.lost)
+			return
+		}
+		if r.shell.Type(buf[:n]) != nil {
+			return
+		}
+	}
+}
+
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// These three can fail only if a tty has gone, which ends the relay.
+
+func (r *relay) resize()  { _ = r.shell.Resize(pty.SizeOf(os.Stdin)) }
+func (r *relay) makeRaw() { r.modes, _ = term.MakeRaw(syscall.Stdin) }
+
+func (r *relay) restore() {
+	if r.modes != nil {
+		_ = term.Restore(syscall.Stdin, r.modes)
+	}
+}
+
+func (r *relay) shellIsStopped() bool {
+	shell, _ := procs.Native{}.Process(r.shell.Info().PID)
+	return shell.Stopped
+}
+
+// suspend gives our tty back to the shell that started us, as `suspend` in a plain nested shell would, and returns after `fg`.
+// It does nothing unless this process is a job of such a shell.
+func (r *relay) suspend() {
+	var system procs.Native
+	self, _ := system.Process(os.Getpid())
+	if parent, _ := system.Process(self.Parent); parent.TTY != self.TTY || parent.Group == self.Group || !procs.Take(system).IsInteractiveShell(parent) {
+		return
+	}
+	r.server.stop() // or every list would wait for it
+	r.restore()
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	if syscall.Kill(self.PID, syscall.SIGSTOP) == nil {
+		<-continued
+	}
+	r.makeRaw()
+	r.resize()
+	_ = r.server.listen() // the next check tries again
+	if pid := r.shell.Info().PID; pid != 0 {
+		_ = system.Kill(pid, syscall.SIGCONT) // it may have been killed meanwhile
+	}
+}
+
+// describeSelf says where this process runs.
+func describeSelf(b *Backend) terminal.Wrapper {
+	w := terminal.Wrapper{PID: os.Getpid()}
+	if w.OuterTTY, _, _ = procs.TTYOf(w.PID); b.prefix == editorsPrefix { // the outer terminal has no entry of its own
+		return w
+	}
+	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
+	ancestors := procs.Take(procs.Native{}).Ancestors()
+	under := func(program string) bool {
+		return slices.ContainsFunc(ancestors, func(p procs.Process) bool { return p.Program() == program })
+	}
+	for name, possible := range map[string]bool{
+		pty.Name: true, "tmux": under("tmux"), "iterm": os.Getenv("ITERM_SESSION_ID") != "", "vscode": os.Getenv("TERM_PROGRAM") == "vscode",
+	} {
+		if possible {
+			w.OuterBackends = append(w.OuterBackends, name)
+		}
+	}
+	return w
+}
+
+// CheckNotNested fails if this process's tty is that of a wrapper.
+// It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
+func CheckNotNested() error {
+	table := procs.Take(procs.Native{})
+	parent, _ := table.Process(table.Root(os.Getpid()).Parent)
+	if self, _ := table.Process(os.Getpid()); parent.Name == self.Name && slices.Contains(table.Args(parent.PID), "shell") {
+		return fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
+	}
+	return nil
+}
