@@ -38,7 +38,12 @@ type bareShell struct {
 
 // startShell returns at the shell's first prompt.
 func (d *desk) startShell(name, home string) bareShell {
-	cmd := d.Command(rig.Need(d.bench, name), "-i")
+	return d.startOnPTY(home, rig.Need(d.bench, name), "-i")
+}
+
+// startOnPTY is startShell for any program that leads to a shell's prompt.
+func (d *desk) startOnPTY(home, program string, args ...string) bareShell {
+	cmd := d.Command(program, args...)
 	cmd.Env = append(cmd.Env, "HOME="+home, "TERM=xterm")
 	master, err := pty.Start(cmd)
 	rig.Must(d.bench, err)
@@ -54,15 +59,22 @@ func (sh bareShell) enter(line string) {
 	sh.await("\n", prompt)
 }
 
+// press types a letter, and returns when it has been echoed.
+func (sh bareShell) press(letter string) {
+	_, err := sh.master.WriteString(letter)
+	rig.Must(sh.bench, err)
+	sh.await(letter)
+}
+
 // await reads until each of parts has come, in their order.
 func (sh bareShell) await(parts ...string) {
 	var unread []byte
-	buf := make([]byte, 4096)
+	buf := make([]byte, 16<<10)
 	for _, part := range parts {
 		for !bytes.Contains(unread, []byte(part)) {
 			n, err := sh.master.Read(buf)
 			rig.Must(sh.bench, err)
-			unread = append(unread, buf[:n]...)
+			unread = append(unread[max(len(unread)-len(part), 0):], buf[:n]...)
 		}
 		_, unread, _ = bytes.Cut(unread, []byte(part))
 	}

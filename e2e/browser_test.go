@@ -74,6 +74,7 @@ func (b *browser) openPage(url string) {
 
 // await waits for a JavaScript expression to be true in the page.
 func (b *browser) await(expression string) {
+	b.Helper()
 	rig.Eventually(b.T, func() string {
 		result := b.call("Runtime.evaluate", args{"expression": "Boolean(" + expression + ")"})
 		return rig.Unless(strings.Contains(fmt.Sprint(result), "value:true"), "%s is %v", expression, result)
@@ -82,6 +83,7 @@ func (b *browser) await(expression string) {
 
 // awaitOnScreen waits for the terminal in front to match a JavaScript pattern.
 func (b *browser) awaitOnScreen(pattern string) {
+	b.Helper()
 	b.await("/" + pattern + `/.test(document.querySelector(".terminal-wrapper.active").textContent)`)
 }
 
@@ -100,6 +102,7 @@ func (b *browser) press(key, code string, keyCode, modifiers int) {
 
 // typeText types in the terminal that has the keyboard.
 func (b *browser) typeText(text string) {
+	b.Helper()
 	b.await(`document.activeElement?.classList.contains("xterm-helper-textarea")`)
 	text, enter := strings.CutSuffix(text, "\r")
 	b.call("Input.insertText", args{"text": text})

@@ -169,6 +169,9 @@ func TestModeChangeEndsWaits(t *testing.T) {
 
 func TestOwnershipSurvivesRestart(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
+		if d.backend == "shell" {
+			d.Skip("these terminals are never owned")
+		}
 		d.Configure(`access = "own"`)
 		a := d.open(args{})
 		d.Kill()

@@ -40,7 +40,7 @@ func TestWrappedShellLooksLikeAPlainOne(t *testing.T) {
 		d.Write(".bashrc", "PS1='$ '\n")
 		d.Write(".zshrc", "PS1='$ '\n")
 		d.Write(".config/fish/config.fish", "set -g fish_greeting\nset -g fish_autosuggestion_enabled 0\nfunction fish_prompt; echo -n '$ '; end\n")
-		d.Set("PS1", "$ ")
+		d.Set("ENV", d.Write(".shrc", "PS1='$ '\n"))
 		d.Set("TERM_PROGRAM", "ghostty")
 		d.Set("PAGER", "less")
 		shell := findShell(d.T, d.shell)

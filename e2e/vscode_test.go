@@ -35,13 +35,17 @@ type editor struct {
 	browser *browser
 }
 
-func newEditor(t *testing.T, full bool) *editor {
+// newEditor starts an editor in which the person's new terminals have a profile.
+func newEditor(t *testing.T, full bool, profile string) *editor {
 	codeServer := rig.Need(t, "code-server")
 	d := newDesk(t, "vscode", "bash")
 	d.Write(".local/share/code-server/User/settings.json", fmt.Sprintf(`{
 		"termpilot.fullCapture": %v, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "git.enabled": false,
 		"telemetry.telemetryLevel": "off", "update.mode": "none", "extensions.autoUpdate": false, "extensions.autoCheckUpdates": false,
-		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": "bash"}`, full))
+		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": %q}`, full, profile))
+	d.Write(".local/share/code-server/User/keybindings.json", `[{"key": "f9", "command": "workbench.action.tasks.runTask", "args": "check"},
+		{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
+	d.Write(".vscode/tasks.json", `{"version": "2.0.0", "tasks": [{"label": "check", "type": "shell", "command": "sh task", "problemMatcher": []}]}`)
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
 		d.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\n")
@@ -127,11 +131,43 @@ func (e *editor) personOpens() *term {
 	return a
 }
 
-// withShell tries things in a new terminal with another shell.
+// withShell tries things in a new terminal with another shell, opened as the first release does: not through `termpilot shell`.
 func (e *editor) withShell(shell string, try func(*term)) {
-	a := e.open(args{"shell": rig.Need(e.T, shell)})
+	sockets, _ := filepath.Glob(e.State + "/run/vscode-*.sock")
+	client := rpc.NewClient(sockets[0], "1", func() error { return nil })
+	defer client.Close()
+	var opened struct{ ID string }
+	rig.Must(e.T, client.Call(e.Context(), rig.Patience, "open", args{"Shell": rig.Need(e.T, shell), "Env": args{}, "Focus": true}, &opened))
+	a := &term{desk: e.desk, id: opened.ID}
+	rig.Eventually(e.T, func() string { return rig.Unless(a.describe().State == terminal.Idle, "it is %s", a.describe().State) })
 	try(a)
 	rig.Do[control.Closed](e.Client, "close_terminal", a.with(args{"force": true}))
+}
+
+// reload reloads the window. It calls during while no extension answers, and returns when the window lists its terminals again.
+func (e *editor) reload(during func()) {
+	// A terminal that only its wrapper tells of is in no tab.
+	inTabs := func() (ids []string) {
+		for _, t := range e.list() {
+			if t.TabIndex > 0 && t.State != terminal.Exited {
+				ids = append(ids, t.ID)
+			}
+		}
+		return slices.Sorted(slices.Values(ids))
+	}
+	before := inTabs()
+	// The editor saves its list of terminals on a timer, half a second after the last change. A page's timers fire in order.
+	e.browser.call("Runtime.evaluate", args{"expression": "new Promise(done => setTimeout(done, 1000))", "awaitPromise": true})
+	e.browser.call("Page.navigate", args{"url": "about:blank"})
+	rig.Eventually(e.T, func() string {
+		now, _ := filepath.Glob(e.State + "/run/vscode-*")
+		return rig.Unless(now == nil, "the window's socket is still there: %v", now)
+	})
+	during()
+	e.browser.call("Page.navigate", args{"url": e.url + "/?folder=" + e.Home})
+	rig.Eventually(e.T, func() string {
+		return rig.Unless(slices.Equal(inTabs(), before), "after the reload, want %v: %v", before, e.list())
+	})
 }
 
 // checkRightPrompt allows for the editor, which at times loses a command's output or end
@@ -167,7 +203,7 @@ func (e *editor) checkNothingIsHeldBack() {
 func TestEditor(t *testing.T) {
 	for _, level := range []string{terminal.CaptureFull, terminal.CaptureCommands} {
 		t.Run(level, func(t *testing.T) {
-			e := newEditor(t, level == terminal.CaptureFull)
+			e := newEditor(t, level == terminal.CaptureFull, "bash")
 			a := e.personOpens()
 			equal(t, "capture", a.describe().Capture, level)
 			e.Write("dev", "printf '\\033[31mError: EADDR''INUSE\\033[0m\\n'; exec sleep 600")
@@ -178,7 +214,7 @@ func TestEditor(t *testing.T) {
 			a.shows("\nError: EADDRINUSE")
 			r := a.read()
 			lacks(t, r.Text, "\x1b", "633;")
-			equal(t, "the advice on full capture", r.Missed && strings.Contains(r.Note, "--enable-proposed-api"), level == terminal.CaptureCommands)
+			equal(t, "the advice on full capture", r.Missed && strings.Contains(r.Note, "termpilot profile"), level == terminal.CaptureCommands)
 			equal(t, "found in", rig.Do[control.Matches](e.Client, "search_terminals", args{"pattern": "^Error"}).Matches[0].Terminal, a.id)
 			a.awaitJob("sleep 600")
 			a.refuses("echo no", "sleep 600")
@@ -227,14 +263,13 @@ func TestEditor(t *testing.T) {
 			if level == terminal.CaptureCommands {
 				e.checkRightPrompt()
 				e.checkNothingIsHeldBack()
+				e.checkDraftsAreKept()
 			}
 			t.Run("conformance", func(t *testing.T) { terminaltest.Run(t, e.backendItself(), procs.Native{}) })
 
-			sockets, _ := filepath.Glob(e.State + "/run/vscode-*")
-			e.browser.call("Page.reload", args{})
-			rig.Eventually(t, func() string {
-				now, _ := filepath.Glob(e.State + "/run/vscode-*")
-				return rig.Unless(len(now) == 1 && now[0] != sockets[0] && len(e.list()) == 2, "after the reload: %v, %v", now, e.list())
+			e.reload(func() {
+				contains(t, e.Refused("read_terminal", a.with()), "reloading", "try again")
+				contains(t, e.Call("list_terminals", args{}).Text(), named.id, "reloading")
 			})
 			equal(t, "the job, under the same id", named.describe().Job, "sleep 600")
 			a.runs("echo reloaded", "reloaded", 0)

@@ -19,6 +19,9 @@ const (
 	// progressInterval is how often a wait reports progress, and checks that its terminal has not become hidden.
 	progressInterval = time.Second
 
+	// editorsEndLimit is how long after a command's end an editor may still be delivering its output.
+	editorsEndLimit = time.Second
+
 	// keyPause separates Enter from fast typing, which programs take for part of
 	// a paste, and Escape from the next key, which they take for Meta.
 	keyPause = 200 * time.Millisecond

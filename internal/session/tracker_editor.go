@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"os"
+	"strings"
+	"time"
 
 	"termpilot/internal/home"
 	"termpilot/internal/journal"
@@ -16,12 +18,14 @@ import (
 // runs it, and puts the same markers around its output as a [markerTracker] looks for.
 type editorTracker struct{ markerTracker }
 
-// executor returns the backend, if commands in this terminal must go through it.
+// executor returns the backend, if commands in this terminal must go through it. They need not in a nested
+// shell that has the hook: to the editor that is all one command, of which it delivers every byte.
 func (s *Session) executor() terminal.Executor {
-	if e, ok := s.backend.(terminal.Executor); ok && s.text.Info.Capture == terminal.CaptureCommands {
-		return e
+	e, ok := s.backend.(terminal.Executor)
+	if !ok || s.text.Info.Capture != terminal.CaptureCommands || s.hookedShell().Can.Key && s.table.IsNested(s.status.Shell) {
+		return nil
 	}
-	return nil
+	return e
 }
 
 // prepare refuses unless the editor's own shell has the foreground. The editor holds a command back until
@@ -41,6 +45,7 @@ func (t editorTracker) prepare(_ context.Context, _ *Keyboard, sh store.Shell, a
 
 func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
 	s := t.session
+	// The editor would answer a half-typed line with Ctrl-C, so ask the shell first if it can be asked.
 	canAsk := s.hookedShell().Can.Key
 	if canAsk {
 		answer, err := k.ask(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Check}, ctx.Err, k.pressKey(ctx))
@@ -51,13 +56,14 @@ func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 			return NotTyped, k.errNotTaken(ctx, answer).With(problem.NothingRun)
 		}
 	}
+	run.Follows = s.log().Latest().ID
 	line, script, err := t.line(run.Shell.Shell, c)
 	if err == nil {
 		err = commit(line)
 	}
 	delivery := NotTyped
 	if err == nil {
-		if s.hookedShell().Can.Records {
+		if s.hookedShell().Can.Records && !strings.HasPrefix(c.text, " ") {
 			s.journalDir().RecordSent(s.status.Shell.PID, line)
 		}
 		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft, LineIsEmpty: canAsk}
@@ -67,6 +73,17 @@ func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 		_ = os.Remove(script) // if there is one
 	}
 	return delivery, err
+}
+
+// progress falls back on the hook, if there is one, where the editor has given no exit code or has lost the command, as it does in a reload.
+func (t editorTracker) progress(run *store.Run) commandProgress {
+	s, p := t.session, t.markerTracker.progress(run)
+	c := s.log().Latest()
+	isThisOne := c.Sent && c.ID != run.Follows && s.record.Sent == nil
+	if p.exitCode == nil && isThisOne && c.ExitCode != nil && (p.ended || time.Since(s.journal.Written()) > editorsEndLimit) {
+		p.ended, p.exitCode = true, c.ExitCode
+	}
+	return p
 }
 
 // line returns what the editor is to type for a command, and the path of the script that this runs, if it needs one.

@@ -88,7 +88,7 @@ func (h Hook) code(d Dialect) string {
 	case Bash:
 		// A variable that is read-only cannot be made local.
 		const format = "__pilot_may_hook() { builtin local PROMPT_COMMAND; }\nif __pilot_may_hook 2>/dev/null; then\n%selse\n%sfi\n"
-		return code + common + fmt.Sprintf(format, script("hooks/bash-history.sh")+script("hooks/bash-key.sh")+script("hooks/bash.sh"), script("hooks/sh.sh"))
+		return code + common + fmt.Sprintf(format, script("hooks/bash-history.sh")+script("hooks/bash-key.sh")+script("hooks/bash-editor.sh")+script("hooks/bash.sh"), script("hooks/sh.sh"))
 	}
 	return code + strings.ReplaceAll(common+script("hooks/sh.sh"), "builtin ", `\command `)
 }

@@ -132,6 +132,8 @@ type Run struct {
 	Nonce string `json:"nonce,omitempty"`
 	// InJournal is set if its shell's hook reports it in the journal, with Nonce as its id.
 	InJournal bool `json:"in_journal,omitempty"`
+	// Follows is the id of the command that was the journal's latest when an editor was given this one.
+	Follows string `json:"follows,omitempty"`
 	// Markers says how its output is marked. It is empty if the first release entered it, or an editor. Both its markers are then in the text.
 	Markers shell.Markers `json:"markers,omitempty"`
 	// Preamble is how many lines its shell prints between a command's echo and its output.

@@ -215,7 +215,7 @@ func describeSelf(b *Backend) terminal.Wrapper {
 func CheckNotNested() error {
 	table := procs.Take(procs.Native{})
 	parent, _ := table.Process(table.Root(os.Getpid()).Parent)
-	if self, _ := table.Process(os.Getpid()); parent.Name == self.Name && slices.Contains(table.Args(parent.PID), "shell") {
+	if self, _ := table.Process(os.Getpid()); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
 		return fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
 	}
 	return nil

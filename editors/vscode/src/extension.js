@@ -3,6 +3,7 @@
 // The extension only captures and acts. Rendering, guards and redaction are termpilot's.
 
 const { Launcher } = require("./launcher");
+const { offerProfile } = require("./profile");
 const { serve } = require("./server");
 const { Terminals } = require("./terminals");
 
@@ -11,7 +12,7 @@ function activate(context) {
   const launcher = new Launcher(context);
   const terminals = new Terminals(context.subscriptions, launcher);
   context.subscriptions.push(
-    launcher.offerProfile(),
+    offerProfile(launcher),
     serve({
       list: () => terminals.list(),
       read: (request) => terminals.read(request),

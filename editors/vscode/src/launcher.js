@@ -4,8 +4,13 @@
 
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
+const os = require("node:os");
 const path = require("node:path");
 const vscode = require("vscode");
+
+/** How the editor's settings name this operating system. */
+const SYSTEM = process.platform === "darwin" ? "osx" : "linux";
+const HASH_LENGTH = 12;
 
 /** @param {string} word */
 function quote(word) {
@@ -24,12 +29,11 @@ function canRun(program) {
 
 /** Returns the arguments and variables of the person's default profile, or else what the editor usually gives a shell. */
 function defaultProfile() {
-  const system = process.platform === "darwin" ? "osx" : "linux";
   const settings = vscode.workspace.getConfiguration("terminal.integrated");
   /** @type {Record<string, {args?: string[] | string, env?: Record<string, string | null>} | null>} */
-  const profiles = settings.get(`profiles.${system}`, {});
-  const profile = profiles[settings.get(`defaultProfile.${system}`, "")];
-  return { args: profile?.args ?? (system === "osx" ? ["-l"] : []), env: profile?.env ?? {} };
+  const profiles = settings.get(`profiles.${SYSTEM}`, {});
+  const profile = profiles[settings.get(`defaultProfile.${SYSTEM}`, "")];
+  return { args: profile?.args ?? (SYSTEM === "osx" ? ["-l"] : []), env: profile?.env ?? {} };
 }
 
 class Launcher {
@@ -42,6 +46,7 @@ class Launcher {
     // `termpilot install vscode-extension` adds this file, with its own path.
     const file = context.asAbsolutePath("program.txt");
     this.#installer = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
+    context.subscriptions.push(vscode.window.onDidOpenTerminal((terminal) => this.#opened(terminal)));
   }
 
   /**
@@ -51,27 +56,29 @@ class Launcher {
    */
   options({ Program, Shell, Env = {} }) {
     const program = [Program, this.#installer].find(canRun);
-    const shell = Shell ?? vscode.env.shell;
-    if (!program || !path.isAbsolute(shell) || path.basename(shell) === "termpilot") return undefined;
+    if (!program) return undefined;
     const profile = Shell ? { args: [], env: {} } : defaultProfile();
     /** @type {Record<string, string | null>} */
-    const env = { ...profile.env, ...Env, TERMPILOT_KEEP: Object.keys(Env).join(" ") };
+    const env = { ...profile.env, ...Env };
+    if (Object.keys(Env).length > 0) env.TERMPILOT_KEEP = Object.keys(Env).join(" ");
     if (process.env.TERMPILOT_HOME) env.TERMPILOT_HOME = process.env.TERMPILOT_HOME;
-    return { shellPath: this.#script(program, shell), shellArgs: profile.args, env };
+    return { shellPath: this.#script(program, Shell ?? this.#defaultShell()), shellArgs: profile.args, env };
   }
 
   /**
-   * Returns the path of a script that runs a shell through termpilot. It has the shell's own
-   * name, since the editor goes by that to add the arguments for its shell integration.
+   * Returns the path of a script that runs a shell through termpilot. That ends in the shell's own
+   * path, since the editor goes by its name to add the arguments for its shell integration.
    * @param {string} program
    * @param {string} shell
    */
   #script(program, shell) {
     const text = `#!/bin/sh
+# The editor runs tasks through the default profile too. Their terminals outlive them, so they are left to it.
+for arg; do [ "$arg" != -c ] || exec ${quote(shell)} "$@"; done
 [ ! -x ${quote(program)} ] || exec ${quote(program)} shell --for-editor ${quote(shell)} "$@"
 exec ${quote(shell)} "$@"
 `;
-    const script = path.join(this.#dir, createHash("sha256").update(text).digest("hex").slice(0, 12), path.basename(shell));
+    const script = path.join(this.#dir, createHash("sha256").update(text).digest("hex").slice(0, HASH_LENGTH), shell);
     if (!fs.existsSync(script)) {
       fs.mkdirSync(path.dirname(script), { recursive: true });
       const draft = `${script}.${process.pid}`; // another window may be about to run it
@@ -81,16 +88,21 @@ exec ${quote(shell)} "$@"
     return script;
   }
 
-  /** Offers the terminal profile that package.json declares. */
-  offerProfile() {
-    return vscode.window.registerTerminalProfileProvider("termpilot.shell", {
-      provideTerminalProfile: () => {
-        const options = this.options({});
-        if (!options) vscode.window.showWarningMessage("termpilot was not found, so this is a plain terminal. Run `termpilot install vscode-extension` again.");
-        return new vscode.TerminalProfile(options ?? { shellPath: vscode.env.shell });
-      },
-    });
+  /**
+   * Takes the news that any terminal has opened.
+   * @param {vscode.Terminal} terminal
+   */
+  #opened(terminal) {
+    const options = terminal.creationOptions;
+    // A reload ends any terminal that has had no input through the editor, and termpilot's goes straight to the wrapper.
+    if ("shellPath" in options && options.shellPath?.startsWith(this.#dir)) terminal.sendText("", false);
+  }
+
+  /** Returns the person's shell. The editor names none until it has found its profiles, and may then name one of our scripts. */
+  #defaultShell() {
+    const named = vscode.env.shell.startsWith(this.#dir) ? vscode.env.shell.slice(this.#dir.length + 1 + HASH_LENGTH) : vscode.env.shell;
+    return [named, process.env.SHELL, os.userInfo().shell].find((shell) => shell && path.basename(shell) !== "termpilot") ?? "/bin/sh";
   }
 }
 
-module.exports = { Launcher };
+module.exports = { Launcher, SYSTEM };

@@ -74,7 +74,9 @@ class Terminals {
   }
 
   /** @param {Tracked} tracked */
-  #describe({ id, pid, terminal, lastActivity }) {
+  async #describe(tracked) {
+    await tracked.refresh();
+    const { id, pid, terminal, lastActivity } = tracked;
     return {
       ID: id,
       Name: terminal.name,
@@ -82,27 +84,25 @@ class Terminals {
       LastActivity: lastActivity,
       Full: this.#everything !== undefined,
       Active: terminal === vscode.window.activeTerminal,
-      ExitCode: this.#tasks.exitCode(pid),
+      ExitCode: await this.#tasks.exitCode(pid),
     };
   }
 
   async list() {
     const all = [...this.#tracked.values()].filter((tracked) => tracked.id);
-    await Promise.all(all.map((tracked) => tracked.refresh()));
     return {
       Started: this.#started,
       Focused: vscode.window.state.focused,
       FocusChanged: this.#focusChanged,
       Full: this.#everything !== undefined,
-      Terminals: all.map((tracked) => this.#describe(tracked)),
+      Terminals: await Promise.all(all.map((tracked) => this.#describe(tracked))),
     };
   }
 
   /** @param {{ID: string}} request */
   async read({ ID }) {
     const tracked = this.#find(ID);
-    await tracked.refresh();
-    return { ...this.#describe(tracked), Output: tracked.ring.read(), Clipped: tracked.ring.clipped };
+    return { ...(await this.#describe(tracked)), Output: tracked.ring.read(), Clipped: tracked.ring.clipped };
   }
 
   /** @param {{ID: string, Data: string}} request */
@@ -132,7 +132,7 @@ class Terminals {
       terminal.dispose();
       throw new Error("the editor could not start the shell");
     }
-    return { ...this.#describe(tracked), Wrapped: wrapped !== undefined };
+    return { ...(await this.#describe(tracked)), Wrapped: wrapped !== undefined };
   }
 
   /** @param {{ID: string}} request */

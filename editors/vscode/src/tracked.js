@@ -88,7 +88,7 @@ class Tracked {
   /** Finds the terminal's process again. A task that is run again gets a new one. */
   async refresh() {
     const pid = await Promise.race([this.terminal.processId, delay(0, this.pid)]);
-    this.pid = Math.max(pid ?? 0, 0);
+    if (pid !== undefined && pid > 0) this.pid = pid;
   }
 
   /** Takes the news that the shell integration has changed. The first such comes with the first prompt. */

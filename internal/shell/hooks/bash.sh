@@ -55,6 +55,7 @@ __pilot_reorder() {
 	# Unlike an assignment, this is not fatal if the variable has become read-only.
 	[[ $theirs = "${PROMPT_COMMAND-}" ]] || builtin printf -v PROMPT_COMMAND %s "$theirs"
 	__pilot_order="${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}"
+	__pilot_spare_editor
 }
 
 # This must not run at every prompt: if Ctrl-C comes during an assignment to an array, bash reads an end of file and exits.

@@ -49,6 +49,8 @@ __pilot_preexec() {
 			builtin unsetopt prompt_sp
 			__pilot_prompt_sp=1
 		fi
+		# A line that is kept out of the history has no $1, and VS Code's shell integration would then show no exit code.
+		[[ -n ${__vsc_current_command-absent} ]] || __vsc_current_command=$2
 		__pilot_began=1
 	} 2>/dev/null || :
 }
