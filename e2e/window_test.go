@@ -57,9 +57,9 @@ func (d *desk) newWindow(prepare func(tty *os.File), program string, args ...str
 }
 
 // wrapped returns a new window in which `termpilot shell` has reached its prompt.
-func (d *desk) wrapped(args ...string) *window {
+func (d *desk) wrapped() *window {
 	d.Helper()
-	return d.newWindow(nil, d.Binary, append([]string{"shell"}, args...)...).awaitWrapper()
+	return d.newWindow(nil, d.Binary, "shell").awaitWrapper()
 }
 
 func (w *window) awaitWrapper() *window {

@@ -94,7 +94,7 @@ func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (s server, c
 	case terminal.Window:
 		// Nobody is attached to the new session, so the person's settings could have it destroyed at once.
 		name := "termpilot-" + strings.ToLower(rand.Text()[:5])
-		create, after = append(newSession, "-s", name), []command{{"set-option", "-t", "=" + name + ":", "destroy-unattached", "off"}}
+		create, after = slices.Concat(newSession, command{"-s", name}), []command{{"set-option", "-t", "=" + name + ":", "destroy-unattached", "off"}}
 	case terminal.Tab:
 		create = command{"new-window", "-t", p["session_id"] + ":"}
 	default:
