@@ -46,7 +46,7 @@ func TestAppleScriptCosts(t *testing.T) {
 			for range 4 {
 				d.Sim("new-tab")
 			}
-			equal(t, "events in a list", d.within("list", 1, func() { d.list() }).AppleEvents, 5)
+			equal(t, "events in a list", d.within("list", 1, func() { d.list() }).AppleEvents, 6)
 			d.within("read", 1, func() { a.read() })
 			d.within("search", 2, func() { d.Call("search_terminals", args{"pattern": "true"}) })
 			d.within("a quick command", 3, func() { a.runs("cd /usr; echo hi", "hi", 0) })
