@@ -102,13 +102,13 @@ func TestPeopleMayAbbreviate(t *testing.T) {
 	d.Tmux("kill-pane", "-t", "%1")
 	api := d.Exec(d.Binary, "open", "--backend", "pty", "--name", "api")
 	equal(t, "by name", d.Exec(d.Binary, "run", "--in", "api", "echo one"), "one")
-	contains(t, d.Exec(d.Binary, "read", " PTY-"), "one")
-	contains(t, d.Exec(d.Binary, "share", "API"), api)
+	contains(t, d.Exec(d.Binary, "read", " "+strings.ToUpper(api[:6])), "one")
+	contains(t, d.Exec(d.Binary, "share", "api"), api)
 	contains(t, d.Refused("close_terminal", args{"terminal": "api"}), "not an id")
 	contains(t, d.Refused("read_terminal", args{"terminal": api[:8]}), "no such terminal")
 
 	closedPane := strings.TrimSuffix(d.inSession("keep").id, "0") + "1" // and the start of the id of pane 10
-	for ref, why := range map[string]string{"many": "fits 9 terminals", "tmux": "fits 10 terminals", "nope": "no such terminal", closedPane: "no such terminal"} {
+	for ref, why := range map[string]string{"many": "fits 9 terminals", "tmux-": "fits 10 terminals", "p": "no such terminal", closedPane: "no such terminal"} {
 		_, stderr, status := d.CLI("close", "--force", ref)
 		contains(t, fmt.Sprint(status, stderr), "1termpilot", why)
 	}

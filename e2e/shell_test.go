@@ -118,12 +118,12 @@ func TestWrapperCanBeSuspended(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "shell", "bash")
 	w := d.newWindow(nil, findShell(t, "bash"), "-i")
-	w.types(d.Binary + " shell bash\r")
+	w.types(d.Binary + " shell bash & wait; fg\r") // in the background, it stops at once
 	rig.Eventually(t, func() string { return rig.Unless(len(d.list()) == 1, "it is not listed") })
 	w.id = d.list()[0].ID
 	w.await(terminal.Idle)
 	w.types("suspend\r")
-	w.gets("Stopped")
+	w.gets("(?s)suspend.*Stopped")
 	equal(t, "terminals", len(d.list()), 0)
 	w.types("fg\r")
 	rig.Eventually(t, func() string { return rig.Unless(len(d.list()) == 1, "it is not back") })
@@ -206,6 +206,15 @@ func TestWrappedShellCarriesOn(t *testing.T) {
 	d.Exec(d.Binary, "host", "stop")
 	rig.Must(t, os.RemoveAll(d.State+"/run"))
 	w.runs("echo reached", "reached", 0)
+
+	// Any program on the window's tty can make it non-blocking for all of them.
+	rig.Must(t, syscall.SetNonblock(int(w.tty.Fd()), true))
+	w.types("echo a")
+	w.gets("echo a")
+	w.types("live; trap 'sleep 1.5; echo saved >work' EXIT; echo trap$?\r")
+	w.gets(`(?s)\ralive\r.*trap0|\nalive\r.*trap0`)
+	rig.Must(t, w.cmd.Process.Signal(syscall.SIGHUP))
+	rig.Eventually(t, func() string { return rig.Unless(d.Read("work") == "saved\n", "the shell was not left to finish") })
 
 	d.Configure("broken = = 1")
 	d.newWindow(nil, d.Binary, "shell").gets(`\$ `)
@@ -298,6 +307,10 @@ func TestWrapperIsLinkedToItsOuterTerminal(t *testing.T) {
 			bothGone("the shell is unshared")
 			contains(t, d.Exec(d.Binary, "share", "--read", outer.id), outer.id+" and "+inner.id)
 			inner.refuses("true", "only for reading")
+
+			outer.press("exit\r")
+			outer.await(terminal.Idle)
+			equal(t, "a later shell there", wrapIn(outer).describe().Shared, control.ReadOnly)
 		})
 	}
 }

@@ -61,6 +61,8 @@ func TestTmuxOnEverySocket(t *testing.T) {
 	rig.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
 	equal(t, "beside a hung server", d.Exec(d.Binary, "run", "--in", work.id, "echo up"), "up")
+	_, stderr, _ := d.CLI("close", "--force", "play")
+	contains(t, stderr, "may fit another")
 	contains(t, d.Call("list_terminals", args{"backend": "tmux"}).Text(), work.id, `socket "hung": the tmux server is not responding`)
 }
 
@@ -115,10 +117,10 @@ func TestEachTmuxTerminalGetsItsOwnEnvironment(t *testing.T) {
 	d.Exec(d.Binary, "open", "--backend", "tmux")
 	d.Set("FIRST", "")
 	d.Set("SECOND", "it's #{2}")
-	d.Set("odd.name", "x")
+	d.Set("BASH_FUNC_greet%%", "() { echo -n 'hi '; }")
 	d.Client = d.Serve()
 	large := args{"LARGE": strings.Repeat("x", 30_000)}
-	d.open(args{"env": large}).runs(`echo "${FIRST-none} $SECOND ${#LARGE} ${TMUX_PANE:0:1} $TERM"`, "none it's #{2} 30000 % screen-256color", 0)
+	d.open(args{"env": large}).runs(`greet; echo "${FIRST-none} $SECOND ${#LARGE} ${TMUX_PANE:0:1} $TERM"`, "hi none it's #{2} 30000 % screen-256color", 0)
 	d.open(args{"env": large, "near": theirs.id}).runs(`echo ${#LARGE}`, "30000", 0)
 	left, _ := filepath.Glob(d.State + "/run/launch-*")
 	equal(t, "scripts left", len(left), 0)

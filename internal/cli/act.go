@@ -28,7 +28,7 @@ func (a *app) open() *cobra.Command {
 					return exitError{exitUsage, fmt.Errorf("--env takes NAME=VALUE, not %q", entry)}
 				}
 			}
-			core, err := a.coreFor(cmd.Context(), &r.Near)
+			core, err := a.coreToAct(cmd.Context(), &r.Near)
 			if err != nil {
 				return err
 			}
@@ -66,7 +66,7 @@ func (a *app) send() *cobra.Command {
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal, r.Text = args[0], r.Text+strings.Join(args[1:], " ")
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return err
 			}
@@ -98,7 +98,7 @@ func (a *app) stop() *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal, r.UpTo = args[0], control.Kill.If(force)
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return err
 			}
@@ -123,7 +123,7 @@ func (a *app) close() *cobra.Command {
 		Use: "close ID", Short: "Close a terminal, its tab or its window", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = args[0]
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return err
 			}

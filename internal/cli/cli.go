@@ -182,10 +182,17 @@ func (a *app) iterm() *iterm.Backend {
 
 func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }
 
-// coreFor is core for a command about a terminal. It replaces a name, or the start of an id, with the whole id.
-func (a *app) coreFor(ctx context.Context, ref *string) (core *control.Controller, err error) {
+// coreToRead is core for a command that reads a terminal. It replaces a name, or the start of an id, with the whole id.
+func (a *app) coreToRead(ctx context.Context, ref *string) (core *control.Controller, err error) {
 	core = a.core()
-	*ref, err = core.Expand(ctx, *ref)
+	*ref, err = core.Expand(ctx, *ref, false)
+	return core, err
+}
+
+// coreToAct is coreToRead for a command that acts on the terminal.
+func (a *app) coreToAct(ctx context.Context, ref *string) (core *control.Controller, err error) {
+	core = a.core()
+	*ref, err = core.Expand(ctx, *ref, true)
 	return core, err
 }
 

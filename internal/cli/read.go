@@ -48,7 +48,7 @@ func (a *app) read() *cobra.Command {
 		Use: "read ID", Short: "Print a terminal's text", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = args[0]
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return err
 			}
@@ -116,7 +116,7 @@ func (a *app) commands() *cobra.Command {
 		Use: "commands [ID]", Short: "List the latest commands, yours and the agents'", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Terminal = strings.Join(args, "")
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return err
 			}
@@ -141,7 +141,7 @@ func (a *app) search() *cobra.Command {
 		Use: "search PATTERN", Short: "Find lines in the terminals' text; exits 1 if there are none", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Pattern = args[0]
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return exitError{exitUsage, err}
 			}

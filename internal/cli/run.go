@@ -36,7 +36,7 @@ func (a *app) run() *cobra.Command {
 			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}
-			core, err := a.coreFor(cmd.Context(), &r.Terminal)
+			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
 			if err != nil {
 				return exitError{exitCannotRun, err}
 			}

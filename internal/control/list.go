@@ -128,8 +128,9 @@ func (cl *call) howToShare(backend string) string {
 }
 
 // Expand returns the id of the terminal that a person means by ref: an id, a unique name, or the start of only one id.
-func (c *Controller) Expand(ctx context.Context, ref string) (id string, err error) {
-	id, err = reading(ctx, c, func(ctx context.Context, cl *call) (string, error) { return cl.guard.Expand(ctx, ref) })
+// toAct says that the terminal is to be typed into or changed, so that there must be no doubt.
+func (c *Controller) Expand(ctx context.Context, ref string, toAct bool) (id string, err error) {
+	id, err = reading(ctx, c, func(ctx context.Context, cl *call) (string, error) { return cl.guard.Expand(ctx, ref, toAct) })
 	if problem.CodeOf(err) == problem.Forbidden { // the call that ref is meant for will be refused too, and logged
 		return ref, nil
 	}

@@ -76,12 +76,12 @@ func (c *Controller) whatStillLimits(ctx context.Context, s *session.Session, ch
 func (c *Controller) ExpandAny(ctx context.Context, ref string) (id string, err error) {
 	guard := c.policy.AdmitPerson()
 	defer guard.End()
-	return guard.Expand(ctx, ref)
+	return guard.Expand(ctx, ref, true)
 }
 
 func (c *Controller) findForPerson(ctx context.Context, guard *policy.Guard, ref string) (*session.Session, error) {
 	if ref != "" {
-		id, err := guard.Expand(ctx, ref)
+		id, err := guard.Expand(ctx, ref, true)
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func (g *Guard) Share(ctx context.Context, s *session.Session, choice store.Shar
 		if each == nil {
 			continue
 		}
-		if failed := g.policy.Sessions.Store().SetSharing(each.ID(), choice); failed != nil {
+		if failed := each.SetSharing(choice); failed != nil {
 			return ids, errors.Join(failed, err)
 		}
 		ids = append(ids, each.ID())

@@ -258,15 +258,21 @@ func gridOf(size Size) (columns, rows int) {
 	return min(cmp.Or(int(size.Cols), 80), terminal.MaxSide), min(cmp.Or(int(size.Rows), 24), terminal.MaxSide)
 }
 
-// HangUp ends the terminal as closing a window would, and by force if that fails.
-func (t *Terminal) HangUp() {
+// Disconnect does to the shell what closing a window would, and reports whether it has ended within [hangUpLimit].
+func (t *Terminal) Disconnect() (ended bool) {
 	_ = t.master.Close() // run may have closed it
-	for range 2 {
-		select {
-		case <-t.ended:
-			return
-		case <-time.After(hangUpLimit):
-			_ = t.cmd.Process.Kill() // it may have just ended
-		}
+	select {
+	case <-t.ended:
+		return true
+	case <-time.After(hangUpLimit):
+		return false
+	}
+}
+
+// HangUp is Disconnect, and then force if that fails.
+func (t *Terminal) HangUp() {
+	if !t.Disconnect() {
+		_ = t.cmd.Process.Kill() // it may have just ended
+		t.Disconnect()
 	}
 }

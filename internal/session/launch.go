@@ -1,11 +1,14 @@
 package session
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
 	"termpilot/internal/journal"
 	"termpilot/internal/shell"
+	"termpilot/internal/store"
+	"termpilot/procs"
 )
 
 // A Launch is the core's side of a shell that `termpilot shell` is to start: its hook, and the files that are kept about it.
@@ -38,6 +41,16 @@ func (l *Launch) Started(pid int) {
 	if l.alias = journalNameFor(root); l.name != "" && l.alias != "" {
 		_ = l.manager.journalDir(l.name).Alias(l.alias) // without it, an agent's first command adds the hook again
 	}
+}
+
+// InheritLimit gives the terminal with an id any limit that the person has put on the one that this process runs in.
+func (l *Launch) InheritLimit(id string) error {
+	files := l.manager.store
+	outer := files.SharingOfRoot(journalNameFor(procs.Take(l.manager.system).Root(os.Getpid())))
+	if outer == store.Unshared || outer == store.ReadOnly && files.Sharing(id) != store.Unshared {
+		return files.SetSharing(id, outer, "")
+	}
+	return nil
 }
 
 // Dir returns the directory in which the shell's latest command left it, or "" if that is not on record.

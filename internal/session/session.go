@@ -105,6 +105,11 @@ func (s *Session) Record() store.Record { return s.record }
 // Sharing returns the person's choice for the terminal, as it is at this moment.
 func (s *Session) Sharing() store.Sharing { return s.call.store().Sharing(s.id) }
 
+// SetSharing saves the person's choice for the terminal.
+func (s *Session) SetSharing(choice store.Sharing) error {
+	return s.call.store().SetSharing(s.id, choice, s.rootJournalName())
+}
+
 // Status returns who is in the terminal's foreground.
 func (s *Session) Status() procs.Status { return s.status }
 

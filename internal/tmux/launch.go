@@ -3,6 +3,7 @@ package tmux
 import (
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // A new pane gets its environment from a script, which then becomes the shell. tmux's own
 // -e cannot take a variable away, and all of a command to tmux must fit in about 16 kB.
+
+// shellsName matches an entry of the environment whose name sh can set. That of a function exported by bash is not one.
+var shellsName = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
 // launchCommand returns the command that runs a launch script. If afresh is set, the script inherits only the variables
 // that describe its pane. The others are those of whichever termpilot process started the server, perhaps for another project.
@@ -32,10 +36,18 @@ func writeLaunchScript(dir string, spec terminal.Spec, afresh bool) (path string
 		env = terminal.Environ(env)
 	}
 	script := "/bin/rm -f \"$0\"\n"
-	for _, entry := range env { // "command" goes on past a name that sh does not allow, or keeps for itself
-		script += "command export " + shell.POSIX.Quote(entry) + " 2>/dev/null\n"
+	var unusual []string
+	for _, entry := range env {
+		if shellsName.MatchString(entry) { // "command" goes on past a variable that sh keeps for itself
+			script += "command export " + shell.POSIX.Quote(entry) + " 2>/dev/null\n"
+		} else {
+			unusual = append(unusual, entry)
+		}
 	}
 	words := spec.Command()
+	if unusual != nil { // only these are arguments, which other users can see for a moment
+		words = slices.Concat([]string{"/usr/bin/env", "--"}, unusual, words)
+	}
 	for i, word := range words {
 		words[i] = shell.POSIX.Quote(word)
 	}

@@ -109,24 +109,26 @@ func (b *Backend) call(ctx context.Context, limit time.Duration, id, method stri
 		mayRepeat := errors.Is(err, rpc.ErrDown) || errors.Is(err, rpc.ErrBroken) && method != "send"
 		switch {
 		case !mayRepeat:
-			return explain(err)
+			return explain(err, method)
 		case b.hasEnded(id):
 			b.forget(id)
 			return terminal.Unsent(terminal.ErrGone)
 		case time.Since(start) > listenLimit:
-			return explain(err)
+			return explain(err, method)
 		}
 	}
 }
 
-func explain(err error) error {
+func explain(err error, method string) error {
 	switch {
 	case errors.Is(err, terminal.ErrGone):
 		return terminal.Unsent(err)
 	case errors.Is(err, rpc.ErrDown):
 		return terminal.Unsent(errors.New("its `termpilot shell` is running but cannot be reached; it may be suspended, or have another TERMPILOT_HOME"))
+	case errors.Is(err, rpc.ErrBroken) && (method == "send" || method == "close"):
+		return errors.New("its `termpilot shell` died or hung during the call, which may have taken effect")
 	case errors.Is(err, rpc.ErrBroken):
-		return errors.New("a `termpilot shell` died or hung during the call, which may have taken effect")
+		return errors.New("a `termpilot shell` is not answering")
 	case errors.Is(err, rpc.ErrVersion):
 		return terminal.Unsent(fmt.Errorf("a `termpilot shell` cannot be used: %w. The person can leave it, and start it again", err))
 	}

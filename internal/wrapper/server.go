@@ -44,11 +44,13 @@ func newServer(dir string, shell *pty.Terminal, wrapper terminal.Wrapper) *serve
 	return &server{dir: dir, socket: socketOf(dir, shell.Info().ID), shell: shell, wrapper: wrapper}
 }
 
-// listen starts to serve, unless it is serving and its socket is still there.
+func (s *server) isListening() bool {
+	_, err := os.Stat(s.socket)
+	return err == nil && s.web != nil
+}
+
+// listen starts to serve on a new socket.
 func (s *server) listen() error {
-	if _, err := os.Stat(s.socket); err == nil && s.web != nil {
-		return nil
-	}
 	s.stop()
 	if err := home.MakePrivate(s.dir); err != nil {
 		return err

@@ -15,8 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/term"
-
 	"termpilot/internal/pty"
 	"termpilot/internal/screen"
 	"termpilot/procs"
@@ -38,6 +36,8 @@ type Options struct {
 // A Keeper has what else is kept about the shell.
 type Keeper interface {
 	Started(pid int)
+	// InheritLimit gives the shell with an id any limit that the person has put on agents in the outer terminal.
+	InheritLimit(id string) error
 	// Dir returns the shell's working directory, or "" if that is not known.
 	Dir() string
 	Ended(id string)
@@ -46,9 +46,11 @@ type Keeper interface {
 // A relay joins this process's tty to the shell's.
 type relay struct {
 	Options
-	shell  *pty.Terminal
-	server *server
-	modes  *term.State // of our tty, before it was made raw
+	id       string
+	shell    *pty.Terminal
+	server   *server
+	tty      outerTTY
+	mayServe bool // unless a limit on the outer terminal could not be applied
 
 	marked chan struct{} // gets a value when the hook has marked the start or the end of a command
 	lost   chan struct{} // gets a value when our tty fails, as when its window has been closed
@@ -56,6 +58,7 @@ type relay struct {
 
 // Run runs the shell until it ends, and returns its exit code. It hangs the shell up if ctx ends. If it fails, nothing was started.
 func Run(ctx context.Context, o Options) (exitCode int, err error) {
+	awaitForeground()
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGTSTP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
@@ -63,7 +66,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	self, _ := procs.Native{}.Process(os.Getpid())
 	id := o.Backend.idOf(self)
 	defer o.Keeper.Ended(id)
-	r := &relay{Options: o, marked: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
+	r := &relay{Options: o, id: id, marked: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
 	isRaw := make(chan struct{})
 	show := func(output []byte) {
 		<-isRaw // or our tty would add a carriage return to each line
@@ -74,13 +77,11 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	}
 	o.Keeper.Started(r.shell.Info().PID)
 	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend))
-	if err := r.server.listen(); err != nil {
-		o.Warn(err)
-	}
+	r.admitAgents()
 	defer r.server.leave()
 
-	r.makeRaw()
-	defer r.restore()
+	r.tty.makeRaw()
+	defer r.tty.restore()
 	close(isRaw)
 	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
 	r.tend(ctx, signals)
@@ -89,7 +90,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 
 // tend does all but the relaying itself, until the shell has ended or been hung up.
 func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
-	defer r.shell.HangUp()
+	defer r.shell.Disconnect()
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
 	for {
@@ -101,7 +102,9 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 		case <-ctx.Done():
 			return
 		case <-checks.C:
-			_ = r.server.listen() // the next check tries again
+			if r.mayServe && !r.server.isListening() {
+				_ = r.server.listen() // the next check tries again
+			}
 		case <-r.marked:
 			// Terminal apps open a new tab in the directory of this process.
 			_ = os.Chdir(r.Keeper.Dir()) // if it is not known or has gone, the last one will do
@@ -123,7 +126,7 @@ func (r *relay) show(output []byte) {
 	if hadMarks {
 		notify(r.marked)
 	}
-	if _, err := os.Stdout.Write(output); err != nil {
+	if r.tty.write(output) != nil {
 		notify(r.lost)
 	}
 }
@@ -131,7 +134,7 @@ func (r *relay) show(output []byte) {
 func (r *relay) forwardKeys() {
 	buf := make([]byte, 4096)
 	for {
-		n, err := os.Stdin.Read(buf)
+		n, err := r.tty.read(buf)
 		if err != nil {
 			notify(r.lost)
 			return
@@ -149,14 +152,16 @@ func notify(c chan<- struct{}) {
 	}
 }
 
-// These three can fail only if a tty has gone, which ends the relay.
+func (r *relay) resize() { _ = r.shell.Resize(pty.SizeOf(os.Stdin)) } // it fails only once the shell has ended
 
-func (r *relay) resize()  { _ = r.shell.Resize(pty.SizeOf(os.Stdin)) }
-func (r *relay) makeRaw() { r.modes, _ = term.MakeRaw(syscall.Stdin) }
-
-func (r *relay) restore() {
-	if r.modes != nil {
-		_ = term.Restore(syscall.Stdin, r.modes)
+// admitAgents starts to serve the shell, under any limit that the person has put on the outer terminal.
+func (r *relay) admitAgents() {
+	err := r.Keeper.InheritLimit(r.id)
+	if r.mayServe = err == nil; r.mayServe {
+		err = r.server.listen()
+	}
+	if err != nil {
+		r.Warn(err)
 	}
 }
 
@@ -174,16 +179,16 @@ func (r *relay) suspend() {
 		return
 	}
 	r.server.stop() // or every list would wait for it
-	r.restore()
+	r.tty.restore()
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	defer signal.Stop(continued)
 	if syscall.Kill(self.PID, syscall.SIGSTOP) == nil {
 		<-continued
 	}
-	r.makeRaw()
+	r.admitAgents()
+	r.tty.makeRaw()
 	r.resize()
-	_ = r.server.listen() // the next check tries again
 	if pid := r.shell.Info().PID; pid != 0 {
 		_ = system.Kill(pid, syscall.SIGCONT) // it may have been killed meanwhile
 	}
@@ -192,7 +197,8 @@ func (r *relay) suspend() {
 // describeSelf says where this process runs.
 func describeSelf(b *Backend) terminal.Wrapper {
 	w := terminal.Wrapper{PID: os.Getpid()}
-	if w.OuterTTY, _, _ = procs.TTYOf(w.PID); b.prefix == editorsPrefix { // the outer terminal has no entry of its own
+	w.OuterTTY, _, _ = procs.TTYOf(w.PID)
+	if b.prefix == editorsPrefix { // the outer terminal has no entry of its own
 		return w
 	}
 	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
@@ -214,8 +220,9 @@ func describeSelf(b *Backend) terminal.Wrapper {
 // It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
 func CheckNotNested() error {
 	table := procs.Take(procs.Native{})
-	parent, _ := table.Process(table.Root(os.Getpid()).Parent)
-	if self, _ := table.Process(os.Getpid()); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
+	self, _ := table.Process(os.Getpid())
+	parent, _ := table.Process(table.Root(self.PID).Parent)
+	if parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
 		return fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
 	}
 	return nil
