@@ -6,10 +6,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"termpilot/internal/control"
@@ -26,6 +28,10 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait
+	// Under nohup, every program that a test starts would ignore SIGHUP and outlive its terminal. A signal that is caught is not inherited.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	code := m.Run()
 	rig.RemoveBinary()
 	os.Exit(code)

@@ -49,8 +49,7 @@ func (d *desk) newWindow(prepare func(tty *os.File), program string, args ...str
 		_ = w.cmd.Wait()
 	}()
 	d.Cleanup(func() {
-		// termpilot must get to end its shell. A plain shell ignores SIGTERM, and under nohup SIGHUP too.
-		_ = w.cmd.Process.Signal(map[bool]syscall.Signal{true: syscall.SIGTERM, false: syscall.SIGKILL}[program == d.Binary])
+		_ = w.cmd.Process.Signal(syscall.SIGHUP)
 		w.exitCode()
 		_, _ = tty.Close(), master.Close()
 	})

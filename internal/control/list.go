@@ -115,13 +115,14 @@ func (cl *call) focusedWrapper(ctx context.Context, sessions []*session.Session)
 
 // howToShare is the note on an empty list of a backend, or with "" of all.
 func (cl *call) howToShare(backend string) string {
-	_, noWrappers := cl.terminals.Backend(terminal.WrapperBackend)
+	_, err := cl.terminals.Backend(terminal.WrapperBackend)
+	servesWrappers := err == nil
 	switch {
-	case cl.guard.Settings().OnlyShared && noWrappers == nil:
+	case cl.guard.Settings().OnlyShared && servesWrappers:
 		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it or, outside iTerm2, tmux and editors, `termpilot shell`."
 	case cl.guard.Settings().OnlyShared:
 		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it."
-	case noWrappers == nil && (backend == "" || strings.EqualFold(backend, terminal.WrapperBackend)):
+	case servesWrappers && (backend == "" || strings.EqualFold(backend, terminal.WrapperBackend)):
 		return "To share a terminal in any app, the person runs `termpilot shell` in it."
 	}
 	return ""
