@@ -127,15 +127,7 @@ func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 	if len(live) == 0 {
 		return []problem.Step{problem.List, problem.Open}
 	}
-	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(idsOf(live[:min(len(live), most)]), ", "))}
-}
-
-func idsOf(sessions []*session.Session) []string {
-	ids := make([]string, len(sessions))
-	for i, s := range sessions {
-		ids[i] = s.ID()
-	}
-	return ids
+	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(session.IDs(live[:min(len(live), most)]), ", "))}
 }
 
 // A worded error has been put into the front end's vocabulary.

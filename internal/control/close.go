@@ -43,7 +43,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 			}
 		}
 
-		ids := idsOf(sessions)
+		ids := session.IDs(sessions)
 		cl.action.Entry.Detail = strings.Join(ids, " ")
 		if err := cl.action.WriteAhead(); err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
@@ -79,7 +79,7 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 		return nil, err
 	}
 	// Tabs may have moved since the target was found, so take its place from this listing too.
-	i := slices.Index(idsOf(listing.Sessions), target.ID())
+	i := slices.Index(session.IDs(listing.Sessions), target.ID())
 	if i < 0 {
 		return nil, session.NotFound(target.ID())
 	}

@@ -13,7 +13,6 @@ import (
 	"termpilot/internal/session"
 	"termpilot/internal/shell"
 	"termpilot/internal/transcript"
-	"termpilot/terminal"
 )
 
 // DefaultCommands is how many commands are listed unless the caller says.
@@ -105,7 +104,7 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 	}
 	listings := cl.guard.List(ctx, cl.terminals.Backends()...)
 	for _, l := range listings {
-		if err := l.Incomplete(); err != nil && !terminal.Absent(err) {
+		if err := l.Failure(); err != nil {
 			notes = append(notes, problem.Remark("%s could not be listed: %s.", l.Backend.Traits().Name, strings.TrimSuffix(cl.caller.Words.Error(err), ".")))
 		}
 	}

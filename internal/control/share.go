@@ -85,7 +85,7 @@ func (c *Controller) findForPerson(ctx context.Context, guard *policy.Guard, ref
 		if err != nil {
 			return nil, err
 		}
-		return guard.Find(ctx, id)
+		return guard.FindID(ctx, id)
 	}
 	self, _ := c.options.System.Process(os.Getpid())
 	if self.TTY == 0 {

@@ -65,7 +65,7 @@ func (cl *call) watchAll(ctx context.Context, refs []string, since string) ([]*s
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(idsOf(sessions), s.ID()) {
+		if !slices.Contains(session.IDs(sessions), s.ID()) {
 			sessions = append(sessions, s)
 		}
 	}

@@ -20,13 +20,13 @@ func (g *Guard) Expand(ctx context.Context, ref string, toAct bool) (id string, 
 		return ref, nil
 	}
 	listings := g.List(ctx, g.call.Backends()...)
-	ids := idsWhere(listings, func(s *session.Session) bool { return slices.Contains(s.Names(), ref) })
+	ids := session.IDs(withName(ref, listings))
 	// Without the dash, a name that has gone, such as "sh", would lead to some other terminal.
 	if len(ids) == 0 && strings.Contains(start, "-") {
 		listings = slices.DeleteFunc(listings, func(l session.Listing) bool { return l.Backend.Traits().Name != terminal.BackendOf(start) })
-		ids = idsWhere(listings, func(s *session.Session) bool { return strings.HasPrefix(s.ID(), start) })
+		ids = session.IDs(session.Where(func(s *session.Session) bool { return strings.HasPrefix(s.ID(), start) }, listings...))
 	}
-	failed := slices.IndexFunc(listings, func(l session.Listing) bool { return l.Incomplete() != nil && !terminal.Absent(l.Incomplete()) })
+	failed := slices.IndexFunc(listings, func(l session.Listing) bool { return l.Failure() != nil })
 	_, malformed := g.call.ByID(ref)
 	switch {
 	case len(ids) == 0 && malformed != nil:
@@ -40,13 +40,4 @@ func (g *Guard) Expand(ctx context.Context, ref string, toAct bool) (id string, 
 			ref, ids[0], listings[failed].Backend.Traits().Name)
 	}
 	return ids[0], nil
-}
-
-func idsWhere(listings []session.Listing, fits func(*session.Session) bool) (ids []string) {
-	for _, s := range session.Sessions(listings) {
-		if fits(s) {
-			ids = append(ids, s.ID())
-		}
-	}
-	return ids
 }

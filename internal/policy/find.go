@@ -44,20 +44,18 @@ func (g *Guard) Find(ctx context.Context, ref string) (*session.Session, error) 
 	if s, err := g.FindID(ctx, ref); !errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {
 		return s, err
 	}
-	var ids []string
-	var named *session.Session
-	for _, s := range session.Sessions(g.List(ctx, g.call.Backends()...)) {
-		if slices.Contains(s.Names(), ref) {
-			named, ids = s, append(ids, s.ID())
-		}
-	}
-	switch len(ids) {
+	named := withName(ref, g.List(ctx, g.call.Backends()...))
+	switch len(named) {
 	case 0:
 		return nil, session.NotFound(ref)
 	case 1:
-		return named, g.load(ctx, named)
+		return named[0], g.load(ctx, named[0])
 	}
-	return nil, problem.New(problem.Invalid, "%d terminals are named %q; use one of their ids: %s", len(ids), ref, strings.Join(ids, ", "))
+	return nil, problem.New(problem.Invalid, "%d terminals are named %q; use one of their ids: %s", len(named), ref, strings.Join(session.IDs(named), ", "))
+}
+
+func withName(name string, listings []session.Listing) []*session.Session {
+	return session.Where(func(s *session.Session) bool { return slices.Contains(s.Names(), name) }, listings...)
 }
 
 // FindID loads the terminal with an id.

@@ -71,8 +71,8 @@ func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*sessi
 // mirroredPane returns the pane whose process is pid. There is none if its server is on another machine.
 func (g *Guard) mirroredPane(ctx context.Context, pid int) ([]*session.Session, error) {
 	listing := g.surveyedPanes(ctx)
-	panes := those(listing, func(pane *session.Session) bool { return pane.Info().PID == pid })
-	if err := listing.Incomplete(); len(panes) == 0 && err != nil && !terminal.Absent(err) {
+	panes := session.Where(func(pane *session.Session) bool { return pane.Info().PID == pid }, listing)
+	if err := listing.Failure(); len(panes) == 0 && err != nil {
 		return nil, fmt.Errorf("it mirrors a pane, and the panes cannot be listed (%s)", err.Error())
 	}
 	return panes, nil
@@ -86,7 +86,7 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 			ids = reached
 		}
 	}
-	panes := those(g.surveyedPanes(ctx), func(pane *session.Session) bool { return slices.Contains(ids, pane.ID()) })
+	panes := session.Where(func(pane *session.Session) bool { return slices.Contains(ids, pane.ID()) }, g.surveyedPanes(ctx))
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !includes(panes, id) }) {
 		return panes, errUnknownServer
 	}
@@ -97,7 +97,7 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 func (g *Guard) attached(ctx context.Context, args []string) ([]*session.Session, error) {
 	for _, arg := range args {
 		id := strings.ToLower(strings.TrimSpace(arg))
-		if named := those(g.surveyed(ctx, terminal.BackendOf(id)), func(s *session.Session) bool { return s.ID() == id }); len(named) > 0 {
+		if named := session.Where(func(s *session.Session) bool { return s.ID() == id }, g.surveyed(ctx, terminal.BackendOf(id))); len(named) > 0 {
 			return named, nil
 		}
 	}

@@ -64,8 +64,3 @@ func (g *Guard) surveyedClients(ctx context.Context) map[string][]string {
 	}
 	return s.clients
 }
-
-// those returns the terminals of a listing that match.
-func those(listing session.Listing, match func(*session.Session) bool) []*session.Session {
-	return slices.DeleteFunc(slices.Clone(listing.Sessions), func(s *session.Session) bool { return !match(s) })
-}

@@ -25,7 +25,7 @@ func (g *Guard) wrappedIn(ctx context.Context, s *session.Session) (*session.Ses
 			continue
 		}
 		listing := g.surveyed(ctx, terminal.WrapperBackend)
-		if inner := those(listing, func(other *session.Session) bool { return other.Info().Wrapper.PID == p.PID }); len(inner) > 0 {
+		if inner := session.Where(func(other *session.Session) bool { return other.Info().Wrapper.PID == p.PID }, listing); len(inner) > 0 {
 			return inner[0], nil
 		}
 		if err := listing.Incomplete(); err != nil && p.Program() == "termpilot" {
@@ -49,12 +49,10 @@ func (g *Guard) Outer(ctx context.Context, s *session.Session) (_ *session.Sessi
 	}
 	for _, name := range wrapper.OuterBackends {
 		listing := g.surveyed(ctx, name)
-		if outer := those(listing, func(other *session.Session) bool { return other.Info().TTY == wrapper.OuterTTY }); len(outer) > 0 {
+		if outer := session.Where(func(other *session.Session) bool { return other.Info().TTY == wrapper.OuterTTY }, listing); len(outer) > 0 {
 			return outer[0], nil
 		}
-		if failed := listing.Incomplete(); !terminal.Absent(failed) {
-			err = cmp.Or(err, failed)
-		}
+		err = cmp.Or(err, listing.Failure())
 	}
 	return nil, err
 }

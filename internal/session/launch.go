@@ -62,7 +62,5 @@ func (l *Launch) Dir() string {
 func (l *Launch) Ended(id string) {
 	l.manager.journalDir(l.alias).Remove()
 	l.manager.journalDir(l.name).Remove()
-	if id != "" {
-		l.manager.store.Forget(id)
-	}
+	l.manager.store.Forget(id)
 }

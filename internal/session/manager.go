@@ -145,6 +145,28 @@ type Listing struct {
 // Incomplete returns why the listing may lack terminals, or nil.
 func (l Listing) Incomplete() error { return cmp.Or(l.RecordErr, l.Err) }
 
+// Failure is Incomplete, but nil for a backend that only has nothing to offer, as when it is not installed.
+func (l Listing) Failure() error {
+	if err := l.Incomplete(); !terminal.Absent(err) {
+		return err
+	}
+	return nil
+}
+
+// Where returns the sessions of some listings that match.
+func Where(match func(*Session) bool, listings ...Listing) []*Session {
+	return slices.DeleteFunc(Sessions(listings), func(s *Session) bool { return !match(s) })
+}
+
+// IDs returns the ids of sessions.
+func IDs(sessions []*Session) []string {
+	ids := make([]string, len(sessions))
+	for i, s := range sessions {
+		ids[i] = s.id
+	}
+	return ids
+}
+
 // Sessions returns the sessions of several listings.
 func Sessions(listings []Listing) (all []*Session) {
 	for _, l := range listings {

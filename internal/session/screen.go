@@ -149,14 +149,13 @@ func (l Listing) ReadScreens(ctx context.Context) ([]*Session, error) {
 
 func readBatch(ctx context.Context, batch terminal.BatchReader, sessions []*Session) (read []*Session, err error) {
 	sessions = inLockOrder(sessions)
-	ids := make([]string, len(sessions))
-	for i, s := range sessions {
+	ids := IDs(sessions)
+	for _, s := range sessions {
 		unlock, err := s.call.store().LockLedger(ctx, s.id)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
-		ids[i] = s.id
 	}
 	texts, err := batch.ReadBatch(ctx, ids)
 	for _, text := range texts {
