@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -88,10 +89,13 @@ func (Native) Args(pid int) []string {
 	return args
 }
 
-// Executable returns the path by which a process's program was started, or "".
+// Executable returns the path by which a process's program was started. It is "" if that
+// is not known, or was relative to a directory that need not be ours.
 func Executable(pid int) string {
-	path, _ := procArgs(pid)
-	return path
+	if path, _ := procArgs(pid); filepath.IsAbs(path) {
+		return path
+	}
+	return ""
 }
 
 func procArgs(pid int) (path string, args []string) {
