@@ -23,12 +23,18 @@ func TestSoak(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("this counts descriptors in /proc")
 	}
-	d := newDesk(t, "pty", "bash")
+	onTmux := *soak / 5 // where each takes four times as long
+	t.Run("pty", func(t *testing.T) { soakOn(t, "pty", *soak-onTmux) })
+	t.Run("tmux", func(t *testing.T) { soakOn(t, "tmux", onTmux) })
+}
+
+func soakOn(t *testing.T, backend string, commands int) {
+	d := newDesk(t, backend, "bash")
 	d.Write(".bashrc", "PS1='$ '\n")
 	servers := []*rig.Client{d.Client, d.Serve(), d.Serve(), d.Serve()}
-	keeper := d.open(args{})
+	keeper := d.theirs()
 	keeper.runs("true", "", 0)
-	pids := []int{hostStatus(d).PID}
+	pids := []int{rootOf(keeper.describe().PID)} // the host, or the tmux server
 	for _, s := range servers {
 		s.Call("list_terminals", args{})
 		pids = append(pids, s.Cmd.Process.Pid)
@@ -37,14 +43,14 @@ func TestSoak(t *testing.T) {
 
 	var ids []string
 	for range 50 {
-		ids = append(ids, d.open(args{}).id)
+		ids = append(ids, d.theirs().id)
 	}
 	// Each server has several callers, and all of them go round all the terminals, so they collide.
 	const callers = 16
 	var wg sync.WaitGroup
 	for caller := range callers {
 		wg.Go(func() {
-			for n, tries := caller, 0; n < *soak && !t.Failed(); tries++ {
+			for n, tries := caller, 0; n < commands && !t.Failed(); tries++ {
 				command := fmt.Sprintf("echo %d | tee -a ~/ran; (exit %d)", n, n%200)
 				r := servers[caller%len(servers)].Call("run_command", args{"terminal": ids[(caller+tries)%len(ids)], "command": command})
 				if r.IsError && strings.Contains(r.Text(), "busy") {
@@ -58,7 +64,8 @@ func TestSoak(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	equal(t, "commands that ran", strings.Count(d.Read("ran"), "\n"), *soak)
+	equal(t, "commands that ran", strings.Count(d.Read("ran"), "\n"), commands)
+	t.Logf("after %d commands, the process that holds the terminals and then the servers have %v MB resident", commands, residentMB(d, pids))
 	for _, id := range ids {
 		rig.Do[control.Closed](d.Client, "close_terminal", args{"terminal": id})
 	}
@@ -66,6 +73,16 @@ func TestSoak(t *testing.T) {
 		after := holdings(d, pids)
 		return rig.Unless(after == before, "before: %s\nafter: %s", before, after)
 	})
+}
+
+func residentMB(d *desk, pids []int) (sizes []int) {
+	for _, pid := range pids {
+		var total, resident int // in pages
+		_, err := fmt.Sscan(d.Read(fmt.Sprintf("/proc/%d/statm", pid)), &total, &resident)
+		rig.Must(d.T, err)
+		sizes = append(sizes, resident*os.Getpagesize()/1e6)
+	}
+	return sizes
 }
 
 // holdings describes the processes' children and descriptors, and the files in

@@ -71,7 +71,7 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		p.Role = detect.Starter
 	case isInteractiveShell(job, args):
 		p.Role = detect.Shell
-	case len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && !s.Mine(job.PID):
+	case len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && s.isAnotherUsers(job):
 		// A script under sudo or su stays in their process group, but an interactive shell makes one of its own.
 		p.Role, p.MayRunScript = detect.Shell, true
 	}
@@ -99,6 +99,15 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		}
 	}
 	return p
+}
+
+// isAnotherUsers reports whether p runs as another user. A process that has just ended is not ours either, and does not count.
+func (s *Snapshot) isAnotherUsers(p Process) bool {
+	if s.Mine(p.PID) {
+		return false
+	}
+	_, isAlive := s.Process(p.PID)
+	return isAlive
 }
 
 func (s *Snapshot) foreground(member Process) (Process, bool) {

@@ -184,3 +184,23 @@ func TestFormats(t *testing.T) {
 		t.Errorf("stat: %+v", got)
 	}
 }
+
+// An ending is a process table from which one process goes while its arguments are being read.
+type ending struct {
+	*mac
+	pid int
+}
+
+func (e ending) Args(pid int) []string {
+	if pid == e.pid {
+		e.table, e.args[pid] = slices.DeleteFunc(e.table, func(p Process) bool { return p.PID == pid }), nil
+	}
+	return e.mac.Args(pid)
+}
+
+func TestScriptThatEndsIsNotAnotherUsersShell(t *testing.T) {
+	table := ending{newMac(30, raw, zsh, "30 20 30 sh -c true"), 30}
+	if got := Take(table).Inspect("/dev/ttys001", 20).Foreground.Role; got != detect.Program {
+		t.Errorf("its role is %q", got)
+	}
+}
