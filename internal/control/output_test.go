@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -167,5 +168,20 @@ func TestOutputOfSeveralLinesThatWereSentAsKeys(t *testing.T) {
 		rig.Must(a, err)
 		time.Sleep(time.Second)
 		contains(a, "\n"+a.wait(control.WaitRequest{}).Output, "\n7\n", "\n8")
+	})
+}
+
+func TestOutputStaysExactWhenTheNextCommandStartsFirst(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.theirs("tmux", terminal.Spec{})
+		overtake := sync.OnceFunc(func() {
+			time.Sleep(20 * time.Second)
+			a.start("sleep 600")
+		})
+		ctx := control.WithCaller(d.Context(), control.Caller{Progress: func(time.Duration, string) { overtake() }})
+		p, err := d.core.Run(ctx, control.RunRequest{Terminal: a.id, Command: `sleep 15; echo "a b "`, WaitSeconds: longEnough})
+		rig.Must(d, err)
+		a.gives(p, "a b ", 0)
+		equal(d, "the note", p.Note, "")
 	})
 }

@@ -19,7 +19,7 @@ import (
 // source returns the text to take the output from. That is the command's recording for as long as that is whole.
 func (w *Watch) source(over bool) transcript.Transcript {
 	s := w.session
-	if w.recording != nil && s.recordingOf(w.nonce()) == nil {
+	if w.recording != nil && s.recordingOf(w.nonce()) == nil && !s.hasSizeOf(w.recording) { // one that only gave way to the next command's is still good
 		w.leaveRecording()
 	}
 	if w.recording != nil {
@@ -46,15 +46,15 @@ func (w *Watch) leaveRecording() {
 	}
 }
 
-// takeRecording makes the watch use the recording of its command, unless that does not know the places that the watch is to start from.
-func (w *Watch) takeRecording() {
-	if w.recording = w.session.recordingOf(w.nonce()); w.recording == nil {
+// checkRecording makes the watch leave the recording of its command, if that does not know the places that the watch is to start from.
+func (w *Watch) checkRecording() {
+	if w.recording == nil {
 		return
 	}
 	hasCursor, _ := w.session.transcriptOf(w.recording).HasCursor(w.since)
 	outlivesCommand := w.wait.Until != nil && w.run.Backgrounds
 	if w.since != "" && !hasCursor || w.input != nil && w.input.Recorded == nil || outlivesCommand {
-		w.recording = nil
+		w.leaveRecording()
 	}
 }
 

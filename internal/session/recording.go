@@ -47,11 +47,16 @@ func (s *Session) latestRecording() terminal.Recording {
 	if r == nil {
 		return nil
 	}
-	if columns, rows := r.Size(); columns != s.text.Columns || rows != s.text.Height {
+	if !s.hasSizeOf(r) {
 		r.Stop()
 		return nil
 	}
 	return r
+}
+
+func (s *Session) hasSizeOf(r terminal.Recording) bool {
+	columns, rows := r.Size()
+	return columns == s.text.Columns && rows == s.text.Height
 }
 
 // recordingOf returns the recording of the command with a nonce, or nil.

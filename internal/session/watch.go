@@ -94,6 +94,7 @@ func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error)
 
 func (s *Session) newWatch(cause detect.Cause, run *store.Run) *Watch {
 	w := &Watch{session: s, cause: cause, run: run, listener: terminal.Deaf{}}
+	w.recording = s.recordingOf(w.nonce())
 	if cause != detect.WatchesTerminal {
 		w.input = s.record.Sent
 	}
@@ -146,7 +147,7 @@ func (w *Watch) decide(ctx context.Context, wait Wait) (detect.Result, error) {
 		w.answers.Pattern = detect.Unmatched
 	}
 	w.wait, w.shell, s.dir = wait, s.status.Shell, ""
-	w.takeRecording()
+	w.checkRecording()
 	if notifier, ok := s.backend.(terminal.Notifier); ok {
 		w.listener = notifier.Listen(s.id)
 		defer w.listener.Stop()

@@ -199,7 +199,7 @@ func (e echoes) endOf(entry int) int {
 	}
 	if next > entry+1 { // a command with no known echo comes between, so go by the look of the prompt
 		for line := end - 1; line > echo; line-- {
-			if prompt != "" && strings.HasPrefix(lines[line], prompt) {
+			if prompt != "" && strings.HasPrefix(lines[line]+" ", prompt) { // an empty prompt has lost its last space
 				end = line
 			}
 		}

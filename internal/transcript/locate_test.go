@@ -44,3 +44,12 @@ func TestLocateTheLatestCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestLocateBeforeTheNextEchoIsDrawn(t *testing.T) {
+	lines := []string{"$ a", "x", "$"}
+	site, err := of(lines...).Locate(t.Context(), []Entry{{ID: "earliera", Text: "a"}, {ID: "lastlast", Text: "b"}}, "earliera", false)
+	rig.Must(t, err)
+	if got := strings.Join(lines[site.From.Line:site.To], "|"); got != "x" {
+		t.Errorf("got %q", got)
+	}
+}
