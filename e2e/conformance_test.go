@@ -30,7 +30,7 @@ func TestConformancePTY(t *testing.T) {
 	s := rig.New(t)
 	adopt(t, s)
 	dir := home.At(s.State).Run()
-	terminaltest.Run(t, host.NewClient(dir, []string{s.Binary, "host", "serve", dir}), procs.Native{})
+	terminaltest.Run(t, host.NewClient(dir, func() []string { return []string{s.Binary, "host", "serve", dir} }), procs.Native{})
 }
 
 func TestConformanceTmux(t *testing.T) {

@@ -29,7 +29,7 @@ func TestCallsLeaveNoGoroutines(t *testing.T) {
 	defer stop()
 	dir := home.At(s.State).Run()
 	go func() { _ = host.Serve(ctx, dir, "test", time.Hour) }() // if it fails, so do the calls
-	client := host.NewClient(dir, []string{"true"})
+	client := host.NewClient(dir, func() []string { return []string{"true"} })
 	core := control.New(control.Options{Home: home.At(s.State), Backends: []terminal.Backend{client}, Ceiling: config.Full})
 	for range 50 {
 		p, err := core.Run(ctx, control.RunRequest{Command: "true", WaitSeconds: 30})

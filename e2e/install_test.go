@@ -8,43 +8,59 @@ import (
 	"testing"
 
 	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+var (
+	userConfig  = map[bool]string{true: "Library/Application Support", false: ".config"}[runtime.GOOS == "darwin"]
+	clientFiles = map[string]string{
+		"claude-code": ".claude.json", "cursor": ".cursor/mcp.json", "codex": ".codex/config.toml",
+		"claude-desktop": userConfig + "/Claude/claude_desktop_config.json", "vscode": userConfig + "/Code/User/mcp.json",
+	}
 )
 
 func TestInstallKeepsTheRestOfTheFile(t *testing.T) {
 	t.Parallel()
 	const (
 		entry     = "\"termpilot\": {\n\t\t\t\"command\": \"BIN\",\n\t\t\t\"args\": [\"--access\", \"read\"]\n\t\t}"
-		tomlEntry = "[mcp_servers.termpilot]\ncommand = \"BIN\"\nargs = [\"--access\", \"read\"]\n"
+		tomlEntry = "[mcp_servers.termpilot]\ncommand = \"BIN\"\nargs = [\"--results\", \"text\", \"--access\", \"read\"]\nenv_vars = [NEEDED]\n"
 		other     = "{\n\t// mine\n\t\"theme\": 1.50,\n\t\"mcpServers\": {\n\t\t\"other\": {\"url\": \"x\"}"
 		otherTOML = "# mine\nmodel = 'm'\n\n[mcp_servers.other]\nargs = [\n  \"a\", # first\n]\n"
 	)
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	spaces := strings.NewReplacer("\t", "  ").Replace
+	// VS Code's entry is the same, but for its type and the key that it is under.
+	forEditor := strings.NewReplacer("mcpServers", "servers", `"command"`, "\"type\": \"stdio\",\n\t\t\t\"command\"").Replace
+	needed := `"` + strings.Join(terminal.Needed, `", "`) + `"`
 	for _, c := range []struct{ client, before, installed, removed string }{
-		{"cursor", "", spaces("{\n\t\"mcpServers\": {\n\t\t" + entry + "\n\t}\n}\n"), "{\n  \"mcpServers\": {\n  }\n}\n"},
-		{"cursor", other + "\n\t}\n}\n", other + ",\n\t\t" + entry + "\n\t}\n}\n", ""},
-		{"claude-desktop", "\uFEFF" + crlf(other+", // why\n\t},\n}"), "\uFEFF" + crlf(other+", // why\n\t\t"+entry+"\n\t},\n}"), "\uFEFF" + crlf(other+" // why\n\t},\n}")},
+		{"claude-desktop", "", spaces("{\n\t\"mcpServers\": {\n\t\t" + entry + "\n\t}\n}\n"), "{\n  \"mcpServers\": {\n  }\n}\n"},
+		{"vscode", forEditor(other + "\n\t}\n}\n"), forEditor(other + ",\n\t\t" + entry + "\n\t}\n}\n"), ""},
 		{
-			"cursor", `{"mcpServers": {"termpilot": {"command": "old", "env": {"A": "b"}, "args": []}}}`,
-			`{"mcpServers": {"termpilot": {"command": "BIN", "env": {"A": "b"}, "args": ["--access", "read"]}}}`, `{"mcpServers": {}}`,
+			"vscode", "\uFEFF" + crlf(forEditor(other+", // why\n\t},\n}")), "\uFEFF" + crlf(forEditor(other+", // why\n\t\t"+entry+"\n\t},\n}")),
+			"\uFEFF" + crlf(forEditor(other+" // why\n\t},\n}")),
+		},
+		{
+			"claude-desktop", "\uFEFF" + `{"a": [1,], "mcpServers": {"termpilot": {"command": "old", "url": "x", "env": {"A": "b"}, "args": []},}}`,
+			`{"a": [1], "mcpServers": {"termpilot": {"command": "BIN", "env": {"A": "b"}, "args": ["--access", "read"]}}}`, `{"a": [1], "mcpServers": {}}`,
 		},
 		{"codex", crlf(otherTOML), crlf(otherTOML + "\n" + tomlEntry), ""},
 		{
-			"codex", "[mcp_servers.termpilot]\ncommand = 'old' # why\ntool_timeout_sec = 9\n# next\n[t]\n",
-			"[mcp_servers.termpilot]\ncommand = \"BIN\" # why\ntool_timeout_sec = 9\nargs = [\"--access\", \"read\"]\n# next\n[t]\n", "# next\n[t]\n",
+			"codex", "[mcp_servers.termpilot]\ncommand = 'old' # why\nurl = 'x'\nenabled = false\ntool_timeout_sec = 9\n# next\n[t]\n",
+			"[mcp_servers.termpilot]\ncommand = \"BIN\" # why\ntool_timeout_sec = 9\nargs = [\"--access\", \"read\"]\nenv_vars = [NEEDED]\n# next\n[t]\n", "# next\n[t]\n",
 		},
 	} {
 		s := rig.New(t)
 		s.Set("TERMPILOT_HOME", "")
-		desktop := map[bool]string{true: "Library/Application Support", false: ".config"}[runtime.GOOS == "darwin"] + "/Claude/claude_desktop_config.json"
-		link := s.Home + "/" + map[string]string{"cursor": ".cursor/mcp.json", "codex": ".codex/config.toml", "claude-desktop": desktop}[c.client]
+		link := s.Home + "/" + clientFiles[c.client]
 		target := s.Write("dotfiles/config", c.before)
 		rig.Must(t, os.Chmod(target, 0o640))
 		rig.Must(t, os.MkdirAll(filepath.Dir(link), 0o700))
 		rig.Must(t, os.Symlink(target, link))
 		binary, err := filepath.EvalSymlinks(s.Binary)
 		rig.Must(t, err)
-		read := func() string { return strings.NewReplacer(s.Binary, "BIN", binary, "BIN").Replace(s.Read(target)) }
+		read := func() string {
+			return strings.NewReplacer(s.Binary, "BIN", binary, "BIN", needed, "NEEDED").Replace(s.Read(target))
+		}
 
 		contains(t, s.Exec(s.Binary, "install", c.client, "--print"), s.Binary)
 		equal(t, "after --print", read(), c.before)
@@ -69,12 +85,12 @@ func TestInstallingAgainKeepsTheFlags(t *testing.T) {
 	t.Parallel()
 	s := rig.New(t)
 	for client, file := range map[string]string{"cursor": ".cursor/mcp.json", "codex": ".codex/config.toml"} {
-		s.Exec(s.Binary, "install", client, "--access", "read", "--tools", "terminalis", "--backends", "pty,tmux")
+		s.Exec(s.Binary, "install", client, "--access", "read", "--tools", "terminalis", "--results", "Text", "--backends", "pty,tmux")
 		s.Write(file, strings.Replace(s.Read(file), s.Binary, "/moved/termpilot", 1))
-		contains(t, s.Exec(s.Binary, "install", client), s.Binary+" --tools terminalis --access read --backends ", "at most read")
-		contains(t, s.Read(file), s.Binary, `["--tools", "terminalis", "--access", "read", "--backends", "pty,tmux"]`)
-		contains(t, s.Exec(s.Binary, "install", client, "--access", "full", "--backends", ""), "full by default")
-		contains(t, s.Read(file), `["--tools", "terminalis", "--access", "full"]`)
+		contains(t, s.Exec(s.Binary, "install", client), s.Binary+" --tools terminalis --results text --access read --backends ", "at most read")
+		contains(t, s.Read(file), s.Binary, `["--tools", "terminalis", "--results", "text", "--access", "read", "--backends", "pty,tmux"]`)
+		contains(t, s.Exec(s.Binary, "install", client, "--access", "full", "--results", "structured", "--backends", ""), "full by default")
+		contains(t, s.Read(file), `["--tools", "terminalis", "--results", "structured", "--access", "full"]`)
 	}
 
 	s.Write(".claude.json", `{"mcpServers": {"termpilot": {"command": "old", "args": ["--access=Own"]}}}`)
@@ -122,7 +138,7 @@ func TestInstallForClaudeCode(t *testing.T) {
 	s.Write(".claude.json", `{"mcpServers": {"terms": {"command": "`+stable+`", "args": ["--tools", "iterm-logs"]}}}`)
 	contains(t, s.Exec(stable, "install", "claude-code", "--name", "terms", "--tools", "iterm-logs"), "already")
 	contains(t, s.Exec(stable, "uninstall", "claude-code", "--name", "terms", "--json"), `"changed":true`)
-	equal(t, "calls", s.Read("calls"), "mcp add --scope user terms -- "+stable+" --tools iterm-logs\nmcp remove --scope user terms\n")
+	equal(t, "calls", s.Read("calls"), "mcp add --scope user terms -- "+stable+" --tools iterm-logs --results text\nmcp remove --scope user terms\n")
 	contains(t, s.Exec(stable, "uninstall", "claude-code", "--name", "absent", "--json"), `"changed":false`)
 
 	const old = `{"mcpServers": {"termpilot": {"command": "old", "env": {"KEY": "hunter2"}}}}`

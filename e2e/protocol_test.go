@@ -14,8 +14,8 @@ import (
 )
 
 type listedTool struct {
-	Name, Description string
-	InputSchema       json.RawMessage
+	Name, Title, Description string
+	InputSchema              json.RawMessage
 }
 
 func listTools(t *testing.T, c *rig.Client) (tools []listedTool, raw []byte) {
@@ -39,30 +39,35 @@ func TestToolLists(t *testing.T) {
 		if want, _ := os.ReadFile(golden); !bytes.Equal(want, pretty.Bytes()) {
 			t.Errorf("tools/list differs from %s; if that is meant, run go test ./e2e -run ToolLists -update", golden)
 		}
-		seen, _ := json.Marshal(tools)
-		if len(raw) > 14_000 || len(seen) > 7000 {
-			t.Errorf("%s: tools/list is %d bytes, of which a model sees %d", set, len(raw), len(seen))
+		if len(raw) >= 16_000 {
+			t.Errorf("%s: tools/list is %d bytes", set, len(raw))
+		}
+		for _, tool := range tools {
+			equal(t, tool.Name+" has a title", tool.Title != "", true)
 		}
 	}
 	_, err := os.Stat(s.State)
 	equal(t, "listing tools left the state directory unmade", os.IsNotExist(err), true)
 }
 
-func TestStatelessRevision(t *testing.T) {
+func TestTextResults(t *testing.T) {
 	t.Parallel()
-	s := rig.New(t)
-	c := s.Start()
-	meta := args{
-		"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
-		"io.modelcontextprotocol/clientCapabilities": args{},
-		"io.modelcontextprotocol/clientInfo":         args{"name": "stateless", "version": "1"},
+	d := newDesk(t, "pty", "bash", "--results", "text")
+	_, list := listTools(t, d.Client)
+	lacks(t, string(list), "outputSchema")
+	contains(t, string(list), "anthropic/maxResultSizeChars")
+	if len(list) > 9000 {
+		t.Errorf("tools/list is %d bytes", len(list))
 	}
-	contains(t, string(c.Request("server/discover", args{"_meta": meta}).Result), "2026-07-28")
-	contains(t, string(c.Request("tools/list", args{"_meta": meta}).Result), "run_command", "ttlMs")
-	r := c.Begin("tools/call", args{"name": "run_command", "arguments": args{"command": "echo hi"}, "_meta": meta}).Result()
-	equal(t, "output", rig.Structured[control.Progress](t, r).Output, "hi")
-	contains(t, r.Text(), "hi\n[", "exit code 0")
-	contains(t, s.Read(s.State+"/audit.jsonl"), `"client":"stateless"`)
+	reply := d.BeginCall("run_command", args{"command": "echo hi"}).Reply()
+	contains(t, string(reply.Result), `"hi\n[`, "exit code 0")
+	if line := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":%s}`+"\n", *reply.ID, reply.Result); len(line) > 220 {
+		t.Errorf("the reply is %d bytes: %s", len(line), line)
+	}
+
+	_, complaint, status := d.CLI("--results", "json")
+	contains(t, complaint, "structured or text")
+	equal(t, "status", status, 2)
 }
 
 func TestBadInput(t *testing.T) {

@@ -199,7 +199,6 @@ func TestStop(t *testing.T) {
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 500"}))
 		a.awaitJob("sleep 500")
 		d.Notify("notifications/cancelled", args{"requestId": pending.ID})
-		pending.Reply()
 		equal(d.T, "state after cancelling", a.describe().State, terminal.Running)
 		equal(d.T, "sleep", outcome(a.stop()), "true ctrl-c false\n")
 

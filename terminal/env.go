@@ -2,24 +2,52 @@ package terminal
 
 import (
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
 )
 
-// inherited names the variables that describe the terminal termpilot was
-// started in. They would be lies in any other.
-var inherited = []string{
+// notThePersons matches the variables that describe the terminal or the MCP client that termpilot was started in. In another
+// terminal they are untrue, and some do harm: an Electron app would start as Node, and an agent would take itself for a part of the client's session.
+var notThePersons = []string{
 	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "COLUMNS", "LINES", "SHLVL", "PWD", "OLDPWD", "_",
-	"ITERM_SESSION_ID", "ITERM_PROFILE", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TMUX", "TMUX_PANE", "STY",
+	"ITERM_SESSION_ID", "ITERM_PROFILE", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TMUX", "TMUX_PANE", "STY", "WINDOWID",
+	"KITTY_WINDOW_ID", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME",
+
+	"CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_PROJECT_DIR", "AI_AGENT",
+	"CODEX_SANDBOX*", "CODEX_MCP_*", "CODEX_SESSION_ID", "CODEX_THREAD_ID",
+	"ELECTRON_RUN_AS_NODE", "ELECTRON_NO_ATTACH_CONSOLE", "VSCODE_*", "CURSOR_AGENT", "CURSOR_TRACE_ID",
 }
 
-// Environ returns the environment for a new terminal: this process's own, less
-// what describes its terminal, with a UTF-8 locale if it names none, then extra.
+// Needed names the person's variables that new terminals need, that some clients keep from their servers, and that an rc file seldom sets.
+var Needed = []string{
+	"SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "ZDOTDIR", "TMUX_TMPDIR",
+	"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+}
+
+// Reference returns the value by which an editor's MCP configuration passes on one of the editor's own variables.
+func Reference(name string) string { return "${env:" + name + "}" }
+
+// DropUnfilled removes from this process's environment each [Needed] variable that a client was asked for and did not have.
+// Such a one arrives empty, or as its [Reference].
+func DropUnfilled() {
+	for _, name := range Needed {
+		if value := os.Getenv(name); value == "" || value == Reference(name) {
+			_ = os.Unsetenv(name) // the name is a valid one
+		}
+	}
+}
+
+// Environ returns the environment for a new terminal: this process's own, less what
+// belongs to its terminal or its client, with a UTF-8 locale if it names none, then extra.
 func Environ(extra []string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(inherited, name)
+		name, value, _ := strings.Cut(entry, "=")
+		return isEditorsHelper(name, value) || slices.ContainsFunc(notThePersons, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name) // the patterns are valid
+			return matches
+		})
 	})
 	if os.Getenv("LC_ALL")+os.Getenv("LC_CTYPE")+os.Getenv("LANG") == "" {
 		locale := "C.UTF-8"
@@ -31,33 +59,8 @@ func Environ(extra []string) []string {
 	return append(env, extra...)
 }
 
-// LoginShells is true where terminals usually start a login shell.
-const LoginShells = runtime.GOOS == "darwin"
-
-// Command returns the program and arguments that start the spec's shell.
-func (s Spec) Command() []string {
-	switch {
-	case s.Args != nil:
-		return append([]string{s.Program()}, s.Args...)
-	case LoginShells:
-		return []string{s.Program(), "-l"}
-	}
-	return []string{s.Program(), "-i"}
-}
-
-// Program returns the path of the spec's shell.
-func (s Spec) Program() string {
-	for _, shell := range []string{s.Shell, os.Getenv("SHELL"), defaultShell()} {
-		if _, err := os.Stat(shell); err == nil {
-			return shell
-		}
-	}
-	return "/bin/sh"
-}
-
-func defaultShell() string {
-	if runtime.GOOS == "darwin" {
-		return "/bin/zsh"
-	}
-	return "/bin/bash"
+// isEditorsHelper reports whether a variable sends git or ssh to one of VS Code's scripts, which fail without its VSCODE_ variables.
+func isEditorsHelper(name, value string) bool {
+	script := map[string]string{"GIT_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "SSH_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "GIT_EDITOR": "VSCODE_GIT_EDITOR_MAIN"}[name]
+	return script != "" && os.Getenv(script) != "" && strings.Contains(value, path.Dir(os.Getenv(script))+"/")
 }

@@ -199,6 +199,7 @@ type Spec struct {
 	Env   []string // NAME=value, on top of the caller's environment
 	// Args, if set, replace the shell's usual arguments. ShellEnv is like Env, but no later terminal may inherit it.
 	Args, ShellEnv []string
+	Login          bool // start a login shell, even on a system whose terminals usually do not
 
 	Columns, Rows int // zero for UsualColumns and UsualRows
 

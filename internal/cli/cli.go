@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -40,10 +39,6 @@ const (
 	exitCannotRun   = 125
 	exitInterrupted = 130
 )
-
-// serverGCPercent is above the default because a server's live heap is tiny, which would make the collector run very often.
-// Any higher, and a flood of output takes over 60 MB.
-const serverGCPercent = 125
 
 // hostGCPercent is low because a host's heap is mostly scrollback, which is large and costs nothing to collect.
 const hostGCPercent = 15
@@ -102,7 +97,7 @@ func remark(note string) {
 }
 
 func (a *app) root() *cobra.Command {
-	var tools string
+	var tools, results string
 	root := &cobra.Command{
 		Use:   "termpilot",
 		Short: "Let an AI agent use your real terminals",
@@ -110,13 +105,15 @@ func (a *app) root() *cobra.Command {
 			"With no command it serves MCP on stdio. The commands give you the same tools.",
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), tools) },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), tools, results) },
 	}
 	root.Flags().StringVar(&tools, "tools", "default", "the tools to serve: "+strings.Join(mcpserver.SetNames(), ", "))
+	root.Flags().StringVar(&results, "results", structuredResults, resultsUsage)
 	root.PersistentFlags().StringVar(&a.access, "access", "", "allow no more than this, whatever the settings say: full, own, read or off")
 	root.PersistentFlags().StringSliceVar(&a.only, "backends", nil, "use only these: "+strings.Join(backendNames, ", "))
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the structured result")
 	completeFlag(root, "tools", mcpserver.SetNames())
+	completeFlag(root, "results", resultForms)
 	completeFlag(root, "access", config.AccessNames)
 	completeFlag(root, "backends", backendNames)
 	root.AddCommand(a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close(),
@@ -153,8 +150,7 @@ func (a *app) checkFlags() (err error) {
 }
 
 func (a *app) host() *host.Client {
-	self, _ := os.Executable() // if that fails, so will starting the host, and it says why
-	return host.NewClient(a.home.Run(), []string{self, "host", "serve", a.home.Run()})
+	return host.NewClient(a.home.Run(), func() []string { return []string{clients.RunnablePath(), "host", "serve", a.home.Run()} })
 }
 
 // coreWith returns a core on the backends that --backends allows, with mux as the one for tmux.
@@ -194,38 +190,6 @@ func (a *app) coreToAct(ctx context.Context, ref *string) (core *control.Control
 	core = a.core()
 	*ref, err = core.Expand(ctx, *ref, true)
 	return core, err
-}
-
-// findSet returns the tool set with a name, if --backends leaves it something to work on.
-func (a *app) findSet(name string) (mcpserver.Set, error) {
-	set, err := mcpserver.FindSet(name)
-	if err != nil {
-		return set, err
-	}
-	if len(a.only) > 0 && set.Backend != "" && !slices.Contains(a.only, set.Backend) {
-		return set, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backend)
-	}
-	return set, nil
-}
-
-func (a *app) serve(ctx context.Context, tools string) error {
-	set, err := a.findSet(tools)
-	if err != nil {
-		return exitError{exitUsage, err}
-	}
-	if set.Backend != "" {
-		a.only = []string{set.Backend}
-	}
-	mux := tmux.New(a.home.Run())
-	if set.OwnTmux {
-		mux = tmux.NewTemporary(a.home.Run())
-		defer mux.Shutdown()
-	}
-	debug.SetGCPercent(serverGCPercent)
-	if isTTY(os.Stdin) {
-		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
-	}
-	return mcpserver.Serve(ctx, a.coreWith(mux), set, a.version, os.Stdin, os.Stdout)
 }
 
 // print writes a result as JSON if that was asked for, and otherwise as text and a note.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,9 @@ func (a *app) doctor() *cobra.Command {
 				}
 			})
 			summary := "All is well."
+			if slices.ContainsFunc(report.Checks, func(c doctor.Check) bool { return c.Outcome == doctor.Warned }) {
+				summary = "It works, but see the warnings."
+			}
 			if !report.OK {
 				summary = "Some checks failed."
 			}

@@ -16,21 +16,24 @@ import (
 
 // entry returns how a client is to start this binary. It has the flags that cmd was
 // given, and keeps the others from the old entry, so that installing again never widens access.
-func (a *app) entry(cmd *cobra.Command, old clients.Entry) (e clients.Entry, err error) {
+// isText chooses --results text, unless that flag is given.
+func (a *app) entry(cmd *cobra.Command, old clients.Entry, isText bool) (e clients.Entry, err error) {
 	values := map[string]string{}
-	for _, flag := range []string{"tools", "access", "backends"} {
+	for _, flag := range []string{"tools", "results", "access", "backends"} {
 		value, readable := flagIn(old.Args, flag)
 		switch given := cmd.Flag(flag); {
 		case given.Changed && flag == "backends":
 			value = strings.Join(a.only, ",")
 		case given.Changed:
 			value = given.Value.String()
+		case flag == "results" && isText:
+			value = textResults
 		case !readable:
 			return e, fmt.Errorf("the entry has a --%s that termpilot cannot read, so it was left as it is; give that flag again", flag)
 		}
 		values[flag] = value
 	}
-	if e.Args, err = serverArgs(values["tools"], values["access"], values["backends"]); err != nil {
+	if e.Args, err = serverArgs(values["tools"], values["results"], values["access"], values["backends"]); err != nil {
 		return e, exitError{exitUsage, fmt.Errorf("%w. Flags that are not given are kept from the entry", err)}
 	}
 	if os.Getenv("TERMPILOT_HOME") != "" { // or the server would not see these settings and terminals
@@ -61,7 +64,7 @@ func flagIn(args []string, flag string) (value string, readable bool) {
 }
 
 // serverArgs checks the values of a server's flags, any of which may be empty, and returns its arguments.
-func serverArgs(tools, access, backends string) (args []string, err error) {
+func serverArgs(tools, results, access, backends string) (args []string, err error) {
 	server := &app{access: access, only: slices.Collect(strings.FieldsFuncSeq(backends, func(r rune) bool { return r == ',' }))}
 	if err := server.checkFlags(); err != nil {
 		return nil, err
@@ -72,6 +75,12 @@ func serverArgs(tools, access, backends string) (args []string, err error) {
 			return nil, err
 		}
 		args = append(args, "--tools", set.Name)
+	}
+	if results != "" {
+		if results, err = parseResults(results); err != nil {
+			return nil, err
+		}
+		args = append(args, "--results", results)
 	}
 	if access != "" {
 		args = append(args, "--access", server.ceiling.String())
@@ -85,6 +94,9 @@ func serverArgs(tools, access, backends string) (args []string, err error) {
 // describeEntry says what an entry will hold. Of its variables it names only ours, since others may be secrets.
 func describeEntry(e, old clients.Entry) string {
 	text := "It runs: " + shell.Join(append([]string{e.Command}, e.Args...))
+	if old.Flaw != nil {
+		text += fmt.Sprintf("\nThe old entry would not load, since %v. That has been mended.", old.Flaw)
+	}
 	if dir := cmp.Or(e.Env["TERMPILOT_HOME"], old.Env["TERMPILOT_HOME"]); dir != "" {
 		text += "\nIts TERMPILOT_HOME is " + dir
 	}

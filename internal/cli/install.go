@@ -33,17 +33,57 @@ func (a *app) install() *cobra.Command {
 			if err != nil {
 				return clients.Change{}, err
 			}
-			entry, err := a.entry(cmd, entries[name])
+			old, isThere := entries[name]
+			entry, err := a.entry(cmd, old, c.ShowsOnlyJSON && !isThere)
 			if err != nil {
 				return clients.Change{}, err
 			}
 			change, err := c.Install(name, entry)
-			change.Summary += "\n" + describeEntry(entry, entries[name])
+			change.Summary += "\n" + describeEntry(entry, old)
 			return change, err
 		})
 	cmd.Flags().String("tools", "", "the tools for it to serve: "+strings.Join(mcpserver.SetNames(), ", "))
 	completeFlag(cmd, "tools", mcpserver.SetNames())
+	cmd.Flags().String("results", "", resultsUsage+" (default text in a new entry for claude-code or codex)")
+	completeFlag(cmd, "results", resultForms)
+
+	installOne := cmd.RunE
+	cmd.Use, cmd.Args = "install ["+strings.Join(targets(), "|")+"]", cobra.MaximumNArgs(1)
+	cmd.Long = cmd.Short + ". With no client, it lists those that it finds, and changes nothing."
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return a.listClients()
+		}
+		return installOne(cmd, args)
+	}
 	return cmd
+}
+
+// listClients prints the clients that are on this machine, and how each stands.
+func (a *app) listClients() error {
+	type found struct {
+		Name    string   `json:"name"`
+		Entries []string `json:"entries"`
+		Error   string   `json:"error,omitempty"`
+	}
+	all, lines := []found{}, []string{"Found these clients:"}
+	for _, c := range clients.All {
+		if !c.IsFound() {
+			continue
+		}
+		entries, err := c.Entries()
+		f, standing := found{Name: c.Name, Entries: clients.Ours(entries)}, "to add termpilot, run `termpilot install "+c.Name+"`"
+		if err != nil {
+			f.Error, standing = err.Error(), err.Error()
+		} else if len(f.Entries) > 0 {
+			standing = "has " + strings.Join(f.Entries, ", ") + "; `termpilot doctor` checks that"
+		}
+		all, lines = append(all, f), append(lines, fmt.Sprintf("  %-15s %s", c.Name, standing))
+	}
+	if len(all) == 0 {
+		lines = []string{"Found no client. To set one up all the same, run `termpilot install NAME` with one of " + strings.Join(targets(), ", ") + "."}
+	}
+	return a.print(map[string]any{"clients": all}, strings.Join(lines, "\n"), "")
 }
 
 func (a *app) uninstall() *cobra.Command {

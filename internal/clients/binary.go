@@ -1,39 +1,59 @@
 package clients
 
 import (
+	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"regexp"
+	"slices"
+
+	"termpilot/procs"
 )
 
-var (
-	// versioned matches a path in one version's directory of Homebrew's, and captures the prefix.
-	versioned = regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/`)
-	// built matches where go run leaves a binary: its work directory, or its cache.
-	built = regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{2}/[0-9a-f]{64}-d/`)
-)
+// layouts are those of the package managers that keep each version in a directory of its own, and delete that after an upgrade.
+var layouts = []struct {
+	versioned *regexp.Regexp
+	stable    []string // the paths that lead to the current version, best first
+}{
+	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},                      // Homebrew
+	{regexp.MustCompile(`^(.*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}}, // mise and asdf
+}
 
-// OwnPath is [StablePath] for this program.
+// built matches where go run leaves a binary: its work directory, or its cache.
+var built = regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{2}/[0-9a-f]{64}-d/`)
+
+// OwnPath returns a path to this program that will outlast an upgrade.
 func OwnPath() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	return StablePath(path)
-}
-
-// StablePath returns a path to the program at path that will outlast an upgrade.
-func StablePath(path string) (string, error) {
 	if built.MatchString(path) {
 		return "", errors.New("this is a temporary binary from `go run`, which a client could not start later; " +
 			"run `go install .`, then install with that termpilot")
 	}
-	if m := versioned.FindStringSubmatch(path); m != nil {
-		link := filepath.Join(m[1], "bin", filepath.Base(path))
-		if _, err := os.Stat(link); err == nil {
-			return link, nil
+	for _, layout := range layouts {
+		for _, stable := range layout.stable {
+			if link := layout.versioned.ReplaceAllString(path, stable); link != path && exists(link) {
+				return link, nil
+			}
 		}
 	}
 	return path, nil
+}
+
+// RunnablePath returns a path that starts termpilot now: this very program, or if an upgrade has deleted that, its successor.
+func RunnablePath() string {
+	own, _ := os.Executable() // a path that cannot be found is passed over
+	stable, _ := OwnPath()
+	paths := []string{own, stable}
+	if i := slices.IndexFunc(paths, exists); i >= 0 {
+		return paths[i]
+	}
+	return cmp.Or(procs.Executable(os.Getpid()), own)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

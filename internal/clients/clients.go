@@ -4,12 +4,9 @@ package clients
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"termpilot/internal/home"
@@ -25,75 +22,17 @@ const (
 	maxFileBytes = 256 << 20
 )
 
-// An Entry is how a client starts a server.
-type Entry struct {
-	Command string            `json:"command" toml:"command"`
-	Args    []string          `json:"args" toml:"args"`
-	Env     map[string]string `json:"env,omitempty" toml:"env"`
-}
-
-// covers reports whether e already has all that want would set.
-func (e Entry) covers(want Entry) bool {
-	for name, value := range want.Env {
-		if e.Env[name] != value {
-			return false
-		}
-	}
-	return e.Command == want.Command && slices.Equal(e.Args, want.Args)
-}
-
 // A format reads and edits one kind of configuration. Its errors name the line.
 type format interface {
 	entries(text []byte) (map[string]Entry, error)
-	// set gives an entry a command, arguments and variables, and keeps its other keys.
+	// check fails if the client would not load a file that entries can read.
+	check(saved []byte) error
+	// mend removes what makes check fail, as far as that loses nothing that a person wrote.
+	mend(saved []byte) []byte
+	// set gives an entry a command, arguments and variables, and removes what
+	// would keep the client from starting that. It keeps the entry's other keys.
 	set(text []byte, name string, e Entry) ([]byte, error)
 	remove(text []byte, name string) ([]byte, error)
-}
-
-// A Client is an MCP client.
-type Client struct {
-	Name string
-	// Consent explains whom macOS asks before this client's server may control iTerm2.
-	Consent string
-
-	path   func() string
-	format format
-	// program, if set, is what edits the file, which the client rewrites all the time.
-	program string
-}
-
-const inAutomation = "System Settings > Privacy & Security > Automation"
-
-// All lists the clients.
-var All = []Client{
-	{
-		Name: "claude-code", format: jsonFormat{}, program: "claude",
-		path: func() string {
-			return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home.Expand("~")), ".claude.json")
-		},
-		Consent: "For iTerm2, allow the terminal app that runs Claude Code in " + inAutomation +
-			"; inside Claude Desktop, macOS may refuse without asking.",
-	},
-	{
-		Name: "claude-desktop", format: jsonFormat{},
-		path: func() string {
-			dir, _ := os.UserConfigDir() // without HOME, termpilot has not got this far
-			return filepath.Join(dir, "Claude", "claude_desktop_config.json")
-		},
-		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, and may ask again after an upgrade; see " + inAutomation + ".",
-	},
-	{
-		Name: "cursor", format: jsonFormat{},
-		path:    func() string { return home.Expand("~/.cursor/mcp.json") },
-		Consent: "For iTerm2, allow Cursor in " + inAutomation + ".",
-	},
-	{
-		Name: "codex", format: tomlFormat{},
-		path: func() string {
-			return filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), home.Expand("~/.codex")), "config.toml")
-		},
-		Consent: "For iTerm2, allow the app that runs Codex in " + inAutomation + ".",
-	},
 }
 
 // A file is a client's configuration as it was read.
@@ -125,6 +64,22 @@ func (c Client) Entries() (map[string]Entry, error) {
 	return f.entries, err
 }
 
+// Check fails if the client would not load its file, though [Client.Entries] can read it.
+func (c Client) Check() error {
+	f, err := c.read()
+	if err != nil {
+		return err
+	}
+	return c.check(f.path, f.saved)
+}
+
+func (c Client) check(path string, saved []byte) error {
+	if err := c.format.check(saved); err != nil {
+		return fmt.Errorf("%s, %w", path, err)
+	}
+	return nil
+}
+
 // A Change is what installing or uninstalling would do.
 type Change struct {
 	Summary string
@@ -145,18 +100,28 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	if c.program != "" {
+	e = c.inPlaceOf(e, f.entries[name])
+	if c.editsItself {
 		return c.installByProgram(f, name, e), nil
 	}
 	alone, _ := c.format.set(nil, name, e) // an empty file takes any entry
 	change := Change{Preview: fmt.Sprintf("In %s:\n%s", f.path, bytes.TrimSpace(alone))}
-	if f.entries[name].covers(e) {
+	if f.entries[name].covers(e) && c.format.check(f.saved) == nil {
 		change.Summary, change.Apply = fmt.Sprintf("%s is already in %s.", name, f.path), doNothing
 		return change, nil
 	}
 	edited, err := c.format.set(f.text, name, e)
-	change.Summary = fmt.Sprintf("Added %s to %s. Restart the client to use it.", name, f.path)
-	change.Apply = c.saver(f, edited, err, func(after map[string]Entry) bool { return after[name].covers(e) })
+	change.Summary = fmt.Sprintf("Added %s to %s. %s", name, f.path, c.next)
+	save := c.saver(f, edited, err, func(after map[string]Entry) bool { return after[name].covers(e) })
+	change.Apply = func(ctx context.Context) error {
+		if err := c.check(f.path, c.format.mend(f.saved)); err != nil {
+			return fmt.Errorf("%w. It was left as it is", err)
+		}
+		if after, _ := c.format.entries(edited); after[name].Flaw != nil {
+			return fmt.Errorf("%s would not load %q, since %w; mend that in %s, which was left as it is", c.Name, name, after[name].Flaw, f.path)
+		}
+		return save(ctx)
+	}
 	return change, nil
 }
 
@@ -166,11 +131,11 @@ func (c Client) Uninstall(name string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	_, exists := f.entries[name]
-	if c.program != "" {
-		return c.uninstallByProgram(name, exists), nil
+	_, isThere := f.entries[name]
+	if c.editsItself {
+		return c.uninstallByProgram(name, isThere), nil
 	}
-	if !exists {
+	if !isThere {
 		nothing := fmt.Sprintf("%s is not in %s.", name, f.path)
 		return Change{Summary: nothing, Preview: nothing, Apply: doNothing}, nil
 	}
@@ -193,7 +158,7 @@ func (c Client) saver(f file, edited []byte, failed error, meant func(map[string
 			return err
 		}
 		mark := f.saved[:len(f.saved)-len(f.text)]
-		return home.Replace(f.path, slices.Concat(mark, edited))
+		return home.Replace(f.path, c.format.mend(slices.Concat(mark, edited)))
 	}
 }
 

@@ -3,8 +3,9 @@ package clients
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,14 +16,20 @@ import (
 	"termpilot/internal/home"
 )
 
-const jsonServers = "mcpServers"
-
 // jsonFormat is JSON with comments and trailing commas.
-type jsonFormat struct{}
+type jsonFormat struct {
+	servers   string // the key that holds them
+	strict    bool   // the client takes only standard JSON
+	strictEnv bool   // the client skips an entry with a variable that is not a string
+	typed     bool   // an entry must give its type
+}
 
 // parseJSON reads a file that has no value yet, only space or comments, as an empty object.
 func parseJSON(text []byte) (hujson.Value, *hujson.Object, error) {
 	root, err := hujson.Parse(slices.Clone(text))
+	if errors.Is(err, io.ErrUnexpectedEOF) { // it wants a line break after a comment
+		root, err = hujson.Parse(slices.Clone(home.EndLine(text)))
+	}
 	if err != nil {
 		var stillBad error
 		if root, stillBad = hujson.Parse(append(home.EndLine(text), "{}"+home.Newline(text)...)); stillBad != nil ||
@@ -37,21 +44,59 @@ func parseJSON(text []byte) (hujson.Value, *hujson.Object, error) {
 	return root, object, nil
 }
 
-func (jsonFormat) entries(text []byte) (map[string]Entry, error) {
+func (f jsonFormat) entries(text []byte) (map[string]Entry, error) {
 	root, object, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
 	root.Standardize()
 	entries := map[string]Entry{}
-	if servers, ok := objectAt(object, jsonServers); ok {
+	if servers, ok := objectAt(object, f.servers); ok {
 		for _, m := range servers.Members {
-			var e Entry
-			_ = json.Unmarshal(m.Value.Pack(), &e) // other servers' entries may have any shape
-			entries[nameOf(m)] = e
+			entries[nameOf(m)], _ = parseEntry(m.Value.Pack(), !f.strictEnv)
 		}
 	}
 	return entries, nil
+}
+
+// nonStandard returns the offsets of the bytes that standard JSON does not allow: those of comments and trailing commas.
+func nonStandard(text []byte) (offsets []int) {
+	standard, err := hujson.Standardize(slices.Clone(home.EndLine(text))) // which turns them into spaces
+	for i := range text {
+		if err == nil && standard[i] != text[i] || err != nil && text[i] == '/' { // of the files that termpilot reads, it fails on those with no value
+			offsets = append(offsets, i)
+		}
+	}
+	return offsets
+}
+
+func (f jsonFormat) check(saved []byte) error {
+	if !f.strict {
+		return nil
+	}
+	if bytes.HasPrefix(saved, []byte(byteOrderMark)) {
+		return errors.New("line 1: the client cannot read a file that starts with a byte-order mark")
+	}
+	offsets := nonStandard(saved)
+	if len(offsets) == 0 {
+		return nil
+	}
+	line := 1 + bytes.Count(saved[:offsets[0]], []byte("\n"))
+	if saved[offsets[0]] == ',' {
+		return fmt.Errorf("line %d: the client cannot read a file with a trailing comma", line)
+	}
+	return fmt.Errorf("line %d: the client cannot read a file with a comment; remove that", line)
+}
+
+func (f jsonFormat) mend(saved []byte) []byte {
+	if !f.strict {
+		return saved
+	}
+	text := slices.Clone(bytes.TrimPrefix(saved, []byte(byteOrderMark)))
+	for offsets := nonStandard(text); len(offsets) > 0 && text[offsets[0]] == ','; offsets = nonStandard(text) {
+		text = slices.Delete(text, offsets[0], offsets[0]+1)
+	}
+	return text
 }
 
 func nameOf(m hujson.ObjectMember) string {
@@ -82,6 +127,10 @@ type layout struct{ newline, indent string }
 
 var firstIndent = regexp.MustCompile(`(?m)^[ \t]+`)
 
+func layoutOf(text []byte) layout {
+	return layout{home.Newline(text), cmp.Or(string(firstIndent.Find(text)), "  ")}
+}
+
 func (l layout) line(depth int) hujson.Extra {
 	return hujson.Extra(l.newline + strings.Repeat(l.indent, depth))
 }
@@ -101,6 +150,24 @@ func (l layout) put(object *hujson.Object, depth int, name string, value hujson.
 	object.AfterExtra = l.line(depth)
 }
 
+// drop removes the members with a name.
+func (l layout) drop(object *hujson.Object, name string) {
+	for i := indexOf(object, name); i >= 0; i = indexOf(object, name) {
+		next := &object.AfterExtra
+		if i+1 < len(object.Members) {
+			next = &object.Members[i+1].Name.BeforeExtra
+		}
+		// A comment above the member may belong to the one before, so it stays.
+		if comments := bytes.TrimRight(object.Members[i].Name.BeforeExtra, " \t\r\n"); len(comments) > 0 {
+			if !bytes.Contains(*next, []byte("\n")) {
+				comments = append(slices.Clone(comments), l.newline...)
+			}
+			*next = slices.Concat(comments, *next)
+		}
+		object.Members = slices.Delete(object.Members, i, i+1)
+	}
+}
+
 // enter returns a member that is an object, adding it if it is absent or null.
 func (l layout) enter(object *hujson.Object, depth int, name string) (*hujson.Object, error) {
 	if child, ok := objectAt(object, name); ok {
@@ -114,10 +181,10 @@ func (l layout) enter(object *hujson.Object, depth int, name string) (*hujson.Ob
 	return child, nil
 }
 
-func (jsonFormat) set(text []byte, name string, e Entry) ([]byte, error) {
+func (f jsonFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 	root, entry, err := parseJSON(text)
-	l := layout{home.Newline(text), cmp.Or(string(firstIndent.Find(text)), "  ")}
-	for depth, key := range []string{jsonServers, name} {
+	l := layoutOf(text)
+	for depth, key := range []string{f.servers, name} {
 		if err == nil {
 			entry, err = l.enter(entry, depth, key)
 		}
@@ -128,6 +195,12 @@ func (jsonFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 	args := &hujson.Array{}
 	for i, arg := range e.Args {
 		args.Elements = append(args.Elements, hujson.Value{BeforeExtra: hujson.Extra(" ")[:min(i, 1)], Value: hujson.String(arg)})
+	}
+	for _, key := range e.obstacles {
+		l.drop(entry, key)
+	}
+	if f.typed {
+		l.put(entry, 2, "type", hujson.String("stdio"))
 	}
 	l.put(entry, 2, "command", hujson.String(e.Command))
 	l.put(entry, 2, "args", args)
@@ -141,25 +214,12 @@ func (jsonFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 	return root.Pack(), nil
 }
 
-func (jsonFormat) remove(text []byte, name string) ([]byte, error) {
+func (f jsonFormat) remove(text []byte, name string) ([]byte, error) {
 	root, object, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
-	servers, _ := objectAt(object, jsonServers) // the entry is there, so they are
-	for i := indexOf(servers, name); i >= 0; i = indexOf(servers, name) {
-		next := &servers.AfterExtra
-		if i+1 < len(servers.Members) {
-			next = &servers.Members[i+1].Name.BeforeExtra
-		}
-		// A comment above the entry may belong to the one before, so it stays.
-		if comments := bytes.TrimRight(servers.Members[i].Name.BeforeExtra, " \t\r\n"); len(comments) > 0 {
-			if !bytes.Contains(*next, []byte("\n")) {
-				comments = append(slices.Clone(comments), home.Newline(text)...)
-			}
-			*next = slices.Concat(comments, *next)
-		}
-		servers.Members = slices.Delete(servers.Members, i, i+1)
-	}
+	servers, _ := objectAt(object, f.servers) // the entry is there, so they are
+	layoutOf(text).drop(servers, name)
 	return root.Pack(), nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	extension "termpilot/editors/vscode"
+	"termpilot/internal/home"
 	"termpilot/internal/shell"
 )
 
@@ -20,11 +21,28 @@ import (
 
 const programLimit = 2 * time.Minute
 
+// findProgram returns the path of a client's command, or "". It also looks where installers put one, since that may not be on PATH.
+func findProgram(name string) string {
+	for _, dir := range []string{
+		"", home.Expand("~/.local/bin/"), home.Expand("~/.claude/local/"),
+		"/Applications/Visual Studio Code.app/Contents/Resources/app/bin/", "/Applications/Cursor.app/Contents/Resources/app/bin/",
+	} {
+		if path, err := exec.LookPath(dir + name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
 // run names a command by its first words alone, since the rest may hold secrets.
 func run(ctx context.Context, command ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, programLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	path := findProgram(command[0])
+	if path == "" {
+		return fmt.Errorf("this is done with the `%s` command, which was not found; install that or put it on your PATH, and try again", command[0])
+	}
+	cmd := exec.CommandContext(ctx, path, command[1:]...)
 	cmd.WaitDelay = time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("`%s` failed: %w\n%.1000s", shell.Join(command[:min(len(command), 3)]), err, strings.TrimSpace(string(out)))
@@ -45,7 +63,7 @@ func (c Client) addition(name string, e Entry) []string {
 }
 
 func (c Client) installByProgram(f file, name string, e Entry) Change {
-	old, exists := f.entries[name]
+	old, isThere := f.entries[name]
 	change := Change{Preview: shell.Join(c.addition(name, e))}
 	if old.covers(e) {
 		change.Summary, change.Apply = fmt.Sprintf("%s is already in %s.", name, c.Name), doNothing
@@ -55,9 +73,9 @@ func (c Client) installByProgram(f file, name string, e Entry) Change {
 	maps.Copy(env, old.Env)
 	maps.Copy(env, e.Env)
 	e.Env = env
-	change.Summary = fmt.Sprintf("Added %s to %s, for all your projects.", name, c.Name)
+	change.Summary = fmt.Sprintf("Added %s to %s, for all your projects. %s", name, c.Name, c.next)
 	change.Apply = func(ctx context.Context) error {
-		if !exists {
+		if !isThere {
 			return run(ctx, c.addition(name, e)...)
 		}
 		// It refuses to replace an entry.
@@ -75,9 +93,9 @@ func (c Client) installByProgram(f file, name string, e Entry) Change {
 	return change
 }
 
-func (c Client) uninstallByProgram(name string, exists bool) Change {
+func (c Client) uninstallByProgram(name string, isThere bool) Change {
 	return Change{Summary: fmt.Sprintf("%s is no longer in %s.", name, c.Name), Preview: shell.Join(c.removal(name)), Apply: func(ctx context.Context) error {
-		if err := run(ctx, c.removal(name)...); exists {
+		if err := run(ctx, c.removal(name)...); isThere {
 			return err
 		}
 		return ErrUnchanged // removing what is not there is an error to it, but not to us
@@ -94,12 +112,8 @@ func findEditors(named string) (paths []string, err error) {
 		names = []string{named}
 	}
 	for _, name := range names {
-		// On macOS, an editor's command is not on PATH until the person puts it there.
-		for _, dir := range []string{"", "/Applications/Visual Studio Code.app/Contents/Resources/app/bin/", "/Applications/Cursor.app/Contents/Resources/app/bin/"} {
-			if path, err := exec.LookPath(dir + name); err == nil {
-				paths = append(paths, path)
-				break
-			}
+		if path := findProgram(name); path != "" {
+			paths = append(paths, path)
 		}
 	}
 	if len(paths) == 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,16 +33,39 @@ func (tomlFormat) entries(text []byte) (map[string]Entry, error) {
 	servers, _ := config[tomlServers].(map[string]any)
 	entries := map[string]Entry{}
 	for name, server := range servers {
-		var e Entry
-		_ = json.Unmarshal([]byte(tomlValue(server)), &e) // other servers' entries may have any shape
+		asJSON, _ := json.Marshal(server) // what cannot be encoded is no entry of ours
+		e, keys := parseEntry(asJSON, false)
+		e.rejectIf(keys["enabled"] == false, "enabled", "is false")
 		entries[name] = e
 	}
 	return entries, nil
 }
 
-// tomlValue spells a string or a list of strings, which TOML writes as JSON does.
+func (tomlFormat) check([]byte) error       { return nil }
+func (tomlFormat) mend(saved []byte) []byte { return saved }
+
+var bareKey = regexp.MustCompile(`^[\w-]+$`)
+
+// tomlValue spells a value on one line. TOML writes a string as JSON does.
 func tomlValue(v any) string {
-	text, _ := json.Marshal(v) // what cannot be encoded is no entry of ours
+	var parts []string
+	switch v := v.(type) {
+	case []any:
+		for _, element := range v {
+			parts = append(parts, tomlValue(element))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			value := tomlValue(v[key])
+			if !bareKey.MatchString(key) {
+				key = tomlValue(key)
+			}
+			parts = append(parts, key+" = "+value)
+		}
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	text, _ := json.Marshal(v) // it was read from JSON, or is a string
 	return string(text)
 }
 
@@ -51,6 +75,10 @@ type statement struct {
 	header   bool
 	comment  string // that ends its last line
 	from, to int
+}
+
+func (s statement) isUnder(path ...string) bool {
+	return len(s.path) >= len(path) && slices.Equal(s.path[:len(path)], path)
 }
 
 func statements(text []byte) (all []statement) {
@@ -89,16 +117,16 @@ func statements(text []byte) (all []statement) {
 	return all
 }
 
-// putTOML sets a key of a table, adding the table at the end if there is none.
+// putTOML sets a key of a table, which may be dotted, adding the table at the end if there is none.
 func putTOML(text []byte, table []string, key string, value any) []byte {
 	text, nl := home.EndLine(text), home.Newline(text)
-	setting := key + " = " + strings.ReplaceAll(tomlValue(value), `","`, `", "`)
+	setting := key + " = " + tomlValue(value)
 	line, at := []byte(setting+nl), -1
 	for _, s := range statements(text) {
 		switch {
-		case !s.header && slices.Equal(s.path, slices.Concat(table, []string{key})):
+		case !s.header && slices.Equal(s.path, slices.Concat(table, strings.Split(key, "."))):
 			return slices.Concat(text[:s.from], []byte(setting+s.comment+nl), text[s.to:])
-		case s.header && slices.Equal(s.path, table), !s.header && at == s.from && len(s.path) == len(table)+1:
+		case s.header && slices.Equal(s.path, table), !s.header && at == s.from && len(s.path) > len(table):
 			at = s.to
 		}
 	}
@@ -111,24 +139,60 @@ func putTOML(text []byte, table []string, key string, value any) []byte {
 	return slices.Concat(text, []byte("["+strings.Join(table, ".")+"]"+nl), line)
 }
 
-func (tomlFormat) set(text []byte, name string, e Entry) ([]byte, error) {
-	text = putTOML(text, []string{tomlServers, name}, "command", e.Command)
-	text = putTOML(text, []string{tomlServers, name}, "args", append([]string{}, e.Args...))
-	for _, variable := range slices.Sorted(maps.Keys(e.Env)) {
-		text = putTOML(text, []string{tomlServers, name, "env"}, variable, e.Env[variable])
+func (f tomlFormat) set(text []byte, name string, e Entry) ([]byte, error) {
+	table := []string{tomlServers, name}
+	before, err := f.entries(text)
+	for _, key := range e.obstacles {
+		text = dropTOML(text, tomlServers, name, key)
 	}
-	return text, nil
+	args := []any{}
+	for _, arg := range e.Args {
+		args = append(args, arg)
+	}
+	text = putTOML(text, table, "command", e.Command)
+	text = putTOML(text, table, "args", args)
+	if len(e.Passed) > len(before[name].Passed) {
+		text = putTOML(text, table, "env_vars", e.Passed)
+	}
+	return putEnv(text, table, before[name].Env, e.Env), err
+}
+
+// putEnv adds variables to the old ones of an entry, in the way that those are written: as an inline table, as dotted keys, or as a table of their own.
+func putEnv(text []byte, table []string, old, added map[string]string) []byte {
+	env := slices.Concat(table, []string{"env"})
+	all := statements(text)
+	first := slices.IndexFunc(all, func(s statement) bool { return s.isUnder(env...) })
+	inline := map[string]any{}
+	for variable, value := range old {
+		inline[variable] = value
+	}
+	for _, variable := range slices.Sorted(maps.Keys(added)) {
+		switch inline[variable] = added[variable]; {
+		case first < 0 || all[first].header:
+			text = putTOML(text, env, variable, added[variable])
+		case len(all[first].path) > len(env):
+			text = putTOML(text, table, "env."+variable, added[variable])
+		default:
+			text = putTOML(text, table, "env", inline)
+		}
+	}
+	return text
 }
 
 func (tomlFormat) remove(text []byte, name string) ([]byte, error) {
+	return dropTOML(text, tomlServers, name), nil
+}
+
+// dropTOML removes a key, or a table with all that is in it.
+func dropTOML(text []byte, path ...string) []byte {
 	blankLine := []byte(home.Newline(text) + home.Newline(text))
 	for _, s := range slices.Backward(statements(text)) {
-		if len(s.path) >= 2 && s.path[0] == tomlServers && s.path[1] == name {
+		if s.isUnder(path...) {
 			if s.header && bytes.HasSuffix(text[:s.from], blankLine) {
 				s.from -= len(blankLine) / 2
 			}
 			text = slices.Concat(text[:s.from], text[s.to:])
 		}
 	}
-	return text, nil
+	return text
 }

@@ -7,10 +7,10 @@ import (
 	"termpilot/internal/session"
 )
 
-// Escalation is how far [Controller.Stop] may go.
+// Escalation is a step that [Controller.Stop] may take.
 type Escalation = session.Escalation
 
-// The steps, each of which includes those before it.
+// The steps, mildest first.
 const (
 	CtrlC     = session.CtrlC
 	Terminate = session.Terminate
@@ -21,7 +21,8 @@ const (
 type StopRequest struct {
 	Terminal    string
 	WaitSeconds float64 // for Ctrl-C to work
-	UpTo        Escalation
+	// From and UpTo are the first step to take, and the last.
+	From, UpTo Escalation
 }
 
 // Stopped is the result of [Controller.Stop].
@@ -57,7 +58,7 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 			return Stopped{}, err
 		}
 		defer keyboard.Unlock()
-		result, err := keyboard.Stop(ctx, deadline, r.UpTo, func(method string) error {
+		result, err := keyboard.Stop(ctx, deadline, r.From, r.UpTo, func(method string) error {
 			cl.action.Entry.Detail = method
 			return cl.action.WriteAhead()
 		})

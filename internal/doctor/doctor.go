@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +25,7 @@ const (
 	Passed  Outcome = "ok"
 	Failed  Outcome = "FAIL"
 	Skipped Outcome = "skip"
+	Warned  Outcome = "warn" // it works, but with a drawback
 )
 
 // A Check is one step. Its detail never holds a terminal's text.
@@ -61,6 +58,9 @@ type exam struct {
 // A skip is the reason that a check does not apply.
 type skip struct{ error }
 
+// A warning is a drawback that fails no check.
+type warning struct{ error }
+
 // Examine runs every check, and passes each to tell as it ends.
 func Examine(ctx context.Context, core *control.Controller, version string, tell func(Check)) Report {
 	e := &exam{core: core, tell: tell, report: Report{OK: true, Version: version, Platform: runtime.GOOS + "/" + runtime.GOARCH}}
@@ -77,36 +77,9 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 		}
 	}
 	for _, c := range clients.All {
-		e.step(c.Name, "entry", func() (string, error) { return checkClient(c) })
+		e.client(ctx, c)
 	}
 	return e.report
-}
-
-// checkClient checks that each of a client's termpilot entries would start.
-func checkClient(c clients.Client) (string, error) {
-	entries, err := c.Entries()
-	if err != nil {
-		return "", err
-	}
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		command := entries[name].Command
-		if name != clients.DefaultName && filepath.Base(command) != "termpilot" {
-			continue
-		}
-		if _, err := exec.LookPath(command); err != nil || !filepath.IsAbs(command) {
-			return "", fmt.Errorf("%q runs %q, which is not the absolute path of a program; run `termpilot install %s --name %s`", name, command, c.Name, name)
-		}
-		names = append(names, name+" runs "+command)
-	}
-	if len(names) == 0 {
-		return "", skip{fmt.Errorf("no entry; to add one, run `termpilot install %s`", c.Name)}
-	}
-	detail := strings.Join(names, ", ")
-	if iterm.SystemRunner() != nil {
-		detail += ". " + c.Consent
-	}
-	return detail, nil
 }
 
 // step runs one check, and reports whether it passed.
@@ -115,8 +88,12 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 	detail, err := try()
 	c := Check{Subject: subject, Step: step, Outcome: Passed, DurationMS: time.Since(began).Milliseconds(), Detail: detail}
 	if err != nil {
-		c.Outcome, c.Detail = Skipped, err.Error()
-		if _, skipped := errors.AsType[skip](err); !skipped {
+		switch c.Detail = err.Error(); {
+		case errors.As(err, &skip{}):
+			c.Outcome = Skipped
+		case errors.As(err, &warning{}):
+			c.Outcome = Warned
+		default:
 			c.Outcome, e.report.OK = Failed, false
 		}
 	}

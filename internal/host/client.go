@@ -31,13 +31,13 @@ const (
 // Client is the backend for built-in terminals.
 type Client struct {
 	dir     string
-	command []string
+	command func() []string
 	rpc     *rpc.Client
 }
 
 // NewClient returns the backend whose host serves in dir. When a terminal is to
-// be opened and there is no host, it starts one with command.
-func NewClient(dir string, command []string) *Client {
+// be opened and there is no host, it starts one with the program and arguments that command then gives.
+func NewClient(dir string, command func() []string) *Client {
 	private := func() error { return home.CheckPrivate(dir) }
 	return &Client{dir: dir, command: command, rpc: rpc.NewClient(filepath.Join(dir, socketName), protocol, private)}
 }
@@ -145,11 +145,12 @@ func (c *Client) startHost() (<-chan error, error) {
 		return nil, err
 	}
 	var complaint bytes.Buffer
-	cmd := exec.Command(c.command[0], c.command[1:]...)
+	command := c.command()
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr = "/", &complaint
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("cannot start the PTY host: %w; if termpilot was upgraded or moved, restart this server", err)
+		return nil, fmt.Errorf("cannot start the PTY host: %w; if termpilot was removed or moved, restart this server", err)
 	}
 	exited := make(chan error, 1)
 	go func() { // reaps the host, if it ends before we do

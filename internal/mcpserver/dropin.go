@@ -42,3 +42,9 @@ func lastLines(ctx context.Context, c *control.Controller, ref string, n int) (s
 	}
 	return r.Text, err
 }
+
+// typeAnyway types as those servers do: into whatever is there, and with no wait for a result.
+func typeAnyway(ctx context.Context, c *control.Controller, id, text string, enter bool) error {
+	_, err := c.Send(ctx, control.SendRequest{Terminal: id, Text: text, Enter: enter, Force: true, NoResult: true})
+	return err
+}

@@ -2,11 +2,14 @@ package mcpserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"termpilot/internal/control"
 	"termpilot/internal/problem"
@@ -45,7 +48,48 @@ func (r sessionResult) text() string {
 			state = "still running, and waiting for " + state
 		}
 	}
-	return fmt.Sprintf("%s\n\nSession ID: %s (%s)", r.Output, r.SessionID, state)
+	return fmt.Sprintf("%s%s%s (%s)", r.Output, sessionLine, r.SessionID, state)
+}
+
+const sessionLine = "\n\nSession ID: "
+
+// A sessionContent is a reply's text, with the fields that this set's clients look for in the same item.
+type sessionContent struct {
+	mcp.TextContent
+	SessionID string `json:"sessionId,omitempty"`
+	ExitCode  *int   `json:"exitCode,omitempty"`
+}
+
+// aboutSession gives a reply the id of its session, if there is one, and an exit code. That of an error is 1.
+func aboutSession(result *mcp.CallToolResult, id string, exitCode *int) {
+	text, _ := mcp.AsTextContent(result.Content[0]) // all of our results are one text
+	if _, hasLine := result.StructuredContent.(sessionResult); !hasLine && id != "" {
+		text.Text += sessionLine + fmt.Sprintf("%.100s", id)
+	}
+	if result.IsError {
+		id, exitCode = "", new(1)
+	}
+	result.Content[0] = sessionContent{*text, id, exitCode}
+}
+
+// A sessionText is a result that is only text. Beside that, it has the exit code of the session's last command, if that has ended.
+type sessionText struct {
+	Result   string `json:"result"`
+	exitCode *int
+}
+
+func (t sessionText) text() string { return t.Result }
+
+func finishSessionText(result *mcp.CallToolResult, in sessionArgument, out sessionText) {
+	aboutSession(result, in.SessionID, out.exitCode)
+}
+
+func lastExitCode(ctx context.Context, c *control.Controller, id string) *int {
+	t, _, err := c.Describe(ctx, id, 1)
+	if err != nil || t.State != terminal.Idle && t.State != terminal.Exited {
+		return nil
+	}
+	return t.LastExitCode
 }
 
 func runInSession(ctx context.Context, c *control.Controller, id, command string) (sessionResult, error) {
@@ -59,10 +103,13 @@ func terminalStart(c *control.Controller) tool {
 	}
 	return spec[in, sessionResult]{
 		name:        "terminal_start",
+		title:       "Start a session",
+		long:        true,
 		description: "Start a terminal session with a command. Returns its output, or after 10 s the output so far, and the session's id.",
 		effect:      enters,
 		run:         func(ctx context.Context, in in) (sessionResult, error) { return runInSession(ctx, c, "", in.Command) },
 		text:        sessionResult.text,
+		finish:      func(r *mcp.CallToolResult, _ in, out sessionResult) { aboutSession(r, out.SessionID, out.ExitCode) },
 	}.tool()
 }
 
@@ -73,6 +120,8 @@ func terminalExecute(c *control.Controller) tool {
 	}
 	return spec[in, sessionResult]{
 		name:        "terminal_execute",
+		title:       "Run a command",
+		long:        true,
 		description: "Run a command in an idle session. Returns its output, or after 10 s the output so far.",
 		effect:      enters,
 		run: func(ctx context.Context, in in) (sessionResult, error) {
@@ -82,30 +131,41 @@ func terminalExecute(c *control.Controller) tool {
 			return runInSession(ctx, c, in.SessionID, in.Command)
 		},
 		text: sessionResult.text,
+		finish: func(r *mcp.CallToolResult, in in, out sessionResult) {
+			aboutSession(r, cmp.Or(out.SessionID, in.SessionID), out.ExitCode)
+		},
 	}.tool()
 }
 
 func terminalGetOutput(c *control.Controller) tool {
-	return spec[sessionArgument, string]{
+	return spec[sessionArgument, sessionText]{
 		name:        "terminal_get_output",
+		title:       "Read a session",
+		long:        true,
 		description: "Read all of a session's output so far.",
-		run: func(ctx context.Context, in sessionArgument) (string, error) {
-			return lastLines(ctx, c, in.SessionID, 0)
+		run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
+			exitCode := lastExitCode(ctx, c, in.SessionID) // first, so that the text has all of that command's output
+			text, err := lastLines(ctx, c, in.SessionID, 0)
+			return sessionText{text, exitCode}, err
 		},
-		text: asIs,
+		text:   sessionText.text,
+		finish: finishSessionText,
 	}.tool()
 }
 
 func terminalStop(c *control.Controller) tool {
-	return spec[sessionArgument, string]{
+	return spec[sessionArgument, sessionText]{
 		name:        "terminal_stop",
+		title:       "End a session",
 		description: "End a session and whatever runs in it.",
 		effect:      ends,
-		run: func(ctx context.Context, in sessionArgument) (string, error) {
+		run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
+			exitCode := lastExitCode(ctx, c, in.SessionID)
 			_, err := c.Close(ctx, control.CloseRequest{Terminal: in.SessionID, Force: true})
-			return "Stopped session " + in.SessionID + ".", err
+			return sessionText{"Stopped session " + in.SessionID + ".", exitCode}, err
 		},
-		text: asIs,
+		text:   sessionText.text,
+		finish: finishSessionText,
 	}.tool()
 }
 
@@ -119,11 +179,13 @@ func terminalGetSessions(c *control.Controller) tool {
 	}
 	return spec[noArguments, []session]{
 		name:        "terminal_get_sessions",
+		title:       "List sessions",
 		description: "List the live sessions.",
 		run: func(ctx context.Context, _ noArguments) ([]session, error) {
 			sessions, err := listAs(ctx, c, func(t control.Terminal) session { return session{t.ID, t.ID, t.State, t.Job, t.Cwd} })
 			return slices.DeleteFunc(sessions, func(s session) bool { return s.Status == terminal.Exited }), err
 		},
+		finish: func(r *mcp.CallToolResult, _ noArguments, _ []session) { aboutSession(r, "", new(0)) },
 	}.tool()
 }
 
@@ -133,13 +195,13 @@ type sessionIDHoister struct{ w io.Writer }
 
 func (h sessionIDHoister) Write(p []byte) (int, error) {
 	var message struct {
-		Result struct{ StructuredContent sessionArgument }
+		Result struct{ Content [1]sessionArgument }
 	}
 	line := p
-	if json.Unmarshal(p, &message) == nil && message.Result.StructuredContent.SessionID != "" {
+	if json.Unmarshal(p, &message) == nil && message.Result.Content[0].SessionID != "" {
 		// Inside a JSON string these quotes would be escaped, so only the key itself can match.
-		key := []byte(`"structuredContent":`)
-		line = bytes.Replace(p, key, fmt.Appendf(nil, `"sessionId":%s,%s`, toJSON(message.Result.StructuredContent.SessionID), key), 1)
+		key := []byte(`"result":{`)
+		line = bytes.Replace(p, key, fmt.Appendf(nil, `%s"sessionId":%s,`, key, toJSON(message.Result.Content[0].SessionID)), 1)
 	}
 	if _, err := h.w.Write(line); err != nil {
 		return 0, err

@@ -29,6 +29,7 @@ func listITermTabs(c *control.Controller) tool {
 	}
 	return spec[noArguments, []tab]{
 		name:        "list_iterm_tabs",
+		title:       "List iTerm2 sessions",
 		description: "List every iTerm2 session, with its id, place, name, directory and foreground job.",
 		run: func(ctx context.Context, _ noArguments) ([]tab, error) {
 			return listAs(ctx, c, func(t control.Terminal) tab {
@@ -45,6 +46,8 @@ func getITermTabLogs(c *control.Controller) tool {
 	}
 	return spec[in, string]{
 		name:        "get_iterm_tab_logs",
+		title:       "Read an iTerm2 session",
+		long:        true,
 		description: "Read the last lines of an iTerm2 session.",
 		defaults:    in{MaxLines: 500},
 		run: func(ctx context.Context, in in) (string, error) {
@@ -62,12 +65,12 @@ func sendITermCommand(c *control.Controller) tool {
 	}
 	return spec[in, string]{
 		name:        "send_iterm_command",
+		title:       "Type in iTerm2",
 		description: "Type into an iTerm2 session, whatever is running there, and return at once. Read the result with get_iterm_tab_logs.",
 		effect:      enters,
 		defaults:    in{PressEnter: true},
 		run: func(ctx context.Context, in in) (string, error) {
-			_, err := c.Send(ctx, control.SendRequest{Terminal: iterm.ID(in.SessionID), Text: in.Command, Enter: in.PressEnter, Force: true, NoResult: true})
-			return "Sent to session " + in.SessionID + ".", err
+			return "Sent to session " + in.SessionID + ".", typeAnyway(ctx, c, iterm.ID(in.SessionID), in.Command, in.PressEnter)
 		},
 		text: asIs,
 	}.tool()
@@ -79,6 +82,7 @@ func openITermWindow(c *control.Controller) tool {
 	}
 	return spec[in, string]{
 		name:        "open_iterm_window",
+		title:       "Open an iTerm2 window",
 		description: "Open an iTerm2 window with the default profile, and return its session's id.",
 		effect:      opens,
 		run: func(ctx context.Context, in in) (string, error) {
@@ -102,6 +106,7 @@ func stopITermProcess(c *control.Controller) tool {
 	}
 	return spec[in, out]{
 		name:        "stop_iterm_process",
+		title:       "Stop a job",
 		description: "Stop an iTerm2 session's foreground job with Ctrl-C, and check that it ended.",
 		effect:      ends,
 		defaults:    in{Timeout: 5},
@@ -119,6 +124,7 @@ func closeITermWindow(c *control.Controller) tool {
 	}
 	return spec[in, string]{
 		name:        "close_iterm_window",
+		title:       "Close an iTerm2 window",
 		description: "Close the whole iTerm2 window that holds a session. If any session in it is busy, nothing is closed.",
 		effect:      ends,
 		run: func(ctx context.Context, in in) (string, error) {

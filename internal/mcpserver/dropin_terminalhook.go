@@ -1,10 +1,13 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"termpilot/internal/control"
 )
@@ -30,6 +33,7 @@ func hookListTerminals(c *control.Controller) tool {
 	}
 	return spec[noArguments, out]{
 		name:        "list_terminals",
+		title:       "List terminals",
 		description: "List the person's terminals.",
 		run: func(ctx context.Context, _ noArguments) (out, error) {
 			lengths, err := c.Lengths(ctx)
@@ -44,11 +48,16 @@ func hookListTerminals(c *control.Controller) tool {
 
 func hookGetOutput(c *control.Controller) tool {
 	type in struct {
-		TerminalName string `json:"terminal_name" jsonschema:"An id or a name"`
+		TerminalName string `json:"terminal_name" jsonschema:"An id, a name or part of one"`
 		Lines        int    `json:"lines,omitempty"`
 	}
+	type outcome struct {
+		Success   bool     `json:"success"`
+		Error     string   `json:"error,omitempty"`
+		Available []string `json:"available_terminals,omitzero"`
+	}
 	type out struct {
-		Success       bool   `json:"success"`
+		outcome
 		Terminal      string `json:"terminal"`
 		Output        string `json:"output"`
 		LinesReturned int    `json:"lines_returned"`
@@ -56,21 +65,60 @@ func hookGetOutput(c *control.Controller) tool {
 	}
 	return spec[in, out]{
 		name:        "get_terminal_output",
-		description: "Read a terminal's last lines. Of several with one name, the last active is read.",
+		title:       "Read a terminal",
+		long:        true,
+		description: "Read a terminal's last lines. Of several that fit terminal_name, the last active is read.",
 		defaults:    in{Lines: 100},
 		run: func(ctx context.Context, in in) (out, error) {
 			listing, err := c.List(ctx, "")
 			if err != nil {
 				return out{}, err
 			}
-			ref, note := in.TerminalName, ""
-			named := slices.DeleteFunc(listing.Terminals, func(t control.Terminal) bool { return !slices.Contains(t.Names, ref) })
-			if len(named) > 1 {
-				ref = slices.MaxFunc(named, func(a, b control.Terminal) int { return a.Active.Compare(b.Active) }).ID
-				note = fmt.Sprintf("%d terminals have this name; this is the last active, %s. ", len(named), ref)
-			}
+			ref, name, note := chooseByName(listing.Terminals, in.TerminalName)
 			r, err := c.Read(ctx, control.ReadRequest{Terminal: ref, Lines: in.Lines, MaxBytes: control.MaxBytes})
-			return out{true, in.TerminalName, r.Text, r.Lines, strings.TrimSpace(note + r.Note)}, err
+			if isNotFound(err) {
+				return out{outcome: outcome{Error: err.Error(), Available: namesOf(listing.Terminals)}}, err
+			}
+			return out{outcome{Success: true}, name, r.Text, r.Lines, strings.TrimSpace(note + r.Note)}, err
+		},
+		finish: func(result *mcp.CallToolResult, _ in, out out) {
+			if out.Error != "" {
+				result.Content, result.StructuredContent = []mcp.Content{mcp.NewTextContent(string(toJSON(out.outcome)))}, out
+			}
 		},
 	}.tool()
+}
+
+// chooseByName picks the terminal that has an id or a name, or else one whose name holds it in any case.
+// It returns what to read, the terminal's name and a note. If none fits, what to read is asked itself.
+func chooseByName(terminals []control.Terminal, asked string) (ref, name, note string) {
+	those := func(fits func(name string) bool) []control.Terminal {
+		return slices.DeleteFunc(slices.Clone(terminals), func(t control.Terminal) bool { return !slices.ContainsFunc(t.Names, fits) })
+	}
+	if strings.TrimSpace(asked) == "" || slices.ContainsFunc(terminals, func(t control.Terminal) bool { return t.ID == asked }) {
+		return asked, asked, ""
+	}
+	fitting, isWhole := those(func(name string) bool { return name == asked }), true
+	if len(fitting) == 0 {
+		fitting, isWhole = those(func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(asked)) }), false
+	}
+	if len(fitting) == 0 {
+		return asked, asked, ""
+	}
+	latest := slices.MaxFunc(fitting, func(a, b control.Terminal) int { return a.Active.Compare(b.Active) })
+	if len(fitting) > 1 {
+		note = fmt.Sprintf("%d terminals fit this name; this is the last active, %s. ", len(fitting), latest.ID)
+	}
+	if isWhole {
+		return latest.ID, asked, note
+	}
+	return latest.ID, latest.Name, note
+}
+
+func namesOf(terminals []control.Terminal) []string {
+	names := []string{}
+	for _, t := range terminals {
+		names = append(names, cmp.Or(t.Name, t.ID))
+	}
+	return names
 }

@@ -10,31 +10,46 @@ import (
 )
 
 var terminalis = Set{
-	Name:      "terminalis",
-	words:     readOnlyWords,
-	resources: true,
-	tools:     func(c *control.Controller) []tool { return []tool{terminalisList(c), terminalisGetOutput(c)} },
+	Name:     "terminalis",
+	words:    readOnlyWords,
+	resource: terminalisResource,
+	tools:    func(c *control.Controller) []tool { return []tool{terminalisList(c), terminalisGetOutput(c)} },
+}
+
+// terminalisFields are those of this set's that the default tools name otherwise, or leave out when empty.
+type terminalisFields struct {
+	DisplayName  string            `json:"displayName"`
+	Cwd          string            `json:"cwd"`
+	Env          map[string]string `json:"env"`
+	Tags         []string          `json:"tags"`
+	Status       terminal.State    `json:"status"`
+	LastExitCode *int              `json:"lastExitCode,omitempty"`
+}
+
+func terminalisFieldsOf(t control.Terminal) terminalisFields {
+	fields := terminalisFields{t.Name, t.Cwd, map[string]string{}, append([]string{}, t.Tags...), t.State, t.LastExitCode}
+	maps.Copy(fields.Env, t.Env)
+	return fields
+}
+
+func terminalisResource(r terminalResource) any {
+	return struct {
+		terminalResource
+		terminalisFields // less deeply embedded, so its cwd, env and tags are the ones that are encoded
+	}{r, terminalisFieldsOf(r.Terminal)}
 }
 
 func terminalisList(c *control.Controller) tool {
 	type entry struct {
-		ID           string            `json:"id"`
-		DisplayName  string            `json:"displayName"`
-		Cwd          string            `json:"cwd"`
-		Env          map[string]string `json:"env"`
-		Tags         []string          `json:"tags"`
-		Status       terminal.State    `json:"status"`
-		LastExitCode *int              `json:"lastExitCode,omitempty"`
+		ID string `json:"id"`
+		terminalisFields
 	}
 	return spec[noArguments, []entry]{
 		name:        "list_terminals",
+		title:       "List terminals",
 		description: "List the person's terminals. env is only what each was opened with.",
 		run: func(ctx context.Context, _ noArguments) ([]entry, error) {
-			return listAs(ctx, c, func(t control.Terminal) entry {
-				e := entry{t.ID, t.Name, t.Cwd, map[string]string{}, append([]string{}, t.Tags...), t.State, t.LastExitCode}
-				maps.Copy(e.Env, t.Env)
-				return e
-			})
+			return listAs(ctx, c, func(t control.Terminal) entry { return entry{t.ID, terminalisFieldsOf(t)} })
 		},
 	}.tool()
 }
@@ -46,6 +61,8 @@ func terminalisGetOutput(c *control.Controller) tool {
 	}
 	return spec[in, string]{
 		name:        "get_terminal_output",
+		title:       "Read a terminal",
+		long:        true,
 		description: "Read the last bytes of a terminal's text.",
 		defaults:    in{Bytes: resourceBytes},
 		run: func(ctx context.Context, in in) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"termpilot/internal/control"
 )
@@ -15,6 +16,30 @@ const (
 	jsonType      = "application/json"
 	maxCompletion = 100 // the protocol's limit
 )
+
+// A terminalResource is a terminal with the end of its text.
+type terminalResource struct {
+	control.Terminal
+	Text      string `json:"text"`
+	Cursor    string `json:"cursor"`
+	Truncated bool   `json:"truncated"`
+	Missed    bool   `json:"missed"`
+}
+
+// notFound says that there is no resource at a URI, with the code that the client's revision of MCP has for that.
+type notFound struct {
+	error
+	uri, revision string
+}
+
+// JSONRPCError implements [server.JSONRPCErrorProvider].
+func (e notFound) JSONRPCError() mcp.JSONRPCError {
+	code := mcp.RESOURCE_NOT_FOUND
+	if mcp.IsModernProtocol(e.revision) {
+		code = mcp.INVALID_PARAMS
+	}
+	return mcp.JSONRPCError{Error: mcp.NewJSONRPCErrorDetails(code, e.Error(), map[string]string{"uri": e.uri})}
+}
 
 func resourceTemplate() mcp.ResourceTemplate {
 	return mcp.NewResourceTemplate(scheme+"{id}", "terminal",
@@ -36,17 +61,14 @@ func (s *service) listResources(ctx context.Context, _ any, _ *mcp.ListResources
 
 func (s *service) readResource(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 	t, reading, err := s.core.Describe(ctx, strings.TrimPrefix(req.Params.URI, scheme), resourceBytes)
+	if isNotFound(err) {
+		err = server.NewHandlerError(notFound{err, req.Params.URI, server.RequestProtocolVersion(ctx)})
+	}
 	if err != nil {
 		return nil, err
 	}
 	t.Redacted += reading.Redacted
-	body := toJSON(struct {
-		control.Terminal
-		Text      string `json:"text"`
-		Cursor    string `json:"cursor"`
-		Truncated bool   `json:"truncated"`
-		Missed    bool   `json:"missed"`
-	}{t, reading.Text, reading.Cursor, reading.Truncated, reading.Missed})
+	body := toJSON(s.Set.resource(terminalResource{t, reading.Text, reading.Cursor, reading.Truncated, reading.Missed}))
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: req.Params.URI, MIMEType: jsonType, Text: string(body)}}, nil
 }
 

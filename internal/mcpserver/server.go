@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -38,9 +37,10 @@ type Set struct {
 
 	instructions string
 	tools        func(*control.Controller) []tool
-	resources    bool
-	words        problem.Vocabulary // for errors and notes
-	wrap         func(io.Writer) io.Writer
+	// resource, if set, offers each terminal as a resource, and gives the JSON of that.
+	resource func(terminalResource) any
+	words    problem.Vocabulary // for errors and notes
+	wrap     func(io.Writer) io.Writer
 }
 
 // Sets lists the tool sets, the default first.
@@ -62,54 +62,69 @@ func FindSet(name string) (Set, error) {
 	return Set{}, fmt.Errorf("unknown tool set %q; the sets are %s", name, strings.Join(SetNames(), ", "))
 }
 
+// Options say what a server offers.
+type Options struct {
+	Set     Set
+	Version string
+	// TextOnly leaves out output schemas and structured content. Given those, some
+	// clients show the model only the JSON, which is longer and escapes every line break.
+	TextOnly bool
+}
+
 type service struct {
+	Options
 	core  *control.Controller
 	mcp   *server.MCPServer
 	tools []tool
-	words problem.Vocabulary
-	// offered is the access that the client was last told of the tools for.
-	offered atomic.Int32
 }
 
 // Serve answers MCP on in and out until in or ctx ends.
-func Serve(ctx context.Context, core *control.Controller, set Set, version string, in io.Reader, out io.Writer) error {
-	s := &service{core: core, tools: set.tools(core), words: set.words}
-	s.offered.Store(int32(s.access()))
-	hooks := &server.Hooks{}
-	hooks.AddAfterListTools(s.filterTools)
-	options := []server.ServerOption{server.WithToolCapabilities(true), server.WithHooks(hooks), server.WithInstructions(set.instructions)}
-	if set.resources {
-		hooks.AddAfterListResources(s.listResources)
-		options = append(options, server.WithResourceCapabilities(false, false), server.WithCompletions(), server.WithResourceCompletionProvider(s))
+func Serve(ctx context.Context, core *control.Controller, o Options, in io.Reader, out io.Writer) error {
+	s := newService(core, o)
+	if o.Set.wrap != nil {
+		out = o.Set.wrap(out)
 	}
-	s.mcp = server.NewMCPServer("termpilot", version, options...)
-	for _, t := range s.tools {
-		s.mcp.AddTool(t.Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
-			if err != nil {
-				return mcp.NewToolResultError(err.Error()), nil
-			}
-			return result, nil
-		})
-	}
-	if set.resources {
-		s.mcp.AddResourceTemplate(resourceTemplate(), s.readResource)
-	}
-	if set.wrap != nil {
-		out = set.wrap(out)
-	}
+	w := newWire(in, out)
 
-	ctx, cancel := context.WithCancel(control.WithCaller(ctx, control.Caller{Words: set.words})) // for resources; tools also name the client
+	ctx, cancel := context.WithCancel(control.WithCaller(ctx, control.Caller{Words: o.Set.words})) // for resources; tools also name the client
 	defer cancel()
-	go s.announceChanges(ctx)
+	go s.watchAccess(ctx, s.access(), w.announceTools)
 	go core.CloseExpired(ctx)
 	stdio := server.NewStdioServer(s.mcp)
 	server.WithWorkerPoolSize(workers)(stdio)
 	stdio.SetErrorLogger(slog.NewLogLogger(slog.Default().Handler(), slog.LevelError))
-	if err := stdio.Listen(ctx, &lineLimiter{r: in}, out); !errors.Is(err, context.Canceled) {
+	if err := stdio.Listen(ctx, w, w); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
+}
+
+func newService(core *control.Controller, o Options) *service {
+	s := &service{Options: o, core: core, tools: o.Set.tools(core)}
+	hooks := &server.Hooks{}
+	hooks.AddAfterListTools(s.filterTools)
+	options := []server.ServerOption{server.WithToolCapabilities(true), server.WithHooks(hooks), server.WithInstructions(o.Set.instructions)}
+	if o.Set.resource != nil {
+		hooks.AddAfterListResources(s.listResources)
+		options = append(options, server.WithResourceCapabilities(false, false), server.WithCompletions(), server.WithResourceCompletionProvider(s))
+	}
+	s.mcp = server.NewMCPServer("termpilot", o.Version, options...)
+	if o.Set.resource != nil {
+		s.mcp.AddResourceTemplate(resourceTemplate(), s.readResource)
+	}
+	for i, t := range s.tools {
+		if o.TextOnly {
+			s.tools[i].RawOutputSchema = nil
+		}
+		s.mcp.AddTool(s.tools[i].Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result := t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
+			if o.TextOnly {
+				result.StructuredContent = nil
+			}
+			return result, nil
+		})
+	}
+	return s
 }
 
 // access returns the mode by which tools are listed. Broken settings leave them
@@ -134,14 +149,16 @@ func (s *service) filterTools(_ context.Context, _ any, _ *mcp.ListToolsRequest,
 	}
 }
 
-func (s *service) announceChanges(ctx context.Context) {
+// watchAccess calls changed whenever the mode by which tools are listed is no longer the last one.
+func (s *service) watchAccess(ctx context.Context, last config.Access, changed func()) {
 	for tick := time.Tick(settingsInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
-			if access := int32(s.access()); s.offered.Swap(access) != access {
-				s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+			if access := s.access(); access != last {
+				last = access
+				changed()
 			}
 		}
 	}
@@ -149,7 +166,7 @@ func (s *service) announceChanges(ctx context.Context) {
 
 // caller names the client, and passes on progress if it asked for that.
 func (s *service) caller(ctx context.Context, req mcp.CallToolRequest) control.Caller {
-	caller := control.Caller{Name: "unknown", Words: s.words}
+	caller := control.Caller{Name: "unknown", Words: s.Set.words}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		caller.Name = info.ClientInfo.Name
 	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {

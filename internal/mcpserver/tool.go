@@ -4,18 +4,20 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"reflect"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"termpilot/terminal"
 )
 
 // A tool is an MCP tool and the way to call it.
 type tool struct {
 	mcp.Tool
-	call func(ctx context.Context, arguments json.RawMessage) (*mcp.CallToolResult, error)
+	call func(ctx context.Context, arguments json.RawMessage) *mcp.CallToolResult
 }
 
 // An effect is what a tool can do, as its annotations tell a client.
@@ -32,27 +34,35 @@ const (
 // required unless omitempty, and described by their jsonschema tags.
 type spec[In, Out any] struct {
 	name, description string
+	title             string // for people
 	effect            effect
+	long              bool // a result may hold up to [control.MaxBytes] of a terminal's text
 	defaults          In
 	run               func(context.Context, In) (Out, error)
 	// text renders a result. Without it, the text is the result's JSON.
 	text func(Out) string
+	// finish, if set, changes a result or an error to suit the clients of a drop-in set.
+	finish func(*mcp.CallToolResult, In, Out)
 }
+
+// longResults keeps Claude Code from moving a result to a file and showing the model only its start. The value is the most that it allows.
+var longResults = mcp.NewMetaFromMap(map[string]any{"anthropic/maxResultSizeChars": 500_000})
 
 // wrapped is the structured form of a result that is not an object.
 type wrapped[T any] struct {
 	Result T `json:"result"`
 }
 
+func isBare[Out any]() bool { return reflect.TypeFor[Out]().Kind() != reflect.Struct }
+
 func (s spec[In, Out]) tool() tool {
 	input, output := inputSchema(s.defaults), schemaFor[Out]()
-	bare := reflect.TypeFor[Out]().Kind() != reflect.Struct
-	if bare {
+	if isBare[Out]() {
 		output = schemaFor[wrapped[Out]]()
 	}
 	allowAdditions(output)
 	t := tool{Tool: mcp.Tool{
-		Name: s.name, Description: s.description, RawInputSchema: toJSON(input), RawOutputSchema: toJSON(output),
+		Name: s.name, Title: s.title, Description: s.description, RawInputSchema: toJSON(input), RawOutputSchema: toJSON(output),
 		Annotations: mcp.ToolAnnotation{
 			ReadOnlyHint:    new(s.effect == reads),
 			DestructiveHint: new(s.effect >= ends),
@@ -60,26 +70,40 @@ func (s spec[In, Out]) tool() tool {
 			OpenWorldHint:   new(s.effect == enters),
 		},
 	}}
-	t.call = func(ctx context.Context, arguments json.RawMessage) (*mcp.CallToolResult, error) {
+	if s.long {
+		t.Meta = longResults
+	}
+	t.call = func(ctx context.Context, arguments json.RawMessage) *mcp.CallToolResult {
 		in := s.defaults
 		if err := decode(arguments, input, &in); err != nil {
-			return nil, fmt.Errorf("%s: %w. Nothing was typed or changed", s.name, err)
+			return mcp.NewToolResultErrorf("%s: %v. Nothing was typed or changed", s.name, err)
 		}
 		out, err := s.run(ctx, in)
-		if err != nil {
-			return nil, err
+		result := s.result(out, err)
+		if s.finish != nil {
+			s.finish(result, in, out)
 		}
-		var structured any = out
-		if bare {
-			structured = wrapped[Out]{out}
-		}
-		if s.text != nil {
-			return mcp.NewToolResultStructured(structured, s.text(out)), nil
-		}
-		return mcp.NewToolResultStructured(structured, string(toJSON(out))), nil
+		return result
 	}
 	return t
 }
+
+func (s spec[In, Out]) result(out Out, err error) *mcp.CallToolResult {
+	if err != nil {
+		return mcp.NewToolResultError(err.Error())
+	}
+	var structured any = out
+	if isBare[Out]() {
+		structured = wrapped[Out]{out}
+	}
+	if s.text != nil {
+		return mcp.NewToolResultStructured(structured, s.text(out))
+	}
+	return mcp.NewToolResultStructured(structured, string(toJSON(out)))
+}
+
+// isNotFound reports whether a call failed because there is no such terminal, or none that the caller may know of.
+func isNotFound(err error) bool { return errors.Is(err, terminal.ErrGone) }
 
 // toJSON is for our own types, which always encode. It leaves && and <> readable.
 func toJSON(v any) json.RawMessage {
@@ -130,6 +154,7 @@ func allowAdditions(schema *jsonschema.Schema) {
 var choices = map[string][]any{
 	"placement": {"window", "tab", "split_right", "split_down"},
 	"scope":     {"terminal", "tab", "window"},
+	"signal":    {"SIGINT", "SIGTERM"},
 }
 
 func inputSchema[In any](defaults In) *jsonschema.Schema {

@@ -4,6 +4,8 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -72,7 +74,8 @@ func Terminal(t control.Terminal) string {
 func extras(t control.Terminal) string {
 	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned), fact("shared %s", t.Shared),
 		fact("session %q", t.Session), fact("title %q", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
-		fact("tags %s", strings.Join(t.Tags, " ")), fact("shows %s", strings.Join(t.Shows, " ")),
+		fact("tags %s", strings.Join(t.Tags, " ")), fact("opened with %s", strings.Join(slices.Sorted(maps.Keys(t.Env)), " ")),
+		fact("shows %s", strings.Join(t.Shows, " ")),
 		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
 }
 

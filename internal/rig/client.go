@@ -29,7 +29,10 @@ type Message struct {
 
 // A Result is a tool's.
 type Result struct {
-	Content           []struct{ Text string }
+	Content []struct {
+		Text     string
+		ExitCode *int
+	}
 	StructuredContent json.RawMessage
 	IsError           bool
 	SessionID         string
@@ -169,6 +172,9 @@ func (p Pending) Reply() (m Message) {
 	}
 	return m
 }
+
+// IsAnswered reports whether the reply has come, and has not been taken.
+func (p Pending) IsAnswered() bool { return len(p.reply) > 0 }
 
 // Result waits for the result of a tool.
 func (p Pending) Result() (r Result) {

@@ -140,7 +140,7 @@ func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits) (name str
 	if !traits.TakesArgs || shell.Detect(filepath.Base(spec.Program()), false) == "" {
 		return ""
 	}
-	start, name := m.hookedStart(spec.Program(), shell.Options{Login: terminal.LoginShells}, terminal.Environ(spec.Env), spec.Env, traits.Marks)
+	start, name := m.hookedStart(spec.Program(), shell.Options{Login: spec.IsLogin()}, terminal.Environ(spec.Env), spec.Env, traits.Marks)
 	spec.Args, spec.ShellEnv = start.Args, start.Env
 	return name
 }

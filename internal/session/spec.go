@@ -22,6 +22,7 @@ type OpenRequest struct {
 	Name      string
 	Command   string // to enter once the shell is ready
 	Shell     string
+	Login     bool // start it as a login shell
 	Env       map[string]string
 	Tags      []string
 	Profile   string
@@ -53,7 +54,7 @@ func (c *Call) ChooseBackend(ctx context.Context, r OpenRequest) (terminal.Backe
 // The caller must still check that Near exists.
 func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err error) {
 	spec = terminal.Spec{
-		Name: r.Name, Profile: r.Profile, Focus: r.Focus, Columns: r.Columns, Rows: r.Rows, Near: strings.ToLower(strings.TrimSpace(r.Near)),
+		Name: r.Name, Login: r.Login, Profile: r.Profile, Focus: r.Focus, Columns: r.Columns, Rows: r.Rows, Near: strings.ToLower(strings.TrimSpace(r.Near)),
 		Placement: terminal.Placement(cmp.Or(strings.ToLower(r.Placement), string(terminal.Window))),
 	}
 	cannot := func(what string) error {

@@ -16,10 +16,10 @@ import (
 	"termpilot/terminal"
 )
 
-// Escalation is how far a stop may go.
+// Escalation is a step that a stop may take.
 type Escalation int
 
-// The steps, each of which includes those before it.
+// The steps, mildest first.
 const (
 	CtrlC Escalation = iota
 	Terminate
@@ -66,9 +66,9 @@ type stopper struct {
 	result Stopped
 }
 
-// Stop ends the foreground job, checks that it has, and keeps the shell. Ctrl-C gets until deadline
-// to work. Stop calls before with "ctrl-c", "sigterm" or "sigkill" before it uses each, and goes no further if that fails.
-func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, upTo Escalation, before func(method string) error) (Stopped, error) {
+// Stop ends the foreground job, checks that it has, and keeps the shell. It takes the steps from one up to another, and Ctrl-C gets
+// until deadline to work. Stop calls before with "ctrl-c", "sigterm" or "sigkill" before it uses each, and goes no further if that fails.
+func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, from, upTo Escalation, before func(method string) error) (Stopped, error) {
 	s := k.session
 	if err := cmp.Or(s.Reload(), s.awaitHandover(ctx)); err != nil {
 		return Stopped{}, err
@@ -83,13 +83,18 @@ func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, upTo Escalation
 	st := stopper{keyboard: k, session: s, upTo: upTo, before: before, waiter: detect.StopWaiter{AcceptsOwnPrompt: upTo == CtrlC}}
 	job := s.status.Foreground
 	st.survivors() // to note the job's process group
-	if err := st.pressCtrlC(ctx); err != nil {
-		return Stopped{}, err
+	if from == CtrlC {
+		if err := st.pressCtrlC(ctx); err != nil {
+			return Stopped{}, err
+		}
+		if s.status.Job.PID == 0 && len(st.groups) == 0 && st.step != detect.JobIsGone {
+			return st.resultUnseen(), nil
+		}
+		if err := st.awaitCtrlC(ctx, deadline); err != nil {
+			return Stopped{}, err
+		}
 	}
-	if s.status.Job.PID == 0 && len(st.groups) == 0 && st.step != detect.JobIsGone {
-		return st.resultUnseen(), nil
-	}
-	if err := st.escalate(ctx, deadline); err != nil {
+	if err := st.escalate(ctx); err != nil {
 		return Stopped{}, err
 	}
 
@@ -129,12 +134,17 @@ func (st *stopper) pressCtrlC(ctx context.Context) error {
 	}
 }
 
-// escalate waits for Ctrl-C to work, and then sends the signals that are allowed.
-func (st *stopper) escalate(ctx context.Context, deadline time.Time) error {
+// awaitCtrlC waits for Ctrl-C to work, and leaves time for the signals that may follow.
+func (st *stopper) awaitCtrlC(ctx context.Context, deadline time.Time) error {
 	forSignals := time.Duration(st.upTo) * detect.TermLimit
 	forCtrlC := min(time.Until(deadline), st.session.call.settings.MaxWait()-forSignals)
-	if err := st.await(ctx, max(forCtrlC, detect.LeastCtrlCWait)); err != nil || st.step == detect.JobIsGone || st.upTo < Terminate {
-		return err
+	return st.await(ctx, max(forCtrlC, detect.LeastCtrlCWait))
+}
+
+// escalate sends the signals that are allowed, for as long as the job is there.
+func (st *stopper) escalate(ctx context.Context) error {
+	if st.step == detect.JobIsGone || st.upTo < Terminate {
+		return nil
 	}
 	if err := st.signal(ctx, syscall.SIGTERM, "sigterm", detect.TermLimit); err != nil || st.step == detect.JobIsGone || st.upTo < Kill {
 		return err
