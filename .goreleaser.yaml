@@ -35,6 +35,14 @@ archives:
   - formats: [tar.gz]
     files: [README.md, LICENSE, docs/*, completions/*]
 
+# These are no SBOMs. This is GoReleaser's one step that makes more files from the signed binaries, and has them summed and uploaded.
+sboms:
+  - id: bundle
+    artifacts: any
+    cmd: go
+    args: [run, ../packaging/bundle, "{{ .Env.GITHUB_REPOSITORY }}", "{{ .Tag }}", "{{ .Version }}"]
+    documents: [termpilot.mcpb, server.json]
+
 checksum:
   name_template: checksums.txt
 

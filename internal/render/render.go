@@ -132,6 +132,9 @@ func Reading(r control.Reading) string {
 
 // Progress is the output, then how far the command has got.
 func Progress(p control.Progress) string {
+	if p.Closed {
+		p.Cursor = "" // there is nothing left to read
+	}
 	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
 		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
 		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted), view(p.View))
