@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,12 +46,18 @@ func (b *bench) row(work string, got, most float64, unit, basis string) {
 	if got > most {
 		verdict, b.missed = "**no**", true
 	}
-	fmt.Printf("| %s | %.4g %s | %.4g %s | %s | %s |\n", work, got, unit, most, unit, basis, verdict)
+	fmt.Printf("| %s | %s %s | %s %s | %s | %s |\n", work, rounded(got), unit, rounded(most), unit, basis, verdict)
+}
+
+// rounded gives a figure to two digits, since runs differ in the third.
+func rounded(figure float64) string {
+	twoDigits, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", figure), 64) // it has just been formatted
+	return strconv.FormatFloat(twoDigits, 'f', -1, 64)
 }
 
 // against prints a time beside a multiple of its baseline.
 func (b *bench) against(work string, got, factor, baseline float64, name string) {
-	b.row(work, got, factor*baseline, "ms", fmt.Sprintf("%g × %s, %.3g ms", factor, name, baseline))
+	b.row(work, got, factor*baseline, "ms", fmt.Sprintf("%g × %s, %s ms", factor, name, rounded(baseline)))
 }
 
 // times are milliseconds, in order.

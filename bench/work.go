@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"math"
 	"strings"
 	"time"
@@ -56,18 +55,9 @@ func start(d *desk) {
 	d.client.Request("tools/list", rig.Args{})
 	d.row("Memory of an idle server", d.megabytes("VmRSS", d.client.Cmd.Process.Pid), 25, "MB", "")
 
-	var list struct {
-		Tools []struct {
-			Name        string          `json:"name"`
-			Description string          `json:"description"`
-			InputSchema json.RawMessage `json:"inputSchema"`
-		}
-	}
-	rig.Must(d.bench, json.Unmarshal(tools, &list))
-	seen, err := json.Marshal(list.Tools)
-	rig.Must(d.bench, err)
-	d.row("`tools/list`", float64(len(tools))/1000, 14, "kB", "")
-	d.row("Its names, descriptions and input schemas", float64(len(seen))/1000, 7, "kB", "")
+	d.row("`tools/list`", float64(len(tools))/1000, 16, "kB", "")
+	asText := d.Serve("--results", "text").Request("tools/list", rig.Args{}).Result
+	d.row("The same with `--results text`", float64(len(asText))/1000, 9, "kB", "")
 }
 
 func reads(d *desk) {

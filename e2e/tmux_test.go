@@ -88,3 +88,13 @@ func TestTmuxPaneIsSelectedOnlyWithFocus(t *testing.T) {
 	split := a.open(args{"placement": "split_right", "near": tab.id, "focus": true})
 	equal(t, "with it", selected(), split.describe().TTY)
 }
+
+func TestListedNameComesBeforeItsWindows(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	api := d.open(args{"name": "api"})
+	worker := d.open(args{"name": "worker", "near": api.id, "placement": "split_right"})
+	for name, want := range map[string]string{"api": api.id, "worker": worker.id} {
+		equal(t, name, rig.Do[control.Reading](d.Client, "read_terminal", args{"terminal": name}).Terminal, want)
+	}
+}

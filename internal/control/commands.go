@@ -171,7 +171,11 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, 
 	}
 	cursor, err := s.Transcript().EndCursor(ctx)
 	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
-	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missedNote.If(out.Missed)}
+	missed := missedNote
+	if out.Output.Text == "" && shape.Match == nil {
+		missed = problem.Remark("The terminal no longer has any of this command's output, as after `clear`.")
+	}
+	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missed.If(out.Missed)}
 	return Reading{
 		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
 		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),

@@ -185,3 +185,21 @@ func TestOutputStaysExactWhenTheNextCommandStartsFirst(t *testing.T) {
 		equal(d, "the note", p.Note, "")
 	})
 }
+
+func TestMatchDoesNotLoseWhyACommandFailed(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		run := func(command string) control.Progress {
+			p, err := d.core.Run(d.Context(), control.RunRequest{Command: command, Match: "warning", WaitSeconds: 1e6})
+			rig.Must(d, err)
+			return p
+		}
+		passed := run("echo warning; echo built")
+		equal(d, "after a success", fmt.Sprint(passed.Closed, passed.Note), "true")
+
+		failed := run("echo warning; echo the cause; false")
+		contains(d, failed.Note, "stays open")
+		r, err := d.core.Read(d.Context(), control.ReadRequest{Terminal: failed.Terminal, Command: "last"})
+		rig.Must(d, err)
+		equal(d, "all of its output", r.Text, "warning\nthe cause")
+	})
+}

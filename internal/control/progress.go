@@ -80,7 +80,7 @@ var (
 // secretNote says how the person can type a secret into a terminal.
 func secretNote(s *session.Session) problem.Note {
 	var how string
-	if _, ok := s.Backend().(terminal.Attacher); ok {
+	if _, ok := s.Backend().(terminal.Attacher); ok && s.Record().Owned {
 		how = ", which they can reach with `termpilot attach " + s.ID() + "`"
 	}
 	return problem.Remark("It wants a secret. Do not ask for it or type it: let the person type it in that terminal%s.", how).Then(problem.Wait)
@@ -97,12 +97,13 @@ func (cl *call) progress(s *session.Session, r session.Result, clamped problem.N
 		outcome.note,
 		secretNote(s).If(r.Outcome == detect.WantsSecret),
 		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && r.Unmatched),
+		problem.Remark("%s did not appear.", problem.Argument("until")).If(r.Outcome.WantsKeys() && r.Unmatched),
 		problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search).If(out.OmittedCursor != ""),
 		foldedNote.If(out.Folded),
 		missedNote.If(out.Missed),
 		problem.Remark("%s", r.Gaps),
 		r.Isolation,
-		clamped,
+		clamped.If(!r.Outcome.EndsCommand() && r.Outcome != detect.PatternFound),
 	}
 	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{

@@ -32,7 +32,7 @@ func listTerminals(c *control.Controller) tool {
 		name:  "list_terminals",
 		title: "List terminals",
 		description: "List terminals. state is idle (at a prompt), running, input (wants keys), " +
-			"password, exited or unknown. self is yours, and off limits. The person is in focused.",
+			"password, exited or unknown. Where shown, self is yours and off limits, focused is where the person is, and owned was opened by an agent.",
 		run:  func(ctx context.Context, in in) (control.Listing, error) { return c.List(ctx, in.Backend) },
 		text: render.Listing,
 	}.tool()
@@ -92,7 +92,7 @@ func listCommands(c *control.Controller) tool {
 	return spec[in, control.Commands]{
 		name:        "list_commands",
 		title:       "List commands",
-		description: "List the latest commands, the person's too, with exit codes. read_terminal gives one's output.",
+		description: "List the latest commands in open terminals, the person's too, with exit codes. read_terminal gives one's output.",
 		defaults:    in{Limit: control.DefaultCommands},
 		run: func(ctx context.Context, in in) (control.Commands, error) {
 			return c.Commands(ctx, control.CommandsRequest(in))
@@ -112,7 +112,7 @@ func openTerminal(c *control.Controller) tool {
 		Tags      []string          `json:"tags,omitempty"`
 		Profile   string            `json:"profile,omitempty" jsonschema:"iTerm2's"`
 		Placement string            `json:"placement,omitempty"`
-		Near      string            `json:"near,omitempty" jsonschema:"Id to put a tab or split beside"`
+		Near      string            `json:"near,omitempty" jsonschema:"Id to split, or whose window gets the tab"`
 		Focus     bool              `json:"focus,omitempty" jsonschema:"Take the person's keyboard"`
 		Columns   int               `json:"columns,omitempty" jsonschema:"For pty and tmux"`
 		Rows      int               `json:"rows,omitempty"`
@@ -136,20 +136,20 @@ func openTerminal(c *control.Controller) tool {
 func runCommand(c *control.Controller) tool {
 	type in struct {
 		Command     string  `json:"command" jsonschema:"In its shell's syntax; may be many lines"`
-		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a temporary one with no window"`
+		Terminal    string  `json:"terminal,omitempty" jsonschema:"Id; if absent, a hidden one that closes after, with its output"`
 		Cwd         string  `json:"cwd,omitempty" jsonschema:"Only without terminal"`
 		Until       string  `json:"until,omitempty" jsonschema:"RE2; return once the output matches"`
 		Match       string  `json:"match,omitempty" jsonschema:"RE2; only these lines"`
-		WaitSeconds float64 `json:"wait_seconds,omitempty"`
+		WaitSeconds float64 `json:"wait_seconds,omitempty" jsonschema:"Usually capped at 50"`
 		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"You see a shell's prompt behind ssh or docker exec"`
-		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell: nothing lasts. If absent, exit and set -e cannot end a terminal that is not owned"`
+		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell: nothing lasts. Done unasked where exit or set -e could close the person's shell"`
 		MaxBytes    int     `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
 		name:  "run_command",
 		title: "Run a command",
 		long:  true,
-		description: "Run a command in an idle terminal's own shell, and get its output and exit code. cd and export persist. " +
+		description: "Run a command in an idle terminal's own shell, and get its output and exit code. A busy one is refused. cd and export persist. " +
 			"status is done, matched, running (call wait_for), input (call send_input), " +
 			"password (let the person type it), exited or unknown. Long output loses its middle: read that from omitted_cursor.",
 		effect:   enters,
@@ -167,12 +167,12 @@ func runCommand(c *control.Controller) tool {
 func sendInput(c *control.Controller) tool {
 	type in struct {
 		Terminal    string   `json:"terminal" jsonschema:"Id"`
-		Text        string   `json:"text,omitempty" jsonschema:"Sent as it is"`
+		Text        string   `json:"text,omitempty" jsonschema:"Several lines go as one paste, so give a REPL one command a call"`
 		Keys        []string `json:"keys,omitempty" jsonschema:"Pressed after text: Enter, Tab, Escape, Up, C-c, M-b, F5…"`
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
-		Paste       bool     `json:"paste,omitempty" jsonschema:"As one paste"`
+		Paste       bool     `json:"paste,omitempty" jsonschema:"Mark text as a paste"`
 		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
-		Until       string   `json:"until,omitempty" jsonschema:"RE2"`
+		Until       string   `json:"until,omitempty" jsonschema:"RE2; waits for this, even past a question"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
 		MaxBytes    int      `json:"max_bytes,omitempty"`
 	}
@@ -202,14 +202,14 @@ func waitFor(c *control.Controller) tool {
 		Since        string   `json:"since,omitempty" jsonschema:"A cursor. Without it, a command's output comes again from its start"`
 		Match        string   `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		QuietSeconds float64  `json:"quiet_seconds,omitempty" jsonschema:"Return after so long with no output"`
-		WaitSeconds  float64  `json:"wait_seconds,omitempty"`
+		WaitSeconds  float64  `json:"wait_seconds,omitempty" jsonschema:"Usually capped at 50"`
 		MaxBytes     int      `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{
 		name:        "wait_for",
 		title:       "Wait for a terminal",
 		long:        true,
-		description: "Wait until a command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's.",
+		description: "Wait until a command ends, until appears, input is wanted or time is up. A finished command's exit code is repeated; by marks the person's. The duration is the command's.",
 		defaults:    in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Wait(ctx, control.WaitRequest{

@@ -54,7 +54,11 @@ func (g *Guard) Find(ctx context.Context, ref string) (*session.Session, error) 
 	return nil, problem.New(problem.Invalid, "%d terminals are named %q; use one of their ids: %s", len(named), ref, strings.Join(session.IDs(named), ", "))
 }
 
+// withName returns the terminals that are listed under a name or, if none is, those that have it in another way, as a pane has its window's.
 func withName(name string, listings []session.Listing) []*session.Session {
+	if listed := session.Where(func(s *session.Session) bool { return name != "" && s.Name() == name }, listings...); len(listed) > 0 {
+		return listed
+	}
 	return session.Where(func(s *session.Session) bool { return slices.Contains(s.Names(), name) }, listings...)
 }
 
