@@ -23,7 +23,7 @@ func TestSoak(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("this counts descriptors in /proc")
 	}
-	onTmux := *soak / 5 // where each takes four times as long
+	onTmux := *soak / 10 // where each takes several times as long
 	t.Run("pty", func(t *testing.T) { soakOn(t, "pty", *soak-onTmux) })
 	t.Run("tmux", func(t *testing.T) { soakOn(t, "tmux", onTmux) })
 }
