@@ -111,7 +111,7 @@ func TestInstallFindsTheClients(t *testing.T) {
 	s.Set("PATH", s.Home+"/bin")
 	contains(t, s.Exec(s.Binary, "install"), "Found no client")
 	_, complaint, status := s.CLI("install", "claude-code")
-	contains(t, complaint, "the `claude` command, which was not found")
+	contains(t, complaint, "`claude` command is needed for this, and was not found")
 	equal(t, "status", status, 1)
 
 	s.Write(".local/bin/claude", "#!/bin/sh")

@@ -40,7 +40,7 @@ func run(ctx context.Context, command ...string) error {
 	defer cancel()
 	path := findProgram(command[0])
 	if path == "" {
-		return fmt.Errorf("this is done with the `%s` command, which was not found; install that or put it on your PATH, and try again", command[0])
+		return fmt.Errorf("the client's own `%s` command is needed for this, and was not found; install that or put it on your PATH, and try again", command[0])
 	}
 	cmd := exec.CommandContext(ctx, path, command[1:]...)
 	cmd.WaitDelay = time.Second
