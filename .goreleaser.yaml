@@ -35,7 +35,8 @@ archives:
   - formats: [tar.gz]
     files: [README.md, LICENSE, docs/*, completions/*]
 
-# These are no SBOMs. This is GoReleaser's one step that makes more files from the signed binaries, and has them summed and uploaded.
+# This makes the MCP bundle and server.json. It is under sboms since no other step of GoReleaser's can make
+# more files from the signed binaries, and have them summed and uploaded.
 sboms:
   - id: bundle
     artifacts: any

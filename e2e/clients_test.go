@@ -45,13 +45,13 @@ func TestClientsAreAskedForWhatTerminalsNeed(t *testing.T) {
 	s.Set("SSH_AUTH_SOCK", "/agent")
 	s.Set("https_proxy", "http://hunter2@proxy.invalid")
 	asJSON := `{"mcpServers": {"termpilot": {"command": "` + s.Binary + `", "env": {"https_proxy": "mine"}}}}`
-	inCodex := "[mcp_servers.termpilot]\ncommand = '" + s.Binary + "'\nenv_vars = ['A', { name = 'https_proxy', source = 'local' }]\n"
+	inCodex := "[mcp_servers.termpilot]\ncommand = '" + s.Binary + "'\nenv_vars = ['A', # mine\n{ name = 'https_proxy', source = 'local' }]\n"
 	for _, c := range []struct {
 		client, before string
 		after          []string
 	}{
 		{"cursor", asJSON, []string{`"SSH_AUTH_SOCK": "${env:SSH_AUTH_SOCK}"`, `"https_proxy": "mine"`}},
-		{"codex", inCodex, []string{`env_vars = ["A", { name = "https_proxy", source = "local" }, "SSH_AUTH_SOCK", `, "[mcp_servers.termpilot.env]\nTERMPILOT_HOME"}},
+		{"codex", inCodex, []string{`env_vars = ["SSH_AUTH_SOCK", `, `"NO_PROXY", 'A', # mine`, "[mcp_servers.termpilot.env]\nTERMPILOT_HOME"}},
 		{"codex", inCodex + "env = {}\n", []string{`env = { TERMPILOT_HOME = "` + s.State + `" }`}},
 		{"codex", inCodex + "env = { 'a.b' = 'c' }\n", []string{`env = { TERMPILOT_HOME = "` + s.State + `", "a.b" = "c" }`}},
 		{"codex", inCodex + "env.A = 'b'\n", []string{"env.A = 'b'\n", "env.TERMPILOT_HOME = "}},
@@ -79,23 +79,28 @@ func TestDoctorFailsWhatAClientWouldNotLoad(t *testing.T) {
 		{"claude-desktop", "{\"mcpServers\": {\n\"termpilot\": {\"command\": \"BIN\"},}}", "line 2: the client cannot read a file with a trailing comma", ""},
 		{"claude-desktop", "\uFEFF" + `{"mcpServers": {"termpilot": {"command": "BIN"}}}`, "byte-order mark", ""},
 		{"claude-desktop", `{"mcpServers": {"termpilot": {"command": "BIN"}}} // mine`, "with a comment", "with a comment"},
-		{"vscode", `{"servers": {"termpilot": {"type": "http", "command": "BIN", "env": {"A": 1}}}}`, `"type" is not stdio`, ""},
-		{"cursor", `{"mcpServers": {"termpilot": {"command": "BIN", "args": "x"}}}`, "args cannot hold a string", ""},
+		{"vscode", `{"servers": {"termpilot": {"type": "http", "command": "BIN", "env": {"A": 1}}}}`, "its type is not stdio", ""},
+		{"cursor", `{"mcpServers": {"termpilot": {"command": "BIN", "args": "x"}}}`, "args are not a list of strings", ""},
+		{"cursor", `{"mcpServers": {"termpilot": {"command": "BIN", "args": "--access read"}}}`, "args are not a list of strings", "give that flag again"},
+		{"cursor", `{"mcpServers": {"termpilot": {"command": "BIN --access read"}}}`, "not the absolute path", "give that flag again"},
+		{"claude-code", `{"mcpServers": {"termpilot": {"command": "BIN", "env": {"PORT": 1}}}}`, "PORT is not in quotes; edit", "PORT is not in quotes"},
+		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\ntool_timeout_sec = '9'", "is not a number; edit", "is not a number"},
 		{"cursor", `{"mcpServers": {"termpilot": {"command": "BIN", "args": ["--acess"]}}}`, "unknown flag: --acess", ""},
-		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\nenabled = false", `"enabled" is false`, ""},
+		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\nenabled = false", "it is turned off", ""},
 		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\n[mcp_servers.termpilot.http_headers]\nA = 'b'", "is for a remote server", ""},
-		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\n[mcp_servers.termpilot.env]\nA = 1", "env cannot hold a number", "env cannot hold a number"},
+		{"codex", "[mcp_servers.termpilot]\ncommand = 'BIN'\nenv = {A = 1}", "variable A is not in quotes; edit", "variable A is not in quotes"},
 	} {
 		s := rig.New(t)
 		before := s.Read(s.Write(clientFiles[c.client], strings.Replace(c.file, "BIN", s.Binary, 1)))
 		report, status := examine(s, c.client)
-		contains(t, report, "FAIL entry", c.why, "termpilot install "+c.client)
+		contains(t, report, "FAIL entry", c.why)
 		equal(t, "doctor's status", status, 1)
 
 		if _, complaint, _ := s.CLI("install", c.client); c.refusal != "" {
 			contains(t, complaint, c.refusal, "left as it is")
 			equal(t, "the file", s.Read(clientFiles[c.client]), before)
 		} else {
+			contains(t, report, "termpilot install "+c.client)
 			report, _ = examine(s, c.client)
 			contains(t, report, "ok entry")
 		}

@@ -140,6 +140,10 @@ func TestReadOnlyTools(t *testing.T) {
 	contains(t, hook.Call("get_terminal_output", args{"terminal_name": "EV"}).Text(), `"terminal":"dev"`, "the last active, "+older.id)
 	contains(t, hook.Refused("get_terminal_output", args{"terminal_name": "web"}), `{"success":false,"error":"no such terminal`, `"available_terminals":["dev","dev"]}`)
 
+	secret := d.open(args{"name": "ghp_" + strings.Repeat("a", 36)})
+	hook.Refused("get_terminal_output", args{"terminal_name": "ghp_aaa"})
+	d.Call("close_terminal", secret.with())
+
 	terminalis := d.Serve("--tools", "terminalis")
 	contains(t, terminalis.Call("list_terminals", args{}).Text(),
 		fmt.Sprintf(`[{"id":%q,"displayName":"dev","cwd":"/usr","env":{"A":"b"},"tags":["t"],"status":"idle","lastExitCode":1}`, older.id))

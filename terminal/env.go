@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// notThePersons matches the variables that describe the terminal or the MCP client that termpilot was started in. In another
+// clientVariables matches the variables that describe the terminal or the MCP client that termpilot was started in. In another
 // terminal they are untrue, and some do harm: an Electron app would start as Node, and an agent would take itself for a part of the client's session.
-var notThePersons = []string{
+var clientVariables = []string{
 	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "COLUMNS", "LINES", "SHLVL", "PWD", "OLDPWD", "_",
 	"ITERM_SESSION_ID", "ITERM_PROFILE", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TMUX", "TMUX_PANE", "STY", "WINDOWID",
 	"KITTY_WINDOW_ID", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME",
 
-	"CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_PROJECT_DIR", "AI_AGENT",
+	"CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_PROJECT_DIR", "AI_AGENT", "COREPACK_ENABLE_AUTO_PIN", "NoDefaultCurrentDirectoryInExePath",
 	"CODEX_SANDBOX*", "CODEX_MCP_*", "CODEX_SESSION_ID", "CODEX_THREAD_ID",
 	"ELECTRON_RUN_AS_NODE", "ELECTRON_NO_ATTACH_CONSOLE", "VSCODE_*", "CURSOR_AGENT", "CURSOR_TRACE_ID",
 }
@@ -29,9 +29,9 @@ var Needed = []string{
 // Reference returns the value by which an editor's MCP configuration passes on one of the editor's own variables.
 func Reference(name string) string { return "${env:" + name + "}" }
 
-// DropUnfilled removes from this process's environment each [Needed] variable that a client was asked for and did not have.
+// UnsetPlaceholders removes from this process's environment each [Needed] variable that a client was asked for and did not have.
 // Such a one arrives empty, or as its [Reference].
-func DropUnfilled() {
+func UnsetPlaceholders() {
 	for _, name := range Needed {
 		if value := os.Getenv(name); value == "" || value == Reference(name) {
 			_ = os.Unsetenv(name) // the name is a valid one
@@ -44,7 +44,7 @@ func DropUnfilled() {
 func Environ(extra []string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return isEditorsHelper(name, value) || slices.ContainsFunc(notThePersons, func(pattern string) bool {
+		return isEditorsHelper(name, value) || slices.ContainsFunc(clientVariables, func(pattern string) bool {
 			matches, _ := path.Match(pattern, name) // the patterns are valid
 			return matches
 		})

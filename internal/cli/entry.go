@@ -20,7 +20,7 @@ import (
 func (a *app) entry(cmd *cobra.Command, old clients.Entry, isText bool) (e clients.Entry, err error) {
 	values := map[string]string{}
 	for _, flag := range []string{"tools", "results", "access", "backends"} {
-		value, readable := flagIn(old.Args, flag)
+		value, readable := flagIn(append([]string{old.Command}, old.Args...), flag)
 		switch given := cmd.Flag(flag); {
 		case given.Changed && flag == "backends":
 			value = strings.Join(a.only, ",")
@@ -94,9 +94,6 @@ func serverArgs(tools, results, access, backends string) (args []string, err err
 // describeEntry says what an entry will hold. Of its variables it names only ours, since others may be secrets.
 func describeEntry(e, old clients.Entry) string {
 	text := "It runs: " + shell.Join(append([]string{e.Command}, e.Args...))
-	if old.Flaw != nil {
-		text += fmt.Sprintf("\nThe old entry would not load, since %v. That has been mended.", old.Flaw)
-	}
 	if dir := cmp.Or(e.Env["TERMPILOT_HOME"], old.Env["TERMPILOT_HOME"]); dir != "" {
 		text += "\nIts TERMPILOT_HOME is " + dir
 	}

@@ -40,6 +40,10 @@ func (a *app) install() *cobra.Command {
 			}
 			change, err := c.Install(name, entry)
 			change.Summary += "\n" + describeEntry(entry, old)
+			if old.Flaw != nil {
+				mended := fmt.Sprintf("\nThe old entry did not load, since %v. The new one does not have that.", old.Flaw)
+				change.Summary, change.Preview = change.Summary+mended, change.Preview+mended
+			}
 			return change, err
 		})
 	cmd.Flags().String("tools", "", "the tools for it to serve: "+strings.Join(mcpserver.SetNames(), ", "))

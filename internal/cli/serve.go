@@ -47,7 +47,7 @@ func (a *app) findSet(name string) (mcpserver.Set, error) {
 }
 
 func (a *app) serve(ctx context.Context, tools, results string) error {
-	terminal.DropUnfilled()
+	terminal.UnsetPlaceholders()
 	set, err := a.findSet(tools)
 	if err == nil {
 		results, err = parseResults(results)

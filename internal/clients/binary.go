@@ -15,8 +15,8 @@ var layouts = []struct {
 	versioned *regexp.Regexp
 	stable    []string // the paths that lead to the current version, best first
 }{
-	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},                      // Homebrew
-	{regexp.MustCompile(`^(.*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}}, // mise and asdf
+	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},                               // Homebrew
+	{regexp.MustCompile(`^(.*mise[^/]*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}}, // mise
 }
 
 // built matches where go run leaves a binary: its work directory, or its cache.

@@ -64,13 +64,13 @@ func (c Client) Entries() (map[string]Entry, error) {
 	return f.entries, err
 }
 
-// Check fails if the client would not load its file, though [Client.Entries] can read it.
-func (c Client) Check() error {
+// Check fails if the client would not load its file, though [Client.Entries] can read it. mendable says whether installing would mend that.
+func (c Client) Check() (mendable bool, err error) {
 	f, err := c.read()
 	if err != nil {
-		return err
+		return false, err
 	}
-	return c.check(f.path, f.saved)
+	return !c.editsItself && c.format.check(c.format.mend(f.saved)) == nil, c.check(f.path, f.saved)
 }
 
 func (c Client) check(path string, saved []byte) error {
@@ -100,7 +100,10 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	e = c.inPlaceOf(e, f.entries[name])
+	if old := f.entries[name]; old.NeedsPerson {
+		return Change{}, fmt.Errorf("%s would not load %q, since %w. Mend that in %s, which was left as it is", c.Name, name, old.Flaw, f.path)
+	}
+	e = c.toReplace(e, f.entries[name])
 	if c.editsItself {
 		return c.installByProgram(f, name, e), nil
 	}
@@ -116,9 +119,6 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 	change.Apply = func(ctx context.Context) error {
 		if err := c.check(f.path, c.format.mend(f.saved)); err != nil {
 			return fmt.Errorf("%w. It was left as it is", err)
-		}
-		if after, _ := c.format.entries(edited); after[name].Flaw != nil {
-			return fmt.Errorf("%s would not load %q, since %w; mend that in %s, which was left as it is", c.Name, name, after[name].Flaw, f.path)
 		}
 		return save(ctx)
 	}

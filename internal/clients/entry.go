@@ -21,32 +21,47 @@ type Entry struct {
 	// Passed lists variables of its own for Codex to pass on. Each is a name, or a table with one.
 	Passed []any `json:"env_vars"`
 
-	// Flaw, if set, is why the client would not load the entry.
-	Flaw error `json:"-"`
+	// Flaw, if set, is why the client would not load the entry. NeedsPerson is set if installing again cannot mend that.
+	Flaw        error `json:"-"`
+	NeedsPerson bool  `json:"-"`
 	// obstacles are the keys that must be removed for the client to start Command.
 	obstacles []string
 }
 
-// remoteKeys belong to a server that is reached by URL. Codex will not start at all with one of them beside a command.
-var remoteKeys = []string{"url", "headers", "http_headers", "env_http_headers", "bearer_token_env_var", "oauth_resource"}
-
-// parseEntry reads an entry from JSON. Other servers' entries may have any shape. With anyEnv, a variable's value need not be a string.
-func parseEntry(text []byte, anyEnv bool) (e Entry, keys map[string]any) {
-	wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, &e))
-	if isWrong && (!anyEnv || wrong.Field != "env") {
-		e.Flaw = fmt.Errorf("its %s cannot hold a %s", cmp.Or(wrong.Field, "value"), wrong.Value)
+// parseEntry reads an entry from JSON, and also returns all its keys. Other servers' entries may have any shape.
+func parseEntry(text []byte) (e Entry, keys map[string]any) {
+	_, _ = json.Unmarshal(text, &e), json.Unmarshal(text, &keys) // a value of the wrong type is left out of e
+	if args, _ := json.Marshal(keys["args"]); json.Unmarshal(args, new([]string)) != nil {
+		e.Flaw, e.Args = errors.New("its args are not a list of strings"), []string{fmt.Sprint(keys["args"])} // so that a flag in them is not overlooked
 	}
-	_ = json.Unmarshal(text, &keys) // it fails only where the first has
-	for _, key := range remoteKeys {
-		e.rejectIf(keys[key] != nil, key, "is for a remote server")
-	}
-	e.rejectIf(keys["type"] != nil && keys["type"] != "stdio", "type", "is not stdio")
 	return e, keys
 }
 
-func (e *Entry) rejectIf(isObstacle bool, key, why string) {
+// removeIf notes a key that keeps the client from starting the entry, and that installing removes.
+func (e *Entry) removeIf(isObstacle bool, key, why string) {
 	if isObstacle {
-		e.Flaw, e.obstacles = cmp.Or(e.Flaw, fmt.Errorf("its key %q %s", key, why)), append(e.obstacles, key)
+		e.Flaw, e.obstacles = cmp.Or(e.Flaw, errors.New(why)), append(e.obstacles, key)
+	}
+}
+
+func (e *Entry) removeRemoteKeys(keys map[string]any, remote ...string) {
+	for _, key := range remote {
+		e.removeIf(keys[key] != nil, key, "it has "+key+", which is for a remote server")
+	}
+}
+
+// require notes a flaw that only the person can mend, unless a value is absent or has the type T.
+func require[T any](e *Entry, value any, name, kind string) {
+	if _, ok := value.(T); !ok && value != nil {
+		e.Flaw, e.NeedsPerson = fmt.Errorf("its %s is not %s", name, kind), true
+	}
+}
+
+func (e *Entry) requireStringsInEnv(keys map[string]any) {
+	require[map[string]any](e, keys["env"], "env", "a table of variables")
+	env, _ := keys["env"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		require[string](e, env[name], "variable "+name, "in quotes")
 	}
 }
 
@@ -81,8 +96,8 @@ func (e Entry) covers(want Entry) bool {
 	return e.Flaw == nil && e.Command == want.Command && slices.Equal(e.Args, want.Args) && len(e.Passed) >= len(want.Passed)
 }
 
-// inPlaceOf returns e, ready to replace an old entry. It asks the client for each variable that new terminals need and would not get.
-func (c Client) inPlaceOf(e, old Entry) Entry {
+// toReplace returns e, ready to replace an old entry. It asks the client for each variable that new terminals need and would not get.
+func (c Client) toReplace(e, old Entry) Entry {
 	env := map[string]string{}
 	maps.Copy(env, e.Env)
 	e.Env, e.Passed, e.obstacles = env, slices.Clone(old.Passed), old.obstacles

@@ -20,6 +20,7 @@ import (
 type jsonFormat struct {
 	servers   string // the key that holds them
 	strict    bool   // the client takes only standard JSON
+	noMark    bool   // nor does it take a byte-order mark
 	strictEnv bool   // the client skips an entry with a variable that is not a string
 	typed     bool   // an entry must give its type
 }
@@ -53,7 +54,13 @@ func (f jsonFormat) entries(text []byte) (map[string]Entry, error) {
 	entries := map[string]Entry{}
 	if servers, ok := objectAt(object, f.servers); ok {
 		for _, m := range servers.Members {
-			entries[nameOf(m)], _ = parseEntry(m.Value.Pack(), !f.strictEnv)
+			e, keys := parseEntry(m.Value.Pack())
+			e.removeRemoteKeys(keys, "url")
+			e.removeIf(keys["type"] != nil && keys["type"] != "stdio", "type", "its type is not stdio")
+			if f.strictEnv {
+				e.requireStringsInEnv(keys)
+			}
+			entries[nameOf(m)] = e
 		}
 	}
 	return entries, nil
@@ -62,8 +69,8 @@ func (f jsonFormat) entries(text []byte) (map[string]Entry, error) {
 // nonStandard returns the offsets of the bytes that standard JSON does not allow: those of comments and trailing commas.
 func nonStandard(text []byte) (offsets []int) {
 	standard, err := hujson.Standardize(slices.Clone(home.EndLine(text))) // which turns them into spaces
-	for i := range text {
-		if err == nil && standard[i] != text[i] || err != nil && text[i] == '/' { // of the files that termpilot reads, it fails on those with no value
+	for i := range text {                                                 // it fails on a file of only space and comments
+		if err == nil && standard[i] != text[i] || err != nil && text[i] == '/' {
 			offsets = append(offsets, i)
 		}
 	}
@@ -74,18 +81,19 @@ func (f jsonFormat) check(saved []byte) error {
 	if !f.strict {
 		return nil
 	}
-	if bytes.HasPrefix(saved, []byte(byteOrderMark)) {
+	text, hasMark := bytes.CutPrefix(saved, []byte(byteOrderMark))
+	if hasMark && f.noMark {
 		return errors.New("line 1: the client cannot read a file that starts with a byte-order mark")
 	}
-	offsets := nonStandard(saved)
+	offsets := nonStandard(text)
 	if len(offsets) == 0 {
 		return nil
 	}
-	line := 1 + bytes.Count(saved[:offsets[0]], []byte("\n"))
-	if saved[offsets[0]] == ',' {
+	line := 1 + bytes.Count(text[:offsets[0]], []byte("\n"))
+	if text[offsets[0]] == ',' {
 		return fmt.Errorf("line %d: the client cannot read a file with a trailing comma", line)
 	}
-	return fmt.Errorf("line %d: the client cannot read a file with a comment; remove that", line)
+	return fmt.Errorf("line %d: the client cannot read a file with a comment, so delete the comment", line)
 }
 
 func (f jsonFormat) mend(saved []byte) []byte {

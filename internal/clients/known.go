@@ -46,7 +46,7 @@ var All = []Client{
 		path: func() string {
 			return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home.Expand("~")), ".claude.json")
 		},
-		format: jsonFormat{servers: "mcpServers", strictEnv: true},
+		format: jsonFormat{servers: "mcpServers", strict: true, strictEnv: true},
 		next:   "Start a new session to use it.",
 		Consent: "For iTerm2, allow the terminal app that runs Claude Code in " + inAutomation +
 			"; inside Claude Desktop, macOS may refuse without asking.",
@@ -54,7 +54,7 @@ var All = []Client{
 	{
 		Name: "claude-desktop", app: "Claude", passing: passesNone,
 		path:    func() string { return inUserConfig("Claude/claude_desktop_config.json") },
-		format:  jsonFormat{servers: "mcpServers", strict: true},
+		format:  jsonFormat{servers: "mcpServers", strict: true, noMark: true},
 		next:    "Claude Desktop may undo a change that is made while it runs. If it is open, quit it, run this command again, and then open it.",
 		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, and may ask again after an upgrade; see " + inAutomation + ".",
 	},

@@ -34,11 +34,23 @@ func (tomlFormat) entries(text []byte) (map[string]Entry, error) {
 	entries := map[string]Entry{}
 	for name, server := range servers {
 		asJSON, _ := json.Marshal(server) // what cannot be encoded is no entry of ours
-		e, keys := parseEntry(asJSON, false)
-		e.rejectIf(keys["enabled"] == false, "enabled", "is false")
-		entries[name] = e
+		entries[name] = parseCodexEntry(asJSON)
 	}
 	return entries, nil
+}
+
+// parseCodexEntry knows the commoner mistakes for which Codex rejects an entry, and with it the whole file.
+func parseCodexEntry(asJSON []byte) Entry {
+	e, keys := parseEntry(asJSON)
+	e.removeIf(keys["enabled"] == false, "enabled", "it is turned off, by enabled = false")
+	e.removeRemoteKeys(keys, "url", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "oauth_resource")
+	e.requireStringsInEnv(keys)
+	require[bool](&e, keys["enabled"], "enabled", "true or false")
+	require[[]any](&e, keys["env_vars"], "env_vars", "a list")
+	for _, key := range []string{"startup_timeout_sec", "tool_timeout_sec"} {
+		require[float64](&e, keys[key], key, "a number")
+	}
+	return e
 }
 
 func (tomlFormat) check([]byte) error       { return nil }
@@ -151,10 +163,22 @@ func (f tomlFormat) set(text []byte, name string, e Entry) ([]byte, error) {
 	}
 	text = putTOML(text, table, "command", e.Command)
 	text = putTOML(text, table, "args", args)
-	if len(e.Passed) > len(before[name].Passed) {
-		text = putTOML(text, table, "env_vars", e.Passed)
-	}
+	text = addToList(text, table, "env_vars", e.Passed[len(before[name].Passed):])
 	return putEnv(text, table, before[name].Env, e.Env), err
+}
+
+// addToList puts values at the start of a list, so that its own lines and comments stay as they are.
+func addToList(text []byte, table []string, key string, values []any) []byte {
+	if len(values) == 0 {
+		return text
+	}
+	for _, s := range statements(text) {
+		if bracket := bytes.IndexByte(text[s.from:s.to], '['); !s.header && bracket >= 0 && s.isUnder(slices.Concat(table, []string{key})...) {
+			list, at := tomlValue(values), s.from+bracket+1
+			return slices.Concat(text[:at], []byte(list[1:len(list)-1]+", "), text[at:])
+		}
+	}
+	return putTOML(text, table, key, values)
 }
 
 // putEnv adds variables to the old ones of an entry, in the way that those are written: as an inline table, as dotted keys, or as a table of their own.

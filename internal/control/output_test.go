@@ -100,27 +100,27 @@ func TestNotesGiveTheNextCursor(t *testing.T) {
 	})
 }
 
-// A timedWriter notes when each write comes.
+// A timedWriter notes what comes in each two seconds. Whether the output of one instant comes in one write depends on the scheduler.
 type timedWriter struct {
 	began  time.Time
-	writes []string
+	writes map[int]string // by second
 }
 
 func (w *timedWriter) Write(p []byte) (int, error) {
-	w.writes = append(w.writes, fmt.Sprintf("%.0f s: %q", time.Since(w.began).Truncate(2*time.Second).Seconds(), p))
+	w.writes[int(time.Since(w.began).Truncate(2*time.Second).Seconds())] += string(p)
 	return len(p), nil
 }
 
 func TestFeedGetsFinishedLinesAsTheyCome(t *testing.T) {
 	onEachBackend(t, func(a *term) {
 		a.run("true")
-		to := &timedWriter{began: time.Now()}
+		to := &timedWriter{began: time.Now(), writes: map[int]string{}}
 		feed := &control.Feed{To: to, Live: true}
 		secret := "ghp_" + strings.Repeat("Q7ZK4", 7)
 		command := fmt.Sprintf(`echo one; echo two; printf %s; sleep 4; echo %s; echo; sleep 4; printf '\033[4A\033[K1\033[4B\r'; printf end`, secret[:9], secret[9:])
 		a.is(a.runWith(control.RunRequest{Command: command, WaitSeconds: 3, Feed: feed}), control.Running)
 		a.gives(a.wait(control.WaitRequest{Feed: feed}), "", 0)
-		equal(a, "writes", strings.Join(to.writes, ", "), `0 s: "one\ntwo\n", 4 s: "[REDACTED]\n", 8 s: "1\n\nend\n"`)
+		equal(a, "writes", fmt.Sprintf("%#v", to.writes), `map[int]string{0:"one\ntwo\n", 4:"[REDACTED]\n", 8:"1\n\nend\n"}`)
 	})
 }
 
@@ -197,7 +197,7 @@ func TestMatchDoesNotLoseWhyACommandFailed(t *testing.T) {
 		equal(d, "after a success", fmt.Sprint(passed.Closed, passed.Note), "true")
 
 		failed := run("echo warning; echo the cause; false")
-		contains(d, failed.Note, "stays open")
+		contains(d, failed.Note, "was kept")
 		r, err := d.core.Read(d.Context(), control.ReadRequest{Terminal: failed.Terminal, Command: "last"})
 		rig.Must(d, err)
 		equal(d, "all of its output", r.Text, "warning\nthe cause")

@@ -98,7 +98,7 @@ func (cl *call) runInScratch(ctx context.Context, command session.Command, cwd s
 	p, err := cl.await(ctx, watch, plan)
 	mayHideCause := plan.wait.Match != nil && p.ExitCode != nil && *p.ExitCode != 0
 	if mayHideCause {
-		kept := problem.Remark("It failed, so its terminal stays open; for the lines that %s left out, read that with %s=last.", problem.Argument("match"), problem.Argument("command"))
+		kept := problem.Remark("It failed, so its terminal was kept; for the lines that %s left out, read that with %s=last.", problem.Argument("match"), problem.Argument("command"))
 		p.Note = strings.TrimSpace(p.Note + " " + cl.caller.Words.Notes(kept))
 	}
 	allTold := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !mayHideCause && !keep

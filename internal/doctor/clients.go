@@ -26,7 +26,9 @@ func (e *exam) client(ctx context.Context, c clients.Client) {
 		return
 	}
 	for _, name := range names {
-		e.step(c.Name, "variables", func() (string, error) { return "", checkVariables(c, name, entries[name]) })
+		if entries[name].RunsTermpilot() { // another program may start it anywhere, with any variables
+			e.step(c.Name, "variables", func() (string, error) { return "", checkVariables(c, name, entries[name]) })
+		}
 	}
 }
 
@@ -34,13 +36,13 @@ func checkEntries(ctx context.Context, c clients.Client, names []string, entries
 	if len(names) == 0 {
 		return "", skip{fmt.Errorf("no entry; to add one, run `termpilot install %s`", c.Name)}
 	}
-	if err := c.Check(); err != nil {
-		return "", fmt.Errorf("%w; %s", err, installAgain(c, names[0]))
+	if mendable, err := c.Check(); err != nil {
+		return "", fmt.Errorf("%w; %s", err, howToMend(c, names[0], mendable))
 	}
 	var details []string
 	for _, name := range names {
 		if err := checkEntry(ctx, entries[name]); err != nil {
-			return "", fmt.Errorf("%q would not start: %w; %s", name, err, installAgain(c, name))
+			return "", fmt.Errorf("%q would not start: %w; %s", name, err, howToMend(c, name, !entries[name].NeedsPerson))
 		}
 		details = append(details, name+" runs "+entries[name].Command)
 	}
@@ -51,8 +53,11 @@ func checkEntries(ctx context.Context, c clients.Client, names []string, entries
 	return detail, nil
 }
 
-func installAgain(c clients.Client, name string) string {
-	if name == clients.DefaultName {
+func howToMend(c clients.Client, name string, byInstalling bool) string {
+	switch {
+	case !byInstalling:
+		return "edit the client's file"
+	case name == clients.DefaultName:
 		return fmt.Sprintf("run `termpilot install %s`", c.Name)
 	}
 	return fmt.Sprintf("run `termpilot install %s --name %s`", c.Name, name)
@@ -61,6 +66,9 @@ func installAgain(c clients.Client, name string) string {
 func checkEntry(ctx context.Context, entry clients.Entry) error {
 	if entry.Flaw != nil {
 		return entry.Flaw
+	}
+	if strings.Contains(entry.Command+strings.Join(entry.Args, " "), "${") {
+		return nil // only the client can fill that in
 	}
 	if _, err := exec.LookPath(entry.Command); err != nil || !filepath.IsAbs(entry.Command) {
 		return fmt.Errorf("it runs %q, which is not the absolute path of a program", entry.Command)
@@ -96,7 +104,7 @@ func checkVariables(c clients.Client, name string, entry clients.Entry) error {
 	}
 	advice := "this client passes on none of its own, so export them in your shell's rc file, or give their values in the entry's env"
 	if mendable {
-		advice = installAgain(c, name)
+		advice = howToMend(c, name, true)
 	}
 	return warning{fmt.Errorf("the pty and tmux terminals that %q opens will lack %s; %s", name, strings.Join(missing, ", "), advice)}
 }

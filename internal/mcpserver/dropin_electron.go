@@ -60,7 +60,7 @@ type sessionContent struct {
 	ExitCode  *int   `json:"exitCode,omitempty"`
 }
 
-// aboutSession gives a reply the id of its session, if there is one, and an exit code. That of an error is 1.
+// aboutSession gives a reply the id of its session, if there is one, and an exit code. An error gets the code 1, as it does from that server.
 func aboutSession(result *mcp.CallToolResult, id string, exitCode *int) {
 	text, _ := mcp.AsTextContent(result.Content[0]) // all of our results are one text
 	if _, hasLine := result.StructuredContent.(sessionResult); !hasLine && id != "" {

@@ -90,17 +90,19 @@ func hookGetOutput(c *control.Controller) tool {
 }
 
 // chooseByName picks the terminal that has an id or a name, or else one whose name holds it in any case.
-// It returns what to read, the terminal's name and a note. If none fits, what to read is asked itself.
+// It returns what to read, the terminal's name and a note. If none fits, it returns asked, for the core to look up or refuse.
 func chooseByName(terminals []control.Terminal, asked string) (ref, name, note string) {
-	those := func(fits func(name string) bool) []control.Terminal {
-		return slices.DeleteFunc(slices.Clone(terminals), func(t control.Terminal) bool { return !slices.ContainsFunc(t.Names, fits) })
+	those := func(fits func(control.Terminal) bool) []control.Terminal {
+		return slices.DeleteFunc(slices.Clone(terminals), func(t control.Terminal) bool { return !fits(t) })
 	}
 	if strings.TrimSpace(asked) == "" || slices.ContainsFunc(terminals, func(t control.Terminal) bool { return t.ID == asked }) {
 		return asked, asked, ""
 	}
-	fitting, isWhole := those(func(name string) bool { return name == asked }), true
-	if len(fitting) == 0 {
-		fitting, isWhole = those(func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(asked)) }), false
+	fitting, isWhole := those(func(t control.Terminal) bool { return slices.Contains(t.Names, asked) }), true
+	if len(fitting) == 0 { // only Name has its secrets masked, and parts of the others would give those away
+		fitting, isWhole = those(func(t control.Terminal) bool {
+			return strings.Contains(strings.ToLower(t.Name), strings.ToLower(asked))
+		}), false
 	}
 	if len(fitting) == 0 {
 		return asked, asked, ""

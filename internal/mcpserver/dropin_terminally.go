@@ -75,7 +75,7 @@ func executeCommand(c *control.Controller) tool {
 		Command   string  `json:"command"`
 		Timeout   float64 `json:"timeout,omitempty" jsonschema:"Milliseconds"`
 		TimeoutMS float64 `json:"timeout_ms,omitempty" jsonschema:"The same as timeout"`
-		StripANSI bool    `json:"strip_ansi,omitempty" jsonschema:"They are always stripped"`
+		StripANSI bool    `json:"strip_ansi,omitempty" jsonschema:"Escape sequences are stripped in any case"`
 	}
 	type out struct {
 		Output   string `json:"output"`
@@ -183,7 +183,7 @@ func readLogsFromTab(c *control.Controller) tool {
 	type in struct {
 		WindowID  string `json:"window_id"`
 		Lines     int    `json:"lines,omitempty" jsonschema:"Less than 0 for all"`
-		StripANSI bool   `json:"strip_ansi,omitempty" jsonschema:"They are always stripped"`
+		StripANSI bool   `json:"strip_ansi,omitempty" jsonschema:"Escape sequences are stripped in any case"`
 	}
 	type out struct {
 		Content       string `json:"content"`

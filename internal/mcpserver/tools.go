@@ -142,7 +142,7 @@ func runCommand(c *control.Controller) tool {
 		Match       string  `json:"match,omitempty" jsonschema:"RE2; only these lines"`
 		WaitSeconds float64 `json:"wait_seconds,omitempty" jsonschema:"Usually capped at 50"`
 		AssumeShell bool    `json:"assume_shell,omitempty" jsonschema:"You see a shell's prompt behind ssh or docker exec"`
-		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell: nothing lasts. Done unasked where exit or set -e could close the person's shell"`
+		Isolate     *bool   `json:"isolate,omitempty" jsonschema:"In a subshell: nothing lasts. Automatic if exit or set -e could close the person's shell"`
 		MaxBytes    int     `json:"max_bytes,omitempty"`
 	}
 	return spec[in, control.Progress]{

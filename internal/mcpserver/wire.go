@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -22,8 +23,11 @@ type wire struct {
 	in     *bufio.Reader
 	unread []byte // of the last message that came in
 
+	// writing keeps messages in order. Reading never takes it, so that a client which is slow to read can still cancel a call.
+	writing sync.Mutex
+	out     io.Writer
+
 	mu          sync.Mutex
-	out         io.Writer
 	open        map[string]*request // by id
 	initialized bool
 }
@@ -102,57 +106,67 @@ func (w *wire) note(m message) {
 // Write sends one whole message, unless a rule forbids it.
 func (w *wire) Write(line []byte) (int, error) {
 	m := parseMessage(line)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var err error
-	switch m.Method {
-	case "":
-		err = w.answer(m, line)
-	case mcp.MethodNotificationSubscriptionsAcknowledged:
-		err = w.acknowledge(m, line)
-	case mcp.MethodNotificationProgress:
-		err = w.sendAbout(w.requestWithToken(m.Params.ProgressToken), line)
-	default:
-		_, err = w.out.Write(line)
-	}
-	return len(line), err
+	return len(line), w.send(func() []byte {
+		switch m.Method {
+		case "":
+			return w.answer(m, line)
+		case mcp.MethodNotificationSubscriptionsAcknowledged:
+			return w.acknowledge(m, line)
+		case mcp.MethodNotificationProgress:
+			return w.requestWithToken(m.Params.ProgressToken).ifWanted(line)
+		default:
+			return line
+		}
+	})
 }
 
-// sendAbout sends a message about a request, if there is one and the client still wants to hear of it.
-func (w *wire) sendAbout(r *request, line []byte) error {
-	if r == nil || r.cancelled {
+// send writes the lines that choose returns, if any. choose is called with w.mu held.
+func (w *wire) send(choose func() []byte) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	w.mu.Lock()
+	lines := choose()
+	w.mu.Unlock()
+	if len(lines) == 0 {
 		return nil
 	}
-	_, err := w.out.Write(line)
+	_, err := w.out.Write(lines)
 	return err
 }
 
-func (w *wire) answer(m message, line []byte) error {
+// ifWanted returns a message about a request, if there is such a request and the client still wants to hear of it.
+func (r *request) ifWanted(line []byte) []byte {
+	if r == nil || r.cancelled {
+		return nil
+	}
+	return line
+}
+
+func (w *wire) answer(m message, line []byte) []byte {
 	r := w.open[m.ID.String()]
 	switch {
 	case r == nil: // it is about a line that was no request
-		_, err := w.out.Write(line)
-		return err
+		return line
 	case r.Method == mcp.MethodSubscriptionsListen && m.Error == nil && !r.acknowledged:
-		r.heldResult = append([]byte{}, line...)
+		r.heldResult = slices.Clone(line)
 		return nil
 	case r.Method == mcp.MethodInitialize && m.Error == nil:
 		w.initialized = true
 	}
 	delete(w.open, m.ID.String())
-	return w.sendAbout(r, line)
+	return r.ifWanted(line)
 }
 
-func (w *wire) acknowledge(m message, line []byte) error {
+func (w *wire) acknowledge(m message, line []byte) []byte {
 	r := w.open[m.Params.Meta.SubscriptionID.String()]
 	if r == nil {
 		return nil
 	}
 	r.acknowledged, r.wantsTools = true, m.Params.Notifications.ToolsListChanged
-	if err := w.sendAbout(r, line); err != nil || r.heldResult == nil {
-		return err
+	if r.heldResult != nil {
+		delete(w.open, r.ID.String())
 	}
-	return w.answer(message{ID: r.ID}, r.heldResult)
+	return r.ifWanted(slices.Concat(line, r.heldResult))
 }
 
 func (w *wire) requestWithToken(progressToken mcp.RequestId) *request {
@@ -166,18 +180,19 @@ func (w *wire) requestWithToken(progressToken mcp.RequestId) *request {
 
 // announceTools tells whoever has asked that the list of tools has changed.
 func (w *wire) announceTools() {
-	announce := func(meta map[string]any) {
+	announcement := func(meta map[string]any) []byte {
 		notification := mcp.Notification{Method: mcp.MethodNotificationToolsListChanged, Params: mcp.NotificationParams{Meta: meta}}
-		_, _ = w.out.Write(append(toJSON(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}), '\n')) // if the client has gone, its input ends
+		return append(toJSON(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}), '\n')
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.initialized {
-		announce(nil)
-	}
-	for _, r := range w.open {
-		if r.wantsTools && !r.cancelled {
-			announce(map[string]any{mcp.MetaKeySubscriptionID: r.ID})
+	_ = w.send(func() (lines []byte) { // if the client has gone, so has its input, which ends the server
+		if w.initialized {
+			lines = announcement(nil)
 		}
-	}
+		for _, r := range w.open {
+			if r.wantsTools {
+				lines = append(lines, r.ifWanted(announcement(map[string]any{mcp.MetaKeySubscriptionID: r.ID}))...)
+			}
+		}
+		return lines
+	})
 }
