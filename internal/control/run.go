@@ -97,14 +97,15 @@ func (cl *call) runInScratch(ctx context.Context, command session.Command, cwd s
 
 	p, err := cl.await(ctx, watch, plan)
 	mayHideCause := plan.wait.Match != nil && p.ExitCode != nil && *p.ExitCode != 0
-	if mayHideCause {
-		kept := problem.Remark("It failed, so its terminal was kept; for the lines that %s left out, read that with %s=last.", problem.Argument("match"), problem.Argument("command"))
-		p.Note = strings.TrimSpace(p.Note + " " + cl.caller.Words.Notes(kept))
+	isOver, hasMore := (p.Status == Done || p.Status == Exited) && !keep, p.OmittedCursor != "" || mayHideCause
+	if isOver && hasMore {
+		p.Note = strings.TrimSpace(p.Note + " " + cl.caller.Words.Notes(
+			problem.Remark("It failed; for the lines that %s left out, read its terminal with %s=last.", problem.Argument("match"), problem.Argument("command")).If(mayHideCause),
+			problem.Remark("The terminal was kept for reading, and will close by itself.")))
 	}
-	allTold := (p.Status == Done || p.Status == Exited) && p.OmittedCursor == "" && !mayHideCause && !keep
 	// If the command moved into a directory that a hide rule matches, no later call could find the terminal to close it.
 	hiddenByRule := errors.Is(err, terminal.ErrGone) && watch.Ended()
-	if allTold || hiddenByRule {
+	if isOver && !hasMore || hiddenByRule {
 		p.Closed = watch.Session().CloseIfUnused(ctx, cl.newAction("close", s.ID()).WriteAhead)
 	}
 	return p, err

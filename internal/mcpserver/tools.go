@@ -197,7 +197,7 @@ func sendInput(c *control.Controller) tool {
 func waitFor(c *control.Controller) tool {
 	type in struct {
 		Terminal     string   `json:"terminal" jsonschema:"Id or exact name"`
-		Also         []string `json:"also,omitempty" jsonschema:"More terminals; the first with news is returned"`
+		Also         []string `json:"also,omitempty" jsonschema:"More terminals; the first to end, match or ask is returned"`
 		Until        string   `json:"until,omitempty" jsonschema:"RE2; never matches the typed command"`
 		Since        string   `json:"since,omitempty" jsonschema:"A cursor. Without it, a command's output comes again from its start"`
 		Match        string   `json:"match,omitempty" jsonschema:"RE2; only these lines"`
