@@ -39,7 +39,9 @@ var uses = map[string][]use{
 	},
 	"terminally": {
 		{"list_tabs", `{}`, config.Read}, {"read_output", `{"window_id":"ID"}`, config.Read}, {"create_tab", `{}`, config.Own},
-		{"execute_command", `{"window_id":"ID","command":"true"}`, config.Full}, {"close_tab", `{"window_id":"ID"}`, config.Full},
+		{"execute_command", `{"window_id":"ID","command":"true"}`, config.Full}, {"read_logs_from_tab", `{"window_id":"ID"}`, config.Read},
+		{"start_process", `{"window_id":"ID","command":"true"}`, config.Full}, {"stop_process", `{"window_id":"ID"}`, config.Full},
+		{"close_tab", `{"window_id":"ID"}`, config.Full},
 	},
 	"electron-terminal": {
 		{"terminal_get_sessions", `{}`, config.Read}, {"terminal_get_output", `{"sessionId":"ID"}`, config.Read},
