@@ -8,17 +8,23 @@ import (
 	"strings"
 )
 
-// clientVariables matches the variables that describe the terminal or the MCP client that termpilot was started in. In another
+// clientVariables names the variables that describe the terminal or the MCP client that termpilot was started in. In another
 // terminal they are untrue, and some do harm: an Electron app would start as Node, and an agent would take itself for a part of the client's session.
 var clientVariables = []string{
 	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "COLUMNS", "LINES", "SHLVL", "PWD", "OLDPWD", "_",
 	"ITERM_SESSION_ID", "ITERM_PROFILE", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TMUX", "TMUX_PANE", "STY", "WINDOWID",
 	"KITTY_WINDOW_ID", "KITTY_PID", "WEZTERM_PANE", "ALACRITTY_WINDOW_ID", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME",
 
-	"CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_PROJECT_DIR", "AI_AGENT", "COREPACK_ENABLE_AUTO_PIN", "NoDefaultCurrentDirectoryInExePath",
-	"CODEX_SANDBOX*", "CODEX_MCP_*", "CODEX_SESSION_ID", "CODEX_THREAD_ID",
-	"ELECTRON_RUN_AS_NODE", "ELECTRON_NO_ATTACH_CONSOLE", "VSCODE_*", "CURSOR_AGENT", "CURSOR_TRACE_ID",
+	"CLAUDECODE", "CLAUDE_PROJECT_DIR", "AI_AGENT", "COREPACK_ENABLE_AUTO_PIN", "NoDefaultCurrentDirectoryInExePath",
+	"CODEX_SESSION_ID", "CODEX_THREAD_ID",
+	"ELECTRON_RUN_AS_NODE", "ELECTRON_NO_ATTACH_CONSOLE", "CURSOR_AGENT", "CURSOR_TRACE_ID",
 }
+
+// clientPrefixes start the names of more [clientVariables].
+var clientPrefixes = []string{"CLAUDE_CODE_", "CODEX_SANDBOX", "CODEX_MCP_", "VSCODE_"}
+
+// editorHelpers are the variables by which VS Code sends git and ssh to scripts of its own. Each maps to one that holds a path beside its script.
+var editorHelpers = map[string]string{"GIT_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "SSH_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "GIT_EDITOR": "VSCODE_GIT_EDITOR_MAIN"}
 
 // Needed names the person's variables that new terminals need, that some clients keep from their servers, and that an rc file seldom sets.
 var Needed = []string{
@@ -44,10 +50,8 @@ func UnsetPlaceholders() {
 func Environ(extra []string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return isEditorsHelper(name, value) || slices.ContainsFunc(clientVariables, func(pattern string) bool {
-			matches, _ := path.Match(pattern, name) // the patterns are valid
-			return matches
-		})
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		return slices.Contains(clientVariables, name) || slices.ContainsFunc(clientPrefixes, hasPrefix) || isEditorsHelper(name, value)
 	})
 	if os.Getenv("LC_ALL")+os.Getenv("LC_CTYPE")+os.Getenv("LANG") == "" {
 		locale := "C.UTF-8"
@@ -61,6 +65,6 @@ func Environ(extra []string) []string {
 
 // isEditorsHelper reports whether a variable sends git or ssh to one of VS Code's scripts, which fail without its VSCODE_ variables.
 func isEditorsHelper(name, value string) bool {
-	script := map[string]string{"GIT_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "SSH_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "GIT_EDITOR": "VSCODE_GIT_EDITOR_MAIN"}[name]
-	return script != "" && os.Getenv(script) != "" && strings.Contains(value, path.Dir(os.Getenv(script))+"/")
+	beside, isHelper := editorHelpers[name]
+	return isHelper && os.Getenv(beside) != "" && strings.Contains(value, path.Dir(os.Getenv(beside))+"/")
 }
