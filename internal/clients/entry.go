@@ -37,16 +37,16 @@ func parseEntry(text []byte) (e Entry, keys map[string]any) {
 	return e, keys
 }
 
-// removeIf notes a key that keeps the client from starting the entry, and that installing removes.
-func (e *Entry) removeIf(isObstacle bool, key, why string) {
+// noteObstacle notes a key that keeps the client from starting the entry, and that installing removes.
+func (e *Entry) noteObstacle(isObstacle bool, key, why string) {
 	if isObstacle {
 		e.Flaw, e.obstacles = cmp.Or(e.Flaw, errors.New(why)), append(e.obstacles, key)
 	}
 }
 
-func (e *Entry) removeRemoteKeys(keys map[string]any, remote ...string) {
+func (e *Entry) noteRemoteKeys(keys map[string]any, remote ...string) {
 	for _, key := range remote {
-		e.removeIf(keys[key] != nil, key, "it has "+key+", which is for a remote server")
+		e.noteObstacle(keys[key] != nil, key, "it has "+key+", which is for a remote server")
 	}
 }
 

@@ -55,8 +55,8 @@ func (f jsonFormat) entries(text []byte) (map[string]Entry, error) {
 	if servers, ok := objectAt(object, f.servers); ok {
 		for _, m := range servers.Members {
 			e, keys := parseEntry(m.Value.Pack())
-			e.removeRemoteKeys(keys, "url")
-			e.removeIf(keys["type"] != nil && keys["type"] != "stdio", "type", "its type is not stdio")
+			e.noteRemoteKeys(keys, "url")
+			e.noteObstacle(keys["type"] != nil && keys["type"] != "stdio", "type", "its type is not stdio")
 			if f.strictEnv {
 				e.requireStringsInEnv(keys)
 			}
@@ -68,8 +68,9 @@ func (f jsonFormat) entries(text []byte) (map[string]Entry, error) {
 
 // nonStandard returns the offsets of the bytes that standard JSON does not allow: those of comments and trailing commas.
 func nonStandard(text []byte) (offsets []int) {
-	standard, err := hujson.Standardize(slices.Clone(home.EndLine(text))) // which turns them into spaces
-	for i := range text {                                                 // it fails on a file of only space and comments
+	// Standardize turns those bytes into spaces. It fails on a file of only space and comments, where any slash is part of a comment.
+	standard, err := hujson.Standardize(slices.Clone(home.EndLine(text)))
+	for i := range text {
 		if err == nil && standard[i] != text[i] || err != nil && text[i] == '/' {
 			offsets = append(offsets, i)
 		}

@@ -42,8 +42,8 @@ func (tomlFormat) entries(text []byte) (map[string]Entry, error) {
 // parseCodexEntry knows the commoner mistakes for which Codex rejects an entry, and with it the whole file.
 func parseCodexEntry(asJSON []byte) Entry {
 	e, keys := parseEntry(asJSON)
-	e.removeIf(keys["enabled"] == false, "enabled", "it is turned off, by enabled = false")
-	e.removeRemoteKeys(keys, "url", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "oauth_resource")
+	e.noteObstacle(keys["enabled"] == false, "enabled", "it is turned off, by enabled = false")
+	e.noteRemoteKeys(keys, "url", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "oauth_resource")
 	e.requireStringsInEnv(keys)
 	require[bool](&e, keys["enabled"], "enabled", "true or false")
 	require[[]any](&e, keys["env_vars"], "env_vars", "a list")

@@ -72,7 +72,7 @@ type Options struct {
 }
 
 type service struct {
-	Options
+	set   Set
 	core  *control.Controller
 	mcp   *server.MCPServer
 	tools []tool
@@ -100,7 +100,7 @@ func Serve(ctx context.Context, core *control.Controller, o Options, in io.Reade
 }
 
 func newService(core *control.Controller, o Options) *service {
-	s := &service{Options: o, core: core, tools: o.Set.tools(core)}
+	s := &service{set: o.Set, core: core, tools: o.Set.tools(core)}
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(s.filterTools)
 	options := []server.ServerOption{server.WithToolCapabilities(true), server.WithHooks(hooks), server.WithInstructions(o.Set.instructions)}
@@ -166,7 +166,7 @@ func (s *service) watchAccess(ctx context.Context, last config.Access, changed f
 
 // caller names the client, and passes on progress if it asked for that.
 func (s *service) caller(ctx context.Context, req mcp.CallToolRequest) control.Caller {
-	caller := control.Caller{Name: "unknown", Words: s.Set.words}
+	caller := control.Caller{Name: "unknown", Words: s.set.words}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		caller.Name = info.ClientInfo.Name
 	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {

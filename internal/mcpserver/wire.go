@@ -79,7 +79,7 @@ func (w *wire) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-// readLine drops the middle of a line that is past maxMessageBytes, so that it gets a parse error.
+// readLine drops what a line has past maxMessageBytes. What is left is not JSON, and so gets a parse error.
 func readLine(r *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte

@@ -16,11 +16,15 @@ import (
 
 // These are the methods by which a Watch finds where its output is: in which text, and between which lines.
 
-// source returns the text to take the output from. That is the command's recording for as long as that is whole.
+// source returns the text to take the output from. That is the command's recording for as long as that is whole,
+// even if the next command has begun a recording of its own.
 func (w *Watch) source(over bool) transcript.Transcript {
 	s := w.session
-	if w.recording != nil && s.recordingOf(w.nonce()) == nil && !s.hasSizeOf(w.recording) { // one that only gave way to the next command's is still good
-		w.leaveRecording()
+	if w.recording != nil {
+		s.latestRecording() // a recording that nobody asks for expires
+		if !s.hasSizeOf(w.recording) {
+			w.leaveRecording()
+		}
 	}
 	if w.recording != nil {
 		stopped := terminal.IsDone(w.recording) // first, so that the text is then all there is
