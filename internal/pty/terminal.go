@@ -57,7 +57,8 @@ type Terminal struct {
 	cmd      *exec.Cmd
 	master   *os.File
 	keyboard *keyboard
-	ended    chan struct{} // closed once the shell is reaped and its goroutines are done
+	ended    chan struct{}      // closed once the shell is reaped and its goroutines are done
+	flushes  chan chan struct{} // requests from [Terminal.Flush], each closed once it is met
 
 	mu       sync.Mutex
 	info     terminal.Info
@@ -93,6 +94,7 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 		master:   master,
 		keyboard: &keyboard{master: master, tty: tty},
 		ended:    make(chan struct{}),
+		flushes:  make(chan chan struct{}, 1),
 		info:     terminal.Info{ID: id, Name: launch.Name, TTY: tty, PID: cmd.Process.Pid, LastActivity: time.Now()},
 		screen:   screen.New(0, 0, historyBytes),
 	}
@@ -104,13 +106,15 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 // run owns the terminal's goroutines, until its shell has ended.
 func (t *Terminal) run() {
 	defer close(t.ended)
-	drained, answers := make(chan struct{}), make(chan []byte, 8)
+	reaped, drained, answers := make(chan struct{}), make(chan struct{}), make(chan []byte, 8)
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		defer close(drained)
 		defer close(answers)
-		t.pump(t.master, answers)
-		t.pump(io.LimitReader(unread{t.master}, unreadBytes), answers) // a slow window may have used up drainLimit
+		for reading := true; reading; reading = t.answerFlush(reaped) {
+			t.pump(t.master, answers)
+			t.pump(io.LimitReader(unread{t.master}, unreadBytes), answers) // a slow window may have used up drainLimit
+		}
 	})
 	wg.Go(func() {
 		for answer := range answers {
@@ -118,7 +122,8 @@ func (t *Terminal) run() {
 		}
 	})
 
-	_ = t.cmd.Wait()                                         // the outcome is in ProcessState
+	_ = t.cmd.Wait() // the outcome is in ProcessState
+	close(reaped)
 	_ = t.master.SetReadDeadline(time.Now().Add(drainLimit)) // it may have been hung up
 	<-drained
 	_ = t.master.Close()
@@ -130,6 +135,39 @@ func (t *Terminal) run() {
 	t.info.Exited, t.info.ExitCode, t.info.TTY, t.info.PID = true, new(exitCode(t.cmd.ProcessState)), "", 0
 	t.dropFeeds()
 	t.noteChange()
+}
+
+// Flush returns once the window has been given all that the programs have printed so far, or after a second.
+func (t *Terminal) Flush() {
+	done := make(chan struct{})
+	select {
+	case t.flushes <- done:
+	default: // the window has yet to take the output for an earlier request
+		return
+	}
+	_ = t.master.SetReadDeadline(time.Now()) // this ends the read in progress; if it fails, the terminal is ending
+	select {
+	case <-done:
+	case <-t.ended:
+	case <-time.After(time.Second):
+	}
+}
+
+// answerFlush is called when reading has stopped and the PTY is empty. It reports whether [Terminal.Flush] stopped it, and if so lets it go on.
+func (t *Terminal) answerFlush(reaped <-chan struct{}) bool {
+	select {
+	case done := <-t.flushes:
+		defer close(done)
+	default:
+		return false
+	}
+	_ = t.master.SetReadDeadline(time.Time{}) // if it fails, so will the next read
+	select {
+	case <-reaped: // the deadline that was just cleared may have been the last one
+		_ = t.master.SetReadDeadline(time.Now().Add(drainLimit))
+	default:
+	}
+	return true
 }
 
 // pump feeds the screen and the window, until a read fails.

@@ -179,6 +179,7 @@ func (r *relay) suspend() {
 		return
 	}
 	r.server.stop() // or every list would wait for it
+	r.shell.Flush() // or its last output would show only after `fg`
 	r.tty.restore()
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
