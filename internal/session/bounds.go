@@ -46,7 +46,7 @@ func (w *Watch) source(over bool) transcript.Transcript {
 // leaveRecording makes the watch go by the terminal's own text from now on.
 func (w *Watch) leaveRecording() {
 	if w.recording != nil {
-		w.recording, w.outputStart, w.scanner = nil, nil, transcript.Scanner{}
+		w.recording, w.outputStart, w.scanner = nil, nil, transcript.Scanner{Found: w.scanner.Found}
 	}
 }
 

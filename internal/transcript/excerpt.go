@@ -158,7 +158,8 @@ func (t Transcript) endOf(ctx context.Context, from Position, to int64, size Siz
 	if size.Lines > 0 {
 		firstWanted = max(firstWanted, min(to, text.End)-int64(size.Lines))
 	}
-	e.Cut = len(e.masked) < len(all) || e.first > max(firstWanted, text.First) && len(all) >= size.Bytes
+	// The size does not show whether lines were left out, since the read may have counted a line that had grown.
+	e.Cut = len(e.masked) < len(all) || e.first > max(firstWanted, text.First)
 	e.Missed = firstWanted < text.First
 	return e, err
 }

@@ -131,6 +131,15 @@ func TestReadingInPiecesLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestOutputIsSaidToBeCutThoughItsLastLineHasGrownSince(t *testing.T) {
+	tr := of("the first line", "the second line", "the third line", "fourth", "the fifth line, as it is by now")
+	tr.Recent.Lines[1] = "the"
+	out, err := tr.Output(t.Context(), Position{}, tr.Recent.End, Shape{MaxBytes: 45})
+	if err != nil || out.OmittedCursor == "" {
+		t.Errorf("got %+v, %v", out, err)
+	}
+}
+
 func TestNoCutShowsPartOfASecret(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("Q7ZK4", 7)
 	wrapped := of("before", secret[:20], secret[20:], "after", "$")
