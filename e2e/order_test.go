@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/control"
+	"termpilot/internal/journal"
 	"termpilot/internal/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -19,7 +20,7 @@ import (
 // meddling is a backend that lets other things happen between the core's steps.
 type meddling struct {
 	terminal.Backend
-	afterRead, beforeSend func()
+	afterRead, beforeSend, afterSend func()
 }
 
 func (m meddling) Read(ctx context.Context, id string, span terminal.Span) (terminal.Text, error) {
@@ -32,6 +33,9 @@ func (m meddling) Read(ctx context.Context, id string, span terminal.Span) (term
 func (m meddling) Send(ctx context.Context, id string, in terminal.Input) error {
 	if m.beforeSend != nil {
 		m.beforeSend()
+	}
+	if m.afterSend != nil {
+		defer m.afterSend()
 	}
 	return m.Backend.Send(ctx, id, in)
 }
@@ -104,8 +108,25 @@ func TestRequestThatGetsNoAnswerNeverRuns(t *testing.T) {
 			thaw := a.freeze(a.describe().PID)
 			contains(t, a.Refused("run_command", a.with(args{"command": "echo >late", "assume_shell": true})), "othing was")
 			thaw()
+			a.press("echo aw''ake\r") // the shell reads this after the key for the request
+			a.shows("awake")
 			a.await(terminal.Idle)
 			a.runs("test -e late", "", 1)
+		})
+	}
+}
+
+func TestKeyForAWithdrawnRequestIsNotTakenForTyping(t *testing.T) {
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			a := newDesk(t, "pty", shell).theirs()
+			a.runs("true", "", 0)
+			thaw := a.freeze(a.describe().PID)
+			a.press(journal.Key)
+			core := a.through(meddling{afterSend: sync.OnceFunc(thaw)})
+			p, err := core.Run(t.Context(), control.RunRequest{Terminal: a.id, Command: "echo hi", WaitSeconds: rig.Patience.Seconds()})
+			rig.Must(t, err)
+			a.gives(p, "hi", 0)
 		})
 	}
 }

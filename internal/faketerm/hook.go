@@ -206,7 +206,6 @@ func (h *hook) onKey(e *editor) (line string, enter bool) {
 	case e.prompt != h.shell.prompt:
 		h.answer(r, "nested")
 	case len(e.term.input) > 0:
-		h.answer(r, "typing")
 	case r.action == "check":
 		h.answer(r, "empty")
 	case r.action == "resume":

@@ -20,6 +20,9 @@ import (
 //
 // Then the shell may append "ID ANSWER", and termpilot may append "ID withdrawn". Each reads the file back
 // afterwards, and whichever line came first stands. So a request is either answered or withdrawn, never both.
+//
+// A shell gives no answer while more keys are waiting. They may be the person's, but a shell that has
+// been stalled may also be reading the [Key] for an earlier request, with the one for this request behind it.
 const headerLines = 3
 
 // Key is what makes a shell's line editor look at the request: Ctrl-^. Other programs do less with it than with any escape sequence.
@@ -65,7 +68,6 @@ const (
 	Resumed     Answer = "resumed"     // the same for [Resume]
 	Draft       Answer = "draft"       // the line holds text
 	Nested      Answer = "nested"      // the editor is reading something other than a new command
-	Typing      Answer = "typing"      // more keys are waiting to be read
 	Late        Answer = "late"        // the request's lifetime is over
 	Reinstalled Answer = "reinstalled" // the hook had been displaced; ask again at the next prompt
 )

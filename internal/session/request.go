@@ -79,8 +79,6 @@ func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *prob
 	switch answer {
 	case journal.Draft:
 		return errDraft(id)
-	case journal.Typing:
-		return busy("the person is typing in %s", id).Then(problem.Say("try again in a moment"), problem.UseAnother)
 	case journal.Late:
 		return busy("the shell in %s answered too late, as after the computer has slept", id).Then(problem.Say("try again"))
 	case journal.Nested:
@@ -90,6 +88,6 @@ func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *prob
 	if s.Load(ctx) == nil && s.State() != terminal.Idle {
 		return busy("%s has just become busy (in %q)", id, s.Job()).Then(problem.Wait, problem.UseAnother)
 	}
-	return busy("the shell in %s did not answer, so the request was withdrawn; the person may be in the middle of a key sequence or a menu", id).
+	return busy("the shell in %s did not answer, so the request was withdrawn; the person may be typing, or in the middle of a key sequence or a menu", id).
 		Then(problem.Say("read it, and try again"), problem.UseAnother)
 }

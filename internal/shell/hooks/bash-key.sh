@@ -27,7 +27,7 @@ __pilot_take_request() {
 	elif ((!__pilot_ready)) && __pilot_is_installed && [[ -z ${__pilot_unreported-} || $__pilot_starts != 0 ]]; then
 		__pilot_answer nested
 	elif builtin read -t 0; then
-		__pilot_answer typing
+		builtin return # unanswered, since the key that is waiting may be the one for this request
 	elif [[ $__pilot_action = check ]]; then
 		__pilot_answer empty
 	elif [[ $__pilot_action = resume ]]; then

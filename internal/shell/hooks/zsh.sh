@@ -149,7 +149,7 @@ __pilot_take_request() {
 	elif [[ -n $BUFFER ]] && ! __pilot_is_noise $BUFFER; then
 		__pilot_answer draft
 	elif ((PENDING + KEYS_QUEUED_COUNT > 0)); then
-		__pilot_answer typing
+		builtin return 1 # unanswered, since the key that is waiting may be the one for this request
 	elif [[ $__pilot_action = check ]]; then
 		__pilot_answer empty
 	elif [[ $__pilot_action = resume ]]; then
