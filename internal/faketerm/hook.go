@@ -205,7 +205,7 @@ func (h *hook) onKey(e *editor) (line string, enter bool) {
 		h.answer(r, "draft")
 	case e.prompt != h.shell.prompt:
 		h.answer(r, "nested")
-	case len(e.term.input) > 0:
+	case len(e.term.input) > 0: // like a real hook, it gives no answer while more keys are waiting
 	case r.action == "check":
 		h.answer(r, "empty")
 	case r.action == "resume":

@@ -21,7 +21,7 @@ import (
 func (w *Watch) source(over bool) transcript.Transcript {
 	s := w.session
 	if w.recording != nil {
-		s.latestRecording() // a recording that nobody asks for expires
+		s.keepRecording()
 		if !s.hasSizeOf(w.recording) {
 			w.leaveRecording()
 		}

@@ -54,6 +54,9 @@ func (s *Session) latestRecording() terminal.Recording {
 	return r
 }
 
+// keepRecording keeps the terminal's latest recording from expiring, as one does if nobody asks for it.
+func (s *Session) keepRecording() { s.latestRecording() }
+
 func (s *Session) hasSizeOf(r terminal.Recording) bool {
 	columns, rows := r.Size()
 	return columns == s.text.Columns && rows == s.text.Height

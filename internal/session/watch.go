@@ -212,8 +212,8 @@ func (w *Watch) reportProgress(ctx context.Context) error {
 	if err := w.wait.CheckVisible(ctx, s); err != nil {
 		return err
 	}
-	s.dir = ""          // so that the next check finds it anew
-	s.latestRecording() // a recording that nobody asks for expires
+	s.dir = "" // so that the next check finds it anew
+	s.keepRecording()
 	w.wait.Progress(s)
 	return nil
 }

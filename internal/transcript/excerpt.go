@@ -158,7 +158,8 @@ func (t Transcript) endOf(ctx context.Context, from Position, to int64, size Siz
 	if size.Lines > 0 {
 		firstWanted = max(firstWanted, min(to, text.End)-int64(size.Lines))
 	}
-	// The size does not show whether lines were left out, since the read may have counted a line that had grown.
+	// Earlier lines can be missing even if the text is under size.Bytes: the read counts the
+	// last line as it is now, but the text has it as it was in t.Recent, when it may have been shorter.
 	e.Cut = len(e.masked) < len(all) || e.first > max(firstWanted, text.First)
 	e.Missed = firstWanted < text.First
 	return e, err
