@@ -122,7 +122,7 @@ func TestHostMakesItsSocketAgain(t *testing.T) {
 func TestBusyPowerShellIsNotIdle(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
-	a := d.open(args{"shell": rig.Need(t, "pwsh"), "env": args{"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}})
+	a := d.open(args{"shell": rig.Need(t, "pwsh")})
 	a.await(terminal.Idle)
 	a.send(args{"text": "'be' + 'gun'; Start-Sleep 600", "enter": true, "wait_seconds": 0})
 	a.shows("\nbegun")

@@ -27,7 +27,10 @@ var shellsWithKey = []string{"bash", "old-bash", "zsh", "fish"}
 
 // addToRC adds a line to the end of the shell's rc file.
 func (d *desk) addToRC(line string) {
-	file := map[string]string{"bash": ".bashrc", "old-bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}[d.shell]
+	file := map[string]string{
+		"bash": ".bashrc", "old-bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish",
+		"pwsh": ".config/powershell/profile.ps1", "nu": ".config/nushell/config.nu",
+	}[d.shell]
 	d.Write(file, d.Read(file)+line+"\n")
 	d.Write(".bash_profile", d.Read(".bashrc"))
 }

@@ -23,7 +23,7 @@ func (d *desk) dialect() shell.Dialect {
 
 // useInit puts termpilot's line in the shell's rc file.
 func (d *desk) useInit() {
-	d.addToRC(d.either(`eval "$(`+d.Binary+` init `+string(d.dialect())+`)"`, d.Binary+" init fish | source"))
+	d.addToRC(strings.Replace(d.dialect().Traits().InitLine, "termpilot", d.Binary, 1))
 }
 
 // journals returns all that the terminals' shells have recorded.

@@ -126,3 +126,5 @@ func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
 	out, _ := lsof.Output()                   // it exits 1 if any one pid has gone
 	return parseLsof(string(out))
 }
+
+func latestStart(started int64) time.Time { return time.Unix(0, started) }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
@@ -22,6 +23,14 @@ func procDir(pid int) string          { return "/proc/" + strconv.Itoa(pid) }
 
 func ttyPath(device uint64) string {
 	return "/dev/pts/" + strconv.Itoa((int(unix.Major(device))-firstPTYMajor)*256+int(unix.Minor(device)))
+}
+
+// latestStart returns the end of the clock tick in which a process started. Ticks are counted from the boot.
+func latestStart(started int64) time.Time {
+	const tick = 10 * time.Millisecond
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) // every kernel that Go runs on has that clock
+	return time.Now().Add(time.Duration(started+1)*tick - time.Duration(sinceBoot.Nano()))
 }
 
 // readSmall returns the start of a file under /proc, or "". It makes three

@@ -33,6 +33,9 @@ type Process struct {
 	Hooked bool
 }
 
+// StartedBefore reports whether p is surely older than a moment. It is false for the zero time.
+func (p Process) StartedBefore(moment time.Time) bool { return latestStart(p.Started).Before(moment) }
+
 // Modes are the settings of a tty that show how it is being read.
 type Modes struct {
 	Canonical bool // the kernel collects a line before the program sees it
@@ -63,6 +66,8 @@ type System interface {
 	Print(device uint64, text string) error
 	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
 	Kill(group int, sig syscall.Signal) error
+	// KillOne is Kill for one process.
+	KillOne(pid int, sig syscall.Signal) error
 	// Pause sleeps for less than a millisecond. Go's own timers round such a sleep up, which would slow a quick command by a third.
 	Pause(d time.Duration)
 }
@@ -113,9 +118,18 @@ func (s *Snapshot) where(match func(Process) bool) []Process {
 	return found
 }
 
-// Members returns the processes of a group, oldest first.
+// Members returns the processes of a group, oldest first. A shell with no job control makes
+// no groups, so there a job goes by the id of its first process, and has all that descend from that.
 func (s *Snapshot) Members(group int) []Process {
-	return s.where(func(p Process) bool { return p.Group == group })
+	members := s.where(func(p Process) bool { return p.Group == group })
+	if len(members) > 0 {
+		return members
+	}
+	family := s.where(func(p Process) bool { return p.PID == group })
+	for i := 0; i < len(family) && len(family) <= len(s.all()); i++ {
+		family = append(family, s.where(func(p Process) bool { return p.Parent == family[i].PID && p.Group == family[i].Group })...)
+	}
+	return family
 }
 
 // maxDepth bounds walks along parent links, which a racing table could loop.

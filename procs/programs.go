@@ -4,10 +4,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"termpilot/internal/shell"
 )
 
 var (
-	shells = []string{"bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "tcsh", "csh", "nu", "elvish", "pwsh"}
+	// otherShells are those whose dialect termpilot does not speak.
+	otherShells = []string{"tcsh", "csh", "elvish"}
 	// plainShells may have no line editor, and then leave the tty canonical at their prompt.
 	plainShells = []string{"sh", "dash", "ash", "ksh", "csh"}
 	// starters hold a session for a moment before its shell exists.
@@ -32,6 +35,11 @@ func (p Process) Program() string {
 
 func (p Process) is(programs []string) bool { return slices.Contains(programs, p.Program()) }
 
+// Dialect returns the dialect of a shell by that name, or "".
+func (p Process) Dialect() shell.Dialect { return shell.Detect(p.Program(), false) }
+
+func (p Process) isShell() bool { return p.Dialect() != "" || p.is(otherShells) }
+
 // MayStartShell reports whether a command line can lead to another shell's prompt, as ssh, su and a bare bash can.
 func MayStartShell(args []string) bool {
 	p := Process{Name: path.Base(args[0])}
@@ -42,28 +50,13 @@ func MayStartShell(args []string) bool {
 func (p Process) IsPager() bool { return p.is(pagers) }
 
 // IsSubshell reports whether p is a shell's copy of itself, made to run ( … ) or the like.
-func (p Process) IsSubshell() bool { return p.Forked && p.is(shells) }
+func (p Process) IsSubshell() bool { return p.Forked && p.isShell() }
 
 // isInteractiveShell reports whether a process is a shell that takes its
 // commands from the keyboard, rather than from a script or a -c option. A
 // subshell has the arguments of such a shell, and is not one.
 func isInteractiveShell(p Process, args []string) bool {
-	if !p.is(shells) || p.Forked || len(args) == 0 {
-		return false
-	}
-	for i := 1; i < len(args); i++ {
-		switch arg := args[i]; {
-		case slices.Contains([]string{"--rcfile", "--init-file", "--init-command", "-o", "+o", "-O", "+O"}, arg),
-			arg == "-C" && p.Program() == "fish":
-			i++
-		case strings.HasPrefix(arg, "--command"):
-			return false
-		case strings.HasPrefix(arg, "--"), strings.HasPrefix(arg, "+"):
-		case !strings.HasPrefix(arg, "-"), strings.Contains(arg, "c"):
-			return false
-		}
-	}
-	return true
+	return p.isShell() && !p.Forked && len(args) > 0 && p.Dialect().Traits().IsInteractive(args[1:])
 }
 
 func lacksLineEditor(p Process, args []string) bool {

@@ -14,14 +14,29 @@ func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
 	if err := s.checkTarget(group); err != nil {
 		return err
 	}
-	if err := s.Kill(group, sig); err != nil && !errors.Is(err, syscall.ESRCH) {
-		return fmt.Errorf("cannot signal process group %d: %w", group, err)
+	members := s.Members(group)
+	if len(members) == 0 || members[0].Group == group {
+		return signalError(group, s.Kill(group, sig))
 	}
-	return nil
+	var failures error // the job shares its shell's group
+	for _, p := range members {
+		failures = errors.Join(failures, signalError(group, s.KillOne(p.PID, sig)))
+	}
+	return failures
+}
+
+func signalError(group int, err error) error {
+	if err == nil || errors.Is(err, syscall.ESRCH) {
+		return nil
+	}
+	return fmt.Errorf("cannot signal process group %d: %w", group, err)
 }
 
 // Kill implements [System].
 func (Native) Kill(group int, sig syscall.Signal) error { return syscall.Kill(-group, sig) }
+
+// KillOne implements [System].
+func (Native) KillOne(pid int, sig syscall.Signal) error { return syscall.Kill(pid, sig) }
 
 func (s *Snapshot) checkTarget(group int) error {
 	if group <= 1 {
@@ -30,7 +45,7 @@ func (s *Snapshot) checkTarget(group int) error {
 	if !s.Readable() || len(s.Ancestors()) == 0 {
 		return errors.New("the process table cannot be read, so it is not known whose that job is")
 	}
-	if slices.ContainsFunc(s.Ancestors(), func(p Process) bool { return p.Group == group }) {
+	if slices.ContainsFunc(s.Ancestors(), func(p Process) bool { return p.Group == group || p.PID == group }) {
 		return errors.New("termpilot itself runs under that job, so it is never signalled")
 	}
 	for _, p := range s.Members(group) {

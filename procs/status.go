@@ -18,22 +18,25 @@ type Status struct {
 	Foreground detect.Process
 }
 
+// A JobTest reports whether a child of a shell with no job control is in the foreground. The process table cannot tell. If it is nil, every child is.
+type JobTest func(shell, child Process) bool
+
 // Inspect returns the status of the tty at path. If pid is a process on that
-// tty, the answer for an idle shell needs no list of all processes.
-func (s *Snapshot) Inspect(path string, pid int) Status {
+// tty, the answer for most idle shells needs no list of all processes.
+func (s *Snapshot) Inspect(path string, pid int, isJob JobTest) Status {
 	device := s.Device(path)
 	if p, ok := s.Process(pid); ok && (path == "" || p.TTY == device) {
-		return s.inspect(p, 0)
+		return s.inspect(p, isJob, 0)
 	}
 	onTTY := s.where(func(p Process) bool { return device != 0 && p.TTY == device })
 	if len(onTTY) == 0 {
 		return Status{}
 	}
-	return s.inspect(onTTY[0], 0)
+	return s.inspect(onTTY[0], isJob, 0)
 }
 
 // inspect returns the status of the tty that member is on.
-func (s *Snapshot) inspect(member Process, depth int) Status {
+func (s *Snapshot) inspect(member Process, isJob JobTest, depth int) Status {
 	job, ok := s.foreground(member)
 	if !ok {
 		return s.withoutForeground(member)
@@ -42,13 +45,14 @@ func (s *Snapshot) inspect(member Process, depth int) Status {
 	if inSubshell {
 		job = s.oldestMember(job.Group, func(p Process) bool { return !p.Forked }, job)
 	}
+	job = s.jobWithin(job, isJob)
 	args := s.Args(job.PID)
 	if isWrapper(job, args) {
 		inner := s.where(func(p Process) bool { return p.Parent == job.PID && p.TTY != 0 && p.TTY != job.TTY })
 		if len(inner) == 0 || depth == maxDepth {
 			return Status{Job: job, Shell: job, Foreground: detect.Process{Role: detect.Wrapper, PID: job.PID}}
 		}
-		return s.inspect(inner[0], depth+1)
+		return s.inspect(inner[0], isJob, depth+1)
 	}
 
 	st := Status{Job: job, Shell: job, Foreground: s.describe(job, args)}
@@ -59,19 +63,42 @@ func (s *Snapshot) inspect(member Process, depth int) Status {
 	return st
 }
 
+// jobWithin returns the program that a shell with no job control is waiting for, or else the process that it was given.
+// That program has no process group of its own, so its id stands for one; see [Snapshot.Members].
+func (s *Snapshot) jobWithin(job Process, isJob JobTest) Process {
+	for range maxDepth {
+		children := s.sharingChildren(job)
+		i := slices.IndexFunc(children, func(child Process) bool { return isJob == nil || isJob(job, child) })
+		if i < 0 {
+			break
+		}
+		job = children[i]
+		job.Group = job.PID
+	}
+	return job
+}
+
+// sharingChildren returns the children of p, oldest first, if that is a shell with no job control.
+func (s *Snapshot) sharingChildren(p Process) []Process {
+	if !p.Dialect().Traits().NoJobControl || !s.IsInteractiveShell(p) {
+		return nil
+	}
+	return s.where(func(child Process) bool { return child.Parent == p.PID && child.Group == p.Foreground })
+}
+
 // describe puts what is known of a foreground process into terms that are not Unix's.
 // It lists the rest of the process's group only where that could tell more.
 func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	p := detect.Process{
 		Role: detect.Program, PID: job.PID, Forked: job.Forked, Relay: job.is(relays), Plain: lacksLineEditor(job, args),
-		TakesKeysForChild: job.Program() == "sudo", TakesKeysWhileWorking: job.Program() == "pwsh",
+		TakesKeysForChild: job.Program() == "sudo", TakesKeysWhileWorking: job.Dialect().Traits().RawWhileWorking,
 	}
 	switch {
 	case job.is(starters):
 		p.Role = detect.Starter
 	case isInteractiveShell(job, args):
 		p.Role = detect.Shell
-	case len(args) == 0 && job.is(shells) && !job.Forked && job.PID == job.Group && s.isAnotherUsers(job):
+	case len(args) == 0 && job.isShell() && !job.Forked && job.PID == job.Group && s.isAnotherUsers(job):
 		// A script under sudo or su stays in their process group, but an interactive shell makes one of its own.
 		p.Role, p.MayRunScript = detect.Shell, true
 	}
@@ -177,10 +204,10 @@ func (s *Snapshot) IsInteractiveShell(p Process) bool { return isInteractiveShel
 // tty raw during its commands too, but only its editor takes Ctrl-C as a key.
 func editsLine(shell Process, m Modes) bool {
 	raw := !m.Canonical && !m.Echo
-	switch shell.Program() {
-	case "bash":
+	switch traits := shell.Dialect().Traits(); {
+	case traits.EditorUnmapsCR:
 		return raw && !m.MapsCR
-	case "pwsh":
+	case traits.RawWhileWorking:
 		return raw && !m.Signals
 	}
 	return raw
@@ -190,7 +217,7 @@ func editsLine(shell Process, m Modes) bool {
 // stays in the shell's process group, but unlike the editor it takes Ctrl-C as a key.
 func (s *Snapshot) runsPicker(shell Process, m Modes) bool {
 	isProgram := func(p Process) bool { return p.PID != shell.PID && !p.Forked }
-	return !m.Signals && shell.Program() != "pwsh" && slices.ContainsFunc(s.Members(shell.Group), isProgram)
+	return !m.Signals && !shell.Dialect().Traits().NoJobControl && slices.ContainsFunc(s.Members(shell.Group), isProgram)
 }
 
 // Background returns one process for each job on the tty that is stopped or in
@@ -209,7 +236,7 @@ func (s *Snapshot) Background(st Status) []Process {
 			seen[p.Group] = true
 		}
 	}
-	var jobs []Process
+	jobs := slices.DeleteFunc(s.sharingChildren(st.Shell), func(child Process) bool { return child.PID == st.Job.PID })
 	for _, p := range onTTY {
 		if !seen[p.Group] && !p.is(starters) {
 			seen[p.Group] = true

@@ -19,6 +19,8 @@ type mac struct {
 	table []Process
 	args  map[int][]string
 	modes map[uint64]Modes
+
+	killed []int // by KillOne
 }
 
 var (
@@ -58,6 +60,11 @@ func (m *mac) Kill(int, syscall.Signal) error             { return nil }
 func (m *mac) Print(uint64, string) error                 { return nil }
 func (m *mac) Pause(time.Duration)                        {}
 func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
+
+func (m *mac) KillOne(pid int, _ syscall.Signal) error {
+	m.killed = append(m.killed, pid)
+	return nil
+}
 
 func (m *mac) Modes(device uint64) (Modes, bool) {
 	modes, ok := m.modes[device]
@@ -119,10 +126,14 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"powerlevel10k":           {newMac(20, raw, zsh, "31 1 30 +zsh", "32 1 30 +zsh"), "idle zsh 0"},
 		"PowerShell's prompt":     {newMac(20, raw, "20 10 20 pwsh"), "idle pwsh 0"},
 		"PowerShell's sleep":      {newMac(20, Modes{Signals: true}, "20 10 20 pwsh"), "running pwsh 0"},
+		"PowerShell's program":    {newMac(20, raw, "20 10 20 pwsh -NoExit -c x", "30 20 20 vim"), "input vim 0"},
+		"PowerShell in itself":    {newMac(20, raw, "20 10 20 pwsh", "30 20 20 pwsh -nol", "40 30 20 ssh far"), "input ssh 0 relay"},
+		"PowerShell's script":     {newMac(30, raw, zsh, "30 20 30 pwsh -ep Bypass -f a.ps1"), "running pwsh 0"},
+		"nushell with the hook":   {newMac(20, raw, "20 10 20 nu -i --execute source"), "idle nu 0"},
 		"foreground just ended":   {newMac(30, cooked, zsh), "unknown  0"},
 	} {
 		s := Take(c.mac)
-		st := s.Inspect("/dev/ttys001", 0)
+		st := s.Inspect("/dev/ttys001", 0, nil)
 		got := fmt.Sprintf("%s %s %d", st.Foreground.Guess().State, st.Job.Program(), len(s.Background(st)))
 		if st.Foreground.Relay {
 			got += " relay"
@@ -131,7 +142,7 @@ func TestMacOSProcessTrees(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
-	if st := Take(newMac(20, raw, zsh)).Inspect("", 0); st.Foreground.Guess().State != terminal.Unknown {
+	if st := Take(newMac(20, raw, zsh)).Inspect("", 0, nil); st.Foreground.Guess().State != terminal.Unknown {
 		t.Errorf("with no tty: %+v", st)
 	}
 }
@@ -154,7 +165,7 @@ func TestOnlyProofShowsThatAProcessEnded(t *testing.T) {
 			t.Errorf("%s: want %v", name, c.want)
 		}
 	}
-	if st := Take(m).Inspect("/dev/ttys001", 0); st.Foreground.Role != detect.Vacant || st.Shell.PID != 20 {
+	if st := Take(m).Inspect("/dev/ttys001", 0, nil); st.Foreground.Role != detect.Vacant || st.Shell.PID != 20 {
 		t.Errorf("with no process in the foreground: %+v", st)
 	}
 }
@@ -169,6 +180,19 @@ func TestOnlyJobsAreSignalled(t *testing.T) {
 	}
 	if Take(&mac{}).checkTarget(50) == nil {
 		t.Error("a group may be signalled although the table cannot be read")
+	}
+}
+
+func TestJobOfAShellWithNoJobControl(t *testing.T) {
+	m := newMac(20, Modes{Signals: true}, "20 10 20 pwsh", "30 20 20 server", "40 20 20 make", "41 40 20 cc")
+	m.table = append(m.table, Process{PID: os.Getpid(), Group: os.Getpid()})
+	s := Take(m)
+	st := s.Inspect("/dev/ttys001", 0, func(_, child Process) bool { return child.PID > 30 })
+	if background := s.Background(st); st.Job.Name != "make" || st.Shell.PID != 20 || len(background) != 1 || background[0].Name != "server" {
+		t.Fatalf("got %+v, with %+v in the background", st, background)
+	}
+	if err := s.Signal(st.Job.Group, syscall.SIGTERM); err != nil || !slices.Equal(m.killed, []int{40, 41}) {
+		t.Errorf("signalled %v: %v", m.killed, err)
 	}
 }
 
@@ -200,7 +224,7 @@ func (e ending) Args(pid int) []string {
 
 func TestScriptThatEndsIsNotAnotherUsersShell(t *testing.T) {
 	table := ending{newMac(30, raw, zsh, "30 20 30 sh -c true"), 30}
-	if got := Take(table).Inspect("/dev/ttys001", 20).Foreground.Role; got != detect.Program {
+	if got := Take(table).Inspect("/dev/ttys001", 20, nil).Foreground.Role; got != detect.Program {
 		t.Errorf("its role is %q", got)
 	}
 }

@@ -30,7 +30,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: brew install tmux fish
+      - run: brew install tmux fish nushell # the runner has PowerShell
       # The old bash is the system's own, 3.2. The editor and Debian's plugins are tested on Linux.
       - run: go test -skip 'TestEditor$|TestWithPlugins' ./...
         env:

@@ -46,12 +46,16 @@ func (a *app) accessCommand() *cobra.Command {
 }
 
 func (a *app) initCommand() *cobra.Command {
-	shells := []string{string(shell.Bash), string(shell.Zsh), string(shell.Fish)}
+	var shells, lines []string
+	for _, d := range shell.Dialects() {
+		if line := d.Traits().InitLine; line != "" {
+			shells, lines = append(shells, string(d)), append(lines, line)
+		}
+	}
 	return &cobra.Command{
-		Use: "init bash|zsh|fish", Short: "Print the hook for your shell's rc file (optional)",
+		Use: "init " + strings.Join(shells, "|"), Short: "Print the hook for your shell's rc file (optional)",
 		Long: "Print the hook for your shell's rc file. With it, your commands are on record from the start, and no set-up line is ever typed.\n" +
-			"Put one of these last in that file:\n\n" +
-			"  eval \"$(termpilot init bash)\"\n  eval \"$(termpilot init zsh)\"\n  termpilot init fish | source",
+			"Put one of these last in that file:\n\n  " + strings.Join(lines, "\n  "),
 		Args: cobra.ExactArgs(1), ValidArgs: shells,
 		RunE: func(_ *cobra.Command, args []string) error {
 			// "$SHELL" is a path, and a login shell's $0 starts with a dash.

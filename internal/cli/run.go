@@ -32,7 +32,7 @@ func (a *app) run() *cobra.Command {
 			"command wants input or outlasts --wait, and 125 if it could not be run or its code is unknown.",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Command = shell.Join(args)
+			r.Command, r.Words = shell.Join(args), args
 			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}

@@ -13,7 +13,8 @@ import (
 // RunRequest is a command, where to run it, and how long to wait for it.
 type RunRequest struct {
 	Command     string
-	Terminal    string // an id, or "" for a new terminal in Cwd
+	Words       []string // if Command was made of a program and its arguments
+	Terminal    string   // an id, or "" for a new terminal in Cwd
 	Cwd         string
 	Until       string
 	Match       string
@@ -49,7 +50,7 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 			return Progress{}, err
 		}
 		plan.wait.Feed = r.Feed
-		command := session.Command{Text: r.Command, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
+		command := session.Command{Text: r.Command, Words: r.Words, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
 		if r.Terminal == "" {
 			return cl.runInScratch(ctx, command, r.Cwd, r.Keep, plan)
 		}

@@ -35,7 +35,8 @@ type Command struct {
 	MayOpenShell bool // it might lead to another shell's prompt, as `sudo -i` does
 	MayExec      bool // it might replace the shell, as `exec zsh` does
 	Backgrounds  bool // it might leave a job in the background
-	Fish         bool // its shell is fish, whose read builtin uses the line editor and need not show a question
+	// ReadsWithEditor is set if its shell can ask for input as if at a prompt, and need not show a question. fish's read does.
+	ReadsWithEditor bool
 }
 
 // An Ending is a way in which a command can be known to be over.
@@ -82,8 +83,8 @@ func (c *Command) String() string {
 	if c == nil {
 		return "none"
 	}
-	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t Told:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t Fish:%t}",
-		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.Fish)
+	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t Told:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t ReadsWithEditor:%t}",
+		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.ReadsWithEditor)
 }
 
 // InFlight reports whether the foreground process has been given a command whose end has not been seen.

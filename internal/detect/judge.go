@@ -119,7 +119,7 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 		return end("another-shell-took-over", Result{Outcome: ShellReplaced, AtPrompt: true})
 	case c.MayExec && (promptIsBack || !asks):
 		return end("shell-replaced-itself", Result{Outcome: ShellReplaced, AtPrompt: true})
-	case !promptIsBack && (c.Fish || asks) && o.Screen.lastLineNumber() != c.Line: // on the command's own line, Ctrl-C has kept it from being entered
+	case !promptIsBack && (c.ReadsWithEditor || asks) && o.Screen.lastLineNumber() != c.Line: // on the command's own line, Ctrl-C has kept it from being entered
 		return end("builtin-reads-with-editor", Result{Outcome: WantsKeys})
 	case !promptIsBack:
 		return end("idle-without-prompt", Result{Outcome: NoEvidence})

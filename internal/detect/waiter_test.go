@@ -411,11 +411,11 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 			want: ShellReplaced, rule: "shell-replaced-itself", after: StableFor,
 		},
 		"Ctrl-C kept fish from entering the line that it had claimed": {
-			command: silent(InForeground, func(c *Command) { c.Fish = true }), process: atPrompt, screen: shows("~$"), abilities: wakes,
+			command: silent(InForeground, func(c *Command) { c.ReadsWithEditor = true }), process: atPrompt, screen: shows("~$"), abilities: wakes,
 			want: NoEvidence, rule: "idle-without-prompt", after: EchoLimit,
 		},
 		"fish's read in a function": {
-			command: silent(InForeground, func(c *Command) { c.Fish = true }), process: atPrompt, screen: shows("~$ ask\nname"), abilities: wakes,
+			command: silent(InForeground, func(c *Command) { c.ReadsWithEditor = true }), process: atPrompt, screen: shows("~$ ask\nname"), abilities: wakes,
 			want: WantsKeys, rule: "builtin-reads-with-editor", after: StableFor,
 		},
 	})

@@ -225,3 +225,6 @@ func (m *Machine) Kill(group int, sig syscall.Signal) error {
 	}
 	return nil
 }
+
+// KillOne implements [procs.System]. Each process here is a group of its own.
+func (m *Machine) KillOne(pid int, sig syscall.Signal) error { return m.Kill(pid, sig) }

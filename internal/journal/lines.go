@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/shell"
 )
 
 // Each line of a journal has seven fields, with tabs between them: its kind, the shell's process id, an id,
@@ -115,7 +116,10 @@ func (p *parser) start(l line) {
 	p.abandon(l.pid, Ended)
 	p.running[l.pid], p.sent = len(p.Commands), ""
 	p.Commands = append(p.Commands, c)
-	p.shell(l.pid).Stage = detect.InCommand
+	sh := p.shell(l.pid)
+	if sh.Stage = detect.InCommand; sh.Program != "" && shell.Detect(sh.Program, true).MayReplaceShell(c.Text) {
+		sh.Program = ""
+	}
 }
 
 func (p *parser) end(l line) {
@@ -153,9 +157,11 @@ func (p *parser) prompt(l line) {
 	} else {
 		p.abandon(l.pid, Replaced)
 	}
-	sh.Stage, sh.Prompt, sh.Can = detect.AtPrompt, l.id, Abilities{}
+	sh.Stage, sh.Prompt, sh.Can, sh.Program = detect.AtPrompt, l.id, Abilities{}, ""
 	for word := range strings.SplitSeq(l.detail, " ") {
 		switch name, value, _ := strings.Cut(word, "="); name {
+		case "program":
+			sh.Program = value
 		case "key":
 			sh.Can.Key = true
 		case "records":

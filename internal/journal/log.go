@@ -72,7 +72,13 @@ type Shell struct {
 	// Prompt names its latest prompt. It is empty until the first.
 	Prompt string
 	Can    Abilities
+	// Program is the shell's name, from a hook that cannot show in the process table that it is still there.
+	// It is empty while the shell runs a command that may replace it.
+	Program string
 }
+
+// IsHookOf reports whether the shell is a program that has the hook, as far as the journal alone can tell.
+func (sh Shell) IsHookOf(program string) bool { return sh.Program != "" && sh.Program == program }
 
 // Abilities are what a shell said that it could do, at its latest prompt.
 type Abilities struct {
@@ -93,6 +99,16 @@ func (l Log) Command(id string) (c Command, latest, found bool) {
 		}
 	}
 	return Command{}, false, false
+}
+
+// Running returns the command that the shell with a process id is running, if there is one.
+func (l Log) Running(pid int) (Command, bool) {
+	for _, c := range slices.Backward(l.Commands) {
+		if c.PID == pid {
+			return c, c.Phase == Running
+		}
+	}
+	return Command{}, false
 }
 
 // Latest returns the command that was started last, or the zero Command.

@@ -141,6 +141,7 @@ func New(t T) *Sandbox {
 	s.Env = []string{
 		"HOME=" + s.Home, "TERMPILOT_HOME=" + s.State, "TMUX_TMPDIR=" + root, "TMPDIR=" + root + "/tmp",
 		"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh", "LANG=" + locale, "GORACE=atexit_sleep_ms=0 halt_on_error=1",
+		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
 	}
 	Must(t, errors.Join(os.Mkdir(s.Home, 0o700), os.Mkdir(root+"/tmp", 0o700)))
 	if bash, err := exec.LookPath("bash"); err == nil {
@@ -250,6 +251,9 @@ func (s *Sandbox) writeRCFiles() {
 	s.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\nRPROMPT='%*'\nHISTSIZE=100\nprecmd() { echo \"hook saw $?\" }\n")
 	s.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo top (basename $PWD); echo -n '$ '; end\n"+
 		"function theirs --on-event fish_postexec; echo \"hook saw $status\"; end\n")
+	s.Write(".config/powershell/profile.ps1", `function prompt { "hook saw $?`+"`n"+`top $(Split-Path -Leaf $PWD)`+"`n"+`$ " }`+"\n")
+	s.Write(".config/nushell/config.nu", "$env.config.show_banner = false\n$env.PROMPT_COMMAND = {|| $\"top ($env.PWD | path basename)\\n\" }\n"+
+		"$env.PROMPT_COMMAND_RIGHT = ''\n$env.PROMPT_INDICATOR = '$ '\n$env.config.hooks.env_change.PWD = [{|| ^true }]\n")
 	s.Write(".local/share/fish/generated_completions/none", "") // or fish starts making them
 	s.Write(".cache/fish/generated_completions/none", "")       // the same, from fish 4
 }

@@ -44,7 +44,7 @@ func (s *Session) recorded(c journal.Command) Recorded {
 	r := Recorded{ID: c.ID, Text: c.WholeWords(), Dir: c.Dir, ByPerson: !c.ByAgent, ExitCode: c.ExitCode, Started: c.Started, Took: c.Took()}
 	if c.Phase == journal.Running {
 		shell, _ := s.table.Process(c.PID)
-		r.Running = shell.Hooked && !s.text.Info.Exited // or the shell has ended, or has been replaced
+		r.Running = s.hasHook(shell) && !s.text.Info.Exited // or the shell has ended, or has been replaced
 	}
 	switch {
 	case c.Started.IsZero():

@@ -72,9 +72,22 @@ func (s *Session) log() journal.Log {
 	return s.journal.Read(s.journalDir())
 }
 
+// logOf is log while the foreground is still being worked out. It finds the journal by a process on the terminal's tty.
+func (s *Session) logOf(p procs.Process) journal.Log {
+	if s.journalName() == "" {
+		s.foundJournal = journalNameFor(s.table.Root(p.PID))
+	}
+	return s.log()
+}
+
+// hasHook reports whether a process is a shell that has the hook. The process table shows that, unless the hook can set no signal handler.
+func (s *Session) hasHook(p procs.Process) bool {
+	return p.Hooked || p.Dialect() != "" && s.log().Shell(p.PID).IsHookOf(p.Program())
+}
+
 // hookedShell returns what the journal says of the shell nearest to the foreground, or the zero Shell if that has no hook.
 func (s *Session) hookedShell() journal.Shell {
-	if !s.status.Shell.Hooked {
+	if !s.hasHook(s.status.Shell) {
 		return journal.Shell{}
 	}
 	if sh := s.log().Shell(s.status.Shell.PID); sh.Prompt != "" {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -54,7 +53,7 @@ func (s *Session) observeWith(run *store.Run, p commandProgress) detect.Observat
 		Unclaimed: p.unclaimed, Ended: p.ended, Ending: p.ending, ExitCode: p.exitCode, Superseded: p.superseded,
 		Told: run.Told, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.ToldOfSecretAt,
 		Doubtful: run.Doubtful, MayExec: run.MayExec, MayOpenShell: s.record.MayHaveOpenedShell, Backgrounds: run.Backgrounds,
-		Fish: run.Shell.Dialect == shell.Fish,
+		ReadsWithEditor: run.Shell.Dialect.Traits().ReadsWithEditor,
 	}
 	return o
 }
@@ -81,20 +80,31 @@ func (s *Session) readProcessFrom(table *procs.Snapshot) {
 		return
 	}
 	pid, wasVacant := cmp.Or(info.PID, s.status.Shell.PID), s.status.Foreground.Role == detect.Vacant
-	s.status = table.Inspect(info.TTY, pid)
+	s.status = table.Inspect(info.TTY, pid, s.isPartOfCommand)
 	// If a job has ended and its shell has not taken the terminal back, try again briefly, unless the previous read found the same.
 	for pause := time.Millisecond; s.status.Foreground.Role == detect.Vacant && !wasVacant && pause < detect.VacancyLimit; pause *= 2 {
 		time.Sleep(pause)
 		s.table = procs.Take(s.call.system())
-		s.status = s.table.Inspect(info.TTY, pid)
+		s.status = s.table.Inspect(info.TTY, pid, s.isPartOfCommand)
 	}
+}
+
+// isPartOfCommand reports whether the child of a shell with no job control belongs to the command that is running, and is no
+// background job of an earlier one. Only the hook can tell, so without that every child counts, and the terminal is busy.
+func (s *Session) isPartOfCommand(shell, child procs.Process) bool {
+	log := s.logOf(shell)
+	if !log.Shell(shell.PID).IsHookOf(shell.Program()) {
+		return true
+	}
+	c, isRunning := log.Running(shell.PID)
+	return isRunning && !child.StartedBefore(c.Started)
 }
 
 // whereabouts says what has become of a command's shell.
 func (s *Session) whereabouts(run *store.Run) detect.Whereabouts {
 	sh := run.Shell
 	// After `exec bash` in bash, only the loss of the hook shows that this is another shell.
-	isShell := func(p procs.Process) bool { return identity(p) == sh.Process && (p.Hooked || !run.InJournal) }
+	isShell := func(p procs.Process) bool { return identity(p) == sh.Process && (s.hasHook(p) || !run.InJournal) }
 	switch job := s.status.Job; {
 	case isShell(job):
 		return detect.InForeground

@@ -44,8 +44,12 @@ func (s *Session) foregroundShell(assumeShell bool) (store.Shell, error) {
 		sh.Inline = !s.call.system().Mine(job.PID) || s.executor() != nil
 		sh.Dialect = shell.Detect(job.Program(), sh.Editing)
 		if sh.Dialect == "" {
-			return sh, busy("%s runs %s, and termpilot speaks only bash, zsh, fish and sh", problem.ID(s.id), job.Program()).
+			return sh, busy("%s runs %s, and termpilot speaks only %s", problem.ID(s.id), job.Program(), shell.Names()).
 				Then(problem.Send, problem.Say("start one of those there"))
+		}
+		if sh.Inline && !sh.Dialect.Traits().TakesTypedCommands {
+			return sh, busy("%s runs %s, in which termpilot cannot run a command as another user or through an editor", problem.ID(s.id), job.Program()).
+				Then(problem.Send, problem.Open)
 		}
 	default:
 		return sh, refusal(readiness, problem.ID(s.id), s.Job())

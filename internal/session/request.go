@@ -35,6 +35,9 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 		_, _ = s.poll(ctx, detect.AnswerLimit, func() bool { return hasMovedOn() || dir.Answer(r.ID) != journal.Unanswered })
 	}
 	answer := s.closeRequest(ctx, r.ID)
+	if answer == journal.Empty || answer == journal.Draft { // keys may follow, and the tty itself would echo them until the line editor has it back
+		_ = s.awaitPromptHooks(ctx, detect.PromptHooksLimit) // the caller's next step sees it if ctx has ended
+	}
 	if answer != journal.Withdrawn {
 		return answer, nil // so the keys arrived, whatever the backend said
 	}

@@ -13,6 +13,8 @@ import (
 // A Command is something for a shell to run.
 type Command struct {
 	Text string
+	// Words, if set, are a program and its arguments. They take the place of Text, quoted as the shell needs them.
+	Words []string
 	// AssumeShell says that the caller has seen a shell's prompt, where termpilot cannot tell that one is showing.
 	AssumeShell bool
 	// Isolate runs the command in a subshell. If it is nil, that is done where the person's shell needs it.
@@ -32,6 +34,9 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 		return nil, err
 	}
 
+	if c.Words != nil {
+		c.Text = sh.Dialect.Join(c.Words)
+	}
 	command := strings.TrimRight(c.Text, "\n")
 	isolation, isolationNote := chooseIsolation(sh.Dialect, command, c.Isolate, s.record.Owned)
 	run := &store.Run{
@@ -123,22 +128,8 @@ func chooseIsolation(dialect shell.Dialect, command string, isolate *bool, owned
 		return shell.NotIsolated, problem.Note{}
 	}
 	isolation := dialect.IsolationFor(command)
-	const carried = "Its final directory and exported variables are carried back to the shell"
-	var lasts string
-	switch {
-	case isolation == shell.NotIsolated:
+	if isolation == shell.NotIsolated {
 		return isolation, problem.Note{}
-	case isolation == shell.Subshell:
-		lasts = "It calls exec, so its directory and variables are not carried back."
-	case dialect == shell.Fish: // it is sourced
-		lasts = carried + "."
-	case isolation == shell.KeepDirAndEnvAtEnd:
-		lasts = carried + " only if it reaches its last line, since it traps EXIT."
-	default:
-		lasts = carried + "; its options, functions and other variables are not."
 	}
-	if dialect != shell.Fish && shell.MayBackground(command) {
-		lasts += " Its background jobs are not the shell's, so end them by process id."
-	}
-	return isolation, problem.Remark("It was isolated, since it could end the person's shell or change how that handles errors. %s", lasts)
+	return isolation, problem.Remark("It was isolated, since it could end the person's shell or change how that handles errors. %s", dialect.WhatLasts(command, isolation))
 }

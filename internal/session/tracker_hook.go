@@ -48,6 +48,10 @@ func (t hookTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, a
 		}
 	}
 	can := s.hookedShell().Can
+	if !can.Key && !sh.Dialect.Traits().TakesTypedCommands {
+		return sh, busy("the line editor of %s in %s is off, or has termpilot's key bound to something else", sh.Dialect, problem.ID(s.id)).
+			With(problem.NothingRun).Then(problem.Send, problem.UseAnother)
+	}
 	sh.UTF8, sh.Pastes, sh.BashVersion = can.UTF8, can.Pastes, can.BashVersion
 	return sh, nil
 }

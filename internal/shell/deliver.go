@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"termpilot/internal/keys"
-	"termpilot/terminal"
 )
 
 // lineRoom leaves room for the keys that [Shell.Submit] adds.
@@ -48,37 +47,40 @@ func (s Shell) mayBeBash3() bool { return s.Dialect == Bash && s.BashVersion < 4
 
 var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
-// Join makes a command of a program and its arguments. One word alone is a command already.
+// Join is [Dialect.Join] for bash, zsh, fish and sh alike, and for a command line that is only shown.
 func Join(words []string) string {
 	if len(words) == 1 {
 		return words[0]
 	}
+	return joinWords(words, plainPath, func(word string) string {
+		// A backslash goes outside the quotes, where fish and the others agree on it.
+		return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(word) + "'"
+	})
+}
+
+// joinWords puts spaces between words, and quotes those that are not plain.
+func joinWords(words []string, plain *regexp.Regexp, quote func(string) string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if !plainPath.MatchString(word) {
-			// A backslash goes outside the quotes, where fish and the others agree on it.
-			quoted[i] = "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(word) + "'"
+		if !plain.MatchString(word) {
+			quoted[i] = quote(word)
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
+// leaveViCommandMode changes nothing in any other mode.
+const leaveViCommandMode = "i" + keys.Backspace
+
 // Submit returns the writes that enter a line at an empty prompt. There must be a pause between them.
 func (s Shell) Submit(line string) []string {
-	const leaveViCommandMode = "i" + keys.Backspace
 	switch {
-	case !s.Editing && s.Dialect != "": // keys typed before the prompt came do not show there
+	case s.Editing:
+		return s.Dialect.language().submit(s, line)
+	case s.Dialect != "": // keys typed before the prompt came do not show there
 		return []string{KillLine + line + keys.Enter}
-	case !s.Editing, s.Dialect == POSIX:
-		return []string{line + keys.Enter}
-	case s.Dialect == Zsh: // a paste passes by the bindings that pair quotes and expand abbreviations
-		return []string{terminal.Bracket(line) + keys.Enter}
-	case s.Dialect == Fish: // with Enter in the same write, fish leaves a suggestion on screen as if it had run
-		return []string{leaveViCommandMode + terminal.Bracket(line), keys.Enter}
-	case s.Pastes:
-		line = terminal.Bracket(line)
 	}
-	return []string{leaveViCommandMode + line + keys.Enter}
+	return []string{line + keys.Enter}
 }
 
 var loneAmpersand = regexp.MustCompile(`(^|[^&<>|])&($|[^&>])`)

@@ -14,29 +14,19 @@ import (
 var shellsOwn = []string{"UID", "EUID", "GID", "EGID", "USERNAME", "PWD", "SHLVL"}
 
 // environment returns the code that applies a hook's Virtualenv and Env.
-func (h Hook) environment(d Dialect) (code string) {
-	if h.Virtualenv != "" { // unless an rc file has activated another
-		format := `case ${VIRTUAL_ENV-}:$PATH in %[1]s:%[2]s:*) ;; %[1]s:*) PATH=%[2]s:$PATH ;; esac`
-		if d == Fish {
-			format = `if test "$VIRTUAL_ENV" = %[1]s; and test "$PATH[1]" != %[2]s; set -gx PATH %[2]s $PATH; end`
-		}
-		code = fmt.Sprintf(format+"\n", d.Quote(h.Virtualenv), d.Quote(filepath.Join(h.Virtualenv, "bin")))
+//
+// preferVirtualenv is a format that takes the environment's directory and that of its programs. It puts those
+// first on PATH, unless an rc file has activated another. export's line must let the script go on if the variable is read-only.
+func (h Hook) environment(quote func(string) string, preferVirtualenv string, export func(name, value string) string) (code string) {
+	if h.Virtualenv != "" {
+		code = fmt.Sprintf(preferVirtualenv+"\n", quote(h.Virtualenv), quote(filepath.Join(h.Virtualenv, "bin")))
 	}
 	for _, entry := range h.Env {
 		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(shellsOwn, name) {
-			code += d.export(name, value)
+			code += export(name, value) + "\n"
 		}
 	}
 	return code
-}
-
-// export returns the line that exports a variable. If that is read-only, the line does nothing, and the script goes on.
-func (d Dialect) export(name, value string) string {
-	if d == Fish {
-		return fmt.Sprintf("set -gx %s %s 2>/dev/null\n", name, d.Quote(value))
-	}
-	export := fmt.Sprintf("%s=%s && %s export %[1]s", name, d.Quote(value), d.builtin())
-	return fmt.Sprintf("%s eval %s 2>/dev/null || :\n", d.builtin(), d.Quote(export))
 }
 
 // ActiveVirtualenv returns the Python environment that is active in env, or "".

@@ -24,24 +24,26 @@ const (
 // IsolationFor returns the isolation that keeps a shell safe from command. A lone
 // exit or exec gets none, since it can only be meant for the shell itself.
 func (d Dialect) IsolationFor(command string) Isolation {
-	if c := d.lone(command); c != nil && (c.exits() || c.execs()) {
+	calls, isLone := d.language().calls(command)
+	switch {
+	case isLone && (calls[0].exits() || calls[0].execs()):
 		return NotIsolated
-	}
-	calls := d.calls(command)
-	switch has := func(match func(call) bool) bool { return slices.ContainsFunc(calls, match) }; {
-	case has(call.execs): // nothing of ours can run after it
+	case slices.ContainsFunc(calls, call.execs): // nothing of ours can run after it
 		return Subshell
-	case d == Fish && has(call.exits):
-		return KeepDirAndEnv
-	case d == Fish: // it has no options for errors, and its set -e erases a variable
-		return NotIsolated
-	case has(call.trapsExit):
-		return KeepDirAndEnvAtEnd
-	case has(call.exits), has(call.trapsErrors), has(call.setsErrorOption):
-		return KeepDirAndEnv
 	}
-	return NotIsolated
+	return d.language().isolationFor(calls)
 }
+
+// WhatLasts tells a caller what is left of a command that gets the isolation from [Dialect.IsolationFor].
+func (d Dialect) WhatLasts(command string, how Isolation) string {
+	return d.language().whatLasts(command, how)
+}
+
+// The phrases that several dialects use for that.
+const (
+	carriedBack = "Its final directory and exported variables are carried back to the shell"
+	lostToExec  = "It calls exec, so its directory and variables are not carried back."
+)
 
 func (c call) traps(conditions ...string) bool {
 	return c[0] == "trap" && len(c) > 2 && slices.ContainsFunc(c[2:], func(condition string) bool {
@@ -75,7 +77,7 @@ func (c call) setsErrorOption() bool {
 	return false
 }
 
-// Isolate returns a command that runs command with an isolation, in any shell of the dialect.
+// Isolate returns a command that runs command with an isolation, in any shell that takes typed commands.
 func (s Shell) Isolate(command string, how Isolation) string {
 	switch {
 	case how == NotIsolated:
@@ -105,10 +107,7 @@ func (s Shell) isolateInHook(command string, how Isolation) string {
 func (d Dialect) isolateFunction() string {
 	define := func(body string) string { return "termpilot_isolate() { __pilot_command=$1; " + body + "; }\n" }
 	s := Shell{Dialect: d}
-	switch d {
-	case Fish:
-		return ""
-	case Bash: // see [Shell.eval] for why it is not eval
+	if d == Bash { // see [Shell.eval] for why it is not eval
 		const run = `builtin . /dev/fd/9 9<<<"$__pilot_command"`
 		return "if ((BASH_VERSINFO < 4)); then\n" + define(s.carryBack(run, true)) + "else\n" + define(s.carryBack(run, false)) + "fi\n"
 	}

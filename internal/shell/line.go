@@ -9,19 +9,10 @@ import (
 // A hooked shell gets a command in one of two ways. Its line editor loads it from the request
 // file ([Shell.Loaded]), or termpilot types a line that claims the request ([Shell.Claiming]).
 
-// Loaded returns the line for the shell's editor to load. That is the command as it is written, where the shell
-// would run that at once and as a whole. Otherwise it is an eval, which turns an open quote into an error instead of a second prompt.
+// Loaded returns the line for the shell's editor to load. That is the command as it is written, where the shell would run that at once and as a whole.
 func (s Shell) Loaded(command string, how Isolation) string {
 	s.loads = true
-	command = s.isolateInHook(command, how)
-	if s.Dialect == Fish && s.canType(command) { // its editor checks the syntax
-		return command
-	}
-	if s.canType(command) && s.isWhole(command) && (s.Dialect == Zsh || !strings.Contains(command, "\n")) {
-		return command
-	}
-	before, after := s.around(command)
-	return before + s.word(command) + after
+	return s.Dialect.language().loaded(s, command, how)
 }
 
 // usesStatus finds what depends on the previous command's exit code: $?, or an exit that names no code.

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -9,19 +8,16 @@ import (
 )
 
 // There is no parser for fish. Its simple commands are those of sh.
-var languages = map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
+var grammars = map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
 
 // parse reads a command. An unknown dialect is read as bash.
 func (d Dialect) parse(command string) (*syntax.File, error) {
-	language, known := languages[d]
+	grammar, known := grammars[d]
 	if !known {
-		language = syntax.LangBash
+		grammar = syntax.LangBash
 	}
-	return syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(command), "")
+	return syntax.NewParser(syntax.Variant(grammar)).Parse(strings.NewReader(command), "")
 }
-
-// A call is the words of one simple command, without their quotes. It is never empty.
-type call []string
 
 // prefixes are the words that stand before a command without being it.
 var prefixes = []string{
@@ -32,13 +28,15 @@ var prefixes = []string{
 // maxNesting bounds how far text is followed into eval and trap.
 const maxNesting = 4
 
-// calls returns the simple commands in command that the shell itself would run,
-// including those in the functions that it calls, in eval and in traps. What runs in a
-// subshell is left out.
-func (d Dialect) calls(command string) []call {
+// parseCalls is [commandReader.calls] for a dialect that has a grammar. It includes the calls in
+// the functions that command calls, in eval and in traps. What runs in a subshell is left out.
+func (d Dialect) parseCalls(command string) (calls []call, isLone bool) {
 	f := callFinder{dialect: d, functions: map[string]*syntax.Stmt{}}
 	f.inText(command, 0)
-	return f.found
+	if file, err := d.parse(command); err == nil && len(file.Stmts) == 1 && len(f.found) == 1 {
+		_, isLone = file.Stmts[0].Cmd.(*syntax.CallExpr)
+	}
+	return f.found, isLone
 }
 
 type callFinder struct {
@@ -51,8 +49,8 @@ func (f *callFinder) inText(text string, nesting int) {
 	file, err := f.dialect.parse(text)
 	if err != nil {
 		// The shell may understand more than the parser does, so take all that could be a command for one.
-		for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;&|(){}", r) }) {
-			f.add(strings.Fields(piece), nesting)
+		for _, words := range mayBeCalls(text) {
+			f.add(words, nesting)
 		}
 		return
 	}
@@ -125,49 +123,6 @@ func unquote(parts []syntax.WordPart) string {
 		}
 	}
 	return text.String()
-}
-
-// exits reports whether c ends the shell.
-func (c call) exits() bool { return c[0] == "exit" || c[0] == "logout" }
-
-// execs reports whether c puts a program in the shell's place. With none, exec only redirects.
-func (c call) execs() bool { return c[0] == "exec" && len(c) > 1 }
-
-// lone returns the call that is all of command, or nil if there is more to it.
-func (d Dialect) lone(command string) call {
-	file, err := d.parse(command)
-	if err != nil || len(file.Stmts) != 1 {
-		return nil
-	}
-	if _, simple := file.Stmts[0].Cmd.(*syntax.CallExpr); simple {
-		if calls := d.calls(command); len(calls) == 1 {
-			return calls[0]
-		}
-	}
-	return nil
-}
-
-// OnlyStartsShell reports whether all that command does is to start a shell with no script, as `bash -l` does. Its exit code is then that shell's.
-func (d Dialect) OnlyStartsShell(command string) bool {
-	c := d.lone(command)
-	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
-	return c != nil && Detect(path.Base(c[0]), false) != "" && !slices.ContainsFunc(c[1:], isOperand)
-}
-
-// IsExit reports whether all that command does is to leave the shell.
-func (d Dialect) IsExit(command string) bool {
-	c := d.lone(command)
-	return c != nil && c.exits()
-}
-
-// MayReplaceShell reports whether command plainly execs something in the shell's place.
-func (d Dialect) MayReplaceShell(command string) bool {
-	return slices.ContainsFunc(d.calls(command), call.execs)
-}
-
-// MayRun reports whether command plainly runs a program for which match is true.
-func (d Dialect) MayRun(command string, match func(args []string) bool) bool {
-	return slices.ContainsFunc(d.calls(command), func(c call) bool { return match(c) })
 }
 
 // isOneChain reports whether nothing in command would run after a part of it had

@@ -5,6 +5,8 @@
 // package journal. A shell gets it when it starts ([Hook.Start]), from an rc file ([Hook.InitScript]),
 // or from one typed line (setup.go). A shell that cannot see our files gets markers on the command
 // line itself instead (inline.go).
+//
+// dialect.go says what a shell must provide to be spoken. Each kind of shell has a file of its own, such as fish.go.
 package shell
 
 import (
@@ -18,34 +20,6 @@ import (
 // what passes 1,024 bytes unless a line editor is reading, and whether one is
 // can change between looking and typing.
 const MaxLine = 1000
-
-// A Dialect is a shell language. The empty one is unknown.
-type Dialect string
-
-// The dialects.
-const (
-	Bash  Dialect = "bash"
-	Zsh   Dialect = "zsh"
-	Fish  Dialect = "fish"
-	POSIX Dialect = "sh"
-)
-
-// Detect returns the dialect of a program, or "" if it is not one we speak.
-// editing says whether its line editor is on: macOS's sh is bash.
-func Detect(program string, editing bool) Dialect {
-	switch program {
-	case "bash", "zsh", "fish":
-		return Dialect(program)
-	case "sh":
-		if editing {
-			return Bash
-		}
-		return POSIX
-	case "dash", "ash", "ksh", "mksh":
-		return POSIX
-	}
-	return ""
-}
 
 // A Shell is one running shell, as far as typing into it goes.
 type Shell struct {
@@ -61,14 +35,6 @@ type Shell struct {
 
 	// loads is set while a line is made for the editor to load, in which tabs and line breaks can stand as they are.
 	loads bool
-}
-
-// Quote returns text as one word, for a file that the shell reads.
-func (d Dialect) Quote(text string) string {
-	if d == Fish {
-		return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // typable reports whether r can be typed without the terminal or the editor acting on it.

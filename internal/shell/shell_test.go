@@ -151,6 +151,7 @@ func TestIsolationFor(t *testing.T) {
 			"(set -e; exit 1)", "x=$(exit 1)", "exit 1 | cat", "{ sleep 1; exit; } &", "cat <<E\nexit\nE", "set -x", "set -o vi", "set -- -e",
 			"shopt -u extglob", "die() { exit 1; }", "trap '' INT", "command -v exit", "docker exec -e A box ls", `echo "open`,
 			"fish: set -e NAME", "fish: docker exec (docker ps -q) ls", "fish: exit 3",
+			"pwsh: Exit 3", "pwsh: 'a; exit' # ; exit", "pwsh: $ErrorActionPreference", "pwsh: @'\nit's\nexit\n'@", "nu: exit", `nu: print "a\"; exit"`, "nu: r#'it's; exit'#",
 		},
 		KeepDirAndEnv: {
 			"cd x || exit 1", "set -e", "set +e", "set -euo pipefail\necho a", "set -o errexit", "set -xo nounset", "shopt -so pipefail",
@@ -158,9 +159,10 @@ func TestIsolationFor(t *testing.T) {
 			"trap 'echo no' ERR", "trap 'exit 1' INT", "exit 1\necho 'open",
 			"zsh: setopt ERR_EXIT", "zsh: unsetopt unset", "zsh: echo a | exit", "zsh: () { exit }", "zsh: for x (a b) { set -e }",
 			"fish: cd x; or exit 1", "fish: if test (id -u) = 0\n exit 1\nend",
+			"pwsh: if ($x) { EXIT 1 }", "pwsh: $ErrorActionPreference='Stop'; make", "pwsh: Set-StrictMode -Version 3", "pwsh: make # it's\nexit 1 # 'x'",
 		},
 		KeepDirAndEnvAtEnd: {"trap 'rm x' EXIT; cd x"},
-		Subshell:           {"cd x && exec make", "fish: cd x; and exec make"},
+		Subshell:           {"cd x && exec make", "fish: cd x; and exec make", "nu: if $x { exit 1 }"},
 	} {
 		for _, command := range commands {
 			dialect := Bash
@@ -170,6 +172,19 @@ func TestIsolationFor(t *testing.T) {
 			if got := dialect.IsolationFor(command); got != want {
 				t.Errorf("%s: %q gets isolation %d, want %d", dialect, command, got, want)
 			}
+		}
+	}
+}
+
+func TestJoin(t *testing.T) {
+	words := []string{"my tool", "-Force", "--a=b", `it's $(x) \ "`, "1kb"}
+	for d, want := range map[Dialect]string{
+		Zsh:        `'my tool' -Force '--a=b' 'it'\''s $(x) '\\' "' 1kb`,
+		PowerShell: `& 'my tool' -Force '--a=b' 'it''s $(x) \ "' '1kb'`,
+		Nushell:    `^"my tool" -Force "--a=b" "it's $(x) \\ \"" 1kb`,
+	} {
+		if got := d.Join(words); got != want {
+			t.Errorf("%s: got %s", d, got)
 		}
 	}
 }

@@ -1,10 +1,9 @@
 package shell
 
 import (
-	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
+	"strings"
 )
 
 // A Start is a way to start a shell so that it loads the hook after the person's own rc files, with nothing typed.
@@ -41,45 +40,36 @@ func (d Dialect) ParseOptions(args []string) (o Options, ok bool) {
 	return o, d != ""
 }
 
-// Start returns the way to start the shell at path, whose environment will be env. It must be one that [Detect] knows.
-func (h Hook) Start(path string, o Options, env []string) (s Start) {
-	d := Detect(filepath.Base(path), false)
-	const rcName, hookName = "rc", "hook"
-	rc, hook, mode := filepath.Join(h.Dir, rcName), filepath.Join(h.Dir, hookName), "-i"
+func (o Options) mode() string {
 	if o.Login {
-		mode = "-l"
+		return "-l"
 	}
-	s.Files = map[string]string{hookName: h.Script(d)}
-	load := fmt.Sprintf("%s . %s\n", d.builtin(), d.Quote(hook))
-	// macOS's own bash is 3.2, which reads no file of ours as a login shell.
-	isBash3 := runtime.GOOS == "darwin" && path == "/bin/bash"
-
-	switch {
-	case d == Fish:
-		s.Args = slices.Concat([]string{mode}, o.Init, []string{"--init-command", "builtin source " + d.Quote(hook)})
-	case d == Zsh:
-		s.Args, s.Env = []string{mode}, []string{"ZDOTDIR=" + h.Dir}
-		s.Files[".zshenv"] = restore("ZDOTDIR", env) + d.assign("hook", hook) + script("start/zsh.sh")
-	case d == POSIX:
-		s.Args, s.Env = []string{mode}, []string{"ENV=" + rc}
-		s.Files[rcName] = restore("ENV", env) + script("start/sh.sh") + load
-	case !o.Login:
-		s.Args = []string{"--rcfile", rc, "-i"}
-		s.Files[rcName] = d.assign("file", o.RCFile) + script("start/bash.sh") + load
-	case isBash3:
-		s.Args = []string{"--rcfile", rc, "-i"}
-		s.Files[rcName] = script("start/bash-login.sh") + load
-	default:
-		s.Args, s.Env = []string{"--posix", mode}, []string{"ENV=" + rc}
-		s.Files[rcName] = restore("ENV", env) + script("start/bash-login.sh") + load
-	}
-	return s
+	return "-i"
 }
 
-// restore returns the line that gives a variable the value that it has in env, or unsets it.
-func restore(name string, env []string) string {
-	if value, ok := lookUp(name, env); ok {
-		return name + "=" + POSIX.Quote(value) + "\n"
+// hookName is the name of the file that a new shell loads the hook from.
+const hookName = "hook"
+
+// Start returns the way to start the shell at path, whose environment will be env. It must be one that [Detect] knows.
+func (h Hook) Start(path string, o Options, env []string) Start {
+	return Detect(filepath.Base(path), false).language().start(h, path, o, env)
+}
+
+// hasOnlyOptions returns a [Traits.IsInteractive] for a shell that runs a script if it is given
+// one, or -c. valueOptions are the options whose next argument is their value, and so is no script.
+func hasOnlyOptions(valueOptions ...string) func(args []string) bool {
+	return func(args []string) bool {
+		for i := 0; i < len(args); i++ {
+			switch arg := args[i]; {
+			case slices.Contains(valueOptions, arg):
+				i++
+			case strings.HasPrefix(arg, "--command"):
+				return false
+			case strings.HasPrefix(arg, "--"), strings.HasPrefix(arg, "+"):
+			case !strings.HasPrefix(arg, "-"), strings.Contains(arg, "c"):
+				return false
+			}
+		}
+		return true
 	}
-	return "unset " + name + "\n"
 }

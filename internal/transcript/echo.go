@@ -128,7 +128,7 @@ func (l EchoSite) AfterCommand(run *store.Run) (Position, CommandEcho) {
 	}
 	// After an echo that fills its row, bash and zsh have moved to the next one before Enter does.
 	around, _ := l.text.Select(terminal.Span{From: after.Line - 1, To: after.Line + 1})
-	skipsRow := run.Shell.Editing && run.Shell.Dialect != shell.Fish
+	skipsRow := run.Shell.Editing && run.Shell.Dialect.Traits().SkipsRow
 	if skipsRow && after.Column == 0 && len(around.Lines) == 2 && terminal.FillsRow(around.Lines[0], l.text.Columns) && around.Last() == "" {
 		after.Line++
 	}

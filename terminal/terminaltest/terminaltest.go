@@ -83,7 +83,7 @@ func (s *suite) awaitState(id string, want terminal.State) {
 	s.Helper()
 	info := s.read(id).Info
 	rig.Eventually(s, func() string {
-		foreground := procs.Take(s.system).Inspect(info.TTY, info.PID).Foreground
+		foreground := procs.Take(s.system).Inspect(info.TTY, info.PID, nil).Foreground
 		got, inShell := foreground.Guess().State, foreground.Role == detect.Shell
 		// A job that has yet to start its program can miss a Ctrl-C or a hang-up.
 		return rig.Unless(got == want && inShell == (want == terminal.Idle) && !foreground.Forked, "%s is %s, not %s", id, got, want)

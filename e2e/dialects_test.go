@@ -1,0 +1,234 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"termpilot/internal/control"
+	"termpilot/internal/rig"
+	"termpilot/terminal"
+)
+
+// PowerShell and nushell, whose syntax is nothing like sh's.
+
+var otherDialects = []string{"pwsh", "nu"}
+
+// pick returns the text that is for the desk's shell.
+func (d *desk) pick(powerShell, nushell string) string {
+	if d.shell == "pwsh" {
+		return powerShell
+	}
+	return nushell
+}
+
+func (t *term) fails(command string, code int, output ...string) {
+	t.Helper()
+	p := t.is(t.run(command), control.Done)
+	equal(t.T, "the exit code of "+command, exitCode(p), code)
+	contains(t.T, p.Output, output...)
+}
+
+func TestOtherDialectsRunCommands(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"pty", "tmux", fakeAPI, "iterm"} {
+		t.Run(kind, func(t *testing.T) {
+			inEach(t, kind, otherDialects, func(d *desk) {
+				a := d.theirs()
+				a.runs("sh -c 'echo out; echo err >&2; exit 7'", "out\nerr", 7)
+				a.runs(d.pick("$LASTEXITCODE", "$env.LAST_EXIT_CODE"), "7", 0)
+				a.runs(d.pick("$n = 20\n$env:WORD = 'é好'\nfunction twice($x) {\n  $x * 2\n}", "let n = 20\n$env.WORD = 'é好'\ndef twice [x] {\n  $x * 2\n}"), "", 0)
+				a.runs(`twice $n`, "40", 0)
+				a.runs(`sh -c 'printf "%s\\\\n" $WORD'`, `é好\n`, 0)
+				a.fails(d.pick("Get-Item nope", "ls nope"), 1, "nope")
+				a.fails("if (1) {", 1)
+				equal(d.T, "the result's cwd", a.run("cd /usr").Cwd, "/usr")
+				equal(d.T, "the terminal's cwd", a.describe().Cwd, "/usr")
+				lacks(d.T, a.screen(), "set-up", "__pilot")
+			})
+		})
+	}
+}
+
+// Both shells ask the terminal where its cursor is, so the window must be a real one.
+func TestOtherDialectsAsLoginShellsInAWrapper(t *testing.T) {
+	inEach(t, "tmux", otherDialects, func(d *desk) {
+		d.Tmux("new-session", "-d", d.Binary, "shell", findShell(d.T, d.shell), "-l")
+		a := &term{desk: d}
+		rig.Eventually(d.T, func() string {
+			for _, listed := range d.list() {
+				if listed.Backend == "shell" {
+					a.id = listed.ID
+				}
+			}
+			return rig.Unless(a.id != "", "the wrapper is not listed")
+		})
+		a.shows("\n$")
+		a.runsSoon("sh -c 'echo out; exit 7'", "out", 7)
+		a.runs(d.pick("[Environment]::CommandLine -match '-NoExit'", "$nu.is-login"), d.pick("True", "true"), 0)
+	})
+}
+
+func TestPowerShellsExitCodes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "pwsh")
+	d.addToRC("Set-StrictMode -Version Latest")
+	d.Write("seven.ps1", "Write-Error no; exit 7")
+	a := d.theirs()
+	a.runs("$Error.Count", "0", 0)
+	for _, c := range []struct {
+		command string
+		code    int
+	}{
+		{"sh -c 'exit 7'", 7}, {"sh -c 'exit 7'", 7}, {"# nothing", 0}, {"Get-Item nope", 1}, {"if ($false) { ls }", 0}, {"nope", 1},
+		{"Get-Item nope -ErrorAction Ignore", 1}, {"throw 'no'", 1}, {"1 +* 2", 1}, {"Get-Date", 0},
+		{"Get-Item nope; sh -c 'exit 5'", 5}, {"sh -c 'exit 5'\nGet-Item nope", 1}, {"sh -c 'exit 5'; Get-Date", 0},
+		{"./seven.ps1", 7}, {"./seven.ps1", 7}, {"'exit -3000' >a.ps1; ./a.ps1", -3000},
+		{"function prompt { sh -c 'exit 9'; '$ ' }; Get-Item nope", 1}, {"Get-Item nope", 1}, {"Clear-History", 0},
+	} {
+		a.fails(c.command, c.code)
+	}
+	// Nothing shows which of the two failed last.
+	a.is(a.run("foreach ($i in 1, 2) { if ($i -eq 1) { sh -c 'exit 5' } else { Get-Item nope } }"), control.Unknown)
+	a.runs("$?", "False", 0)
+}
+
+func TestOtherDialectsAreStopped(t *testing.T) {
+	withBytes(t, otherDialects, func(d *desk) {
+		a := d.theirs()
+		a.is(a.run(d.pick("'be' + 'gun'; while ($true) {}", "print ('be' + 'gun'); sleep 10min"), args{"until": "begun"}), control.Matched)
+		a.refuses("echo no", "busy")
+		equal(d.T, "method", a.stop().Method, "ctrl-c")
+		equal(d.T, "a builtin's code", fmt.Sprint(exitCode(a.wait())), d.pick("130", "1"))
+
+		a.start("/bin/sleep 600")
+		a.awaitJob("/bin/sleep 600")
+		equal(d.T, "method", a.stop().Method, "ctrl-c")
+		equal(d.T, "a program's code", exitCode(a.wait()), 130)
+
+		a.is(a.run(`sh -c 'trap "" INT; echo deaf; sleep 600'`, args{"until": "deaf"}), control.Matched)
+		stopped := a.stop(args{"force": true, "wait_seconds": 0.3})
+		equal(d.T, "a forced stop", fmt.Sprint(stopped.Stopped, stopped.Method), "truesigterm")
+		a.is(a.wait(), control.Done)
+
+		a.is(a.run(d.pick("Read-Host name", "input 'name: '")), control.Waiting)
+		contains(d.T, a.is(a.send(args{"text": "Ada", "enter": true}), control.Done).Output, "Ada")
+		equal(d.T, "status", a.run("exit 3").Status, control.Exited)
+	})
+}
+
+func TestPowerShellsBackgroundProgramIsNotItsJob(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "pwsh")
+	a := d.theirs()
+	a.runs("$server = Start-Process -PassThru /bin/sleep 600; Start-Sleep -Milliseconds 20", "", 0)
+	equal(t, "state", a.describe().State, terminal.Idle)
+	contains(t, d.Refused("close_terminal", a.with()), "background job")
+	a.start("/bin/sleep 500")
+	a.awaitJob("/bin/sleep 500")
+}
+
+func TestOtherDialectsKeepThePersonsLine(t *testing.T) {
+	withBytes(t, otherDialects, func(d *desk) {
+		a := d.theirs()
+		for range 2 { // in tmux, the first time is without the hook
+			a.press("echo mi")
+			a.shows("$ echo mi")
+			a.refuses("echo ours", "half-typed")
+			a.press("ne\r")
+			a.shows("$ echo mine\nmine\n")
+			a.runsSoon("clear", "", 0)
+		}
+		a.press("if (1) {\r")
+		a.shows(d.pick("\n>>", "\n:::"))
+		a.refuses("echo ours", "half-typed")
+		a.press("\x03")
+		a.runsSoon("echo ours", "ours", 0)
+		a.gives(a.send(args{"text": "echo sent", "enter": true}), "sent", 0)
+	})
+}
+
+func TestOtherDialectsRecordCommands(t *testing.T) {
+	withBytes(t, otherDialects, func(d *desk) {
+		d.useInit()
+		a := d.theirs()
+		const failing = "sh -c 'echo one; exit 3'"
+		for _, line := range []string{"echo first", failing, "", " echo private", "cd /"} {
+			a.enters(line)
+		}
+		a.runs("echo ours", "ours", 0)
+		equal(d.T, "the record", a.record(), "agent echo ours 0, person cd / 0, person "+failing+" 3, person echo first 0")
+		lacks(d.T, d.journals(), "echo private")
+		if output := a.read(args{"command": a.commands().Commands[2].ID}).Text; output != "one" && (d.backend == "pty" || !strings.HasPrefix(output, "one\n")) {
+			d.Errorf("the person's output is %q", output) // in tmux it has no marks, and may end with some of the prompt
+		}
+
+		a.enters("echo last")
+		history := d.Read(d.pick(".local/share/powershell/PSReadLine/ConsoleHost_history.txt", ".config/nushell/history.txt"))
+		contains(d.T, history, "echo first", "echo last")
+		lacks(d.T, history, "ours", "termpilot", "__pilot")
+	})
+}
+
+func TestOtherDialectsShortenTheRecord(t *testing.T) {
+	inEach(t, "tmux", otherDialects, func(d *desk) {
+		a := d.theirs()
+		for i := range 205 {
+			a.runs(fmt.Sprint("echo ", i), fmt.Sprint(i), 0)
+		}
+		lacks(d.T, d.Read(d.journalFile()), "echo 90\n")
+		equal(d.T, "commands on record", len(a.commands().Commands), 100)
+		file, err := os.Stat(d.journalFile())
+		rig.Must(d.T, err)
+		equal(d.T, "the journal's mode", file.Mode().Perm(), 0o600)
+	})
+}
+
+func TestOtherDialectsAreIsolated(t *testing.T) {
+	inEach(t, "tmux", otherDialects, func(d *desk) {
+		a := d.theirs()
+		p := a.run(d.pick("cd /usr; echo 'it''s'; exit 4; echo no", `cd /usr; print "it's"; exit 4; print no`))
+		a.gives(p, "it's", 4)
+		contains(d.T, p.Note, "isolated")
+		equal(d.T, "cwd", p.Cwd, d.pick("/usr", d.Home))
+
+		a.gives(a.run(d.pick("cd /; $env:A = 1; sh -c 'exit 5'", "cd /; $env.A = '1'; sh -c 'exit 5'"), args{"isolate": true}), "", 5)
+		a.runs(`sh -c 'echo $PWD ${A-unset}'`, p.Cwd+" unset", 0)
+	})
+}
+
+func TestOtherDialectsInUnusualStates(t *testing.T) {
+	inEach(t, "pty", otherDialects, func(d *desk) {
+		dir := filepath.Dir(d.Write("it's $a/file", ""))
+		a := d.open(args{"cwd": dir, "env": args{"ODD": `'"$(x)\`}})
+		a.runs(`sh -c 'printf %s "$ODD"'`, `'"$(x)\`, 0)
+		a.runs(strings.Repeat("# a line\n", 300)+"echo tall", "tall", 0)
+		stdout, _, status := d.CLI("run", "--in", a.id, "--", "printf", "%s|", `it's "$(x)" \`, "0x10", "*")
+		equal(d.T, "a program and its arguments", fmt.Sprint(stdout, status), `it's "$(x)" \|0x10|*|`+"\n0")
+
+		a.runs(d.pick("Set-PSReadLineOption -EditMode Vi", "$env.config.keybindings = []"), "", 0)
+		a.fails(d.pick("Import-Module -Force PSReadLine", "$env.config.hooks.pre_prompt = []")+"; sh -c 'exit 6'", 6)
+		a.runs("echo still", "still", 0)
+
+		a.is(a.run(findShell(d.T, d.shell)), control.Waiting)
+		a.runs("echo nested", "nested", 0)
+		a.run("exit 0")
+		a.run("exec " + findShell(d.T, d.shell))
+		a.runsSoon("echo replaced", "replaced", 0)
+	})
+}
+
+func TestPowerShellsKeyKeepsItsFunction(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "pwsh")
+	d.addToRC("Set-PSReadLineKeyHandler Ctrl+@ BeginningOfLine")
+	a := d.theirs()
+	a.runs("echo ours", "ours", 0)
+	a.enters("mine\x00echo ")
+	a.shows("$ echo mine\nmine\n")
+
+	a.runs("Set-PSReadLineKeyHandler Ctrl+@ { }", "", 0)
+	a.refuses("echo ours", "bound to something else")
+}

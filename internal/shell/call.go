@@ -1,0 +1,71 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A call is the words of one simple command, without their quotes. It is never empty.
+type call []string
+
+// exits reports whether c ends the shell.
+func (c call) exits() bool { return c[0] == "exit" || c[0] == "logout" }
+
+// execs reports whether c puts a program in the shell's place. With none, exec only redirects.
+func (c call) execs() bool { return c[0] == "exec" && len(c) > 1 }
+
+// mayBeCalls takes each piece of text between two operators or brackets for a call.
+func mayBeCalls(text string) (calls []call) {
+	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;&|(){}", r) }) {
+		if words := strings.Fields(piece); len(words) > 0 {
+			calls = append(calls, words)
+		}
+	}
+	return calls
+}
+
+// splitCalls is [commandReader.calls] for a dialect that there is no parser for. text matches its strings and comments, which hold no calls.
+func splitCalls(command string, text *regexp.Regexp) (calls []call, isLone bool) {
+	code := strings.TrimSpace(text.ReplaceAllStringFunc(command, func(match string) string {
+		if strings.HasPrefix(strings.TrimSpace(match), "#") {
+			return match[:strings.IndexByte(match, '#')]
+		}
+		return "?"
+	}))
+	calls = mayBeCalls(code)
+	return calls, len(calls) == 1 && !strings.ContainsAny(code, "(){}")
+}
+
+// lone returns the call that is all of command, or nil if there is more to it.
+func (d Dialect) lone(command string) call {
+	if calls, isLone := d.language().calls(command); isLone {
+		return calls[0]
+	}
+	return nil
+}
+
+// OnlyStartsShell reports whether all that command does is to start a shell with no script, as `bash -l` does. Its exit code is then that shell's.
+func (d Dialect) OnlyStartsShell(command string) bool {
+	c := d.lone(command)
+	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	return c != nil && Detect(path.Base(c[0]), false) != "" && !slices.ContainsFunc(c[1:], isOperand)
+}
+
+// IsExit reports whether all that command does is to leave the shell.
+func (d Dialect) IsExit(command string) bool {
+	c := d.lone(command)
+	return c != nil && c.exits()
+}
+
+// MayReplaceShell reports whether command plainly execs something in the shell's place.
+func (d Dialect) MayReplaceShell(command string) bool {
+	return d.MayRun(command, func(args []string) bool { return call(args).execs() })
+}
+
+// MayRun reports whether command plainly runs a program for which match is true.
+func (d Dialect) MayRun(command string, match func(args []string) bool) bool {
+	calls, _ := d.language().calls(command)
+	return slices.ContainsFunc(calls, func(c call) bool { return match(c) })
+}

@@ -1,0 +1,122 @@
+package shell
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Dialect is a shell language. The empty one is unknown.
+//
+// Each has a file here, whose init function adds it to [languages], and a hook in hooks/.
+type Dialect string
+
+// languages holds all that termpilot knows about each dialect.
+var languages = map[Dialect]language{}
+
+// A language is what differs from one dialect to another.
+type language interface {
+	Traits() Traits
+	hookWriter
+	commandWriter
+	commandReader
+}
+
+// A hookWriter gets the hook into a shell, in each of the three ways.
+type hookWriter interface {
+	// start has the shell at path load the hook after the person's rc files. env will be its environment.
+	start(h Hook, path string, o Options, env []string) Start
+	// initScript is [Hook.InitScript].
+	initScript(h Hook, pids []int) string
+	// setupLine and setupScript are [Shell.SetupLine] and [Dialect.SetupScript].
+	setupLine(s Shell, path string) string
+	setupScript(h Hook, pid int, dir, answer string) string
+}
+
+// A commandWriter turns a caller's text into what a shell is given.
+type commandWriter interface {
+	// quote is [Dialect.Quote], and join is [Dialect.Join] for two words or more.
+	quote(text string) string
+	join(words []string) string
+	// loaded is [Shell.Loaded].
+	loaded(s Shell, command string, how Isolation) string
+	// submit is [Shell.Submit] for a shell whose line editor is on.
+	submit(s Shell, line string) []string
+}
+
+// A commandReader says what a command would do to the shell.
+type commandReader interface {
+	// calls returns the simple commands in command that the shell itself would run. isLone is set if there is one, and nothing else.
+	calls(command string) (calls []call, isLone bool)
+	// isolationFor returns the isolation that keeps the shell safe from those calls.
+	isolationFor(calls []call) Isolation
+	// whatLasts is [Dialect.WhatLasts].
+	whatLasts(command string, how Isolation) string
+}
+
+// Traits are the facts about a dialect's shells that other packages go by.
+type Traits struct {
+	// Programs are the names that such a shell has in the process table.
+	Programs []string
+	// InitLine is the line that loads the hook from an rc file, if there is one.
+	InitLine string
+	// IsInteractive reports whether a shell that was given these arguments takes its commands from the keyboard.
+	IsInteractive func(args []string) bool
+
+	// TakesTypedCommands is set if a command can be typed as one line that tracks itself. That
+	// is how one runs behind ssh, through an editor, or where the line editor cannot be asked.
+	TakesTypedCommands bool
+	// ReadsWithEditor is set if a command that asks for input can set the tty just as the prompt does, and show no question.
+	ReadsWithEditor bool
+	// SkipsRow is set if the line editor moves to the next row after a command that fills its last one, so that Enter leaves that blank.
+	SkipsRow bool
+	// EditorUnmapsCR is set if only the line editor has CR arrive as it is. The read builtin sets the tty alike in all else.
+	EditorUnmapsCR bool
+	// RawWhileWorking is set if the tty gives single keys during commands too. Only the line editor then takes Ctrl-C as a key.
+	RawWhileWorking bool
+	// NoJobControl is set if the programs that the shell starts stay in its own process group.
+	NoJobControl bool
+}
+
+// Dialects returns all the dialects, sorted by name.
+func Dialects() []Dialect { return slices.Sorted(maps.Keys(languages)) }
+
+// Names lists the dialects, for a message.
+func Names() string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(Dialects()), "[]"), " ", ", ") }
+
+// Detect returns the dialect of a program, or "" if it is not one we speak.
+// editing says whether its line editor is on: macOS's sh is bash.
+func Detect(program string, editing bool) Dialect {
+	if program == "sh" && editing {
+		return Bash
+	}
+	for d, l := range languages {
+		if slices.Contains(l.Traits().Programs, program) {
+			return d
+		}
+	}
+	return ""
+}
+
+// language returns what is known about the dialect. An unknown one is taken to be like sh.
+func (d Dialect) language() language {
+	if l, known := languages[d]; known {
+		return l
+	}
+	return bourne{d, Traits{IsInteractive: hasOnlyOptions(bourneValueOptions...), SkipsRow: true}}
+}
+
+// Traits returns the facts about the dialect's shells.
+func (d Dialect) Traits() Traits { return d.language().Traits() }
+
+// Quote returns text as one word, for a file that the shell reads.
+func (d Dialect) Quote(text string) string { return d.language().quote(text) }
+
+// Join makes a command of a program and its arguments. One word alone is a command already.
+func (d Dialect) Join(words []string) string {
+	if len(words) == 1 {
+		return words[0]
+	}
+	return d.language().join(words)
+}

@@ -1,0 +1,275 @@
+# The hook for PowerShell 7. Package journal describes the two files that it uses. Its state is in $__pilot.
+# It catches no exception that it can avoid, since that would be added to the person's $Error.
+
+$__pilot.prompts = [int]$__pilot.prompts
+
+# Opens one of the terminal's files, or returns nothing if it has been deleted. termpilot may have it open too.
+function global:__pilot_open($name) {
+    $path = [IO.Path]::Combine($__pilot.dir, $name)
+    if ([IO.File]::Exists($path)) {
+        try { [IO.File]::Open($path, 'Open', 'ReadWrite', 'ReadWrite, Delete') } catch { $global:Error.RemoveAt(0) }
+    }
+}
+
+function global:__pilot_append($file, $text) {
+    $null = $file.Seek(0, 'End')
+    $file.Write([Text.Encoding]::UTF8.GetBytes("$text`n"))
+    $file.Flush()
+}
+
+function global:__pilot_read_all($file) {
+    $file.Position = 0
+    [IO.StreamReader]::new($file).ReadToEnd()
+}
+
+# Appends a line to the journal. Where no time is given, it is now.
+function global:__pilot_write($kind, $id, $detail, $text, $time) {
+    $dir = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath -replace '(?s).*[\t\n].*', '?'
+    $time ??= "$([DateTimeOffset]::UtcNow.ToUnixTimeMilliseconds())ms"
+    if ($kind -in 'private', 'prompt') { $dir = $time = '' }
+    if ($file = __pilot_open journal) {
+        try { __pilot_append $file (($kind, $PID, $id, $time, $dir, $detail, $text) -join "`t") } finally { $file.Dispose() }
+    }
+}
+
+# Shortens the journal as trim.sh does, which needs a Unix shell.
+function global:__pilot_trim {
+    $path = [IO.Path]::Combine($__pilot.dir, 'journal')
+    if (-not [IO.File]::Exists($path)) { return }
+    $lines = [IO.File]::ReadAllLines($path)
+    $starts = @(for ($i = 1; $i -lt $lines.Count; $i++) { if ($lines[$i] -match '^start(\t[^\t]*){5}\t.') { $i } })
+    $first = $starts.Count -gt 100 ? $starts[-100] - 1 : 0
+    $kept = @($lines[$first..($lines.Count - 1)] -notmatch '^prompt') + $lines[-1]
+    [IO.File]::Copy($path, "$path.new", $true) # for its permissions
+    [IO.File]::WriteAllText("$path.new", ($kept[-600..-1 -ge -$kept.Count] -join "`n") + "`n")
+    [IO.File]::Move("$path.new", $path, $true)
+}
+
+# Prints a marker, whose format is one for printf.
+function global:__pilot_mark($format, $id, $code) {
+    $parts = [regex]::Unescape($format).Replace('%.0s', '').Split('%s')
+    [Console]::Write($parts.Count -gt 1 ? $parts[0] + $id + ($parts[1..($parts.Count - 1)] -join $code) : $parts[0])
+}
+
+# Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
+# .NET cannot append in one step, so the word may overwrite a withdrawal. The end of that longer line then shows.
+function global:__pilot_answer($file, $id, $word) {
+    __pilot_append $file "$id $word"
+    (__pilot_read_all $file).Split("`n", 4)[3] -cin "$id $word`n", "$id $word`n$id withdrawn`n"
+}
+
+# The line editor runs this for Ctrl-^. It returns whether there was a request.
+function global:__pilot_key {
+    if (-not ($file = __pilot_open request)) { return $false }
+    try {
+        $lines = (__pilot_read_all $file).Split("`n")
+        $id, $for, $deadline, $action, $start, $end = $lines[0].Split(' ')
+        if ($lines.Count -lt 4 -or $for -ne $PID) { return $false }
+        $draft = $null
+        [Microsoft.PowerShell.PSConsoleReadLine]::GetBufferState([ref]$draft, [ref]$null)
+        $word = if ([DateTimeOffset]::UtcNow.ToUnixTimeSeconds() -gt $deadline) { 'late' }
+        elseif (-not $__pilot['atMainPrompt']) { 'nested' }
+        elseif ($draft -cnotmatch '\A([[?\d]*\d(;\d*)+[cRn])*\z') { 'draft' }
+        elseif ($action -in 'check', 'resume') { 'empty' }
+        else { 'claim' }
+        $isAnswered = __pilot_answer $file $id $word
+    } finally { $file.Dispose() }
+    if ($word -eq 'claim' -and $isAnswered) { __pilot_load $id $action $start $end $lines $draft.Length }
+    elseif ($word -eq 'claim') { __pilot_write end $id never } # in case termpilot has read the claim
+    $true
+}
+
+# Records the request's command, and enters it.
+function global:__pilot_load($id, $action, $start, $end, $lines, $noise) {
+    $time, $text = $lines[1].Split(' ', 2)
+    $__pilot.id, $__pilot.start, $__pilot.end = $id, $start, $end
+    __pilot_write start $id agent $text $time
+    if ($action -ne 'keep') { __pilot_skip_history }
+    __pilot_enter ([regex]::Unescape($lines[2])) $noise
+}
+
+# Keeps the next line out of PSReadLine's history.
+function global:__pilot_skip_history {
+    $options = Get-PSReadLineOption
+    $__pilot.historyHandler = @($options.AddToHistoryHandler)
+    $options.AddToHistoryHandler = { $false }
+}
+
+# Enters a line in the place of some characters of noise.
+function global:__pilot_enter($line, $noise) {
+    $errors = $null
+    $null = [Management.Automation.Language.Parser]::ParseInput($line, [ref]$null, [ref]$errors)
+    # PowerShell would ask for the rest of an unfinished line. Through Invoke-Expression, that is an error.
+    if ($errors.Where{ $_.IncompleteInput }) {
+        $line = "Invoke-Expression '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($line))'"
+    }
+    [Microsoft.PowerShell.PSConsoleReadLine]::Replace(0, $noise, $line)
+    [Microsoft.PowerShell.PSConsoleReadLine]::AcceptLine()
+}
+
+function global:__pilot_is_off {
+    [IO.File]::Exists($__pilot.settings) -and [IO.File]::ReadAllText($__pilot.settings) -replace '\x00|#.*' -match 'access.*=.*off'
+}
+
+# Returns what there is to compare with when a command has failed. Each write to $LASTEXITCODE makes
+# a new object, so that its identity shows whether the command has set it, even to the same number.
+function global:__pilot_evidence {
+    @{ code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE'); error = $global:Error.Count ? $global:Error[0] : $null }
+}
+
+function global:__pilot_last_statement($text) {
+    [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$null).EndBlock?.Statements | Select-Object -Last 1
+}
+
+# Returns whether a false $? is left over from the command before. A comment or a definition does not set it.
+function global:__pilot_is_stale($before, $text) {
+    $now = __pilot_evidence
+    -not $__pilot.hadSucceeded -and [object]::ReferenceEquals($now.code, $before.code) -and [object]::ReferenceEquals($now.error, $before.error) -and
+        (__pilot_last_statement $text) -isnot [Management.Automation.Language.ChainableAst]
+}
+
+# Returns the exit code of a command whose last statement has failed. That is $LASTEXITCODE if a program
+# was the last thing to fail, and otherwise 1. script is the file that the command's text was in, if any.
+function global:__pilot_failure_code($before, $text, $script = '') {
+    $now = __pilot_evidence
+    if ([object]::ReferenceEquals($now.code, $before.code) -or $now.code -isnot [int] -or $now.code -in 0, 1) { return 1 }
+    if ([object]::ReferenceEquals($now.error, $before.error)) { return $now.code }
+
+    # A program has failed and an error has been written. Only the place of the error tells which came last.
+    $record = $now.error -is [Management.Automation.IContainsErrorRecord] ? $now.error.ErrorRecord : $now.error
+    if ($record -isnot [Management.Automation.ErrorRecord] -or -not ($place = $record.InvocationInfo)) { return '?' }
+    # Write-Error gives the place from which its script was called. Only exit makes a script fail, so that set the code.
+    if ($place.MyCommand -is [Management.Automation.ExternalScriptInfo]) { return $place.MyCommand.Path -eq $script ? '?' : $now.code }
+    if ($record.FullyQualifiedErrorId -eq 'ProgramExitedWithNonZeroCode' -or "$($place.ScriptName)" -ne $script) { return $now.code }
+    if (-not ($last = __pilot_last_statement $text)) { return '?' }
+    $from = $last.Extent
+    if ($place.ScriptLineNumber -lt $from.StartLineNumber -or
+        $place.ScriptLineNumber -eq $from.StartLineNumber -and $place.OffsetInLine -lt $from.StartColumnNumber) { return $now.code }
+    $last -is [Management.Automation.Language.PipelineAst] ? 1 : '?'
+}
+
+# Records the end of the line that was last entered, if that has not been done.
+function global:__pilot_finish($succeeded) {
+    $id, $__pilot.id = $__pilot.id, ''
+    if (-not $id) { return }
+    $ran = Get-History -Count 1
+    $code = if (-not $ran -or $ran.Id -eq $__pilot['historyId'] -or $ran.CommandLine.Trim() -cne $__pilot['line']) { 'never' }
+    elseif ($ran.ExecutionStatus -eq 'Stopped') { 130 }
+    elseif ($ran.ExecutionStatus -eq 'Failed') { 1 }
+    elseif ($null -ne $__pilot['isolatedCode']) { $__pilot.isolatedCode }
+    elseif ($succeeded -or (__pilot_is_stale $__pilot.before $ran.CommandLine)) { 0 }
+    else { __pilot_failure_code $__pilot.before $ran.CommandLine }
+    __pilot_write end $id $code
+    if ($code -eq 'never' -or -not $__pilot.end) { return }
+    __pilot_mark $__pilot.end $id ("$code" -match '^\d{1,3}$' ? $code : '?')
+    # If the output has left a line unfinished, a row of spaces wraps, and otherwise they are erased.
+    if ($id -notmatch '-') { [Console]::Write(' ' * [Console]::WindowWidth + "`r`e[K") }
+}
+
+# Records a line that has just been entered, unless __pilot_key has.
+function global:__pilot_begin($line) {
+    if ($handler = $__pilot['historyHandler']) {
+        (Get-PSReadLineOption).AddToHistoryHandler = $handler[0]
+        $__pilot.historyHandler = $null
+    }
+    if (-not $__pilot.id) {
+        if ($line -notmatch '\S') { return }
+        if ($line -notmatch '\A\S' -or (__pilot_is_off)) { return __pilot_write private }
+        $__pilot.id = "$($__pilot.name)-$($__pilot.prompts)"
+        $__pilot.start, $__pilot.end = $__pilot.invisible ? $__pilot.marks : '', ''
+        __pilot_write start $__pilot.id person ($line.Substring(0, [Math]::Min($line.Length, 1000)) -replace '\r?\n', "`u{1f}")
+    }
+    $__pilot.line, $__pilot.historyId, $__pilot.isolatedCode = $line.Trim(), (Get-History -Count 1)?.Id, $null
+    $__pilot.before = __pilot_evidence
+    __pilot_mark $__pilot.start $__pilot.id
+}
+
+# A debugger, a nested prompt and a remote session are all parts of the command that led to them.
+function global:__pilot_is_nested { $NestedPromptLevel -gt 0 -or $Host.IsRunspacePushed }
+
+# The next two stand in for functions of the host's, by an alias. That comes before a function of the same name, so
+# they stay in place when a theme defines those anew. Each hands on $?, which Write-Error makes false with no other effect.
+
+function global:__pilot_prompt {
+    $__pilot_succeeded = $?
+    if (-not (__pilot_is_nested)) {
+        __pilot_finish $__pilot_succeeded
+        $__pilot.atMainPrompt = $true
+        if (-not (Test-Path Function:PSConsoleHostReadLine)) { __pilot_write_prompt } # there is no PSReadLine
+    }
+    if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
+    & $function:prompt
+}
+
+function global:__pilot_read_line {
+    $__pilot_succeeded = $?
+    if ($__pilot['atMainPrompt']) { __pilot_write_prompt ((__pilot_bind) ? 'records key' : 'records') }
+    if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
+    $__pilot_line = & $function:PSConsoleHostReadLine
+    if ($__pilot['atMainPrompt']) {
+        $__pilot.atMainPrompt, $__pilot.hadSucceeded = $false, $__pilot_succeeded
+        __pilot_begin $__pilot_line
+    }
+    $__pilot_line
+}
+
+# Binds the key, which a change of editing mode undoes. It fails rather than displace a script of the person's.
+# On Unix, PSReadLine takes Ctrl-^ for Ctrl-@, so the function that was bound to that is still called when there is no request.
+function global:__pilot_bind {
+    $binding = @{ Chord = $IsWindows ? 'Ctrl+^' : 'Ctrl+@'; BriefDescription = 'termpilot' }
+    $bound = @(Get-PSReadLineKeyHandler -Chord $binding.Chord)
+    if ($bound -and $bound[0].Group -eq 'Custom') { return $bound[0].Function -eq 'termpilot' }
+    $__pilot.displaced = $bound ? $bound[0].Function : $null
+    $binding.ScriptBlock = {
+        if (-not (__pilot_key) -and $__pilot.displaced) { [Microsoft.PowerShell.PSConsoleReadLine]::($__pilot.displaced)($args[0], $args[1]) }
+    }
+    Set-PSReadLineKeyHandler @binding
+    if ((Get-PSReadLineOption).EditMode -eq 'Vi') { Set-PSReadLineKeyHandler @binding -ViMode Command }
+    $true
+}
+
+# Records a prompt, and now and then shortens the journal.
+function global:__pilot_write_prompt($abilities) {
+    __pilot_write prompt "$($__pilot.name)-$((++$__pilot.prompts))" "$abilities utf8 program=pwsh"
+    if ($__pilot.prompts % 100 -eq 99) { __pilot_trim }
+}
+
+# Runs a command as a script, which exit ends, and whose variables and functions are its own.
+# With -Restore, the directory and the environment are put back too.
+function global:termpilot_isolate($__pilot_command, [switch]$Restore) {
+    $__pilot_script = [IO.Path]::Combine($__pilot.dir, "isolated-$PID.ps1")
+    $__pilot_saved = $Restore ? @{ dir = $PWD; env = [Environment]::GetEnvironmentVariables() } : $null
+    $__pilot_before = __pilot_evidence
+    # Only the script's own last line can see whether its last statement failed.
+    [IO.File]::WriteAllText($__pilot_script, "$__pilot_command`n`n`$__pilot.isolatedOK = `$?")
+    $__pilot.isolatedOK = $true
+    try {
+        & $__pilot_script
+        $__pilot.isolatedCode = -not $? ? $global:LASTEXITCODE :
+            $__pilot.isolatedOK ? 0 : (__pilot_failure_code $__pilot_before $__pilot_command $__pilot_script)
+    } finally {
+        [IO.File]::Delete($__pilot_script)
+        if ($__pilot_saved) {
+            Set-Location -LiteralPath $__pilot_saved.dir.Path
+            foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($__pilot_saved.env.Keys)) {
+                [Environment]::SetEnvironmentVariable($name, $__pilot_saved.env[$name] ?? [NullString]::Value)
+            }
+        }
+    }
+}
+
+# PowerShell keeps its location to itself. Give it to the process too, where termpilot and the terminal look for it.
+function global:__pilot_follow_location {
+    $dir = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath
+    if ([IO.Directory]::Exists($dir)) { [Environment]::CurrentDirectory = $dir }
+}
+
+if (-not $__pilot['marks']) {
+    $__pilot.marks = $__pilot.start, $__pilot.end
+    $ExecutionContext.InvokeCommand.LocationChangedAction = [Delegate]::Combine(
+        $ExecutionContext.InvokeCommand.LocationChangedAction,
+        [EventHandler[Management.Automation.LocationChangedEventArgs]] { __pilot_follow_location })
+    __pilot_follow_location
+}
+Set-Alias -Scope Global prompt __pilot_prompt
+Set-Alias -Scope Global PSConsoleHostReadLine __pilot_read_line

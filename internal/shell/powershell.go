@@ -1,0 +1,148 @@
+package shell
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"termpilot/internal/keys"
+)
+
+// PowerShell is the dialect of PowerShell 7.
+const PowerShell Dialect = "pwsh"
+
+func init() { languages[PowerShell] = powerShell{} }
+
+type powerShell struct{}
+
+var powerShellTraits = Traits{
+	Programs: []string{"pwsh"}, InitLine: "termpilot init pwsh | Out-String | Invoke-Expression",
+	IsInteractive: powerShellIsInteractive, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
+}
+
+func (powerShell) Traits() Traits { return powerShellTraits }
+
+// PowerShell takes its options in any case, and cut to any length from that of the part before the bracket.
+var (
+	powerShellStays      = regexp.MustCompile(`(?i)^--?noe(x|xi|xit)?$`)
+	powerShellRunsScript = regexp.MustCompile(`(?i)^--?(c(om.*|wa)?|f(i.*)?|e(c|n.*)?|noni.*|s|servermode|ssh.*|v.*|h.*|\?)$`)
+	powerShellTakesValue = regexp.MustCompile(`(?i)^--?(ex.*|ep|w.*|set.*|conf.*|cus.*|inp.*|if|o.*)$`)
+)
+
+func powerShellIsInteractive(args []string) bool {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case powerShellStays.MatchString(arg):
+			return true
+		case powerShellRunsScript.MatchString(arg), !strings.HasPrefix(arg, "-"):
+			return false
+		case powerShellTakesValue.MatchString(arg):
+			i++
+		}
+	}
+	return true
+}
+
+// powerShellQuote matches what ends a string in single quotes. Curly ones do too.
+var powerShellQuote = regexp.MustCompile(`['‘’‚‛]`)
+
+func (powerShell) quote(text string) string {
+	return "'" + powerShellQuote.ReplaceAllString(text, "$0$0") + "'"
+}
+
+// join leaves a word such as -Force bare, or a cmdlet would not take it for a parameter.
+func (p powerShell) join(words []string) string {
+	command := joinWords(words, regexp.MustCompile(`^(-{1,2}[A-Za-z][\w-]*|[A-Za-z_/][\w./-]*)$`), p.quote)
+	if strings.HasPrefix(command, "'") { // alone, that would be a string
+		return "& " + command
+	}
+	return command
+}
+
+// script returns the hook. A shell that has it already keeps what it knows of the running command.
+func (p powerShell) script(h Hook, keepsJournal bool) string {
+	const preferVirtualenv = `if ($env:VIRTUAL_ENV -eq %[1]s -and $env:PATH.Split([IO.Path]::PathSeparator)[0] -ne %[2]s) { $env:PATH = %[2]s + [IO.Path]::PathSeparator + $env:PATH }`
+	export := func(name, value string) string {
+		return fmt.Sprintf("[Environment]::SetEnvironmentVariable(%s, %s)", p.quote(name), p.quote(value))
+	}
+	place := "$global:__pilot = @{}\n" + assignments("$__pilot.%s = %s\n", p.quote, h.place())
+	if keepsJournal {
+		place = "if (-not (Test-Path Variable:global:__pilot)) {\n" + place + "}\n"
+	}
+	return place + h.environment(p.quote, preferVirtualenv, export) + script("hooks/powershell.ps1")
+}
+
+// load returns the command that runs the file at path. It is read as text, to which no execution policy applies.
+func (p powerShell) load(path string) string {
+	return "Invoke-Expression (Get-Content -Raw -LiteralPath " + p.quote(path) + ")"
+}
+
+func (p powerShell) initScript(h Hook, pids []int) string {
+	return fmt.Sprintf("if ($PID -in @(%s) -and (Get-Module PSReadLine)) {\n%s}\n", joinPIDs(pids, ", "), p.script(h, true))
+}
+
+func (p powerShell) start(h Hook, _ string, o Options, _ []string) Start {
+	args := []string{"-NoExit", "-Command", p.load(filepath.Join(h.Dir, hookName))}
+	if o.Login {
+		args = slices.Insert(args, 0, "-Login") // it counts only in first place
+	}
+	return Start{Args: args, Files: map[string]string{hookName: p.script(h, false)}}
+}
+
+// setupLine is a loop, whose head is a syntax error among another command's arguments.
+func (p powerShell) setupLine(_ Shell, path string) string {
+	return fmt.Sprintf(" foreach ($null in '%s') { %s }", SetupLabel, p.load(path))
+}
+
+func (p powerShell) setupScript(h Hook, pid int, dir, answer string) string {
+	say := func(word string) string {
+		return fmt.Sprintf("Add-Content -LiteralPath %s %s\n", p.quote(answer), word)
+	}
+	script := p.script(h, false) + say(loadedWord)
+	if dir != "" {
+		script += fmt.Sprintf("Set-Location -LiteralPath %s -ErrorAction Ignore\nif (-not $?) { %s}\n", p.quote(dir), say(stuckWord))
+	}
+	return fmt.Sprintf("if ($PID -eq %d) {\n%s}\n", pid, script)
+}
+
+// loaded leaves it to the hook to deal with a command that is unfinished, since only PowerShell can parse it.
+func (p powerShell) loaded(_ Shell, command string, how Isolation) string {
+	switch how {
+	case NotIsolated:
+		return command
+	case Subshell:
+		return "termpilot_isolate -Restore " + p.quote(command)
+	}
+	return "termpilot_isolate " + p.quote(command)
+}
+
+// submit types plain keys, since PSReadLine knows no bracketed paste.
+func (powerShell) submit(_ Shell, line string) []string {
+	return []string{leaveViCommandMode + line + keys.Enter}
+}
+
+// powerShellText matches a string or a comment.
+var powerShellText = regexp.MustCompile("(?s)@'\n.*?\n'@|@\"\n.*?\n\"@|'[^']*'|\"(`.|[^\"`])*\"|<#.*?#>|(^|\\s)#[^\n]*")
+
+func (powerShell) calls(command string) ([]call, bool) {
+	return splitCalls(strings.ToLower(command), powerShellText) // it ignores case
+}
+
+// powerShellErrorSetting matches the start of a statement that changes how errors are handled.
+var powerShellErrorSetting = regexp.MustCompile(`^(set-strictmode|\$(erroractionpreference|psnativecommanduseerroractionpreference) ?=)`)
+
+func (powerShell) isolationFor(calls []call) Isolation {
+	if slices.ContainsFunc(calls, func(c call) bool { return c.exits() || powerShellErrorSetting.MatchString(strings.Join(c, " ")) }) {
+		return KeepDirAndEnv
+	}
+	return NotIsolated
+}
+
+func (powerShell) whatLasts(_ string, how Isolation) string {
+	if how == Subshell {
+		return "Nothing can keep its exec from replacing the shell."
+	}
+	return "It ran as a script, so its final directory and environment variables last; its functions and other variables do not."
+}
