@@ -44,7 +44,9 @@ func TestOtherDialectsRunCommands(t *testing.T) {
 				a.runs(`sh -c 'printf "%s\\\\n" $WORD'`, `é好\n`, 0)
 				a.fails(d.pick("Get-Item nope", "ls nope"), 1, "nope")
 				a.fails("if (1) {", 1)
-				equal(d.T, "the result's cwd", a.run("cd /usr").Cwd, "/usr")
+				p := a.run("cd /usr; sh -c 'exit 6'") // nushell's rc file runs a program at each change of directory
+				a.gives(p, "", 6)
+				equal(d.T, "the result's cwd", p.Cwd, "/usr")
 				equal(d.T, "the terminal's cwd", a.describe().Cwd, "/usr")
 				lacks(d.T, a.screen(), "set-up", "__pilot")
 			})
@@ -209,7 +211,8 @@ func TestOtherDialectsInUnusualStates(t *testing.T) {
 		equal(d.T, "a program and its arguments", fmt.Sprint(stdout, status), `it's "$(x)" \|0x10|*|`+"\n0")
 
 		a.runs(d.pick("Set-PSReadLineOption -EditMode Vi", "$env.config.keybindings = []"), "", 0)
-		a.fails(d.pick("Import-Module -Force PSReadLine", "$env.config.hooks.pre_prompt = []")+"; sh -c 'exit 6'", 6)
+		p := a.run(d.pick("Import-Module -Force PSReadLine", "$env.config.hooks.pre_prompt = []") + "; sh -c 'exit 6'")
+		equal(d.T, "after the hook was displaced", fmt.Sprint(p.Status, " ", exitCode(p)), d.pick("done 6", "unknown -1"))
 		a.runs("echo still", "still", 0)
 
 		a.is(a.run(findShell(d.T, d.shell)), control.Waiting)

@@ -42,19 +42,23 @@ def __pilot_answer [id: string, word: string] {
     (__pilot_request | skip 3 | where $it starts-with $'($id) ').0? == $'($id) ($word)'
 }
 
+# Returns the answer to a request that asks for an action before a deadline.
+def __pilot_verdict [action: string, deadline: string, was_displaced: bool] {
+    if (date now | into int) // 1_000_000_000 > ($deadline | into int) { return 'late' }
+    if (commandline) !~ '\A([\[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' { return 'draft' }
+    if $action in [check resume] { 'empty' } else if $was_displaced { 'reinstalled' } else { 'claim' }
+}
+
 # The line editor runs this for Ctrl-^.
 def --env __pilot_key [] {
     let was_displaced = __pilot_install
-    __pilot_set {keyed: (not $was_displaced), code: $env.LAST_EXIT_CODE}
+    # A command whose end was missed gets no exit code, since the person's own hooks may have set another by now.
+    __pilot_set (if $was_displaced { {id: ''} } else { {keyed: true, code: $env.LAST_EXIT_CODE} })
     let lines = __pilot_request
     if ($lines | length) < 4 { return }
     let head = $lines.0 | split row ' '
     if $head.1 != ($nu.pid | into string) { return }
-    let word = if (date now | into int) // 1_000_000_000 > ($head.2 | into int) { 'late' } else if (
-        (commandline) !~ '\A([\[?0-9]*[0-9](;[0-9]*)+[cRn])*\z') { 'draft' } else if (
-        $was_displaced) { if $head.3 == resume { 'resumed' } else { 'reinstalled' } } else if (
-        $head.3 in [check resume]) { 'empty' } else { 'claim' }
-    if $was_displaced and $word != resumed { __pilot_set {id: ''} } # whatever ran last, its exit code may be another's by now
+    let word = __pilot_verdict $head.3 $head.2 $was_displaced
     if not (__pilot_answer $head.0 $word) or $word != claim { return }
 
     let record = $lines.1 | split row --number 2 ' '
