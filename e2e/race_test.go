@@ -24,13 +24,17 @@ const personsCode = 99
 func inRace(t *testing.T, backends []string, test func(a *term)) {
 	t.Parallel()
 	for _, backend := range backends {
-		for _, shell := range []string{"bash", "zsh", "fish"} {
+		for _, shell := range []string{"bash", "zsh", "fish", "pwsh", "nu"} {
 			t.Run(backend+"/"+shell, func(t *testing.T) {
 				t.Parallel()
 				d := newDesk(t, backend, shell)
 				d.needsKey()
 				a := d.theirs()
-				a.runs(a.either(`note() { echo $1; echo "$*" >>~/log; return $2; }`, `function note; echo $argv[1]; echo $argv >>~/log; return $argv[2]; end`), "", 0)
+				define := a.either(`note() { echo $1; echo "$*" >>~/log; return $2; }`, `function note; echo $argv[1]; echo $argv >>~/log; return $argv[2]; end`)
+				if slices.Contains(otherDialects, shell) { // their functions have no exit code
+					define = d.pick("Set-Alias note ", "alias note = ^") + d.Write("note", "#!/bin/sh\necho $1; echo \"$*\" >>~/log; exit $2\n")
+				}
+				a.runs(define, "", 0)
 				test(a)
 			})
 		}
@@ -95,7 +99,11 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 		rig.Eventually(a.T, func() string {
 			log := strings.Split(strings.TrimSpace(a.Read("log")), "\n")
 			theirs := slices.DeleteFunc(slices.Clone(log), func(line string) bool { return !strings.HasPrefix(line, "person") })
-			ours := slices.DeleteFunc(log, func(line string) bool { return strings.HasPrefix(line, "person") })
+			ours := slices.DeleteFunc(log, func(line string) bool { return strings.HasPrefix(line, "person") && !strings.Contains(line, "agent") })
+			if slices.Contains(otherDialects, a.shell) { // these lose keys that are typed during a command, with or without termpilot
+				ours = slices.DeleteFunc(ours, func(line string) bool { return !strings.Contains(line, "agent") })
+				return rig.Unless(slices.Equal(ours, accepted), "the agent's lines differ at %s", firstDifference(ours, accepted))
+			}
 			return rig.Unless(slices.Equal(theirs, typed) && slices.Equal(ours, accepted), "the person's lines differ at %s, and the agent's at %s",
 				firstDifference(theirs, typed), firstDifference(ours, accepted))
 		})
