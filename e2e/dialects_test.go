@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"termpilot/internal/control"
@@ -80,6 +81,9 @@ func TestPowerShellsExitCodes(t *testing.T) {
 	d.Write("seven.ps1", "Write-Error no; exit 7")
 	a := d.theirs()
 	a.runs("$Error.Count", "0", 0)
+	a.is(a.run("$Host.EnterNestedPrompt()"), control.Unknown)
+	a.refuses("echo no", "not at its main prompt")
+	a.is(a.send(args{"text": "exit", "enter": true}), control.Done)
 	for _, c := range []struct {
 		command string
 		code    int
@@ -87,6 +91,8 @@ func TestPowerShellsExitCodes(t *testing.T) {
 		{"sh -c 'exit 7'", 7}, {"sh -c 'exit 7'", 7}, {"# nothing", 0}, {"Get-Item nope", 1}, {"if ($false) { ls }", 0}, {"nope", 1},
 		{"Get-Item nope -ErrorAction Ignore", 1}, {"throw 'no'", 1}, {"1 +* 2", 1}, {"Get-Date", 0},
 		{"Get-Item nope; sh -c 'exit 5'", 5}, {"sh -c 'exit 5'\nGet-Item nope", 1}, {"sh -c 'exit 5'; Get-Date", 0},
+		{"sh -c 'exit 5'; Write-Error no", 1}, {"sh -c 'exit 5'; Get-Item nope -ErrorAction Ignore", 1}, {"Get-Item nope | sh -c 'exit 7'", 7},
+		{"$out = sh -c 'exit 5'", 5}, {"sh -c 'exit 4' && Get-Date", 4}, {"Remove-Variable * -ErrorAction Ignore; Get-Date", 0},
 		{"./seven.ps1", 7}, {"./seven.ps1", 7}, {"'exit -3000' >a.ps1; ./a.ps1", -3000},
 		{"function prompt { sh -c 'exit 9'; '$ ' }; Get-Item nope", 1}, {"Get-Item nope", 1}, {"Clear-History", 0},
 	} {
@@ -95,6 +101,15 @@ func TestPowerShellsExitCodes(t *testing.T) {
 	// Nothing shows which of the two failed last.
 	a.is(a.run("foreach ($i in 1, 2) { if ($i -eq 1) { sh -c 'exit 5' } else { Get-Item nope } }"), control.Unknown)
 	a.runs("$?", "False", 0)
+
+	for command, code := range map[string]int{
+		"if (1) { exit 3": 1, "echo one `": 1, "Get-Item nope; exit 0": 0, "Get-Item nope": 1, "throw 'no'": 1,
+		"Get-Item nope; sh -c 'exit 5'": 5, "end { Get-Date }": 0, "return": 0, "sh -c 'exit 3'; return": -1,
+	} {
+		equal(t, "isolated, the exit code of "+command, exitCode(a.run(command, args{"isolate": true})), code)
+	}
+	_, _, status := d.CLI("run", "--in", a.id, "--isolate", "exit 256")
+	equal(t, "termpilot's own status", status, 255)
 }
 
 func TestOtherDialectsAreStopped(t *testing.T) {
@@ -110,10 +125,16 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 		equal(d.T, "method", a.stop().Method, "ctrl-c")
 		equal(d.T, "a program's code", exitCode(a.wait()), 130)
 
-		a.is(a.run(`sh -c 'trap "" INT; echo deaf; sleep 600'`, args{"until": "deaf"}), control.Matched)
+		a.is(a.run(`sh -c 'trap "" INT; sleep 600' | sh -c 'trap "" INT; echo deaf; sleep 600'`, args{"until": "deaf"}), control.Matched)
 		stopped := a.stop(args{"force": true, "wait_seconds": 0.3})
 		equal(d.T, "a forced stop", fmt.Sprint(stopped.Stopped, stopped.Method), "truesigterm")
 		a.is(a.wait(), control.Done)
+
+		if d.shell == "nu" { // PowerShell suspends nothing
+			a.start("^sleep 600")
+			equal(d.T, "a suspended program's code", exitCode(a.send(args{"keys": []string{"ctrl+z"}})), 128+int(syscall.SIGTSTP))
+			a.runs("job list | each { job kill $in.id } | ignore", "", 0)
+		}
 
 		a.is(a.run(d.pick("Read-Host name", "input 'name: '")), control.Waiting)
 		contains(d.T, a.is(a.send(args{"text": "Ada", "enter": true}), control.Done).Output, "Ada")
@@ -210,6 +231,9 @@ func TestOtherDialectsInUnusualStates(t *testing.T) {
 		stdout, _, status := d.CLI("run", "--in", a.id, "--", "printf", "%s|", `it's "$(x)" \`, "0x10", "*")
 		equal(d.T, "a program and its arguments", fmt.Sprint(stdout, status), `it's "$(x)" \|0x10|*|`+"\n0")
 
+		rig.Must(d.T, os.RemoveAll(dir))
+		equal(d.T, "after its directory was deleted", a.is(a.run("cd /"), control.Done).Cwd, "/")
+
 		a.runs(d.pick("Set-PSReadLineOption -EditMode Vi", "$env.config.keybindings = []"), "", 0)
 		p := a.run(d.pick("Import-Module -Force PSReadLine", "$env.config.hooks.pre_prompt = []") + "; sh -c 'exit 6'")
 		equal(d.T, "after the hook was displaced", fmt.Sprint(p.Status, " ", exitCode(p)), d.pick("done 6", "unknown -1"))
@@ -221,6 +245,15 @@ func TestOtherDialectsInUnusualStates(t *testing.T) {
 		a.run("exec " + findShell(d.T, d.shell))
 		a.runsSoon("echo replaced", "replaced", 0)
 	})
+}
+
+func TestPowerShellsPromptCanStillBeWrapped(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "pwsh")
+	d.addToRC("$WhatIfPreference = $true")
+	a := d.theirs()
+	a.runs("$old = (Get-Command prompt).ScriptBlock; function prompt { 'wrapped ' + (& $old) }", "", 0)
+	a.shows("wrapped hook saw")
 }
 
 func TestPowerShellsKeyKeepsItsFunction(t *testing.T) {

@@ -118,14 +118,21 @@ func (s *Snapshot) where(match func(Process) bool) []Process {
 	return found
 }
 
-// Members returns the processes of a group, oldest first. A shell with no job control makes
-// no groups, so there a job goes by the id of its first process, and has all that descend from that.
+// Members returns the processes of a group, oldest first. A shell with no job control makes no
+// groups, so the id of a process in such a shell's group stands for that process and its descendants.
 func (s *Snapshot) Members(group int) []Process {
 	members := s.where(func(p Process) bool { return p.Group == group })
 	if len(members) > 0 {
 		return members
 	}
-	family := s.where(func(p Process) bool { return p.PID == group })
+	sharesWithShell := func(p Process) bool {
+		return len(s.where(func(sh Process) bool { return sh.Group == p.Group && sh.Dialect().Traits().NoJobControl })) > 0
+	}
+	return s.withDescendants(s.where(func(p Process) bool { return p.PID == group && sharesWithShell(p) }))
+}
+
+// withDescendants returns some processes, and then all that descend from them in the same group.
+func (s *Snapshot) withDescendants(family []Process) []Process {
 	for i := 0; i < len(family) && len(family) <= len(s.all()); i++ {
 		family = append(family, s.where(func(p Process) bool { return p.Parent == family[i].PID && p.Group == family[i].Group })...)
 	}

@@ -14,22 +14,14 @@ func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
 	if err := s.checkTarget(group); err != nil {
 		return err
 	}
-	members := s.Members(group)
-	if len(members) == 0 || members[0].Group == group {
-		return signalError(group, s.Kill(group, sig))
+	kill := s.Kill
+	if members := s.Members(group); len(members) > 0 && members[0].Group != group { // it shares its shell's group
+		kill = s.KillOne
 	}
-	var failures error // the job shares its shell's group
-	for _, p := range members {
-		failures = errors.Join(failures, signalError(group, s.KillOne(p.PID, sig)))
+	if err := kill(group, sig); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return fmt.Errorf("cannot signal process group %d: %w", group, err)
 	}
-	return failures
-}
-
-func signalError(group int, err error) error {
-	if err == nil || errors.Is(err, syscall.ESRCH) {
-		return nil
-	}
-	return fmt.Errorf("cannot signal process group %d: %w", group, err)
+	return nil
 }
 
 // Kill implements [System].

@@ -11,6 +11,8 @@ type Status struct {
 	// Job leads the foreground group. If the leader has gone, or is a subshell
 	// that is waiting for a program, Job is the oldest other member.
 	Job Process
+	// Groups are those to give [Snapshot.Signal], to reach all of the job. Unless its shell has no job control, there is only Job's.
+	Groups []int
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
 	// Failing that, it is the process that the terminal started.
 	Shell Process
@@ -45,17 +47,17 @@ func (s *Snapshot) inspect(member Process, isJob JobTest, depth int) Status {
 	if inSubshell {
 		job = s.oldestMember(job.Group, func(p Process) bool { return !p.Forked }, job)
 	}
-	job = s.jobWithin(job, isJob)
+	job, groups := s.jobWithin(job, isJob)
 	args := s.Args(job.PID)
 	if isWrapper(job, args) {
 		inner := s.where(func(p Process) bool { return p.Parent == job.PID && p.TTY != 0 && p.TTY != job.TTY })
 		if len(inner) == 0 || depth == maxDepth {
-			return Status{Job: job, Shell: job, Foreground: detect.Process{Role: detect.Wrapper, PID: job.PID}}
+			return Status{Job: job, Groups: groups, Shell: job, Foreground: detect.Process{Role: detect.Wrapper, PID: job.PID}}
 		}
 		return s.inspect(inner[0], isJob, depth+1)
 	}
 
-	st := Status{Job: job, Shell: job, Foreground: s.describe(job, args)}
+	st := Status{Job: job, Groups: groups, Shell: job, Foreground: s.describe(job, args)}
 	st.Foreground.Subshell = inSubshell
 	if st.Foreground.Role != detect.Shell {
 		st.Shell = s.shellOf(job)
@@ -63,19 +65,22 @@ func (s *Snapshot) inspect(member Process, isJob JobTest, depth int) Status {
 	return st
 }
 
-// jobWithin returns the program that a shell with no job control is waiting for, or else the process that it was given.
-// That program has no process group of its own, so its id stands for one; see [Snapshot.Members].
-func (s *Snapshot) jobWithin(job Process, isJob JobTest) Process {
+// jobWithin returns the program that a shell with no job control is waiting for, or else the process that it was given. The
+// job has no process group of its own, so the id of each of its processes stands for one; see [Snapshot.Members].
+func (s *Snapshot) jobWithin(job Process, isJob JobTest) (_ Process, groups []int) {
+	groups = []int{job.Group}
 	for range maxDepth {
-		children := s.sharingChildren(job)
-		i := slices.IndexFunc(children, func(child Process) bool { return isJob == nil || isJob(job, child) })
-		if i < 0 {
+		children := slices.DeleteFunc(s.sharingChildren(job), func(child Process) bool { return isJob != nil && !isJob(job, child) })
+		if len(children) == 0 {
 			break
 		}
-		job = children[i]
+		job, groups = children[0], nil
 		job.Group = job.PID
+		for _, p := range s.withDescendants(children) {
+			groups = append(groups, p.PID)
+		}
 	}
-	return job
+	return job, groups
 }
 
 // sharingChildren returns the children of p, oldest first, if that is a shell with no job control.
@@ -236,7 +241,7 @@ func (s *Snapshot) Background(st Status) []Process {
 			seen[p.Group] = true
 		}
 	}
-	jobs := slices.DeleteFunc(s.sharingChildren(st.Shell), func(child Process) bool { return child.PID == st.Job.PID })
+	jobs := slices.DeleteFunc(s.sharingChildren(st.Shell), func(child Process) bool { return slices.Contains(st.Groups, child.PID) })
 	for _, p := range onTTY {
 		if !seen[p.Group] && !p.is(starters) {
 			seen[p.Group] = true

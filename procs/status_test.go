@@ -184,15 +184,20 @@ func TestOnlyJobsAreSignalled(t *testing.T) {
 }
 
 func TestJobOfAShellWithNoJobControl(t *testing.T) {
-	m := newMac(20, Modes{Signals: true}, "20 10 20 pwsh", "30 20 20 server", "40 20 20 make", "41 40 20 cc")
+	m := newMac(20, Modes{Signals: true}, "20 10 20 pwsh", "30 20 20 server", "40 20 20 make", "41 40 20 cc", "50 20 20 tee")
 	m.table = append(m.table, Process{PID: os.Getpid(), Group: os.Getpid()})
 	s := Take(m)
 	st := s.Inspect("/dev/ttys001", 0, func(_, child Process) bool { return child.PID > 30 })
 	if background := s.Background(st); st.Job.Name != "make" || st.Shell.PID != 20 || len(background) != 1 || background[0].Name != "server" {
 		t.Fatalf("got %+v, with %+v in the background", st, background)
 	}
-	if err := s.Signal(st.Job.Group, syscall.SIGTERM); err != nil || !slices.Equal(m.killed, []int{40, 41}) {
-		t.Errorf("signalled %v: %v", m.killed, err)
+	for _, group := range st.Groups {
+		if err := s.Signal(group, syscall.SIGTERM); err != nil {
+			t.Error(err)
+		}
+	}
+	if !slices.Equal(m.killed, []int{40, 50, 41}) {
+		t.Errorf("signalled %v", m.killed)
 	}
 }
 

@@ -64,7 +64,9 @@ func (a *app) run() *cobra.Command {
 			status := exitUnfinished
 			switch {
 			case p.ExitCode != nil:
-				status = *p.ExitCode
+				if status = *p.ExitCode; status < 0 || status > 255 { // PowerShell's can be any number, and 256 would pass for 0
+					status = 255
+				}
 			case p.Status == control.Matched:
 				status = 0
 			case p.Status == control.Done, p.Status == control.Exited, p.Status == control.Unknown:

@@ -199,11 +199,14 @@ func (st *stopper) survivors() (left []procs.Process) {
 	s := st.session
 	s.readProcess()
 	job := s.status.Job
-	if job.PID != 0 && !s.inShell() && !slices.Contains(st.groups, job.Group) {
-		st.groups = append(st.groups, job.Group)
+	for _, group := range s.status.Groups {
+		if !s.inShell() && !slices.Contains(st.groups, group) {
+			st.groups = append(st.groups, group)
+		}
 	}
 	for _, group := range st.groups {
-		left = append(left, s.table.Members(group)...)
+		isListed := func(p procs.Process) bool { return slices.Contains(left, p) }
+		left = append(left, slices.DeleteFunc(s.table.Members(group), isListed)...)
 	}
 	if s.status.Foreground.ShellIsTheJob() {
 		left = append(left, s.table.Members(job.Group)...)

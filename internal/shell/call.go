@@ -26,14 +26,12 @@ func mayBeCalls(text string) (calls []call) {
 	return calls
 }
 
+// comment is the pattern of a comment that starts with #, which it can only do at the start of a word.
+const comment = `(?P<before>^|[\s;&|(){}])#[^\n]*`
+
 // splitCalls is [commandReader.calls] for a dialect that there is no parser for. text matches its strings and comments, which hold no calls.
 func splitCalls(command string, text *regexp.Regexp) (calls []call, isLone bool) {
-	code := strings.TrimSpace(text.ReplaceAllStringFunc(command, func(match string) string {
-		if strings.HasPrefix(strings.TrimSpace(match), "#") {
-			return match[:strings.IndexByte(match, '#')]
-		}
-		return "?"
-	}))
+	code := text.ReplaceAllString(command, "${before}?")
 	calls = mayBeCalls(code)
 	return calls, len(calls) == 1 && !strings.ContainsAny(code, "(){}")
 }

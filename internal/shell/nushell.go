@@ -102,7 +102,7 @@ func (nushell) submit(_ Shell, line string) []string {
 }
 
 // nushellText matches a string or a comment.
-var nushellText = regexp.MustCompile("(?s)r#+'.*?'#+|'[^']*'|`[^`]*`|\"(\\\\.|[^\"\\\\])*\"|(^|\\s)#[^\n]*")
+var nushellText = regexp.MustCompile("(?s)r#+'.*?'#+|'[^']*'|`[^`]*`|\"(\\\\.|[^\"\\\\])*\"|" + comment)
 
 func (nushell) calls(command string) ([]call, bool) { return splitCalls(command, nushellText) }
 

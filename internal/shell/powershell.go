@@ -61,15 +61,18 @@ func (p powerShell) join(words []string) string {
 	return command
 }
 
-// script returns the hook. A shell that has it already keeps what it knows of the running command.
+// script returns the hook. With keepsJournal, a shell that has one already goes on with the journal that it has.
 func (p powerShell) script(h Hook, keepsJournal bool) string {
 	const preferVirtualenv = `if ($env:VIRTUAL_ENV -eq %[1]s -and $env:PATH.Split([IO.Path]::PathSeparator)[0] -ne %[2]s) { $env:PATH = %[2]s + [IO.Path]::PathSeparator + $env:PATH }`
 	export := func(name, value string) string {
 		return fmt.Sprintf("[Environment]::SetEnvironmentVariable(%s, %s)", p.quote(name), p.quote(value))
 	}
-	place := "$global:__pilot = @{}\n" + assignments("$__pilot.%s = %s\n", p.quote, h.place())
+	// As a constant, the hook's state outlasts Remove-Variable *.
+	const create = "if (-not (Test-Path Variable:global:__pilot)) {\nNew-Variable __pilot @{} -Scope Global -Option Constant -WhatIf:$false -Confirm:$false\n%s}\n%s"
+	assigned := assignments("$__pilot.%s = %s\n", p.quote, h.place())
+	place := fmt.Sprintf(create, "", assigned)
 	if keepsJournal {
-		place = "if (-not (Test-Path Variable:global:__pilot)) {\n" + place + "}\n"
+		place = fmt.Sprintf(create, assigned, "")
 	}
 	return place + h.environment(p.quote, preferVirtualenv, export) + script("hooks/powershell.ps1")
 }
@@ -98,7 +101,7 @@ func (p powerShell) setupLine(_ Shell, path string) string {
 
 func (p powerShell) setupScript(h Hook, pid int, dir, answer string) string {
 	say := func(word string) string {
-		return fmt.Sprintf("Add-Content -LiteralPath %s %s\n", p.quote(answer), word)
+		return fmt.Sprintf("[IO.File]::AppendAllText(%s, '%s')\n", p.quote(answer), word)
 	}
 	script := p.script(h, false) + say(loadedWord)
 	if dir != "" {
@@ -113,9 +116,9 @@ func (p powerShell) loaded(_ Shell, command string, how Isolation) string {
 	case NotIsolated:
 		return command
 	case Subshell:
-		return "termpilot_isolate -Restore " + p.quote(command)
+		return "& (termpilot_isolate -Restore " + p.quote(command) + ")"
 	}
-	return "termpilot_isolate " + p.quote(command)
+	return "& (termpilot_isolate " + p.quote(command) + ")"
 }
 
 // submit types plain keys, since PSReadLine knows no bracketed paste.
@@ -124,7 +127,7 @@ func (powerShell) submit(_ Shell, line string) []string {
 }
 
 // powerShellText matches a string or a comment.
-var powerShellText = regexp.MustCompile("(?s)@'\n.*?\n'@|@\"\n.*?\n\"@|'[^']*'|\"(`.|[^\"`])*\"|<#.*?#>|(^|\\s)#[^\n]*")
+var powerShellText = regexp.MustCompile("(?s)@'\n.*?\n'@|@\"\n.*?\n\"@|'[^']*'|\"(`.|[^\"`])*\"|<#.*?#>|" + comment)
 
 func (powerShell) calls(command string) ([]call, bool) {
 	return splitCalls(strings.ToLower(command), powerShellText) // it ignores case

@@ -1,5 +1,6 @@
 # The hook for nushell. Package journal describes the two files that it uses. It is loaded inside a block, so
 # its names are not the person's to see. nushell reaches it through the closures in $env.__pilot.
+# No file can be used while the current directory has been deleted, so each function that uses one first leaves that.
 
 # nushell runs what is bound to a key as it runs a command, with the hooks before and after it.
 const __pilot_key_line = ' do --env $env.__pilot.key'
@@ -8,16 +9,16 @@ const __pilot_key_line = ' do --env $env.__pilot.key'
 def __pilot_state_file [] { $__pilot.dir | path join $'nu-($__pilot.name)' }
 
 def __pilot_state [] {
-    try { open --raw (__pilot_state_file) | from json } catch { {prompts: ($__pilot.prompts | into int), id: ''} }
+    try { cd /; open --raw (__pilot_state_file) | from json } catch { {prompts: ($__pilot.prompts | into int), id: ''} }
 }
 
 def __pilot_set [changes: record] {
-    try { __pilot_state | merge $changes | to json --raw | save --force (__pilot_state_file) }
+    try { cd /; __pilot_state | merge $changes | to json --raw | save --force (__pilot_state_file) }
 }
 
 def __pilot_append [name: string, line: string] {
     let file = $__pilot.dir | path join $name
-    if ($file | path exists) { try { $line + "\n" | save --raw --append $file } }
+    try { cd /; if ($file | path exists) { $line + "\n" | save --raw --append $file } }
 }
 
 # Appends a line to the journal. Where no time is given, it is now.
@@ -34,7 +35,7 @@ def __pilot_mark [format: string, id: string, code = ''] {
     print --no-newline --raw ($text | str replace '%.0s' '' | str replace '%s' $id | str replace '%s' $code)
 }
 
-def __pilot_request [] { try { open --raw ($__pilot.dir | path join request) | decode utf-8 | split row "\n" } catch { [] } }
+def __pilot_request [] { try { cd /; open --raw ($__pilot.dir | path join request) | decode utf-8 | split row "\n" } catch { [] } }
 
 # Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
 def __pilot_answer [id: string, word: string] {
@@ -70,15 +71,17 @@ def --env __pilot_key [] {
 }
 
 def __pilot_is_off [] {
-    try { (open --raw $__pilot.settings | decode utf-8 | str replace --all --regex '\x00|#.*' '') =~ '(?i)access.*=.*off' } catch { false }
+    try { cd /; (open --raw $__pilot.settings | decode utf-8 | str replace --all --regex '\x00|#.*' '') =~ '(?i)access.*=.*off' } catch { false }
 }
+
+def __pilot_count_frozen [] { job list | where type == frozen | length }
 
 # Records a line that has just been entered, unless __pilot_key has.
 def __pilot_begin [] {
     let line = commandline
     if $line == $__pilot_key_line { return }
     let state = __pilot_state
-    __pilot_set {loaded: null, keyed: false}
+    __pilot_set {loaded: null, keyed: false, frozen: (__pilot_count_frozen)}
     if $state.loaded? == ($line | hash md5) { return (__pilot_mark $state.start $state.id) }
     if $state.loaded? != null { __pilot_write end $state.id never }
     __pilot_set {id: ''}
@@ -96,8 +99,10 @@ def __pilot_begin [] {
 def __pilot_finish [] {
     let state = __pilot_state
     if $state.id == '' or $state.keyed? == true { return }
-    # For a program that a signal has ended, nushell gives minus its number. Other shells say 128 and the signal.
-    let code = $env.LAST_EXIT_CODE | into int | if $in < 0 { 128 - $in } else { $in }
+    # Other shells say 128 and the signal. nushell gives minus the signal for a program that one has ended, and 0 for one that is suspended.
+    let given = $env.LAST_EXIT_CODE | into int
+    let is_suspended = $given == 0 and (__pilot_count_frozen) > ($state.frozen? | default 0)
+    let code = if $is_suspended { $__pilot.suspended } else if $given < 0 { 128 - $given } else { $given }
     __pilot_set {id: '', loaded: null}
     if $state.loaded? != null { return (__pilot_write end $state.id never) }
     __pilot_write end $state.id ($code | into string)

@@ -82,7 +82,7 @@ function global:__pilot_key {
 # Records the request's command, and enters it.
 function global:__pilot_load($id, $action, $start, $end, $lines, $noise) {
     $time, $text = $lines[1].Split(' ', 2)
-    $__pilot.id, $__pilot.start, $__pilot.end = $id, $start, $end
+    $__pilot.id, $__pilot.startMark, $__pilot.endMark = $id, $start, $end
     __pilot_write start $id agent $text $time
     if ($action -ne 'keep') { __pilot_skip_history }
     __pilot_enter ([regex]::Unescape($lines[2])) $noise
@@ -97,10 +97,8 @@ function global:__pilot_skip_history {
 
 # Enters a line in the place of some characters of noise.
 function global:__pilot_enter($line, $noise) {
-    $errors = $null
-    $null = [Management.Automation.Language.Parser]::ParseInput($line, [ref]$null, [ref]$errors)
     # PowerShell would ask for the rest of an unfinished line. Through Invoke-Expression, that is an error.
-    if ($errors.Where{ $_.IncompleteInput }) {
+    if ((__pilot_parse $line).errors.Where{ $_.IncompleteInput }) {
         $line = "Invoke-Expression '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($line))'"
     }
     [Microsoft.PowerShell.PSConsoleReadLine]::Replace(0, $noise, $line)
@@ -111,57 +109,75 @@ function global:__pilot_is_off {
     [IO.File]::Exists($__pilot.settings) -and [IO.File]::ReadAllText($__pilot.settings) -replace '\x00|#.*' -match 'access.*=.*off'
 }
 
-# Returns what there is to compare with when a command has failed. Each write to $LASTEXITCODE makes
-# a new object, so that its identity shows whether the command has set it, even to the same number.
+# Returns what a failure can change. Each write to $LASTEXITCODE makes a new
+# object, so that its identity shows whether a command has set it, even to the same number.
 function global:__pilot_evidence {
     @{ code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE'); error = $global:Error.Count ? $global:Error[0] : $null }
 }
 
-function global:__pilot_last_statement($text) {
-    [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$null).EndBlock?.Statements | Select-Object -Last 1
+# Returns the code with which a program has failed during the command, unless a later one has succeeded.
+function global:__pilot_new_code {
+    $code = (__pilot_evidence).code
+    if (-not [object]::ReferenceEquals($code, $__pilot.before.code) -and $code -is [int] -and $code -ne 0) { $code }
 }
 
-# Returns whether a false $? is left over from the command before. A comment or a definition does not set it.
-function global:__pilot_is_stale($before, $text) {
-    $now = __pilot_evidence
-    -not $__pilot.hadSucceeded -and [object]::ReferenceEquals($now.code, $before.code) -and [object]::ReferenceEquals($now.error, $before.error) -and
-        (__pilot_last_statement $text) -isnot [Management.Automation.Language.ChainableAst]
+function global:__pilot_has_new_error { -not [object]::ReferenceEquals((__pilot_evidence).error, $__pilot.before.error) }
+
+# Returns a command's syntax tree, and the errors in it.
+function global:__pilot_parse($text) {
+    $errors = $null
+    @{ tree = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$null, [ref]$errors); errors = $errors }
 }
 
-# Returns the exit code of a command whose last statement has failed. That is $LASTEXITCODE if a program
-# was the last thing to fail, and otherwise 1. script is the file that the command's text was in, if any.
-function global:__pilot_failure_code($before, $text, $script = '') {
-    $now = __pilot_evidence
-    if ([object]::ReferenceEquals($now.code, $before.code) -or $now.code -isnot [int] -or $now.code -in 0, 1) { return 1 }
-    if ([object]::ReferenceEquals($now.error, $before.error)) { return $now.code }
+# Says whether a part of a pipeline is a 'program' or script, is 'internal' to PowerShell, or is named by a variable and so 'unknown'.
+function global:__pilot_kind_of($element) {
+    if ($element -isnot [Management.Automation.Language.CommandAst]) { return 'internal' }
+    if (-not ($name = $element.GetCommandName())) { return 'unknown' }
+    $command = $ExecutionContext.InvokeCommand.GetCommand($name, 'All')
+    if ($command -is [Management.Automation.AliasInfo]) { $command = $command.ResolvedCommand }
+    $command -and $command.CommandType -in 'Application', 'ExternalScript' ? 'program' : 'internal'
+}
 
-    # A program has failed and an error has been written. Only the place of the error tells which came last.
-    $record = $now.error -is [Management.Automation.IContainsErrorRecord] ? $now.error.ErrorRecord : $now.error
-    if ($record -isnot [Management.Automation.ErrorRecord] -or -not ($place = $record.InvocationInfo)) { return '?' }
-    # Write-Error gives the place from which its script was called. Only exit makes a script fail, so that set the code.
-    if ($place.MyCommand -is [Management.Automation.ExternalScriptInfo]) { return $place.MyCommand.Path -eq $script ? '?' : $now.code }
-    if ($record.FullyQualifiedErrorId -eq 'ProgramExitedWithNonZeroCode' -or "$($place.ScriptName)" -ne $script) { return $now.code }
-    if (-not ($last = __pilot_last_statement $text)) { return '?' }
-    $from = $last.Extent
-    if ($place.ScriptLineNumber -lt $from.StartLineNumber -or
-        $place.ScriptLineNumber -eq $from.StartLineNumber -and $place.OffsetInLine -lt $from.StartColumnNumber) { return $now.code }
-    $last -is [Management.Automation.Language.PipelineAst] ? 1 : '?'
+# Returns the exit code of a command after which $? is false: that of a program if one was the last thing to fail, and otherwise 1.
+function global:__pilot_failure_code($text) {
+    $code = __pilot_new_code
+    $last = ((__pilot_parse $text).tree.EndBlock)?.Statements | Select-Object -Last 1
+    $isPipeline = $last -is [Management.Automation.Language.PipelineAst]
+    if (-not $code) {
+        # A comment, a definition or a branch that is not taken leaves $? as the command before had it.
+        $isLeftOver = -not $__pilot.hadSucceeded -and -not $isPipeline -and -not (__pilot_has_new_error)
+        return $isLeftOver ? 0 : 1
+    }
+    $kinds = @($isPipeline ? $last.PipelineElements.ForEach{ __pilot_kind_of $_ } : 'unknown')
+    if ($kinds -contains 'program') { return $code }
+    if ($kinds -notcontains 'unknown' -or $code -eq 1) { return 1 }
+    (__pilot_has_new_error) ? '?' : $code
+}
+
+# Returns the exit code of a command that termpilot_isolate made a script of, and that did not fail as a script.
+function global:__pilot_script_code($script) {
+    if ($null -ne $script.succeeded) { return $script.succeeded ? 0 : (__pilot_failure_code $script.text) }
+    $script.mayReturn -and ((__pilot_new_code) -or (__pilot_has_new_error)) ? '?' : 0 # it has not reached its last line
+}
+
+function global:__pilot_exit_code($succeeded) {
+    $ran, $script = (Get-History -Count 1), $__pilot['script']
+    if (-not $ran -or $ran.Id -eq $__pilot['historyId'] -or $ran.CommandLine.Trim() -cne $__pilot['line']) { 'never' }
+    elseif ($ran.ExecutionStatus -eq 'Stopped') { 130 }
+    elseif ($ran.ExecutionStatus -eq 'Failed') { 1 }
+    elseif ($script) { $succeeded ? (__pilot_script_code $script) : (__pilot_new_code) ?? 1 }
+    else { $succeeded ? 0 : (__pilot_failure_code $ran.CommandLine) }
 }
 
 # Records the end of the line that was last entered, if that has not been done.
 function global:__pilot_finish($succeeded) {
     $id, $__pilot.id = $__pilot.id, ''
+    $code = $id ? (__pilot_exit_code $succeeded) : $null
+    __pilot_end_isolation
     if (-not $id) { return }
-    $ran = Get-History -Count 1
-    $code = if (-not $ran -or $ran.Id -eq $__pilot['historyId'] -or $ran.CommandLine.Trim() -cne $__pilot['line']) { 'never' }
-    elseif ($ran.ExecutionStatus -eq 'Stopped') { 130 }
-    elseif ($ran.ExecutionStatus -eq 'Failed') { 1 }
-    elseif ($null -ne $__pilot['isolatedCode']) { $__pilot.isolatedCode }
-    elseif ($succeeded -or (__pilot_is_stale $__pilot.before $ran.CommandLine)) { 0 }
-    else { __pilot_failure_code $__pilot.before $ran.CommandLine }
     __pilot_write end $id $code
-    if ($code -eq 'never' -or -not $__pilot.end) { return }
-    __pilot_mark $__pilot.end $id ("$code" -match '^\d{1,3}$' ? $code : '?')
+    if ($code -eq 'never' -or -not $__pilot.endMark) { return }
+    __pilot_mark $__pilot.endMark $id ("$code" -match '^\d{1,3}$' ? $code : '?')
     # If the output has left a line unfinished, a row of spaces wraps, and otherwise they are erased.
     if ($id -notmatch '-') { [Console]::Write(' ' * [Console]::WindowWidth + "`r`e[K") }
 }
@@ -176,16 +192,16 @@ function global:__pilot_begin($line) {
         if ($line -notmatch '\S') { return }
         if ($line -notmatch '\A\S' -or (__pilot_is_off)) { return __pilot_write private }
         $__pilot.id = "$($__pilot.name)-$($__pilot.prompts)"
-        $__pilot.start, $__pilot.end = $__pilot.invisible ? $__pilot.marks : '', ''
+        $__pilot.startMark, $__pilot.endMark = $__pilot.invisible ? ($__pilot.start, $__pilot.end) : ('', '')
         __pilot_write start $__pilot.id person ($line.Substring(0, [Math]::Min($line.Length, 1000)) -replace '\r?\n', "`u{1f}")
     }
-    $__pilot.line, $__pilot.historyId, $__pilot.isolatedCode = $line.Trim(), (Get-History -Count 1)?.Id, $null
+    $__pilot.line, $__pilot.historyId = $line.Trim(), (Get-History -Count 1)?.Id
     $__pilot.before = __pilot_evidence
-    __pilot_mark $__pilot.start $__pilot.id
+    __pilot_mark $__pilot.startMark $__pilot.id
 }
 
 # A debugger, a nested prompt and a remote session are all parts of the command that led to them.
-function global:__pilot_is_nested { $NestedPromptLevel -gt 0 -or $Host.IsRunspacePushed }
+function global:__pilot_is_nested { $ExecutionContext.SessionState.PSVariable.GetValue('NestedPromptLevel') -or $Host.IsRunspacePushed }
 
 # The next two stand in for functions of the host's, by an alias. That comes before a function of the same name, so
 # they stay in place when a theme defines those anew. Each hands on $?, which Write-Error makes false with no other effect.
@@ -234,27 +250,29 @@ function global:__pilot_write_prompt($abilities) {
     if ($__pilot.prompts % 100 -eq 99) { __pilot_trim }
 }
 
-# Runs a command as a script, which exit ends, and whose variables and functions are its own.
-# With -Restore, the directory and the environment are put back too.
-function global:termpilot_isolate($__pilot_command, [switch]$Restore) {
-    $__pilot_script = [IO.Path]::Combine($__pilot.dir, "isolated-$PID.ps1")
-    $__pilot_saved = $Restore ? @{ dir = $PWD; env = [Environment]::GetEnvironmentVariables() } : $null
-    $__pilot_before = __pilot_evidence
-    # Only the script's own last line can see whether its last statement failed.
-    [IO.File]::WriteAllText($__pilot_script, "$__pilot_command`n`n`$__pilot.isolatedOK = `$?")
-    $__pilot.isolatedOK = $true
-    try {
-        & $__pilot_script
-        $__pilot.isolatedCode = -not $? ? $global:LASTEXITCODE :
-            $__pilot.isolatedOK ? 0 : (__pilot_failure_code $__pilot_before $__pilot_command $__pilot_script)
-    } finally {
-        [IO.File]::Delete($__pilot_script)
-        if ($__pilot_saved) {
-            Set-Location -LiteralPath $__pilot_saved.dir.Path
-            foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($__pilot_saved.env.Keys)) {
-                [Environment]::SetEnvironmentVariable($name, $__pilot_saved.env[$name] ?? [NullString]::Value)
-            }
-        }
+# Writes a command to a script, and returns its path. exit ends only that, and its variables and functions are its own.
+# With -Restore, the next prompt also puts the directory and the environment back.
+function global:termpilot_isolate($command, [switch]$Restore) {
+    # Only a last line of the script's own can see whether the command's last statement failed.
+    $parsed, $reporting = (__pilot_parse $command), "$command`n`n`$__pilot.script.succeeded = `$?"
+    $canReport = -not $parsed.errors -and -not (__pilot_parse $reporting).errors
+    $__pilot.script = @{
+        path = [IO.Path]::Combine($__pilot.dir, "isolated-$PID.ps1"); text = $command; succeeded = $null
+        mayReturn = -not $canReport -or $parsed.tree.Find({ $args[0] -is [Management.Automation.Language.ReturnStatementAst] }, $false)
+        dir = $Restore ? (Get-Location).Path : $null; env = [Environment]::GetEnvironmentVariables()
+    }
+    [IO.File]::WriteAllText($__pilot.script.path, $canReport ? $reporting : $command)
+    $__pilot.script.path
+}
+
+function global:__pilot_end_isolation {
+    $script, $__pilot.script = $__pilot['script'], $null
+    if (-not $script) { return }
+    if ([IO.File]::Exists($script.path)) { [IO.File]::Delete($script.path) }
+    if (-not $script.dir) { return }
+    if ((Get-Location).Path -cne $script.dir) { Set-Location -LiteralPath $script.dir -ErrorAction Ignore }
+    foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($script.env.Keys)) {
+        [Environment]::SetEnvironmentVariable($name, $script.env[$name] ?? [NullString]::Value)
     }
 }
 
@@ -264,12 +282,14 @@ function global:__pilot_follow_location {
     if ([IO.Directory]::Exists($dir)) { [Environment]::CurrentDirectory = $dir }
 }
 
-if (-not $__pilot['marks']) {
-    $__pilot.marks = $__pilot.start, $__pilot.end
+if (-not $__pilot['followsLocation']) {
+    $__pilot.followsLocation = $true
     $ExecutionContext.InvokeCommand.LocationChangedAction = [Delegate]::Combine(
         $ExecutionContext.InvokeCommand.LocationChangedAction,
         [EventHandler[Management.Automation.LocationChangedEventArgs]] { __pilot_follow_location })
     __pilot_follow_location
 }
-Set-Alias -Scope Global prompt __pilot_prompt
-Set-Alias -Scope Global PSConsoleHostReadLine __pilot_read_line
+Set-Alias -Scope Global -WhatIf:$false -Confirm:$false PSConsoleHostReadLine __pilot_read_line
+# Some themes ask Get-Command for the prompt's code, to wrap it.
+Set-Alias -Scope Global -WhatIf:$false -Confirm:$false prompt __pilot_prompt -PassThru |
+    Add-Member -Force ScriptProperty ScriptBlock { $function:prompt }
