@@ -151,7 +151,7 @@ func TestInitOutsideAnInteractiveShell(t *testing.T) {
 		rig.Must(d.T, err)
 		equal(d.T, "output", string(out), "fine\n")
 		_, complaint, status := d.CLI("init", "tcsh")
-		contains(d.T, complaint, "bash, zsh, fish")
+		contains(d.T, complaint, "bash, fish, nu, pwsh, zsh")
 		equal(d.T, "status", status, 2)
 	})
 }

@@ -141,3 +141,20 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestHookThatNamesItsProgram(t *testing.T) {
+	const prompt = "prompt\t7\ta-1\t\t\tkey program=nu\t\n"
+	start := func(text string) string { return "start\t7\ta-1\t\t/\tperson\t" + text + "\n" }
+	for lines, want := range map[string]bool{
+		prompt:                                 true,
+		prompt + start("docker exec box ls"):   true,
+		prompt + start("exec nu"):              false,
+		prompt + start("exec nope") + prompt:   true,
+		prompt + "prompt\t7\tb-1\t\t\tkey\t\n": false,
+	} {
+		var p parser
+		if p.parse(lines); p.Shell(7).IsHookOf("nu") != want || p.Shell(7).IsHookOf("bash") {
+			t.Errorf("%q: want %v", lines, want)
+		}
+	}
+}
