@@ -49,7 +49,10 @@ func (d *desk) newWindow(prepare func(tty *os.File), program string, args ...str
 		_ = w.cmd.Wait()
 	}()
 	d.Cleanup(func() {
-		_ = w.cmd.Process.Signal(syscall.SIGHUP)
+		// If the signal reaches bash just before it reads a key, it acts on that only once something interrupts the read.
+		rig.Eventually(d.T, func() string {
+			return rig.Unless(w.cmd.Process.Signal(syscall.SIGHUP) != nil, "the window's program outlives a hang-up")
+		})
 		w.exitCode()
 		_, _ = tty.Close(), master.Close()
 	})
