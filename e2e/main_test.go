@@ -76,6 +76,9 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 	backend, _, _ := strings.Cut(kind, "-")
 	d := &desk{T: t, Sandbox: rig.New(t), backend: backend, shell: shell}
 	d.Set("SHELL", path)
+	if shell == "nu" { // on macOS it would look for its rc file under ~/Library
+		d.Set("XDG_CONFIG_HOME", d.Home+"/.config")
+	}
 	switch kind {
 	case "tmux":
 		d.Tmux("new-session", "-d", "-s", "keep", "cat")

@@ -21,7 +21,7 @@ import (
 // Then the shell may append "ID ANSWER", and termpilot may append "ID withdrawn". Each reads the file back
 // afterwards, and whichever line came first stands. So a request is either answered or withdrawn, never both.
 //
-// A shell gives no answer while more keys are waiting. They may be the person's, but a shell that has
+// bash and zsh give no answer while more keys are waiting. They may be the person's, but a shell that has
 // been stalled may also be reading the [Key] for an earlier request, with the one for this request behind it.
 const headerLines = 3
 

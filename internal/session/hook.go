@@ -82,7 +82,7 @@ func (s *Session) logOf(p procs.Process) journal.Log {
 
 // hasHook reports whether a process is a shell that has the hook. The process table shows that, unless the hook can set no signal handler.
 func (s *Session) hasHook(p procs.Process) bool {
-	return p.Hooked || p.Dialect() != "" && s.log().Shell(p.PID).IsHookOf(p.Program())
+	return p.Hooked || p.Dialect().Traits().SetsNoHandler && s.log().Shell(p.PID).IsHookOf(p.Program())
 }
 
 // hookedShell returns what the journal says of the shell nearest to the foreground, or the zero Shell if that has no hook.

@@ -204,8 +204,9 @@ func (st *stopper) survivors() (left []procs.Process) {
 			st.groups = append(st.groups, group)
 		}
 	}
+	// Where the shell has no job control, a process comes up under its own id and under its parent's.
+	isListed := func(p procs.Process) bool { return slices.Contains(left, p) }
 	for _, group := range st.groups {
-		isListed := func(p procs.Process) bool { return slices.Contains(left, p) }
 		left = append(left, slices.DeleteFunc(s.table.Members(group), isListed)...)
 	}
 	if s.status.Foreground.ShellIsTheJob() {

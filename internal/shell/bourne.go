@@ -42,7 +42,7 @@ func (b bourne) Traits() Traits { return b.traits }
 
 func (bourne) quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (bourne) join(words []string) string { return Join(words) }
+func (bourne) join(words []string) string { return joinPortably(words) }
 
 func (b bourne) assign(variables ...variable) string {
 	return assignments("__pilot_%s=%s\n", b.quote, variables)
@@ -101,7 +101,7 @@ func (b bourne) withoutAliases(code string) string {
 
 func (b bourne) initScript(h Hook, pids []int) string {
 	const format = "if [[ $- = *i* && \" %s \" = *\" $$ \"* ]]; then\nif [[ ${__pilot_pid-} != \"$$\" ]]; then\n%sfi\n%sfi\n"
-	return b.withoutAliases(fmt.Sprintf(format, joinPIDs(pids, " "), b.place(h), b.code(h)))
+	return b.withoutAliases(fmt.Sprintf(format, list(pids, " "), b.place(h), b.code(h)))
 }
 
 func (b bourne) start(h Hook, path string, o Options, env []string) (s Start) {
@@ -172,7 +172,7 @@ func (b bourne) submit(s Shell, line string) []string {
 	case s.Pastes:
 		line = terminal.Bracket(line)
 	}
-	return []string{leaveViCommandMode + line + keys.Enter}
+	return typeAndEnter(line)
 }
 
 func (b bourne) calls(command string) ([]call, bool) { return b.dialect.parseCalls(command) }

@@ -48,10 +48,10 @@ func (s Shell) mayBeBash3() bool { return s.Dialect == Bash && s.BashVersion < 4
 var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
 // Join is [Dialect.Join] for bash, zsh, fish and sh alike, and for a command line that is only shown.
-func Join(words []string) string {
-	if len(words) == 1 {
-		return words[0]
-	}
+func Join(words []string) string { return POSIX.Join(words) }
+
+// joinPortably quotes words in a way that bash, zsh, fish and sh all read alike.
+func joinPortably(words []string) string {
 	return joinWords(words, plainPath, func(word string) string {
 		// A backslash goes outside the quotes, where fish and the others agree on it.
 		return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(word) + "'"
@@ -71,6 +71,9 @@ func joinWords(words []string, plain *regexp.Regexp, quote func(string) string) 
 
 // leaveViCommandMode changes nothing in any other mode.
 const leaveViCommandMode = "i" + keys.Backspace
+
+// typeAndEnter returns the one write that enters a line at a line editor's prompt, in any mode.
+func typeAndEnter(line string) []string { return []string{leaveViCommandMode + line + keys.Enter} }
 
 // Submit returns the writes that enter a line at an empty prompt. There must be a pause between them.
 func (s Shell) Submit(line string) []string {

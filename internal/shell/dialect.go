@@ -1,10 +1,8 @@
 package shell
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // A Dialect is a shell language. The empty one is unknown.
@@ -67,6 +65,8 @@ type Traits struct {
 	// TakesTypedCommands is set if a command can be typed as one line that tracks itself. That
 	// is how one runs behind ssh, through an editor, or where the line editor cannot be asked.
 	TakesTypedCommands bool
+	// SetsNoHandler is set if the hook does not show in the process table, by a signal handler. It names its program in the journal instead.
+	SetsNoHandler bool
 	// ReadsWithEditor is set if a command that asks for input can set the tty just as the prompt does, and show no question.
 	ReadsWithEditor bool
 	// SkipsRow is set if the line editor moves to the next row after a command that fills its last one, so that Enter leaves that blank.
@@ -83,7 +83,7 @@ type Traits struct {
 func Dialects() []Dialect { return slices.Sorted(maps.Keys(languages)) }
 
 // Names lists the dialects, for a message.
-func Names() string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(Dialects()), "[]"), " ", ", ") }
+func Names() string { return list(Dialects(), ", ") }
 
 // Detect returns the dialect of a program, or "" if it is not one we speak.
 // editing says whether its line editor is on: macOS's sh is bash.

@@ -28,7 +28,7 @@ func (fish) quote(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
 }
 
-func (fish) join(words []string) string { return Join(words) }
+func (fish) join(words []string) string { return joinPortably(words) }
 
 func (f fish) assign(variables []variable) string {
 	return assignments("set -g __pilot_%s %s\n", f.quote, variables)
@@ -44,7 +44,7 @@ func (f fish) code(h Hook) string {
 
 func (f fish) initScript(h Hook, pids []int) string {
 	const format = "if status is-interactive; and builtin contains $fish_pid %s\nif test \"$__pilot_pid\" != $fish_pid\n%send\n%send\n"
-	return fmt.Sprintf(format, joinPIDs(pids, " "), f.place(h), f.code(h))
+	return fmt.Sprintf(format, list(pids, " "), f.place(h), f.code(h))
 }
 
 func (f fish) start(h Hook, _ string, o Options, _ []string) Start {

@@ -44,8 +44,13 @@ type Hook struct {
 // has a hook already, it keeps the journal that it has.
 func (h Hook) InitScript(d Dialect, pids []int) string { return d.language().initScript(h, pids) }
 
-func joinPIDs(pids []int, separator string) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(pids), "[]"), " ", separator)
+// list returns some numbers or names with a separator between them.
+func list[T any](items []T, separator string) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = fmt.Sprint(item)
+	}
+	return strings.Join(words, separator)
 }
 
 // A variable is one that a hook's script expects to find set. Its name lacks the prefix that the script gives it.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"termpilot/internal/keys"
 )
 
 // Nushell is the dialect of nushell.
@@ -19,7 +17,7 @@ func init() { languages[Nushell] = nushell{} }
 type nushell struct{}
 
 var nushellTraits = Traits{
-	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]", ReadsWithEditor: true,
+	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]", SetsNoHandler: true, ReadsWithEditor: true,
 	IsInteractive: hasOnlyOptions("-e", "--execute", "--config", "--env-config", "--plugin-config", "-I", "--include-path", "-m", "--table-mode", "--error-style"),
 }
 
@@ -66,7 +64,7 @@ if $nu.pid in [%[2]s] and $env.__pilot? == null {
 %[3]s__pilot_prompt
 }
 `
-	return fmt.Sprintf(format, name, joinPIDs(pids, " "), n.script(h))
+	return fmt.Sprintf(format, name, list(pids, " "), n.script(h))
 }
 
 func (n nushell) start(h Hook, _ string, o Options, _ []string) Start {
@@ -97,9 +95,7 @@ func (n nushell) loaded(_ Shell, command string, how Isolation) string {
 }
 
 // submit types plain keys, since the person may have turned bracketed paste off.
-func (nushell) submit(_ Shell, line string) []string {
-	return []string{leaveViCommandMode + line + keys.Enter}
-}
+func (nushell) submit(_ Shell, line string) []string { return typeAndEnter(line) }
 
 // nushellText matches a string or a comment.
 var nushellText = regexp.MustCompile("(?s)r#+'.*?'#+|'[^']*'|`[^`]*`|\"(\\\\.|[^\"\\\\])*\"|" + comment)

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"termpilot/internal/keys"
 )
 
 // PowerShell is the dialect of PowerShell 7.
@@ -19,12 +17,12 @@ type powerShell struct{}
 
 var powerShellTraits = Traits{
 	Programs: []string{"pwsh"}, InitLine: "termpilot init pwsh | Out-String | Invoke-Expression",
-	IsInteractive: powerShellIsInteractive, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
+	IsInteractive: powerShellIsInteractive, SetsNoHandler: true, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
 }
 
 func (powerShell) Traits() Traits { return powerShellTraits }
 
-// PowerShell takes its options in any case, and cut to any length from that of the part before the bracket.
+// PowerShell takes its options in any case, and shortened: -noe means -NoExit, and -c means -Command.
 var (
 	powerShellStays      = regexp.MustCompile(`(?i)^--?noe(x|xi|xit)?$`)
 	powerShellRunsScript = regexp.MustCompile(`(?i)^--?(c(om.*|wa)?|f(i.*)?|e(c|n.*)?|noni.*|s|servermode|ssh.*|v.*|h.*|\?)$`)
@@ -52,9 +50,11 @@ func (powerShell) quote(text string) string {
 	return "'" + powerShellQuote.ReplaceAllString(text, "$0$0") + "'"
 }
 
-// join leaves a word such as -Force bare, or a cmdlet would not take it for a parameter.
+// powerShellBareWord matches a word that needs no quotes. -Force must have none, or a cmdlet would not take it for a parameter.
+var powerShellBareWord = regexp.MustCompile(`^(-{1,2}[A-Za-z][\w-]*|[A-Za-z_/][\w./-]*)$`)
+
 func (p powerShell) join(words []string) string {
-	command := joinWords(words, regexp.MustCompile(`^(-{1,2}[A-Za-z][\w-]*|[A-Za-z_/][\w./-]*)$`), p.quote)
+	command := joinWords(words, powerShellBareWord, p.quote)
 	if strings.HasPrefix(command, "'") { // alone, that would be a string
 		return "& " + command
 	}
@@ -83,7 +83,7 @@ func (p powerShell) load(path string) string {
 }
 
 func (p powerShell) initScript(h Hook, pids []int) string {
-	return fmt.Sprintf("if ($PID -in @(%s) -and (Get-Module PSReadLine)) {\n%s}\n", joinPIDs(pids, ", "), p.script(h, true))
+	return fmt.Sprintf("if ($PID -in @(%s) -and (Get-Module PSReadLine)) {\n%s}\n", list(pids, ", "), p.script(h, true))
 }
 
 func (p powerShell) start(h Hook, _ string, o Options, _ []string) Start {
@@ -122,9 +122,7 @@ func (p powerShell) loaded(_ Shell, command string, how Isolation) string {
 }
 
 // submit types plain keys, since PSReadLine knows no bracketed paste.
-func (powerShell) submit(_ Shell, line string) []string {
-	return []string{leaveViCommandMode + line + keys.Enter}
-}
+func (powerShell) submit(_ Shell, line string) []string { return typeAndEnter(line) }
 
 // powerShellText matches a string or a comment.
 var powerShellText = regexp.MustCompile("(?s)@'\n.*?\n'@|@\"\n.*?\n\"@|'[^']*'|\"(`.|[^\"`])*\"|<#.*?#>|" + comment)

@@ -95,7 +95,7 @@ function global:__pilot_skip_history {
     $options.AddToHistoryHandler = { $false }
 }
 
-# Enters a line in the place of some characters of noise.
+# Enters a line. noise is the length of what the prompt holds, which can only be a terminal's answer to a query.
 function global:__pilot_enter($line, $noise) {
     # PowerShell would ask for the rest of an unfinished line. Through Invoke-Expression, that is an error.
     if ((__pilot_parse $line).errors.Where{ $_.IncompleteInput }) {
@@ -230,9 +230,9 @@ function global:__pilot_read_line {
 }
 
 # Binds the key, which a change of editing mode undoes. It fails rather than displace a script of the person's.
-# On Unix, PSReadLine takes Ctrl-^ for Ctrl-@, so the function that was bound to that is still called when there is no request.
+# PSReadLine takes Ctrl-^ for Ctrl-@, so the function that was bound to that is still called when there is no request.
 function global:__pilot_bind {
-    $binding = @{ Chord = $IsWindows ? 'Ctrl+^' : 'Ctrl+@'; BriefDescription = 'termpilot' }
+    $binding = @{ Chord = 'Ctrl+@'; BriefDescription = 'termpilot' }
     $bound = @(Get-PSReadLineKeyHandler -Chord $binding.Chord)
     if ($bound -and $bound[0].Group -eq 'Custom') { return $bound[0].Function -eq 'termpilot' }
     $__pilot.displaced = $bound ? $bound[0].Function : $null
