@@ -145,7 +145,9 @@ func TestPersonPressesCtrlCAtTheVeryInstant(t *testing.T) {
 			if !r.IsError {
 				p := rig.Structured[control.Progress](a.T, r)
 				outcome = fmt.Sprint(p.Status, " ", p.Note)
-				if got := exitCode(p); got == 130 {
+				// nushell's code is 1 if Ctrl-C reaches it before it has handed the terminal to the program.
+				isNushellsOwn := a.shell == "nu" && exitCode(p) == 1 && strings.Contains(p.Output, "Operation interrupted")
+				if got := exitCode(p); got == 130 || isNushellsOwn {
 					outcome = "interrupted"
 				} else if got != -1 && (got != code || !ran) || got == -1 && p.Status != control.Unknown {
 					a.Fatalf("%s gave %d, %+v\n%s", word, got, p, a.read(args{"lines": 20}).Text)

@@ -83,7 +83,7 @@ def __pilot_begin [] {
     let state = __pilot_state
     __pilot_set {loaded: null, keyed: false, frozen: (__pilot_count_frozen)}
     if $state.loaded? == ($line | hash md5) { return (__pilot_mark $state.start $state.id) }
-    if $state.loaded? != null { __pilot_write end $state.id never }
+    if $state.loaded? != null { __pilot_write end $state.id '?' }
     __pilot_set {id: ''}
     if $line !~ '\S' { return }
     if $line !~ '\A\S' or (__pilot_is_off) { return (__pilot_write private) }
@@ -104,7 +104,8 @@ def __pilot_finish [] {
     let is_suspended = $given == 0 and (__pilot_count_frozen) > ($state.frozen? | default 0)
     let code = if $is_suspended { $__pilot.suspended } else if $given < 0 { 128 - $given } else { $given }
     __pilot_set {id: '', loaded: null}
-    if $state.loaded? != null { return (__pilot_write end $state.id never) }
+    # Ctrl-C can cut __pilot_begin short, and nushell may then run the line all the same, so what became of it is not known.
+    if $state.loaded? != null { return (__pilot_write end $state.id '?') }
     __pilot_write end $state.id ($code | into string)
     __pilot_mark $state.end $state.id ($code | into string)
 }
