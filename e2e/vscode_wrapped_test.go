@@ -36,6 +36,8 @@ func TestEditorThroughTheWrapper(t *testing.T) {
 
 	a := e.personOpens()
 	a.await(terminal.Idle)
+	// The editor names a terminal for its process, which it looks at every 200 ms. At first that is the profile's sh script.
+	rig.Eventually(t, func() string { return rig.Unless(a.describe().Name != "sh", "it still has the script's name") })
 	listed := a.describe()
 	equal(t, "listed", fmt.Sprintln(len(e.list()), listed.Backend, listed.Name, listed.Capture, listed.Owned, listed.Shared, listed.Focused), "1 vscode bash full false full true\n")
 
