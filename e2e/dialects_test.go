@@ -247,6 +247,17 @@ func TestOtherDialectsInUnusualStates(t *testing.T) {
 	})
 }
 
+// The person's hooks here keep nushell busy for a while after it has answered termpilot's key.
+func TestNushellIsReadyAfterAnEndThatItsHookMissed(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "nu")
+	d.addToRC(`$env.config.hooks.pre_execution ++= ['$env.LINE = (random uuid)']`)
+	d.addToRC(`$env.config.hooks.env_change.LINE = [{|| sleep 200ms }]`)
+	a := d.theirs()
+	a.is(a.run("$env.config.hooks.pre_prompt = []"), control.Unknown)
+	a.runs("echo still", "still", 0)
+}
+
 func TestPowerShellsPromptCanStillBeWrapped(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "tmux", "pwsh")

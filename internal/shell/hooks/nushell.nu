@@ -44,22 +44,26 @@ def __pilot_answer [id: string, word: string] {
 }
 
 # Returns the answer to a request that asks for an action before a deadline.
-def __pilot_verdict [action: string, deadline: string, was_displaced: bool] {
+def __pilot_verdict [action: string, deadline: string, missed_prompt: bool] {
     if (date now | into int) // 1_000_000_000 > ($deadline | into int) { return 'late' }
     if (commandline) !~ '\A([\[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' { return 'draft' }
-    if $action in [check resume] { 'empty' } else if $was_displaced { 'reinstalled' } else { 'claim' }
+    if $action in [check resume] { 'empty' } else if $missed_prompt { 'reinstalled' } else { 'claim' }
 }
 
 # The line editor runs this for Ctrl-^.
 def --env __pilot_key [] {
     let was_displaced = __pilot_install
-    # A command whose end was missed gets no exit code, since the person's own hooks may have set another by now.
-    __pilot_set (if $was_displaced { {id: ''} } else { {keyed: true, code: $env.LAST_EXIT_CODE} })
+    # The key works only at a prompt, so a command that is still on record as running is over. That is recorded before any answer,
+    # with no time and no exit code: it may have ended long ago, and the person's own hooks may have set another code since.
+    let unended = (__pilot_state).id
+    if $unended != '' { __pilot_write end $unended '?' '' '' }
+    let missed_prompt = $was_displaced or $unended != ''
+    __pilot_set (if $missed_prompt { {id: '', loaded: null} } else { {keyed: true, code: $env.LAST_EXIT_CODE} })
     let lines = __pilot_request
     if ($lines | length) < 4 { return }
     let head = $lines.0 | split row ' '
     if $head.1 != ($nu.pid | into string) { return }
-    let word = __pilot_verdict $head.3 $head.2 $was_displaced
+    let word = __pilot_verdict $head.3 $head.2 $missed_prompt
     if not (__pilot_answer $head.0 $word) or $word != claim { return }
 
     let record = $lines.1 | split row --number 2 ' '
