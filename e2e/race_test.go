@@ -57,6 +57,8 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 		defer person.Wait()
 		defer finished.Store(true)
 		pace := map[string]time.Duration{"pty": 4 * time.Millisecond, "tmux": 15 * time.Millisecond}[a.backend]
+		// These lose keys that are typed during a command, with or without termpilot.
+		losesKeys := slices.Contains(otherDialects, a.shell)
 		person.Go(func() {
 			random := rand.New(rand.NewPCG(1, 2))
 			for n := 0; !finished.Load(); n++ {
@@ -69,8 +71,11 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 				typed = append(typed, strings.TrimPrefix(line, "note "))
 				dither(random, 4*pace)
 				if n%10 == 9 { // or on a slow machine the agent would never get a turn
-					for before := ran.Load(); ran.Load() == before && !finished.Load(); {
-						dither(random, pace)
+					for before, entered := ran.Load(), time.Now(); ran.Load() == before && !finished.Load(); dither(random, pace) {
+						if losesKeys && time.Since(entered) > time.Second { // the last line may be at the prompt still, without its Enter
+							a.press("\r")
+							entered = time.Now()
+						}
 					}
 				}
 			}
@@ -78,10 +83,13 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 
 		random := rand.New(rand.NewPCG(3, 4))
 		var accepted []string
-		for round := 0; round < *rounds || len(accepted) == 0; round++ {
+		for round, start := 0, time.Now(); round < *rounds || len(accepted) == 0; round++ {
 			dither(random, 2*pace)
 			word, code := fmt.Sprint("agent", round), 1+round%90
 			r := a.Call("run_command", a.with(args{"command": fmt.Sprint("note ", word, " ", code)}))
+			if r.IsError && round >= *rounds && time.Since(start) > rig.Patience {
+				a.Fatalf("every command was refused, the last with: %s\n%s", r.Text(), a.read().Text)
+			}
 			if r.IsError {
 				continue
 			}
@@ -100,7 +108,7 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 			log := strings.Split(strings.TrimSpace(a.Read("log")), "\n")
 			theirs := slices.DeleteFunc(slices.Clone(log), func(line string) bool { return !strings.HasPrefix(line, "person") })
 			ours := slices.DeleteFunc(log, func(line string) bool { return strings.HasPrefix(line, "person") && !strings.Contains(line, "agent") })
-			if slices.Contains(otherDialects, a.shell) { // these lose keys that are typed during a command, with or without termpilot
+			if losesKeys {
 				ours = slices.DeleteFunc(ours, func(line string) bool { return !strings.Contains(line, "agent") })
 				return rig.Unless(slices.Equal(ours, accepted), "the agent's lines differ at %s", firstDifference(ours, accepted))
 			}
