@@ -32,9 +32,8 @@ const maxNesting = 4
 // the functions that command calls, in eval and in traps. What runs in a subshell is left out.
 func (d Dialect) parseCalls(command string) (calls []call, isLone bool) {
 	f := callFinder{dialect: d, functions: map[string]*syntax.Stmt{}}
-	f.inText(command, 0)
-	if file, err := d.parse(command); err == nil && len(file.Stmts) == 1 && len(f.found) == 1 {
-		_, isLone = file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if statements := f.inText(command, 0); len(statements) == 1 && len(f.found) == 1 {
+		_, isLone = statements[0].Cmd.(*syntax.CallExpr)
 	}
 	return f.found, isLone
 }
@@ -45,14 +44,15 @@ type callFinder struct {
 	found     []call
 }
 
-func (f *callFinder) inText(text string, nesting int) {
+// inText finds the calls in text. It returns the statements of that, or none if it does not parse.
+func (f *callFinder) inText(text string, nesting int) []*syntax.Stmt {
 	file, err := f.dialect.parse(text)
 	if err != nil {
 		// The shell may understand more than the parser does, so take all that could be a command for one.
 		for _, words := range mayBeCalls(text) {
 			f.add(words, nesting)
 		}
-		return
+		return nil
 	}
 	for node := range syntax.Preorder(file) {
 		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
@@ -60,6 +60,7 @@ func (f *callFinder) inText(text string, nesting int) {
 		}
 	}
 	f.inTree(file, nesting)
+	return file.Stmts
 }
 
 func (f *callFinder) inTree(root syntax.Node, nesting int) {
