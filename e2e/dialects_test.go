@@ -175,15 +175,7 @@ func TestOtherDialectsKeepThePersonsLine(t *testing.T) {
 
 func TestOtherDialectsRecordCommands(t *testing.T) {
 	withBytes(t, otherDialects, func(d *desk) {
-		d.useInit()
-		a := d.theirs()
-		const failing = "sh -c 'echo one; exit 3'"
-		for _, line := range []string{"echo first", failing, "", " echo private", "cd /"} {
-			a.enters(line)
-		}
-		a.runs("echo ours", "ours", 0)
-		equal(d.T, "the record", a.record(), "agent echo ours 0, person cd / 0, person "+failing+" 3, person echo first 0")
-		lacks(d.T, d.journals(), "echo private")
+		a := d.theirsWithRecord("sh -c 'echo one; exit 3'")
 		if output := a.read(args{"command": a.commands().Commands[2].ID}).Text; output != "one" && (d.backend == "pty" || !strings.HasPrefix(output, "one\n")) {
 			d.Errorf("the person's output is %q", output) // in tmux it has no marks, and may end with some of the prompt
 		}

@@ -44,17 +44,25 @@ func (t *term) enters(line string) {
 	})
 }
 
+// theirsWithRecord returns a terminal in which the person and then an agent have run some commands, and checks
+// its record of them. failing is the person's second command, which must exit with 3.
+func (d *desk) theirsWithRecord(failing string) *term {
+	d.Helper()
+	d.useInit()
+	a := d.theirs()
+	for _, line := range []string{"echo first", failing, "", " echo private", "cd /"} {
+		a.enters(line)
+	}
+	a.runs("echo ours", "ours", 0)
+	equal(d.T, "the record", a.record(), "agent echo ours 0, person cd / 0, person "+failing+" 3, person echo first 0")
+	lacks(d.T, d.journals(), "echo private")
+	return a
+}
+
 func TestWhatWentWrongInMyOtherTab(t *testing.T) {
 	onEach(t, shellsWithKey, func(d *desk) {
-		d.useInit()
-		a := d.theirs()
 		const failing = "sh -c 'echo one; echo two >&2; exit 3'"
-		for _, line := range []string{"echo first", failing, "", " echo private", "cd /"} {
-			a.enters(line)
-		}
-		a.runs("echo ours", "ours", 0)
-		equal(d.T, "the record", a.record(), "agent echo ours 0, person cd / 0, person "+failing+" 3, person echo first 0")
-		lacks(d.T, d.journals(), "echo private")
+		a := d.theirsWithRecord(failing)
 
 		failed := rig.Do[control.Commands](d.Client, "list_commands", args{"failed": true}).Commands
 		equal(d.T, "what failed", fmt.Sprintln(len(failed), failed[0].Terminal, failed[0].Cwd, failed[0].Status), fmt.Sprintln(1, a.id, d.Home, control.Done))
