@@ -57,7 +57,7 @@ func TestPersonTypesAtRandomMoments(t *testing.T) {
 		defer person.Wait()
 		defer finished.Store(true)
 		pace := map[string]time.Duration{"pty": 4 * time.Millisecond, "tmux": 15 * time.Millisecond}[a.backend]
-		// These lose keys that are typed during a command, with or without termpilot.
+		// PowerShell and nushell lose keys that are typed during a command, with or without termpilot.
 		losesKeys := slices.Contains(otherDialects, a.shell)
 		person.Go(func() {
 			random := rand.New(rand.NewPCG(1, 2))

@@ -11,7 +11,8 @@ type Status struct {
 	// Job leads the foreground group. If the leader has gone, or is a subshell
 	// that is waiting for a program, Job is the oldest other member.
 	Job Process
-	// Groups are those to give [Snapshot.Signal], to reach all of the job. Unless its shell has no job control, there is only Job's.
+	// Groups are those to give [Snapshot.Signal], to reach all of the job. That is Job's own
+	// group or, under a shell with no job control, the id of each of the job's processes.
 	Groups []int
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
 	// Failing that, it is the process that the terminal started.
