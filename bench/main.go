@@ -1,3 +1,5 @@
+//go:build unix
+
 // Bench measures the real binary over stdio, beside baselines from the same run,
 // and prints a table. It exits 1 if a target is missed. It needs tmux, bash and zsh.
 package main

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package e2e drives the real binary against real shells, real tmux, a fake of iTerm2's
 // API and, where TERMPILOT_OSASCRIPT is set, iTerm2 or its simulator.
 package e2e

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package iterm is the backend for iTerm2 sessions.
 //
 // There are two roads to the same sessions, under the same ids. iTerm2's WebSocket API (api.go) is
@@ -17,9 +19,6 @@ import (
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )
-
-// Name is the backend's name.
-const Name = "iterm"
 
 // hiddenLag is how old the text of a session that is not on show may be. iTerm2 3.7 renews it once a second.
 const hiddenLag = 1100 * time.Millisecond
@@ -61,14 +60,8 @@ func New(o Options) *Backend {
 	return &Backend{scripts, &link{options: o, scripts: scripts}}
 }
 
-// ID returns the terminal id of the session that iTerm2 knows as sessionID.
-func ID(sessionID string) string { return Name + "-" + strings.ToLower(sessionID) }
-
 // idPattern matches the id of a session, which iTerm2 names with a UUID.
 var idPattern = regexp.MustCompile(`^` + Name + `-[0-9a-f-]{36}$`)
-
-// SessionID is the inverse of [ID]. Being in capitals, it is never "all" or "active", which mean more to the API.
-func SessionID(id string) string { return strings.ToUpper(strings.TrimPrefix(id, Name+"-")) }
 
 // jobSuffix is what iTerm2 adds to the name that the person gave a session.
 var jobSuffix = regexp.MustCompile(` \([^()]*\)$`)

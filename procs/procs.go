@@ -2,6 +2,7 @@
 //
 // Take a [Snapshot] for each request and ask it about any number of ttys. The files for each
 // operating system only implement [System], so macOS's process trees can be tested anywhere.
+// Windows has no ttys and no process groups, and job_windows.go says what stands in for them.
 package procs
 
 import (
@@ -12,8 +13,6 @@ import (
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"termpilot/internal/detect"
 )
@@ -74,12 +73,6 @@ type System interface {
 
 // Native is the running operating system.
 type Native struct{}
-
-// Pause implements [System].
-func (Native) Pause(d time.Duration) {
-	limit := unix.NsecToTimeval(max(d, 0).Nanoseconds())
-	_, _ = unix.Select(0, nil, nil, nil, &limit) // a signal only cuts it shorter
-}
 
 // A Snapshot is a view of the process table for the length of one request. It
 // lists all processes at most once, and only when a question needs that.

@@ -24,12 +24,6 @@ func (s *Snapshot) Signal(group int, sig syscall.Signal) error {
 	return nil
 }
 
-// Kill implements [System].
-func (Native) Kill(group int, sig syscall.Signal) error { return syscall.Kill(-group, sig) }
-
-// KillOne implements [System].
-func (Native) KillOne(pid int, sig syscall.Signal) error { return syscall.Kill(pid, sig) }
-
 func (s *Snapshot) checkTarget(group int) error {
 	if group <= 1 {
 		return fmt.Errorf("%d is not a job's process group", group)

@@ -3,7 +3,6 @@ package terminal
 import (
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -46,21 +45,14 @@ func UnsetPlaceholders() {
 }
 
 // Environ returns the environment for a new terminal: this process's own, less what
-// belongs to its terminal or its client, with a UTF-8 locale if it names none, then extra.
+// belongs to its terminal or its client, with defaults for what it lacks, then extra.
 func Environ(extra []string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
 		return slices.Contains(clientVariables, name) || slices.ContainsFunc(clientPrefixes, hasPrefix) || isEditorsHelper(name, value)
 	})
-	if os.Getenv("LC_ALL")+os.Getenv("LC_CTYPE")+os.Getenv("LANG") == "" {
-		locale := "C.UTF-8"
-		if runtime.GOOS == "darwin" {
-			locale = "en_US.UTF-8"
-		}
-		env = append(env, "LANG="+locale)
-	}
-	return append(env, extra...)
+	return append(withDefaults(env), extra...)
 }
 
 // isEditorsHelper reports whether a variable sends git or ssh to one of VS Code's scripts, which fail without its VSCODE_ variables.

@@ -82,6 +82,8 @@ type Traits struct {
 	Numbered bool
 	// Marks backends see every byte, and so report invisible [Mark]s.
 	Marks bool
+	// Redraws backends get a drawing of what programs print, in which a command's echo may be broken at the margin.
+	Redraws bool
 	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
 	// core has the shell apply Dir and Env once it is ready.
 	Spawns bool

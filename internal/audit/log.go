@@ -57,7 +57,7 @@ func (l Log) Write(e Entry) error {
 }
 
 func (l Log) append(line []byte) error {
-	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
+	if err := home.MkdirAll(filepath.Dir(l.Path)); err != nil {
 		return home.Unwritable(err)
 	}
 	f, err := home.OpenLocked(context.Background(), l.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, lockLimit)
@@ -97,7 +97,7 @@ func (l Log) rotate(locked *os.File) error {
 		return err
 	}
 	if current, err := os.Stat(l.Path); err == nil && os.SameFile(held, current) {
-		return os.Rename(l.Path, l.previous())
+		return home.Rename(l.Path, l.previous())
 	}
 	return nil
 }

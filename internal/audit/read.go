@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"termpilot/internal/home"
 )
 
 // A Reader returns a log's entries as they are added, through its rotations. Its first read gives all that are kept.
@@ -48,7 +50,7 @@ func (r *Reader) isBehind() bool {
 
 func (r *Reader) open(path string) (err error) {
 	r.Close()
-	if r.file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
+	if r.file, err = home.Open(path, os.O_RDONLY); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err

@@ -29,7 +29,7 @@ func (a *app) attach() *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			columns, rows, err := term.GetSize(int(os.Stdout.Fd()))
-			if err != nil || !isTTY(os.Stdin) {
+			if err != nil || !isTTY(os.Stdin) || !takesEscapes(os.Stdout) {
 				return errors.New("attach needs a terminal on stdin and stdout; from a script, use `termpilot read --follow`")
 			}
 			core := a.core()
@@ -61,7 +61,7 @@ func attachAgain(id string) error {
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(self, []string{os.Args[0], "attach", id}, os.Environ())
+	return replaceSelf(self, "attach", id)
 }
 
 // relay joins our tty to link, and restores it however that ends.
@@ -70,11 +70,11 @@ func relay(ctx context.Context, link terminal.Link) (outcome string, err error) 
 	if err != nil {
 		return "", errors.Join(err, link.Close())
 	}
-	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGQUIT)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
+	resized := sizeChanges(ctx)
 	shown, detached := make(chan struct{}), make(chan struct{})
 	defer func() {
-		signal.Stop(resized)
+		stop()
 		_ = link.Close() // the terminal may have ended
 		<-shown
 		fmt.Print(resetModes)
@@ -91,10 +91,7 @@ func relay(ctx context.Context, link terminal.Link) (outcome string, err error) 
 	}()
 	for {
 		select {
-		case sig := <-resized:
-			if sig == syscall.SIGQUIT {
-				return "detached", nil
-			}
+		case <-resized:
 			if columns, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
 				_ = link.Resize(columns, rows) // the old size still works
 			}

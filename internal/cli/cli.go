@@ -26,7 +26,6 @@ import (
 	"termpilot/internal/pty"
 	"termpilot/internal/tmux"
 	"termpilot/internal/vscode"
-	"termpilot/internal/wrapper"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )
@@ -121,7 +120,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name, wrapper.Name}
+var backendNames = []string{iterm.Name, pty.Name, tmux.Name, vscode.Name, terminal.WrapperBackend}
 
 // prepare checks the flags that all commands share, and finds termpilot's files.
 func (a *app) prepare() (err error) {
@@ -153,12 +152,11 @@ func (a *app) host() *host.Client {
 	return host.NewClient(a.home.Run(), func() []string { return []string{clients.RunnablePath(), "host", "serve", a.home.Run()} })
 }
 
-// coreWith returns a core on the backends that --backends allows, with mux as the one for tmux.
-func (a *app) coreWith(mux *tmux.Backend) *control.Controller {
-	o := control.Options{Home: a.home, Multiplexer: tmux.New(a.home.Run()), Ceiling: a.ceiling}
-	self, _ := clients.OwnPath() // without it, the extension runs the termpilot that installed it
-	editors := vscode.New(a.home.Run(), wrapper.NewEditorsBackend(a.home.Run()), self)
-	for _, b := range []terminal.Backend{a.iterm(), a.host(), mux, editors, wrapper.NewBackend(a.home.Run())} {
+// coreWith returns a core on those of o's backends that --backends allows.
+func (a *app) coreWith(o control.Options) *control.Controller {
+	all := o.Backends
+	o.Home, o.Ceiling, o.Backends = a.home, a.ceiling, nil
+	for _, b := range all {
 		if len(a.only) == 0 || slices.Contains(a.only, b.Traits().Name) {
 			o.Backends = append(o.Backends, b)
 		} else {
@@ -167,16 +165,6 @@ func (a *app) coreWith(mux *tmux.Backend) *control.Controller {
 	}
 	return control.New(o)
 }
-
-func (a *app) iterm() *iterm.Backend {
-	useAPI := func() bool {
-		settings, _ := config.Load(a.home.ConfigFile()) // settings that cannot be read allow nothing
-		return settings.ITermAPI
-	}
-	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: a.home.ITerm(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
-}
-
-func (a *app) core() *control.Controller { return a.coreWith(tmux.New(a.home.Run())) }
 
 // coreToRead is core for a command that reads a terminal. It replaces a name, or the start of an id, with the whole id.
 func (a *app) coreToRead(ctx context.Context, ref *string) (core *control.Controller, err error) {

@@ -19,7 +19,7 @@ var (
 
 // colour colours the status words in text that is already aligned, if it is for a person's eyes.
 func colour(text string) string {
-	if !isTTY(os.Stdout) || os.Getenv("NO_COLOR") != "" {
+	if !takesEscapes(os.Stdout) || os.Getenv("NO_COLOR") != "" {
 		return text
 	}
 	return statusWord.ReplaceAllStringFunc(text, func(match string) string {

@@ -11,6 +11,7 @@ import (
 
 	"termpilot/internal/clients"
 	"termpilot/internal/mcpserver"
+	"termpilot/internal/vscode"
 )
 
 const extensionTarget = "vscode-extension"
@@ -112,7 +113,9 @@ func (a *app) setUpCommand(verb, short string,
 			case !entryName.MatchString(name):
 				return exitError{exitUsage, fmt.Errorf("--name takes up to 64 letters, digits, _ and -, not %q", name)}
 			case i == len(clients.All):
-				change, err = forEditor(editor)
+				if err = checkAvailable(vscode.Name); err == nil {
+					change, err = forEditor(editor)
+				}
 			default:
 				change, err = forClient(clients.All[i], name)
 			}

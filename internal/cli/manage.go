@@ -2,13 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +12,7 @@ import (
 	"termpilot/internal/control"
 	"termpilot/internal/host"
 	"termpilot/internal/shell"
+	"termpilot/terminal"
 )
 
 // The commands that manage termpilot itself. No access mode restricts them.
@@ -59,9 +56,12 @@ func (a *app) initCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgs: shells,
 		RunE: func(_ *cobra.Command, args []string) error {
 			// "$SHELL" is a path, and a login shell's $0 starts with a dash.
-			name := strings.ToLower(strings.TrimPrefix(filepath.Base(args[0]), "-"))
+			name := strings.ToLower(strings.TrimPrefix(terminal.ProgramName(args[0]), "-"))
 			if !slices.Contains(shells, name) {
 				return exitError{exitUsage, fmt.Errorf("there is no hook for %.40q; the shells are %s", args[0], strings.Join(shells, ", "))}
+			}
+			if err := terminal.CheckShell(name); err != nil {
+				return exitError{exitUsage, err}
 			}
 			_, err := fmt.Print(control.New(control.Options{Home: a.home}).InitScript(shell.Dialect(name)))
 			return err
@@ -100,8 +100,7 @@ func (a *app) hostCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "serve DIR", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// A signal that is caught, unlike one that is ignored, has its usual effect in our shells.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+			host.PrepareSignals()
 			if args[0] == a.home.Run() { // a relative TERMPILOT_HOME means another directory here
 				go a.core().CloseExpired(cmd.Context())
 			}

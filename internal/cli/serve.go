@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/tmux"
 	"termpilot/terminal"
 )
 
@@ -40,6 +39,9 @@ func (a *app) findSet(name string) (mcpserver.Set, error) {
 	if err != nil {
 		return set, err
 	}
+	if err := checkAvailable(set.Backend); err != nil {
+		return set, fmt.Errorf("--tools %s cannot be served: %w", set.Name, err)
+	}
 	if len(a.only) > 0 && set.Backend != "" && !slices.Contains(a.only, set.Backend) {
 		return set, fmt.Errorf("--tools %s needs the %s backend, which --backends leaves out", set.Name, set.Backend)
 	}
@@ -58,14 +60,11 @@ func (a *app) serve(ctx context.Context, tools, results string) error {
 	if set.Backend != "" {
 		a.only = []string{set.Backend}
 	}
-	mux := tmux.New(a.home.Run())
-	if set.OwnTmux {
-		mux = tmux.NewTemporary(a.home.Run())
-		defer mux.Shutdown()
-	}
+	core, done := a.coreToServe(set)
+	defer done()
 	debug.SetGCPercent(serverGCPercent)
 	if isTTY(os.Stdin) {
 		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
 	}
-	return mcpserver.Serve(ctx, a.coreWith(mux), mcpserver.Options{Set: set, Version: a.version, TextOnly: results == textResults}, os.Stdin, os.Stdout)
+	return mcpserver.Serve(ctx, core, mcpserver.Options{Set: set, Version: a.version, TextOnly: results == textResults}, os.Stdin, os.Stdout)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -17,6 +18,7 @@ var layouts = []struct {
 }{
 	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},                               // Homebrew
 	{regexp.MustCompile(`^(.*mise[^/]*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}}, // mise
+	{regexp.MustCompile(`^(.*\\apps\\termpilot)\\[^\\]+\\([^\\]+)$`), []string{`$1\current\$2`}},                                        // Scoop
 }
 
 // built matches where go run leaves a binary: its work directory, or its cache.
@@ -28,7 +30,7 @@ func OwnPath() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if built.MatchString(path) {
+	if built.MatchString(filepath.ToSlash(path)) {
 		return "", errors.New("this is a temporary binary from `go run`, which a client could not start later; " +
 			"run `go install .`, then install with that termpilot")
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"termpilot/terminal"
@@ -77,7 +76,7 @@ func Ours(entries map[string]Entry) []string {
 }
 
 // RunsTermpilot reports whether the entry's command is termpilot itself, and not a program such as sh or ssh that starts it.
-func (e Entry) RunsTermpilot() bool { return filepath.Base(e.Command) == "termpilot" }
+func (e Entry) RunsTermpilot() bool { return terminal.ProgramName(e.Command) == "termpilot" }
 
 func (e Entry) passes(variable string) bool {
 	return slices.ContainsFunc(e.Passed, func(passed any) bool {

@@ -53,14 +53,14 @@ var All = []Client{
 	},
 	{
 		Name: "claude-desktop", app: "Claude", passing: passesNone,
-		path:    func() string { return inUserConfig("Claude/claude_desktop_config.json") },
+		path:    func() string { return claudeDesktopFile(inUserConfig("Claude/claude_desktop_config.json")) },
 		format:  jsonFormat{servers: "mcpServers", strict: true, noMark: true},
 		next:    "Claude Desktop may undo a change that is made while it runs. If it is open, quit it, run this command again, and then open it.",
 		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, and may ask again after an upgrade; see " + inAutomation + ".",
 	},
 	{
 		Name: "cursor", program: "cursor", app: "Cursor", passing: passesReferenced,
-		path:    func() string { return home.Expand("~/.cursor/mcp.json") },
+		path:    func() string { return filepath.Clean(home.Expand("~/.cursor/mcp.json")) },
 		format:  jsonFormat{servers: "mcpServers"},
 		next:    "Restart Cursor to use it.",
 		Consent: "For iTerm2, allow Cursor in " + inAutomation + ".",
@@ -78,7 +78,7 @@ var All = []Client{
 		Name: "vscode", program: "code", app: "Visual Studio Code",
 		path:    func() string { return inUserConfig("Code/User/mcp.json") },
 		format:  jsonFormat{servers: "servers", typed: true},
-		next:    `To start it, run "MCP: List Servers" in VS Code. For agents to reach the editor's own terminals, also run ` + "`termpilot install vscode-extension`.",
+		next:    `To start it, run "MCP: List Servers" in VS Code.` + extensionAdvice,
 		Consent: "For iTerm2, allow Visual Studio Code in " + inAutomation + ".",
 	},
 }

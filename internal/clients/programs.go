@@ -42,6 +42,9 @@ func run(ctx context.Context, command ...string) error {
 	if path == "" {
 		return fmt.Errorf("the client's own `%s` command is needed for this, and was not found; install that or put it on your PATH, and try again", command[0])
 	}
+	if err := checkArguments(path, command[1:]); err != nil {
+		return err
+	}
 	cmd := exec.CommandContext(ctx, path, command[1:]...)
 	cmd.WaitDelay = time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {

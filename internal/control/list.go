@@ -115,8 +115,9 @@ func (cl *call) focusedWrapper(ctx context.Context, sessions []*session.Session)
 
 // howToShare is the note on an empty list of a backend, or with "" of all.
 func (cl *call) howToShare(backend string) string {
-	_, err := cl.terminals.Backend(terminal.WrapperBackend)
-	servesWrappers := err == nil
+	wrappers, err := cl.terminals.Backend(terminal.WrapperBackend)
+	_, isUnavailable := wrappers.(terminal.Unavailable)
+	servesWrappers := err == nil && !isUnavailable
 	switch {
 	case cl.guard.Settings().OnlyShared && servesWrappers:
 		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it or, outside iTerm2, tmux and editors, `termpilot shell`."

@@ -10,6 +10,8 @@ func Classify(o Observation) Finding {
 	switch {
 	case guess.State == terminal.Waiting && screen.asksSecret():
 		return Finding{terminal.Password, guess.Unsure, "program-asks-secret"}
+	case guess.State == terminal.Running && o.Process.Input == InputUnknown && screen.asksSecret():
+		return likely(terminal.Password, "unseen-job-asks-secret")
 	case editing && screen.asksSecret() && !screen.AtEmptyPrompt():
 		return sure(terminal.Password, "builtin-asks-secret")
 	case editing && screen.builtinAsks():

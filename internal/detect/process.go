@@ -18,6 +18,8 @@ type Process struct {
 	// Alone is set if the job is known to have no other process.
 	Alone bool
 
+	// InCommand is set for a shell whose Input is unknown, if its hook says that it is not at its prompt.
+	InCommand bool
 	// Plain is set for a shell, such as dash, that may have no line editor.
 	Plain bool
 	// MayRunScript is set for a shell that only seems interactive, since its arguments cannot be read. On macOS, another user's cannot.
@@ -32,6 +34,22 @@ type Process struct {
 	TakesKeysForChild bool
 	// TakesKeysWhileWorking is set for a program, such as PowerShell, that leaves the terminal set to [Keys] during its commands.
 	TakesKeysWhileWorking bool
+}
+
+// IsUnseenShell reports whether the process is a shell, of which the system does not tell how it reads the terminal. Windows never does.
+func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnknown }
+
+// CompletedBy returns an unseen shell with what its hook says in the place of what the system does not.
+// That needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
+func (p Process) CompletedBy(r Report) Process {
+	switch {
+	case !r.SeesStarts:
+	case r.Stage == AtPrompt:
+		p.Input = LineEditor
+	default:
+		p.InCommand = true
+	}
+	return p
 }
 
 // A Role says what kind of process has the foreground.
@@ -100,7 +118,7 @@ func (p Process) Guess() Finding {
 		return sure(terminal.Unknown, "no-foreground-process")
 	case p.Role == Starter:
 		return sure(terminal.Running, "shell-is-starting")
-	case p.Input == InputUnknown && p.Role == Shell && p.Alone:
+	case p.IsUnseenShell() && p.Alone && !p.InCommand:
 		return sure(terminal.Unknown, "shell-with-unknown-input")
 	case p.Input == InputUnknown:
 		return likely(terminal.Running, "job-with-unknown-input")

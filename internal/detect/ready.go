@@ -93,9 +93,9 @@ func (s *Startup) IsOver(o Observation) bool {
 	return Classify(o).State == terminal.Idle || s.HasStoppedToAsk(o)
 }
 
-// HasStoppedToAsk reports whether the shell has not been seen working for a while.
+// HasStoppedToAsk reports whether the shell has not been seen working for a while. One that cannot be seen at all is taken to be working.
 func (s *Startup) HasStoppedToAsk(o Observation) bool {
-	if o.Process.Guess().State == terminal.Running || s.lastWorked.IsZero() {
+	if o.Process.Guess().State == terminal.Running || o.Process.IsUnseenShell() || s.lastWorked.IsZero() {
 		s.lastWorked = o.At
 	}
 	return o.At.Sub(s.lastWorked) > RCQuestionFor

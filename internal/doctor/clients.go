@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"termpilot/internal/clients"
-	"termpilot/iterm"
 )
 
 // client checks that a client would start each of its termpilot entries, and give it what new terminals need.
@@ -46,11 +45,7 @@ func checkEntries(ctx context.Context, c clients.Client, names []string, entries
 		}
 		details = append(details, name+" runs "+entries[name].Command)
 	}
-	detail := strings.Join(details, ", ")
-	if iterm.SystemRunner() != nil {
-		detail += ". " + c.Consent
-	}
-	return detail, nil
+	return strings.Join(details, ", ") + consent(c), nil
 }
 
 func howToMend(c clients.Client, name string, byInstalling bool) string {

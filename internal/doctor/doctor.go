@@ -12,8 +12,6 @@ import (
 	"termpilot/internal/clients"
 	"termpilot/internal/config"
 	"termpilot/internal/control"
-	"termpilot/internal/wrapper"
-	"termpilot/iterm"
 	"termpilot/terminal"
 )
 
@@ -71,9 +69,6 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	}) {
 		for _, b := range core.Options().Backends {
 			e.backend(ctx, b, settings.Access)
-			if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() && settings.Access >= config.Own {
-				e.appleScript(ctx, roads)
-			}
 		}
 	}
 	for _, c := range clients.All {
@@ -108,31 +103,20 @@ func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Ac
 	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
 	case access < config.Own:
 		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
-	case name == wrapper.Name && access == config.Own:
+	case name == terminal.WrapperBackend && access == config.Own:
 		e.step(name, "open", func() (string, error) {
 			return "", skip{errors.New("the access mode is own, and these terminals are the person's")}
 		})
 	default:
 		e.terminal(ctx, name, b)
+		e.moreOfBackend(ctx, b)
 	}
 }
 
-// open opens a terminal on a backend. Call done once that has been closed.
-func (e *exam) open(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
-	if wrappers, ok := b.(*wrapper.Backend); ok {
-		return e.startWrapper(ctx, wrappers)
-	}
+// openNew opens a terminal as an agent would. Call done once that has been closed.
+func (e *exam) openNew(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
 	t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
 	return t.ID, func() {}, err
-}
-
-// appleScript tries the road that iTerm2's API stands in for, since that is used again whenever the API is off.
-func (e *exam) appleScript(ctx context.Context, b *iterm.Backend) {
-	usual, options := e.core, e.core.Options()
-	options.Backends = []terminal.Backend{b.ByAppleScript()}
-	e.core = control.New(options)
-	e.terminal(ctx, "iterm (script)", options.Backends[0])
-	e.core = usual
 }
 
 // terminal opens a terminal, uses it and closes it. name is the subject of those checks.
@@ -150,9 +134,7 @@ func (e *exam) terminal(ctx context.Context, name string, b terminal.Backend) {
 	defer done()
 	if e.step(name, "type", func() (string, error) { return "", e.run(ctx, id) }) &&
 		e.step(name, "read", func() (string, error) { return "", e.read(ctx, id) }) {
-		if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() {
-			e.step(name, "compare", func() (string, error) { return compareRoads(ctx, roads, id) })
-		}
+		e.moreOfTerminal(ctx, name, b, id)
 		e.step(name, "interrupt", func() (string, error) { return "", e.interrupt(ctx, id) })
 	}
 	e.step(name, "close", func() (string, error) {
@@ -181,11 +163,11 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 	return detail, nil
 }
 
-// greeting is printed in two parts, so that the command's echo cannot pass for its output.
+// greeting is what greetCommand prints. It has that in two parts, so that the command's echo cannot pass for its output.
 const greeting = "termpilot works"
 
 func (e *exam) run(ctx context.Context, id string) error {
-	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: `printf '%s %s\n' ` + greeting, WaitSeconds: 10})
+	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: greetCommand, WaitSeconds: 10})
 	if err == nil && (p.ExitCode == nil || *p.ExitCode != 0 || p.Output != greeting) {
 		return fmt.Errorf("a command gave status %s and %d bytes, not its own output and code 0; look at what your shell's hooks print", p.Status, len(p.Output))
 	}
@@ -200,13 +182,8 @@ func (e *exam) read(ctx context.Context, id string) error {
 	return err
 }
 
-func compareRoads(ctx context.Context, b *iterm.Backend, id string) (string, error) {
-	lines, err := b.CompareRoads(ctx, id)
-	return fmt.Sprintf("the API and AppleScript gave the same %d lines", lines), err
-}
-
 func (e *exam) interrupt(ctx context.Context, id string) error {
-	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: "sh -c 'echo begun; exec sleep 60'", Until: "^begun$", WaitSeconds: 10})
+	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: sleepCommand, Until: "^begun$", WaitSeconds: 10})
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,9 @@ func firstKey(input []byte) string {
 		if i := strings.Index(text, pasteEnd); i >= 0 && strings.HasPrefix(text, pasteStart) {
 			return text[:i+len(pasteEnd)]
 		}
+		if strings.HasPrefix(text, journal.Key) {
+			return journal.Key
+		}
 		return text[:min(len(left), len(text))]
 	}
 	_, size := utf8.DecodeRune(input)

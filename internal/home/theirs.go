@@ -16,7 +16,7 @@ import (
 // ReadOptional returns a file of at most limit bytes, or nil if there is none.
 // A link that leads nowhere is an error: the person meant there to be something.
 func ReadOptional(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := Open(path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		if target, err := os.Readlink(path); err == nil {
 			return nil, fmt.Errorf("%s links to %s, which does not exist", path, target)
@@ -60,7 +60,7 @@ func Replace(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
@@ -72,5 +72,5 @@ func Replace(path string, data []byte) error {
 	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return Rename(f.Name(), path)
 }

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"termpilot/internal/home"
@@ -39,12 +37,14 @@ type Client struct {
 // be opened and there is no host, it starts one with the program and arguments that command then gives.
 func NewClient(dir string, command func() []string) *Client {
 	private := func() error { return home.CheckPrivate(dir) }
-	return &Client{dir: dir, command: command, rpc: rpc.NewClient(filepath.Join(dir, socketName), protocol, private)}
+	return &Client{dir: dir, command: command, rpc: rpc.NewClient(address(dir), protocol, private)}
 }
 
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
-	return terminal.Traits{Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: true, Spawns: true, TakesArgs: true, Sizes: true}
+	return terminal.Traits{
+		Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: !pty.Redraws, Redraws: pty.Redraws, Spawns: true, TakesArgs: true, Sizes: true,
+	}
 }
 
 var errNoSocket = terminal.Unsent(errors.New("the PTY host is running and still has its terminals, but its socket has been deleted " +
@@ -146,10 +146,12 @@ func (c *Client) startHost() (<-chan error, error) {
 	}
 	var complaint bytes.Buffer
 	command := c.command()
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Stderr = "/", &complaint
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	cmd, err := startDetached(func() *exec.Cmd {
+		cmd := exec.Command(command[0], command[1:]...)
+		cmd.Dir, cmd.Stderr = "/", &complaint
+		return cmd
+	})
+	if err != nil {
 		return nil, fmt.Errorf("cannot start the PTY host: %w; if termpilot was removed or moved, restart this server", err)
 	}
 	exited := make(chan error, 1)
@@ -165,7 +167,7 @@ func (c *Client) startHost() (<-chan error, error) {
 
 // Status describes the host, of whatever release it is.
 func (c *Client) Status(ctx context.Context) (Status, error) {
-	status := Status{Socket: filepath.Join(c.dir, socketName)}
+	status := Status{Socket: address(c.dir)}
 	if err := c.call(ctx, callLimit, "status", none{}, &status); !errors.Is(err, rpc.ErrDown) {
 		return status, explain(err)
 	}

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -23,9 +22,6 @@ const (
 	// protocol changes when a message does in a way that an older peer would
 	// misread. The status and stop calls work across all versions.
 	protocol = "1"
-
-	socketName = "host.sock"
-	lockName   = "host.lock"
 
 	// IdleLimit is how long a host outlives its last terminal.
 	IdleLimit = 10 * time.Second
@@ -41,6 +37,8 @@ type Status struct {
 	Protocol  string `json:"protocol,omitempty"`
 	Socket    string `json:"socket"`
 	Terminals int    `json:"terminals"`
+	// EndsWithClient is set if the program that started the host will take it along when it ends, as some do on Windows.
+	EndsWithClient bool `json:"ends_with_client,omitempty"`
 }
 
 type none struct{}
@@ -70,7 +68,7 @@ func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
 	defer stop()
 	s := &server{
 		terminals: pty.New(), stop: stop, lastUsed: time.Now(),
-		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: filepath.Join(dir, socketName)},
+		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: address(dir), EndsWithClient: endsWithClient()},
 	}
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
 	var serving sync.WaitGroup

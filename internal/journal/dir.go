@@ -58,15 +58,16 @@ func (d Dir) Create() error {
 }
 
 // Alias gives the directory another name in its parent, in the place of any directory that has that name.
+// Call [Dir.Resolve] to use it.
 func (d Dir) Alias(name string) error {
 	alias := Dir(filepath.Join(filepath.Dir(string(d)), name))
 	alias.Remove()
-	return home.Unwritable(os.Symlink(filepath.Base(string(d)), string(alias)))
+	return home.Unwritable(writeAlias(filepath.Base(string(d)), string(alias)))
 }
 
 // Resolve returns the directory that d is an alias of, or else d.
 func (d Dir) Resolve() Dir {
-	if name, err := os.Readlink(string(d)); err == nil {
+	if name, err := readAlias(string(d)); err == nil {
 		return Dir(filepath.Join(filepath.Dir(string(d)), name))
 	}
 	return d
@@ -95,11 +96,11 @@ func Prune(parent string, alive func(pid int) bool) {
 	entries, _ := os.ReadDir(parent) // there may be none yet
 	for _, entry := range entries {
 		d := Dir(filepath.Join(parent, entry.Name()))
-		if isRecent(string(d)) || isRecent(d.File(journalFile)) {
+		if isRecent(string(d)) || isRecent(d.Resolve().File(journalFile)) {
 			continue
 		}
 		var r Reader
-		if err := r.catchUp(d.File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := r.catchUp(d.Resolve().File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			continue // its shells may be alive
 		}
 		if !slices.ContainsFunc(r.parser.Shells, func(sh Shell) bool { return alive(sh.PID) }) {

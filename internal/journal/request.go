@@ -25,9 +25,6 @@ import (
 // been stalled may also be reading the [Key] for an earlier request, with the one for this request behind it.
 const headerLines = 3
 
-// Key is what makes a shell's line editor look at the request: Ctrl-^. Other programs do less with it than with any escape sequence.
-const Key = "\x1e"
-
 // lifetime is how long a line editor may still take a request, in case termpilot dies before
 // it can withdraw it and the person presses the key. A typed line names its request, so it needs no such limit.
 const lifetime = 30 * time.Second
@@ -101,7 +98,7 @@ func (d Dir) ClearRequest() error {
 
 // Answer returns what has become of the request with an id.
 func (d Dir) Answer(id string) Answer {
-	file, _ := os.ReadFile(d.File(requestFile)) // no shell can answer a request that cannot be read
+	file, _ := home.ReadFile(d.File(requestFile)) // no shell can answer a request that cannot be read
 	if !strings.HasPrefix(string(file), id+" ") {
 		return Absent
 	}

@@ -5,11 +5,12 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/render"
+	"termpilot/terminal"
 )
 
 var defaultSet = Set{
 	Name: "default",
-	instructions: "These are the person's real terminals, which may hold their work. Call list_terminals, then act by id. " +
+	instructions: "These are the person's real terminals, which may hold their work. " + terminal.ShellNote + "Call list_terminals, then act by id. " +
 		"Use run_command for shell commands, send_input for programs that are waiting, and wait_for rather than polling. " +
 		"To learn what went wrong in a terminal, call list_commands. " +
 		"Pass a result's cursor as since to get only what is new. Never type a secret: let the person. " +

@@ -14,23 +14,32 @@ var globParts = regexp.MustCompile(`\*+|\?|\[!?[^\]\[\\]+\]|[^*?\[]+|\[`)
 // matches reports whether a rule matches one of a terminal's names, or dir or a
 // directory above it. In doubt it hides: case is ignored, and * crosses slashes.
 func matches(rule string, names []string, dir string) bool {
-	rule = home.Expand(strings.TrimSpace(rule))
+	rule, dir = filepath.ToSlash(home.Expand(strings.TrimSpace(rule))), filepath.ToSlash(dir)
 	if len(rule) > 1 {
 		rule = strings.TrimSuffix(rule, "/")
 	}
-	subjects := slices.Clone(names)
+	var subjects []string
+	for _, name := range names {
+		subjects = append(subjects, filepath.ToSlash(name))
+	}
 	if dir != "" {
 		subjects = append(subjects, dir+"/") // "~/secret/*" covers ~/secret itself
 	}
-	for ; len(dir) > 1; dir = filepath.Dir(dir) {
-		subjects = append(subjects, dir)
-	}
+	subjects = append(subjects, withParents(dir)...)
 	return slices.ContainsFunc([]string{rule, resolveLinks(rule)}, func(glob string) bool {
 		pattern, err := regexp.Compile("(?is)^" + globParts.ReplaceAllStringFunc(glob, translate) + "$")
 		return slices.ContainsFunc(subjects, func(s string) bool {
 			return s != "" && (strings.EqualFold(s, glob) || err == nil && pattern.MatchString(s))
 		})
 	})
+}
+
+// withParents returns a path with slashes and each directory above it, as far as /srv or C:.
+func withParents(path string) (all []string) {
+	for ; len(path) > 1; path = path[:max(strings.LastIndexByte(path, '/'), 0)] {
+		all = append(all, path)
+	}
+	return all
 }
 
 func translate(part string) string {
@@ -48,9 +57,12 @@ func translate(part string) string {
 // resolveLinks rewrites the literal directories that start a rule as the kernel
 // reports them: on macOS, /tmp is /private/tmp.
 func resolveLinks(rule string) string {
-	for dir := rule; filepath.IsAbs(dir) && len(dir) > 1; dir = filepath.Dir(dir) {
+	for _, dir := range withParents(rule) {
+		if !filepath.IsAbs(dir) {
+			break
+		}
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			return resolved + strings.TrimPrefix(rule, dir)
+			return filepath.ToSlash(resolved) + strings.TrimPrefix(rule, dir)
 		}
 	}
 	return rule

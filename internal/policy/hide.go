@@ -87,7 +87,7 @@ func (g *Guard) matchAndRecord(s *session.Session) bool {
 		return false
 	}
 	return slices.ContainsFunc(g.settings.Hide, func(rule string) bool {
-		couldMatchDir := strings.ContainsAny(rule, "/~") || strings.HasPrefix(rule, "*")
+		couldMatchDir := strings.ContainsAny(filepath.ToSlash(rule), "/~") || strings.HasPrefix(rule, "*")
 		return couldMatchDir && !wasLastSeenOutside(s, rule)
 	})
 }

@@ -21,7 +21,7 @@ const (
 
 // A keyboard types into a PTY, one write at a time.
 type keyboard struct {
-	master *os.File
+	master master
 	tty    string
 
 	mu         sync.Mutex   // held for a whole write

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -44,18 +43,27 @@ type Request struct {
 
 // A Window is a real terminal in which a [Terminal] is shown for all of its life. It alone answers the programs' queries.
 type Window struct {
-	// TTY has the modes and the size that the new PTY starts with.
-	TTY *os.File
+	// TTY has the modes that the new PTY starts with, and Size is its size.
+	TTY  *os.File
+	Size Size
 	// Show gets all of the output. The programs are held back for as long as it blocks.
 	Show func(output []byte)
+}
+
+// A master is termpilot's end of a PTY: it reads what the programs print, and writes what is typed. Closing it hangs up.
+type master interface {
+	io.ReadWriteCloser
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
 }
 
 // A Terminal is one shell, its PTY and its screen.
 type Terminal struct {
 	window   *Window // nil for a built-in terminal
 	opened   time.Time
-	cmd      *exec.Cmd
-	master   *os.File
+	program  string
+	shell    *process
+	master   master
 	keyboard *keyboard
 	ended    chan struct{}      // closed once the shell is reaped and its goroutines are done
 	flushes  chan chan struct{} // requests from [Terminal.Flush], each closed once it is met
@@ -81,21 +89,22 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 	size := Size{Cols: uint16(cmp.Or(launch.Columns, terminal.UsualColumns)), Rows: uint16(cmp.Or(launch.Rows, terminal.UsualRows))}
 	var like *os.File
 	if window != nil {
-		like, size = window.TTY, SizeOf(window.TTY)
+		like, size = window.TTY, window.Size
 	}
-	master, tty, err := startOnPTY(cmd, size, like)
+	shell, err := startProcess(cmd, size, like)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", launch.Command[0], err)
 	}
 	t := &Terminal{
 		window:   window,
 		opened:   time.Now(),
-		cmd:      cmd,
-		master:   master,
-		keyboard: &keyboard{master: master, tty: tty},
+		program:  terminal.ProgramName(cmd.Path),
+		shell:    shell,
+		master:   shell.master,
+		keyboard: &keyboard{master: shell.master, tty: shell.tty},
 		ended:    make(chan struct{}),
 		flushes:  make(chan chan struct{}, 1),
-		info:     terminal.Info{ID: id, Name: launch.Name, TTY: tty, PID: cmd.Process.Pid, LastActivity: time.Now()},
+		info:     terminal.Info{ID: id, Name: launch.Name, TTY: shell.tty, PID: shell.pid, LastActivity: time.Now()},
 		screen:   screen.New(0, 0, historyBytes),
 	}
 	t.screen.Resize(gridOf(size))
@@ -113,7 +122,7 @@ func (t *Terminal) run() {
 		defer close(answers)
 		for reading := true; reading; reading = t.answerFlush(reaped) {
 			t.pump(t.master, answers)
-			t.pump(io.LimitReader(unread{t.master}, unreadBytes), answers) // a slow window may have used up drainLimit
+			t.pump(io.LimitReader(t.shell.unread(), unreadBytes), answers) // a slow window may have used up drainLimit
 		}
 	})
 	wg.Go(func() {
@@ -122,7 +131,7 @@ func (t *Terminal) run() {
 		}
 	})
 
-	_ = t.cmd.Wait() // the outcome is in ProcessState
+	exitCode := t.shell.wait()
 	close(reaped)
 	_ = t.master.SetReadDeadline(time.Now().Add(drainLimit)) // it may have been hung up
 	<-drained
@@ -132,7 +141,7 @@ func (t *Terminal) run() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// The tty and the pid may now be given to others.
-	t.info.Exited, t.info.ExitCode, t.info.TTY, t.info.PID = true, new(exitCode(t.cmd.ProcessState)), "", 0
+	t.info.Exited, t.info.ExitCode, t.info.TTY, t.info.PID = true, &exitCode, "", 0
 	t.dropFeeds()
 	t.noteChange()
 }
@@ -241,7 +250,7 @@ func (t *Terminal) Info() terminal.Info {
 
 func (t *Terminal) describeLocked() terminal.Info {
 	info := t.info
-	info.Name = cmp.Or(info.Name, t.screen.Title(), filepath.Base(t.cmd.Path))
+	info.Name = cmp.Or(info.Name, t.screen.Title(), t.program)
 	return info
 }
 
@@ -288,7 +297,7 @@ func (t *Terminal) Resize(size Size) error {
 	defer t.mu.Unlock()
 	t.screen.Resize(gridOf(size))
 	t.noteChange()
-	return setSize(t.master, size)
+	return t.shell.resize(size)
 }
 
 // gridOf returns the size of a screen for a PTY. One that has not been given a size is taken by programs to be 80 by 24.
@@ -310,7 +319,7 @@ func (t *Terminal) Disconnect() (ended bool) {
 // HangUp is Disconnect, and then force if that fails.
 func (t *Terminal) HangUp() {
 	if !t.Disconnect() {
-		_ = t.cmd.Process.Kill() // it may have just ended
+		_ = t.shell.kill() // it may have just ended
 		t.Disconnect()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"strings"
@@ -37,10 +38,10 @@ type dialError struct{ error }
 func NewClient(socket, version string, check func() error) *Client {
 	dial := func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
 		if err = check(); err == nil {
-			conn, err = new(net.Dialer).DialContext(ctx, "unix", socket)
+			conn, err = connect(ctx, socket)
 		}
 		switch {
-		case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ECONNREFUSED):
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 			return nil, dialError{ErrDown}
 		case err != nil:
 			return nil, dialError{err}

@@ -1,4 +1,5 @@
 // Package rpc makes calls to termpilot's other processes, as HTTP and JSON on a unix socket.
+// On Windows a named pipe takes the socket's place.
 //
 // A call is POST /METHOD. Both sides state their protocol version in a header.
 // A failure is a status and a line of text: 404 for [terminal.ErrGone], and 503

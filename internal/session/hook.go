@@ -150,7 +150,7 @@ func (m *Manager) pruneJournals() {
 // addHook changes spec so that its shell starts with the hook, and returns the name of the
 // journal. That is "" if it cannot be done; the shell's first command will then try a typed line, and report any failure.
 func (m *Manager) addHook(spec *terminal.Spec, traits terminal.Traits) (name string) {
-	if !traits.TakesArgs || shell.Detect(filepath.Base(spec.Program()), false) == "" {
+	if !traits.TakesArgs || shell.At(spec.Program()) == "" {
 		return ""
 	}
 	start, name := m.hookedStart(spec.Program(), shell.Options{Login: spec.IsLogin()}, terminal.Environ(spec.Env), spec.Env, traits.Marks)

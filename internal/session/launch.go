@@ -2,7 +2,6 @@ package session
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 
 	"termpilot/internal/journal"
@@ -26,7 +25,7 @@ type Launch struct {
 // A program that is no shell, or that has unusual arguments, is left as it is.
 func (m *Manager) NewLaunch(command, env, keep []string) *Launch {
 	l := &Launch{Command: command, Env: env, manager: m}
-	if options, ok := shell.Detect(filepath.Base(command[0]), false).ParseOptions(command[1:]); ok {
+	if options, ok := shell.At(command[0]).ParseOptions(command[1:]); ok {
 		var start shell.Start
 		if start, l.name = m.hookedStart(command[0], options, env, keep, true); l.name != "" {
 			l.Command, l.Env = slices.Concat(command[:1], start.Args), slices.Concat(env, start.Env)

@@ -209,18 +209,19 @@ func (c *Call) listBackend(ctx context.Context, b terminal.Backend) Listing {
 	return l
 }
 
-// load reads each terminal's foreground process and record. It leaves out one whose
+// load reads each terminal's record and foreground process. It leaves out one whose
 // record cannot be read, since that record may say that the terminal is hidden.
 func (l *Listing) load(table *procs.Snapshot) {
 	var loads errgroup.Group
 	loads.SetLimit(readsAtOnce)
 	for i, s := range l.Sessions {
 		loads.Go(func() (err error) {
-			s.readProcessFrom(table)
 			if s.record, err = s.call.store().Load(s.id); err != nil {
 				l.Sessions[i] = nil
+				return err
 			}
-			return err
+			s.readProcessFrom(table)
+			return nil
 		})
 	}
 	l.RecordErr = loads.Wait()

@@ -87,6 +87,9 @@ func (s *Session) readProcessFrom(table *procs.Snapshot) {
 		s.table = procs.Take(s.call.system())
 		s.status = s.table.Inspect(info.TTY, pid, s.isPartOfCommand)
 	}
+	if s.status.Foreground.IsUnseenShell() {
+		s.status.Foreground = s.status.Foreground.CompletedBy(s.report())
+	}
 }
 
 // isPartOfCommand reports whether the child of a shell with no job control belongs to the command that is running, and is no

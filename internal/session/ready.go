@@ -11,6 +11,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/terminal"
 )
 
 // catchUp pauses, lets the shell reach its prompt if it is about to, and reads the screen again.
@@ -53,6 +54,9 @@ func (s *Session) foregroundShell(assumeShell bool) (store.Shell, error) {
 		}
 	default:
 		return sh, refusal(readiness, problem.ID(s.id), s.Job())
+	}
+	if err := terminal.CheckShell(job.Program()); err != nil {
+		return sh, busy("%s is running %q: %w", problem.ID(s.id), s.Job(), err).Then(problem.Send, problem.UseAnother)
 	}
 	return sh, nil
 }

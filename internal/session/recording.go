@@ -21,7 +21,7 @@ func (s *Session) markersFor(line string) shell.Markers {
 	switch {
 	case s.traits.Marks || s.text.Info.Recordable:
 		return shell.Invisible
-	case transcript.NeedsStartMarker(line, s.text):
+	case s.traits.Redraws || transcript.NeedsStartMarker(line, s.text):
 		return shell.BothLines
 	}
 	return shell.EndLine

@@ -87,6 +87,9 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 	}
 
 	if r.Shell != "" {
+		if err := terminal.CheckShell(terminal.ProgramName(r.Shell)); err != nil {
+			return spec, problem.New(problem.Invalid, "%w", err)
+		}
 		if spec.Shell, err = terminal.FindProgram(home.Expand(r.Shell)); err != nil {
 			return spec, problem.New(problem.Invalid, "there is no shell %q", r.Shell)
 		}
@@ -104,11 +107,9 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 // isSide reports whether n can be a number of columns or rows. Zero gives the usual one.
 func isSide(n int) bool { return n == 0 || 2 <= n && n <= terminal.MaxSide }
 
-// pagersOffExcept returns the variables that keep programs from waiting in a
-// pager that nobody is there to read. It leaves out those that the caller has given.
+// pagersOffExcept returns [terminal.PagersOff], less the variables that the caller has given.
 func pagersOffExcept(given map[string]string) []string {
-	all := []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
-	return slices.DeleteFunc(all, func(entry string) bool {
+	return slices.DeleteFunc(slices.Clone(terminal.PagersOff), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		_, isGiven := given[name]
 		return isGiven
@@ -116,9 +117,9 @@ func pagersOffExcept(given map[string]string) []string {
 }
 
 // resolveDir returns a directory as an absolute path. The default is termpilot's own
-// directory, or the home directory if that is the root, where GUI clients start their servers.
+// directory, or the home directory if that is the system's, where GUI clients start their servers.
 func resolveDir(dir string) (string, error) {
-	if own, err := os.Getwd(); dir == "" && (err != nil || own == "/") {
+	if own, err := os.Getwd(); dir == "" && (err != nil || home.IsSystemDir(own)) {
 		dir = home.Expand("~")
 		if dir == "~" { // there is no home directory
 			dir = "/"

@@ -171,7 +171,8 @@ func (st *stopper) signal(ctx context.Context, sig syscall.Signal, method string
 		st.result.Method = method
 		return st.await(ctx, limit)
 	}
-	if refusals != nil && sig == syscall.SIGTERM { // SIGKILL would be refused for the same reasons
+	// SIGKILL would be refused for the same reasons, unless the system only lacks SIGTERM.
+	if refusals != nil && sig == syscall.SIGTERM && !errors.Is(refusals, errors.ErrUnsupported) {
 		st.note("No signal was sent: %v.", refusals)
 	}
 	return nil

@@ -3,6 +3,8 @@ package shell
 import (
 	"maps"
 	"slices"
+
+	"termpilot/terminal"
 )
 
 // A Dialect is a shell language. The empty one is unknown.
@@ -98,6 +100,9 @@ func Detect(program string, editing bool) Dialect {
 	}
 	return ""
 }
+
+// At returns the dialect of the program at path, or "" if it is not one we speak.
+func At(path string) Dialect { return Detect(terminal.ProgramName(path), false) }
 
 // language returns what is known about the dialect. An unknown one is taken to be like sh.
 func (d Dialect) language() language {

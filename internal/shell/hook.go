@@ -4,7 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -72,7 +71,7 @@ func (h Hook) place() []variable {
 func (h Hook) constants() []variable {
 	return []variable{
 		{"typed", h.Typed}, {"trim", script("hooks/trim.sh")}, {"breaks", "\t\n"},
-		{"epoch", fmt.Sprint(time.Now().Unix())}, {"suspended", fmt.Sprint(128 + int(syscall.SIGTSTP))},
+		{"epoch", fmt.Sprint(time.Now().Unix())}, {"suspended", suspendedCode},
 	}
 }
 

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -50,9 +49,9 @@ func (o Options) mode() string {
 // hookName is the name of the file that a new shell loads the hook from.
 const hookName = "hook"
 
-// Start returns the way to start the shell at path, whose environment will be env. It must be one that [Detect] knows.
+// Start returns the way to start the shell at path, whose environment will be env. It must be one that [At] knows.
 func (h Hook) Start(path string, o Options, env []string) Start {
-	return Detect(filepath.Base(path), false).language().start(h, path, o, env)
+	return At(path).language().start(h, path, o, env)
 }
 
 // hasOnlyOptions returns a [Traits.IsInteractive] for a shell that runs a script if it is given

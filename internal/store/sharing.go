@@ -29,7 +29,7 @@ func (s Store) Sharing(id string) Sharing {
 }
 
 func (s Store) readSharing(id string) (choice Sharing, root string) {
-	data, err := os.ReadFile(s.path(id, sharingFile))
+	data, err := home.ReadFile(s.path(id, sharingFile))
 	word, root, _ := strings.Cut(strings.TrimSpace(string(data)), "\n")
 	switch choice = Sharing(word); {
 	case errors.Is(err, fs.ErrNotExist):

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package tmux is the backend for tmux panes: those of the person's own servers,
 // whose options, buffers and focus it leaves alone, and those that it opens on
 // a private one. A tmux session counts as a window, and a tmux window as a tab.
@@ -14,9 +16,6 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
-
-// Name is the backend's name.
-const Name = "tmux"
 
 // Backend is a set of tmux servers.
 type Backend struct {
@@ -111,6 +110,3 @@ func (b *Backend) Close(ctx context.Context, id string) error {
 	}
 	return err
 }
-
-// WindowID returns tmux's own id, such as @1, for the window with a [terminal.Info.Tab].
-func WindowID(tab string) string { return tab[max(strings.LastIndexByte(tab, '@'), 0):] }

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package vscode is the backend for the terminals of VS Code and Cursor. Each
 // window runs the extension in editors/vscode, and serves on a socket of its own.
 package vscode
@@ -19,9 +21,6 @@ import (
 	"termpilot/procs"
 	"termpilot/terminal"
 )
-
-// Name is the backend's name.
-const Name = "vscode"
 
 // historyBytes is more than the extension holds of one terminal.
 const historyBytes = 8 << 20

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package wrapper is `termpilot shell`, which lets agents into any terminal app.
 //
 // [Run] starts the person's shell on a PTY of its own, relays both ways between that and the terminal that it
@@ -72,7 +74,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		<-isRaw // or our tty would add a carriage return to each line
 		r.show(output)
 	}
-	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Show: show}); err != nil {
+	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Size: pty.SizeOf(os.Stdin), Show: show}); err != nil {
 		return 0, err
 	}
 	o.Keeper.Started(r.shell.Info().PID)

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package itermtest is a small stand-in for iTerm2's API, so that the iterm backend can be tested with only Go.
 //
 // Its sessions are real shells on the PTYs and emulator of package pty. It knows the requests that termpilot

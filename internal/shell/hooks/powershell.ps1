@@ -42,7 +42,8 @@ function global:__pilot_trim {
     $kept = @($lines[$first..($lines.Count - 1)] -notmatch '^prompt') + $lines[-1]
     [IO.File]::Copy($path, "$path.new", $true) # for its permissions
     [IO.File]::WriteAllText("$path.new", ($kept[-600..-1 -ge -$kept.Count] -join "`n") + "`n")
-    [IO.File]::Move("$path.new", $path, $true)
+    # Windows replaces no file that is being read. The journal then stays as it is until the next time.
+    try { [IO.File]::Move("$path.new", $path, $true) } catch { $global:Error.RemoveAt(0); [IO.File]::Delete("$path.new") }
 }
 
 # Prints a marker, whose format is one for printf.
@@ -58,7 +59,7 @@ function global:__pilot_answer($file, $id, $word) {
     (__pilot_read_all $file).Split("`n", 4)[3] -cin "$id $word`n", "$id $word`n$id withdrawn`n"
 }
 
-# The line editor runs this for Ctrl-^. It returns whether there was a request.
+# The line editor runs this for termpilot's key. It returns whether there was a request.
 function global:__pilot_key {
     if (-not ($file = __pilot_open request)) { return $false }
     try {
@@ -230,9 +231,9 @@ function global:__pilot_read_line {
 }
 
 # Binds the key, which a change of editing mode undoes. It fails rather than displace a script of the person's.
-# PSReadLine takes Ctrl-^ for Ctrl-@, so the function that was bound to that is still called when there is no request.
+# On Unix, PSReadLine takes Ctrl-^ for Ctrl-@, so the function that was bound to that is still called when there is no request.
 function global:__pilot_bind {
-    $binding = @{ Chord = 'Ctrl+@'; BriefDescription = 'termpilot' }
+    $binding = @{ Chord = $IsWindows ? 'Ctrl+Shift+F12' : 'Ctrl+@'; BriefDescription = 'termpilot' }
     $bound = @(Get-PSReadLineKeyHandler -Chord $binding.Chord)
     if ($bound -and $bound[0].Group -eq 'Custom') { return $bound[0].Function -eq 'termpilot' }
     $__pilot.displaced = $bound ? $bound[0].Function : $null

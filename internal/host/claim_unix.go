@@ -1,19 +1,21 @@
+//go:build unix
+
 package host
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
-	"time"
 
 	"termpilot/internal/home"
 )
 
-// lockLimit outlasts a client's check of the lock; see [isLocked].
-const lockLimit = 100 * time.Millisecond
+const socketName = "host.sock"
+
+// address returns where the host in dir listens.
+func address(dir string) string { return filepath.Join(dir, socketName) }
 
 // A claim is a host's hold on its directory: the lock that keeps other hosts
 // out, and the socket. A cleaner of temporary files may delete either.
@@ -31,9 +33,9 @@ func (c *claim) take(ctx context.Context) (err error) {
 		return err
 	}
 	if !c.holds(lockName, c.lockFile) {
-		lock, err := home.OpenLocked(ctx, filepath.Join(c.dir, lockName), os.O_RDWR|os.O_CREATE, lockLimit)
+		lock, err := takeLock(ctx, c.dir)
 		if err != nil {
-			return home.Unwritable(err)
+			return err
 		}
 		_ = c.lock.Close() // of a deleted file, or nil
 		c.lock = lock
@@ -41,7 +43,7 @@ func (c *claim) take(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	socket := filepath.Join(c.dir, socketName)
+	socket := address(c.dir)
 	_ = os.Remove(socket) // with the lock ours, any socket is our own or a dead host's
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
 	if err != nil {
@@ -68,16 +70,7 @@ func (c *claim) holds(name string, taken fs.FileInfo) bool {
 
 func (c *claim) release() {
 	if c.holds(socketName, c.socketFile) {
-		_ = os.Remove(filepath.Join(c.dir, socketName)) // or the next host does
+		_ = os.Remove(address(c.dir)) // or the next host does
 	}
 	_ = c.lock.Close() // nil if it was never taken
-}
-
-// isLocked reports whether a host is alive in dir, whether or not it is listening.
-func isLocked(dir string) bool {
-	lock, err := home.OpenLocked(context.Background(), filepath.Join(dir, lockName), os.O_RDONLY, 0)
-	if err == nil {
-		_ = lock.Close()
-	}
-	return errors.Is(err, home.ErrLocked)
 }

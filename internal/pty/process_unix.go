@@ -15,6 +15,9 @@ import (
 	"golang.org/x/term"
 )
 
+// Redraws is [terminal.Traits.Redraws]. A PTY passes on the very bytes that programs print.
+const Redraws = false
+
 // A Size is that of a tty, in cells and in pixels.
 type Size = creack.Winsize
 
@@ -30,7 +33,37 @@ func SizeOf(tty *os.File) (size Size) {
 	return size
 }
 
-// startOnPTY starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
+// A process is a shell on a PTY of its own.
+type process struct {
+	master *os.File
+	tty    string
+	pid    int
+	cmd    *exec.Cmd
+}
+
+// startProcess starts cmd on a new PTY. That has the modes of the tty like, unless that is nil.
+func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
+	master, tty, err := startOnPTY(cmd, size, like)
+	if err != nil {
+		return nil, err
+	}
+	return &process{master, tty, cmd.Process.Pid, cmd}, nil
+}
+
+// wait returns the shell's exit code once it has ended. It reports a death by signal as shells do.
+func (p *process) wait() (exitCode int) {
+	_ = p.cmd.Wait() // the outcome is in ProcessState
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return p.cmd.ProcessState.ExitCode()
+}
+
+func (p *process) kill() error            { return p.cmd.Process.Kill() }
+func (p *process) resize(size Size) error { return setSize(p.master, size) }
+func (p *process) unread() io.Reader      { return unread{p.master} }
+
+// startOnPTY starts cmd as the leader of a session on a new PTY.
 // The master is non-blocking, so that deadlines work and Close wakes a reader.
 func startOnPTY(cmd *exec.Cmd, size Size, like *os.File) (master *os.File, tty string, err error) {
 	blocking, slave, err := creack.Open()
@@ -101,12 +134,4 @@ func withDescriptor(f *os.File, use func(fd int) error) (err error) {
 	}
 	closed := conn.Control(func(fd uintptr) { err = use(int(fd)) })
 	return cmp.Or(closed, err)
-}
-
-// exitCode reports a death by signal as shells do.
-func exitCode(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
 }

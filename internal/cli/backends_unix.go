@@ -1,0 +1,46 @@
+//go:build unix
+
+package cli
+
+import (
+	"termpilot/internal/clients"
+	"termpilot/internal/config"
+	"termpilot/internal/control"
+	"termpilot/internal/mcpserver"
+	"termpilot/internal/tmux"
+	"termpilot/internal/vscode"
+	"termpilot/internal/wrapper"
+	"termpilot/iterm"
+	"termpilot/terminal"
+)
+
+// checkAvailable fails for a backend that this system cannot have. Here there is none.
+func checkAvailable(string) error { return nil }
+
+func (a *app) core() *control.Controller { return a.coreWithTmux(tmux.New(a.home.Run())) }
+
+// coreToServe is core for a server of a tool set. Call done when that ends.
+func (a *app) coreToServe(set mcpserver.Set) (_ *control.Controller, done func()) {
+	if !set.OwnTmux {
+		return a.core(), func() {}
+	}
+	mux := tmux.NewTemporary(a.home.Run())
+	return a.coreWithTmux(mux), mux.Shutdown
+}
+
+func (a *app) coreWithTmux(mux *tmux.Backend) *control.Controller {
+	self, _ := clients.OwnPath() // without it, the extension runs the termpilot that installed it
+	editors := vscode.New(a.home.Run(), wrapper.NewEditorsBackend(a.home.Run()), self)
+	return a.coreWith(control.Options{
+		Backends:    []terminal.Backend{a.iterm(), a.host(), mux, editors, wrapper.NewBackend(a.home.Run())},
+		Multiplexer: tmux.New(a.home.Run()),
+	})
+}
+
+func (a *app) iterm() *iterm.Backend {
+	useAPI := func() bool {
+		settings, _ := config.Load(a.home.ConfigFile()) // settings that cannot be read allow nothing
+		return settings.ITermAPI
+	}
+	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: a.home.ITerm(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"fmt"
+
+	"termpilot/internal/control"
+	"termpilot/internal/mcpserver"
+	"termpilot/internal/pty"
+	"termpilot/terminal"
+)
+
+// checkAvailable fails for a backend that this system cannot have. It takes "" for none in particular.
+func checkAvailable(backend string) error {
+	if backend == "" || backend == pty.Name {
+		return nil
+	}
+	return unavailable(backend)
+}
+
+func unavailable(backend string) terminal.Unavailable {
+	return terminal.Unavailable{Name: backend, Reason: fmt.Sprintf("the %s backend is not available on Windows, where termpilot has only its built-in terminals (%s)", backend, pty.Name)}
+}
+
+func (a *app) core() *control.Controller {
+	backends := []terminal.Backend{a.host()}
+	for _, name := range backendNames {
+		if name != pty.Name {
+			backends = append(backends, unavailable(name))
+		}
+	}
+	return a.coreWith(control.Options{Backends: backends})
+}
+
+// coreToServe is core for a server of a tool set. Call done when that ends.
+func (a *app) coreToServe(mcpserver.Set) (_ *control.Controller, done func()) {
+	return a.core(), func() {}
+}

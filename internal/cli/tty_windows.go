@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"time"
+
+	"golang.org/x/sys/windows"
+	"golang.org/x/term"
+
+	"termpilot/internal/session"
+)
+
+// takesEscapes reports whether f is a console that acts on escape sequences, having asked it to.
+func takesEscapes(f *os.File) bool {
+	var mode uint32
+	console := windows.Handle(f.Fd())
+	return windows.GetConsoleMode(console, &mode) == nil && windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+}
+
+// sizeChanges returns a channel that gets a value whenever our console's size changes, until ctx ends. No signal tells of that, so it looks.
+func sizeChanges(ctx context.Context) <-chan struct{} {
+	const interval = 200 * time.Millisecond
+	size := func() [2]int {
+		columns, rows, _ := term.GetSize(int(os.Stdout.Fd())) // a console that has gone stays at zero
+		return [2]int{columns, rows}
+	}
+	changes := make(chan struct{})
+	go func() {
+		for last := size(); session.Sleep(ctx, interval) == nil; {
+			if now := size(); now != last {
+				select {
+				case changes <- struct{}{}:
+					last = now
+				case <-ctx.Done():
+				}
+			}
+		}
+	}()
+	return changes
+}
+
+// replaceSelf runs this program, which is at path, with other arguments. Windows cannot replace a process, so this one waits, and ends as that did.
+func replaceSelf(path string, args ...string) error {
+	cmd := exec.Command(path, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return err
+	}
+	return exitError{cmd.ProcessState.ExitCode(), nil}
+}

@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"termpilot/internal/clients"
+	"termpilot/internal/control"
+	"termpilot/internal/host"
+	"termpilot/terminal"
+)
+
+const (
+	greetCommand = `'{0} {1}' -f 'termpilot', 'works'`
+	sleepCommand = `'begun'; Start-Sleep 60`
+)
+
+// open opens a terminal on a backend. Call done once that has been closed.
+func (e *exam) open(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
+	return e.openNew(ctx, b)
+}
+
+// moreOfTerminal checks what differs from one Windows to another, and from one client to another.
+func (e *exam) moreOfTerminal(ctx context.Context, name string, b terminal.Backend, id string) {
+	e.step(name, "wrap", func() (string, error) { return "", e.wrap(ctx, id) })
+	if client, ok := b.(*host.Client); ok {
+		e.step(name, "host", func() (string, error) { return checkHost(ctx, client) })
+	}
+}
+
+// wrap checks that a line which is wider than the terminal comes back as one.
+func (e *exam) wrap(ctx context.Context, id string) error {
+	const width = 2*terminal.UsualColumns + 1
+	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: fmt.Sprintf("'-' * %d", width), WaitSeconds: 10})
+	switch line := strings.Repeat("-", width); {
+	case err != nil || p.Output == line:
+		return err
+	case strings.ReplaceAll(p.Output, "\n", "") == line:
+		return warning{errors.New("this Windows breaks a long line at the terminal's margin, so output may have line breaks of the console's making, " +
+			"and a secret that is split that way may not be masked; open terminals with more columns")}
+	}
+	return fmt.Errorf("a line of %d characters came back as %d bytes, with status %s", width, len(p.Output), p.Status)
+}
+
+// checkHost says whether the host will outlive the program that started it. It holds doctor's own terminal meanwhile.
+func checkHost(ctx context.Context, client *host.Client) (string, error) {
+	status, err := client.Status(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case status.EndsWithClient:
+		return "", warning{errors.New("the program that started the host keeps it in a job, so the terminals will end with that program; " +
+			"to keep them, run `termpilot host stop`, and then `termpilot open` in a window of your own before the client opens one")}
+	case status.Terminals > 1:
+		return "it will outlive the program that started it", nil
+	}
+	return "it will outlive this check; to check a client, run doctor again while a terminal that the client opened is the only one", nil
+}
+
+// moreOfBackend has nothing to check here.
+func (*exam) moreOfBackend(context.Context, terminal.Backend) {}
+
+// consent is "", since Windows asks the person nothing.
+func consent(clients.Client) string { return "" }

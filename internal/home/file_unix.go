@@ -1,0 +1,25 @@
+//go:build unix
+
+package home
+
+import (
+	"os"
+	"syscall"
+)
+
+// Open is [os.OpenFile] for a file that others may rename or delete meanwhile. If it creates the file, that is private.
+func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, 0o600) }
+
+// Rename is [os.Rename] for files that others may have open.
+func Rename(from, to string) error { return os.Rename(from, to) }
+
+// errHeld is tryLock's error for a lock that another has.
+const errHeld = syscall.EWOULDBLOCK
+
+func tryLock(f *os.File, shared bool) error {
+	how := syscall.LOCK_EX
+	if shared {
+		how = syscall.LOCK_SH
+	}
+	return syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB)
+}

@@ -1,0 +1,59 @@
+package home
+
+import (
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+// Open is [os.OpenFile] for a file that others may rename or delete meanwhile, which Windows allows
+// only if each who has it open agrees. If it creates the file, that is private. It does not take [os.O_TRUNC].
+func Open(path string, flag int) (*os.File, error) {
+	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	access, creation := uint32(windows.GENERIC_READ), uint32(windows.OPEN_EXISTING)
+	if flag&os.O_APPEND != 0 {
+		access |= windows.FILE_APPEND_DATA
+	} else if flag != os.O_RDONLY {
+		access |= windows.GENERIC_WRITE
+	}
+	if flag&os.O_CREATE != 0 {
+		creation = windows.OPEN_ALWAYS
+	}
+	name, private, err := privateName(path)
+	var handle windows.Handle
+	if err == nil {
+		handle, err = windows.CreateFile(name, access, shareAll, private, creation, windows.FILE_ATTRIBUTE_NORMAL, 0)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(handle), path), nil
+}
+
+// Rename is [os.Rename] for files that others may have open. Windows replaces none that is being read, so it gives readers a moment.
+func Rename(from, to string) error {
+	const limit = time.Second
+	for start := time.Now(); ; time.Sleep(time.Millisecond) {
+		err := os.Rename(from, to)
+		isInUse := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+		if !isInUse || time.Since(start) > limit {
+			return err
+		}
+	}
+}
+
+// errHeld is tryLock's error for a lock that another has.
+const errHeld = windows.ERROR_LOCK_VIOLATION
+
+// tryLock locks one byte far beyond any data, since Windows keeps others from reading what is locked.
+func tryLock(f *os.File, shared bool) error {
+	how := uint32(windows.LOCKFILE_FAIL_IMMEDIATELY)
+	if !shared {
+		how |= windows.LOCKFILE_EXCLUSIVE_LOCK
+	}
+	return windows.LockFileEx(windows.Handle(f.Fd()), how, 0, 1, 0, &windows.Overlapped{OffsetHigh: math.MaxInt32})
+}

@@ -1,0 +1,4 @@
+package shell
+
+// suspendedCode is empty, since Ctrl-Z suspends no job on Windows.
+const suspendedCode = ""

@@ -1,0 +1,104 @@
+package procs
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+
+	"termpilot/internal/account"
+)
+
+// A Job is the Windows job object that holds all the processes of one terminal. It is named for the terminal's
+// first process, by which any termpilot process can find it.
+//
+// In the process table, that process's id stands for the tty, and for the group that has its foreground. All its
+// descendants are in that group, as they are under PowerShell on Unix. An orphan leads a group in the background.
+type Job windows.Handle
+
+func jobName(first Process) *uint16 {
+	return windows.StringToUTF16Ptr(fmt.Sprintf(`Global\termpilot-%d-%d`, first.PID, first.Started))
+}
+
+// NewJob puts a process that has not begun to run into a new job. If this process ends, so does all that is in the job,
+// but for the programs that have asked to leave it.
+func NewJob(first windows.Handle, pid int) (Job, error) {
+	var created, unused windows.Filetime
+	private, err := account.ForObject()
+	if err = errors.Join(err, windows.GetProcessTimes(first, &created, &unused, &unused, &unused)); err != nil {
+		return 0, err
+	}
+	job, err := windows.CreateJobObject(private, jobName(Process{PID: pid, Started: created.Nanoseconds()}))
+	if err != nil {
+		return 0, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil && !account.Owns(job) {
+		err = errors.New("another user has taken the name of its job")
+	}
+	if err == nil {
+		err = windows.AssignProcessToJobObject(job, first)
+	}
+	if err != nil {
+		return 0, errors.Join(err, windows.CloseHandle(job))
+	}
+	return Job(job), nil
+}
+
+// Kill ends all the processes in the job.
+func (j Job) Kill() error { return windows.TerminateJobObject(windows.Handle(j), killedCode) }
+
+// Close is Kill, and then lets go of the job.
+func (j Job) Close() error { return errors.Join(j.Kill(), windows.CloseHandle(windows.Handle(j))) }
+
+// EndsWithJob reports whether this process is in a job that ends it when the program that made the job ends.
+func EndsWithJob() bool {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)), nil)
+	return err == nil && limits.BasicLimitInformation.LimitFlags&windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE != 0
+}
+
+var openJobObject = windows.NewLazySystemDLL("kernel32.dll").NewProc("OpenJobObjectW")
+
+// jobMembers returns the ids of the processes in the job that is named for first, if there is one.
+func jobMembers(first Process) map[int]bool {
+	const queryAccess, mostMembers = 0x0004, 4096
+	opened, _, _ := openJobObject.Call(queryAccess|windows.READ_CONTROL, 0, uintptr(unsafe.Pointer(jobName(first))))
+	if opened == 0 {
+		return nil
+	}
+	job := windows.Handle(opened)
+	defer func() { _ = windows.CloseHandle(job) }() // it was only read
+	if !account.Owns(job) {
+		return nil
+	}
+	var list struct {
+		assigned, listed uint32
+		pids             [mostMembers]uintptr
+	}
+	// If there are too many, this fails and still gives the first of them.
+	_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(&list)), uint32(unsafe.Sizeof(list)), nil)
+	members := map[int]bool{}
+	for _, pid := range list.pids[:min(list.listed, mostMembers)] {
+		members[int(pid)] = true
+	}
+	return members
+}
+
+// placeInTerminal gives the members of a job their tty and their groups.
+func placeInTerminal(first Process, members map[int]bool, byID map[int]*Process) {
+	for pid := range members {
+		p := byID[pid]
+		if p == nil {
+			continue // it has started since the list was made
+		}
+		top := p
+		for depth := 0; depth < maxDepth && members[top.Parent] && byID[top.Parent] != nil; depth++ {
+			top = byID[top.Parent]
+		}
+		p.TTY, p.Foreground, p.Group, p.Leader = uint64(first.PID), first.PID, top.PID, pid == first.PID
+	}
+}
