@@ -54,13 +54,6 @@ func (j Job) Kill() error { return windows.TerminateJobObject(windows.Handle(j),
 // Close is Kill, and then lets go of the job.
 func (j Job) Close() error { return errors.Join(j.Kill(), windows.CloseHandle(windows.Handle(j))) }
 
-// EndsWithJob reports whether this process is in a job that ends it when the program that made the job ends.
-func EndsWithJob() bool {
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	err := windows.QueryInformationJobObject(0, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)), nil)
-	return err == nil && limits.BasicLimitInformation.LimitFlags&windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE != 0
-}
-
 var openJobObject = windows.NewLazySystemDLL("kernel32.dll").NewProc("OpenJobObjectW")
 
 // jobMembers returns the ids of the processes in the job that is named for first, if there is one.

@@ -242,7 +242,9 @@ func (s *Snapshot) Background(st Status) []Process {
 			seen[p.Group] = true
 		}
 	}
-	jobs := slices.DeleteFunc(s.sharingChildren(st.Shell), func(child Process) bool { return slices.Contains(st.Groups, child.PID) })
+	// The Groups of a nested shell have all its children, since they are part of the outer shell's job.
+	isInForeground := func(child Process) bool { return st.Job.PID != st.Shell.PID && slices.Contains(st.Groups, child.PID) }
+	jobs := slices.DeleteFunc(s.sharingChildren(st.Shell), isInForeground)
 	for _, p := range onTTY {
 		if !seen[p.Group] && !p.is(starters) {
 			seen[p.Group] = true

@@ -8,8 +8,12 @@ import (
 	"runtime"
 )
 
-// ShellNote tells an agent which shell to expect, where that is known beforehand. It ends in a space.
-const ShellNote = ""
+const (
+	// OnlyShell is the [Traits.OnlyShell] of this system's built-in terminals.
+	OnlyShell = ""
+	// ShellNote tells an agent which shell to expect, where that is known beforehand. It ends in a space.
+	ShellNote = ""
+)
 
 // PagersOff holds the variables that keep programs from waiting in a pager that nobody is there to read.
 var PagersOff = []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
@@ -19,9 +23,6 @@ var programDirs = []string{"/opt/homebrew/bin/", "/usr/local/bin/", "/opt/local/
 
 // ProgramName returns the name of the program at path.
 func ProgramName(path string) string { return filepath.Base(path) }
-
-// CheckShell fails for a shell, given by its [ProgramName], that termpilot does not use on this system. Here it uses any.
-func CheckShell(string) error { return nil }
 
 // Program returns the path of the spec's shell.
 func (s Spec) Program() string {

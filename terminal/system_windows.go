@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,11 +9,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// powerShell is the only shell that termpilot uses on Windows.
-const powerShell = "pwsh"
-
-// ShellNote tells an agent which shell to expect, where that is known beforehand. It ends in a space.
-const ShellNote = "They run PowerShell 7 on Windows. "
+const (
+	// OnlyShell is the [Traits.OnlyShell] of this system's built-in terminals.
+	OnlyShell = "pwsh"
+	// ShellNote tells an agent which shell to expect, where that is known beforehand. It ends in a space.
+	ShellNote = "They run PowerShell 7 on Windows. "
+)
 
 // PagersOff holds the variables that keep programs from waiting in a pager that nobody is
 // there to read. Windows has no cat, but git and gh take that word to mean no pager.
@@ -28,18 +28,10 @@ func ProgramName(path string) string {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
 }
 
-// CheckShell fails for a shell, given by its [ProgramName], that termpilot does not use on this system.
-func CheckShell(name string) error {
-	if name != powerShell {
-		return fmt.Errorf("%.40s is not available as a shell on Windows, where termpilot uses only PowerShell 7 (%s)", name, powerShell)
-	}
-	return nil
-}
-
 // Program returns the path of the spec's shell, or only its name if it is not installed. SHELL does not count, since Git for Windows sets that.
 func (s Spec) Program() string {
-	found, _ := FindProgram(powerShell) // starting it will give the reason
-	return cmp.Or(s.Shell, found, powerShell)
+	found, _ := FindProgram(OnlyShell) // starting it will give the reason
+	return cmp.Or(s.Shell, found, OnlyShell)
 }
 
 // withDefaults puts the user's usual variables in front of env, where its own override them. Some

@@ -10,6 +10,7 @@ package terminal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -97,6 +98,16 @@ type Traits struct {
 	Sizes bool
 	// Placements lists the placements honoured besides [Window].
 	Placements []Placement
+	// OnlyShell, if set, is the [ProgramName] of the one shell that may be started, or be given commands.
+	OnlyShell string
+}
+
+// CheckShell fails for a shell, given by its [ProgramName], that the backend does not allow.
+func (t Traits) CheckShell(name string) error {
+	if t.OnlyShell != "" && name != t.OnlyShell {
+		return fmt.Errorf("%.40s is not available as a shell on this system, where termpilot uses only %s", name, t.OnlyShell)
+	}
+	return nil
 }
 
 // Info is what a backend knows about a terminal. Unknown fields are zero.

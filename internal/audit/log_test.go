@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"termpilot/internal/rig"
 )
 
 func TestLogRotatesWithoutLosingLines(t *testing.T) {
@@ -36,5 +38,22 @@ func TestLogRotatesWithoutLosingLines(t *testing.T) {
 	}
 	if lines != writers*each {
 		t.Errorf("%d whole lines, want %d", lines, writers*each)
+	}
+}
+
+func TestLogRotatesUnderAReader(t *testing.T) {
+	log := Log{Path: t.TempDir() + "/audit.jsonl"}
+	reader := Reader{Log: log}
+	defer reader.Close()
+	for _, action := range []string{"first", "second", "third"} {
+		rig.Must(t, log.Write(Entry{Action: action}))
+		rig.Must(t, log.append([]byte(strings.Repeat(" ", maxLogBytes)+"\n")))
+		if _, err := os.Stat(log.Path); err == nil {
+			t.Fatalf("the full log was not set aside after the %s entry", action)
+		}
+		rig.Must(t, log.Check()) // this starts the next, which the reader then holds open
+		if entries, err := reader.Read(); err != nil || len(entries) != 1 || entries[0].Action != action {
+			t.Fatalf("after the %s entry, the reader got %v, %v", action, entries, err)
+		}
 	}
 }

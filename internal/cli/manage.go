@@ -60,7 +60,7 @@ func (a *app) initCommand() *cobra.Command {
 			if !slices.Contains(shells, name) {
 				return exitError{exitUsage, fmt.Errorf("there is no hook for %.40q; the shells are %s", args[0], strings.Join(shells, ", "))}
 			}
-			if err := terminal.CheckShell(name); err != nil {
+			if err := a.host().Traits().CheckShell(name); err != nil {
 				return exitError{exitUsage, err}
 			}
 			_, err := fmt.Print(control.New(control.Options{Home: a.home}).InitScript(shell.Dialect(name)))

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -27,6 +28,8 @@ func TestLoad(t *testing.T) {
 		"\nshow = 'mine'":              `line 2: show must be "all" or "shared"`,
 		"access = read":                "line 1",
 		"redact = true\nhide = 'prod'": "line 2",
+		`hide = ["C:\temp"]`:           "line 1: in double quotes, the backslashes",
+		`hide = ["C:\Users"]`:          "line 1",
 		"max_wait_seconds = nan":       "line 1: max_wait_seconds",
 		"[termpilot]\naccess = 'off'":  "unknown key",
 		"access='off'\naccess='full'":  "access",
@@ -51,14 +54,17 @@ func TestSetAccess(t *testing.T) {
 		"broken = = 1":          "broken = = 1",
 	} {
 		target := saved(t, before)
-		link := filepath.Join(t.TempDir(), "link.toml")
-		if err := os.Symlink(target, link); err != nil {
-			t.Fatal(err)
+		link, mode := target, os.FileMode(0o666) // Windows has no modes, and few users may make a link there
+		if runtime.GOOS != "windows" {
+			link, mode = filepath.Join(t.TempDir(), "link.toml"), 0o640
+			if err := os.Symlink(target, link); err != nil {
+				t.Fatal(err)
+			}
 		}
 		err := SetAccess(link, Own)
 		got, _ := os.ReadFile(target)
 		info, _ := os.Stat(target)
-		if string(got) != want || (err != nil) != (before == want) || info.Mode().Perm() != 0o640 {
+		if string(got) != want || (err != nil) != (before == want) || info.Mode().Perm() != mode {
 			t.Errorf("%q became %q, mode %v, %v", before, got, info.Mode(), err)
 		}
 	}

@@ -83,6 +83,7 @@ func TestAgentsResultComesBeforeThePersons(t *testing.T) {
 }
 
 func TestRecordSpansTerminalsAndObeysTheGuards(t *testing.T) {
+	needUsr(t)
 	atDesk(t, func(d *desk) {
 		a, b := d.ours(control.OpenRequest{Backend: "pty", Cwd: "/"}), d.ours(control.OpenRequest{Backend: "tmux", Cwd: "/", Name: "prod"})
 		token := "ghp_" + strings.Repeat("a1B2", 9)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -29,7 +30,7 @@ type desk struct {
 func atDesk(t *testing.T, test func(*desk)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		dir, err := os.MkdirTemp("/tmp", "tp") // short, so that scripts are written inside it
+		dir, err := os.MkdirTemp(rig.ShortTempDir, "tp") // short, so that scripts are written inside it
 		rig.Must(t, err)
 		defer os.RemoveAll(dir)
 		d := &desk{T: t, machine: faketerm.NewMachine(), home: home.At(dir)}
@@ -37,6 +38,13 @@ func atDesk(t *testing.T, test func(*desk)) {
 		d.core = d.newCore()
 		test(d)
 	})
+}
+
+// needUsr is for a test that takes a fake shell to /usr, which must be there on the real machine.
+func needUsr(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no /usr")
+	}
 }
 
 // onEachBackend runs test in one of the person's terminals, for each backend that shows a prompt and each way of marking output.

@@ -61,6 +61,7 @@ func TestClose(t *testing.T) {
 }
 
 func TestOpen(t *testing.T) {
+	needUsr(t)
 	for _, backend := range []string{"pty", "tmux", "iterm", "vscode"} {
 		t.Run(backend, func(t *testing.T) {
 			atDesk(t, func(d *desk) {

@@ -41,6 +41,7 @@ func TestTighterSettingsEndAWait(t *testing.T) {
 }
 
 func TestHiddenTerminalsDoNotExist(t *testing.T) {
+	needUsr(t)
 	atDesk(t, func(d *desk) {
 		d.configure(`hide = ["prod*", "/usr"]`)
 		named, moved, client := d.theirs("tmux", terminal.Spec{Name: "prod db"}), d.theirs("pty", terminal.Spec{}), d.theirs("iterm", terminal.Spec{})

@@ -26,9 +26,13 @@ func TestOutputAndExitCode(t *testing.T) {
 		a.gives(a.run("echo a\nsleep 2\necho b"), "a\nb", 0)
 		long := strings.Repeat("x", 1500) // too long to type
 		a.gives(a.run("echo "+long), long, 0)
-		equal(a, "cwd", a.run("cd /usr").Cwd, "/usr")
 		equal(a, "last exit code", *a.describe().LastExitCode, 0)
 	})
+}
+
+func TestResultHasTheNewDirectory(t *testing.T) {
+	needUsr(t)
+	onEachBackend(t, func(a *term) { equal(a, "cwd", a.run("cd /usr").Cwd, "/usr") })
 }
 
 func TestWaitFollowsACommandAndRepeatsItsResult(t *testing.T) {
@@ -300,6 +304,7 @@ func TestTextIsNotSentOntoThePersonsLine(t *testing.T) {
 }
 
 func TestIsolation(t *testing.T) {
+	needUsr(t)
 	atDesk(t, func(d *desk) {
 		a := d.theirs("pty", terminal.Spec{})
 		a.gives(a.runWith(control.RunRequest{Command: "cd /usr; exit 4", Isolate: new(true)}), "", 4)
@@ -310,6 +315,7 @@ func TestIsolation(t *testing.T) {
 }
 
 func TestScratchTerminals(t *testing.T) {
+	needUsr(t)
 	atDesk(t, func(d *desk) {
 		go d.core.CloseExpired(d.Context())
 		run := func(command string) *term {

@@ -37,6 +37,9 @@ var (
 
 func TestSimulation(t *testing.T) {
 	first, last := uint64(1), *seeds
+	if testing.Short() {
+		last /= 20
+	}
 	if *oneSeed != 0 {
 		first, last = *oneSeed, *oneSeed
 	}

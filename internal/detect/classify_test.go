@@ -80,6 +80,8 @@ func reports(o Observation, stage Stage) Observation {
 	return o
 }
 
+var unseenShell = Process{Role: Shell, Alone: true}
+
 func TestGuess(t *testing.T) {
 	busyDash := onMac(dash)
 	busyDash.Alone = false
@@ -92,35 +94,40 @@ func TestGuess(t *testing.T) {
 		process Process
 		want    Finding
 	}{
-		"the backend saw the shell end":    {Process{Role: Ended}, sure(terminal.Exited, "shell-has-ended")},
-		"a terminal on another machine":    {Process{}, sure(terminal.Unknown, "no-foreground-process")},
-		"a job has just ended":             {Process{Role: Vacant}, sure(terminal.Unknown, "no-foreground-process")},
-		"a wrapper with no shell yet":      {Process{Role: Wrapper}, sure(terminal.Unknown, "no-foreground-process")},
-		"macOS: login":                     {onMac(Process{Role: Starter, Input: Lines}), sure(terminal.Running, "shell-is-starting")},
-		"a shell on an unreadable tty":     {Process{Role: Shell, Alone: true}, sure(terminal.Unknown, "shell-with-unknown-input")},
-		"a program on an unreadable tty":   {Process{Role: Program}, likely(terminal.Running, "job-with-unknown-input")},
-		"a prompt":                         {atPrompt, sure(terminal.Idle, "editor-reads-keys")},
-		"macOS: a prompt":                  {onMac(atPrompt), sure(terminal.Idle, "editor-reads-keys")},
-		"dash at its prompt":               {dash, sure(terminal.Idle, "plain-shell-reads-line")},
-		"dash under a ptrace restriction":  {doing(dash, Blocked), likely(terminal.Idle, "plain-shell-waits")},
-		"dash in its read builtin":         {doing(dash, ReadingByte), sure(terminal.Waiting, "job-reads-line")},
-		"dash in a loop":                   {doing(dash, Working), sure(terminal.Running, "job-works")},
-		"macOS: dash, at prompt or not":    {onMac(dash), sure(terminal.Unknown, "plain-shell-unseen")},
-		"macOS: dash with a substitution":  {busyDash, likely(terminal.Running, "job-may-read-line")},
-		"a build":                          {compiler, sure(terminal.Running, "job-works")},
-		"macOS: a build, or cat":           {onMac(compiler), likely(terminal.Running, "job-may-read-line")},
-		"cat":                              {readsLine, sure(terminal.Waiting, "job-reads-line")},
-		"a pipeline of which a part reads": {pipeline, sure(terminal.Waiting, "job-reads-line")},
-		"a REPL":                           {repl, sure(terminal.Waiting, "job-takes-keys")},
-		"a REPL that computes":             {doing(repl, Working), sure(terminal.Running, "job-works")},
-		"macOS: a REPL":                    {onMac(repl), likely(terminal.Waiting, "job-takes-keys")},
-		"ssh":                              {ssh, likely(terminal.Waiting, "job-takes-keys")},
-		"a password":                       {readsSecret, sure(terminal.Password, "job-hides-line")},
-		"macOS: a password":                {onMac(readsSecret), likely(terminal.Password, "job-hides-line")},
-		"sudo running a command":           {doing(sudo, Polling), likely(terminal.Running, "takes-keys-for-child")},
-		"macOS: sudo running a command":    {onMac(sudo), likely(terminal.Running, "takes-keys-for-child")},
-		"macOS: PowerShell asleep":         {onMac(pwsh), likely(terminal.Running, "takes-keys-while-working")},
-		"PowerShell asking":                {doing(pwsh, Reading), sure(terminal.Waiting, "job-takes-keys")},
+		"the backend saw the shell end":        {Process{Role: Ended}, sure(terminal.Exited, "shell-has-ended")},
+		"a terminal on another machine":        {Process{}, sure(terminal.Unknown, "no-foreground-process")},
+		"a job has just ended":                 {Process{Role: Vacant}, sure(terminal.Unknown, "no-foreground-process")},
+		"a wrapper with no shell yet":          {Process{Role: Wrapper}, sure(terminal.Unknown, "no-foreground-process")},
+		"macOS: login":                         {onMac(Process{Role: Starter, Input: Lines}), sure(terminal.Running, "shell-is-starting")},
+		"a shell on an unreadable tty":         {Process{Role: Shell, Alone: true}, sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a shell with no hook":        {unseenShell.CompletedBy(Report{}), sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a hook that is late to tell": {unseenShell.CompletedBy(Report{Stage: AtPrompt}), sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a prompt":                    {unseenShell.CompletedBy(Report{AtPrompt, true}), sure(terminal.Idle, "editor-reads-keys")},
+		"Windows: a cmdlet":                    {unseenShell.CompletedBy(Report{InCommand, true}), likely(terminal.Running, "job-with-unknown-input")},
+		"Windows: a slow prompt":               {unseenShell.CompletedBy(Report{BeforePrompt, true}), likely(terminal.Running, "job-with-unknown-input")},
+		"a program on an unreadable tty":       {Process{Role: Program}, likely(terminal.Running, "job-with-unknown-input")},
+		"a prompt":                             {atPrompt, sure(terminal.Idle, "editor-reads-keys")},
+		"macOS: a prompt":                      {onMac(atPrompt), sure(terminal.Idle, "editor-reads-keys")},
+		"dash at its prompt":                   {dash, sure(terminal.Idle, "plain-shell-reads-line")},
+		"dash under a ptrace restriction":      {doing(dash, Blocked), likely(terminal.Idle, "plain-shell-waits")},
+		"dash in its read builtin":             {doing(dash, ReadingByte), sure(terminal.Waiting, "job-reads-line")},
+		"dash in a loop":                       {doing(dash, Working), sure(terminal.Running, "job-works")},
+		"macOS: dash, at prompt or not":        {onMac(dash), sure(terminal.Unknown, "plain-shell-unseen")},
+		"macOS: dash with a substitution":      {busyDash, likely(terminal.Running, "job-may-read-line")},
+		"a build":                              {compiler, sure(terminal.Running, "job-works")},
+		"macOS: a build, or cat":               {onMac(compiler), likely(terminal.Running, "job-may-read-line")},
+		"cat":                                  {readsLine, sure(terminal.Waiting, "job-reads-line")},
+		"a pipeline of which a part reads":     {pipeline, sure(terminal.Waiting, "job-reads-line")},
+		"a REPL":                               {repl, sure(terminal.Waiting, "job-takes-keys")},
+		"a REPL that computes":                 {doing(repl, Working), sure(terminal.Running, "job-works")},
+		"macOS: a REPL":                        {onMac(repl), likely(terminal.Waiting, "job-takes-keys")},
+		"ssh":                                  {ssh, likely(terminal.Waiting, "job-takes-keys")},
+		"a password":                           {readsSecret, sure(terminal.Password, "job-hides-line")},
+		"macOS: a password":                    {onMac(readsSecret), likely(terminal.Password, "job-hides-line")},
+		"sudo running a command":               {doing(sudo, Polling), likely(terminal.Running, "takes-keys-for-child")},
+		"macOS: sudo running a command":        {onMac(sudo), likely(terminal.Running, "takes-keys-for-child")},
+		"macOS: PowerShell asleep":             {onMac(pwsh), likely(terminal.Running, "takes-keys-while-working")},
+		"PowerShell asking":                    {doing(pwsh, Reading), sure(terminal.Waiting, "job-takes-keys")},
 	} {
 		if got := c.process.Guess(); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -148,6 +155,7 @@ func TestClassify(t *testing.T) {
 		"a password in Chinese":              {seen(ssh, "[sudo] anna 的密码：", nil), likely(terminal.Password, "program-asks-secret")},
 		"a password read key by key":         {seen(repl, "Enter passphrase for key 'id':", nil), sure(terminal.Password, "program-asks-secret")},
 		"output that mentions a password":    {seen(compiler, "Password:", nil), sure(terminal.Running, "job-works")},
+		"Windows: a password":                {seen(Process{Role: Program}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
 		"fish's read -s":                     {seen(atPrompt, "~$ read -s\nPassword:", nil), sure(terminal.Password, "builtin-asks-secret")},
 		"a prompt that reads like that":      {secretPrompt, idle},
 		"zsh's vared":                        {seen(atPrompt, "~$ vared name\nName?", nil), sure(terminal.Waiting, "builtin-asks")},
@@ -324,7 +332,8 @@ func TestStartup(t *testing.T) {
 		{5*time.Second + RCQuestionFor, readsLine, false},
 		{6*time.Second + RCQuestionFor, readsLine, true}, // they ask whether to update
 		{8 * time.Second, shellLoop, false},
-		{8 * time.Second, atPrompt, true},
+		{10 * time.Second, unseenShell, false}, // on Windows, it may still be loading
+		{12 * time.Second, atPrompt, true},
 	} {
 		if over := s.IsOver(Observation{At: start.Add(c.after), Process: c.process}); over != c.over {
 			t.Errorf("after %v: got %t", c.after, over)

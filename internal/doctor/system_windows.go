@@ -50,13 +50,13 @@ func checkHost(ctx context.Context, client *host.Client) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case status.EndsWithClient:
-		return "", warning{errors.New("the program that started the host keeps it in a job, so the terminals will end with that program; " +
+	case status.MayEndWithClient:
+		return "", warning{errors.New("the program that started the host keeps it in a job, so the terminals may end with that program; " +
 			"to keep them, run `termpilot host stop`, and then `termpilot open` in a window of your own before the client opens one")}
 	case status.Terminals > 1:
-		return "it will outlive the program that started it", nil
+		return "it is in no job, and so outlives the program that started it", nil
 	}
-	return "it will outlive this check; to check a client, run doctor again while a terminal that the client opened is the only one", nil
+	return "it is in no job, but this check may have started it; to check a client, let that open the first terminal, and run doctor again", nil
 }
 
 // moreOfBackend has nothing to check here.

@@ -43,7 +43,8 @@ func NewClient(dir string, command func() []string) *Client {
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
 	return terminal.Traits{
-		Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: !pty.Redraws, Redraws: pty.Redraws, Spawns: true, TakesArgs: true, Sizes: true,
+		Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: !pty.Redraws, Redraws: pty.Redraws,
+		Spawns: true, TakesArgs: true, Sizes: true, OnlyShell: terminal.OnlyShell,
 	}
 }
 

@@ -21,5 +21,5 @@ func PrepareSignals() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 }
 
-// endsWithClient reports false: no client can take a process of another session with it.
-func endsWithClient() bool { return false }
+// mayEndWithClient reports false: no client can take a process of another session with it.
+func mayEndWithClient() bool { return false }

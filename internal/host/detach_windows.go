@@ -5,11 +5,12 @@ import (
 	"io/fs"
 	"os/exec"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
-
-	"termpilot/procs"
 )
+
+var kernel = windows.NewLazySystemDLL("kernel32.dll")
 
 // startDetached starts a command so that it outlives this process and its console. A client may keep its
 // servers in a job that ends them with it, so it leaves that. If the job forbids leaving, it starts inside.
@@ -28,7 +29,12 @@ func startDetached(newCommand func() *exec.Cmd) (*exec.Cmd, error) {
 // PrepareSignals makes this process fit to be a host. If a client has made it ignore Ctrl-C, its shells would inherit that.
 func PrepareSignals() {
 	const noHandler, stopIgnoring = 0, 0
-	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("SetConsoleCtrlHandler").Call(noHandler, stopIgnoring) // if it fails, doctor's check of Ctrl-C does
+	_, _, _ = kernel.NewProc("SetConsoleCtrlHandler").Call(noHandler, stopIgnoring) // if it fails, doctor's check of Ctrl-C does
 }
 
-func endsWithClient() bool { return procs.EndsWithJob() }
+// mayEndWithClient reports whether this process is in a job, with which whoever made that can end it.
+func mayEndWithClient() bool {
+	var isInJob int32
+	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&isInJob))) // any process may ask about itself
+	return isInJob != 0
+}

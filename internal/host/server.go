@@ -37,8 +37,8 @@ type Status struct {
 	Protocol  string `json:"protocol,omitempty"`
 	Socket    string `json:"socket"`
 	Terminals int    `json:"terminals"`
-	// EndsWithClient is set if the program that started the host will take it along when it ends, as some do on Windows.
-	EndsWithClient bool `json:"ends_with_client,omitempty"`
+	// MayEndWithClient is set if the host could not get clear of the program that started it, which can happen on Windows.
+	MayEndWithClient bool `json:"may_end_with_client,omitempty"`
 }
 
 type none struct{}
@@ -68,7 +68,7 @@ func Serve(ctx context.Context, dir, version string, idle time.Duration) error {
 	defer stop()
 	s := &server{
 		terminals: pty.New(), stop: stop, lastUsed: time.Now(),
-		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: address(dir), EndsWithClient: endsWithClient()},
+		status: Status{Running: true, PID: os.Getpid(), Version: version, Protocol: protocol, Socket: address(dir), MayEndWithClient: mayEndWithClient()},
 	}
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: time.Minute}
 	var serving sync.WaitGroup

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -13,7 +14,11 @@ import (
 // FuzzMessages sends anything at all about a real terminal to every call that takes one, bar close.
 func FuzzMessages(f *testing.F) {
 	s := &server{terminals: pty.New()}
-	info, err := s.terminals.Start(pty.Launch{Command: []string{"/bin/sh", "-c", "seq 100; exec cat >/dev/null"}})
+	command := []string{"/bin/sh", "-c", "seq 100; exec cat >/dev/null"}
+	if runtime.GOOS == "windows" {
+		command = []string{"cmd", "/k", "set"}
+	}
+	info, err := s.terminals.Start(pty.Launch{Command: command})
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -35,6 +35,9 @@ func Need(t T, program string) string {
 			return path
 		}
 	}
+	if runtime.GOOS == "windows" && program != "pwsh" {
+		t.Skipf("termpilot does not use %s on Windows", program)
+	}
 	Lacking(t, program+" is not installed")
 	return ""
 }
@@ -78,7 +81,7 @@ func Unless(ok bool, format string, args ...any) string {
 // Hold returns a prefix that holds a shell command back until release has seen it in
 // the terminal's text. An editor that follows commands loses what a quick one prints.
 func Hold(t T, text func() string) (prefix string, release func()) {
-	dir, err := os.MkdirTemp("/tmp", "tp") // short, so that it is not wrapped
+	dir, err := os.MkdirTemp(ShortTempDir, "tp") // short, so that it is not wrapped
 	Must(t, err)
 	t.Cleanup(func() { _ = os.Remove(dir) }) // unless release has
 	return "while [ -d " + dir + " ]; do sleep 0.02; done; ", func() {
@@ -102,10 +105,13 @@ func Must(t T, err error) {
 var (
 	buildDir string
 	build    = sync.OnceValues(func() (path string, err error) {
+		if built := os.Getenv("TERMPILOT_TEST_BINARY"); built != "" { // under Wine, there is no Go to build it
+			return built, nil
+		}
 		if buildDir, err = os.MkdirTemp("", "termpilot-build"); err != nil {
 			return "", err
 		}
-		path = filepath.Join(buildDir, "termpilot")
+		path = filepath.Join(buildDir, binaryName)
 		cmd := exec.Command("go", slices.Concat([]string{"build", "-o", path}, buildFlags, []string{"termpilot"})...)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("go build: %w\n%s", err, out)
@@ -132,26 +138,17 @@ func New(t T) *Sandbox {
 	t.Helper()
 	binary, err := build()
 	Must(t, err)
-	root, err := os.MkdirTemp("/tmp", "tp") // short, for the sockets' sake
+	root, err := os.MkdirTemp(ShortTempDir, "tp")
 	Must(t, err)
 	root, err = filepath.EvalSymlinks(root)
 	Must(t, err)
-	s := &Sandbox{T: t, Binary: binary, Root: root, Home: root + "/home", State: root + "/state"}
-	locale := map[bool]string{true: "en_US.UTF-8", false: "C.UTF-8"}[runtime.GOOS == "darwin"]
+	s := &Sandbox{T: t, Binary: binary, Root: root, Home: filepath.Join(root, "home"), State: filepath.Join(root, "state")}
 	s.Env = []string{
-		"HOME=" + s.Home, "TERMPILOT_HOME=" + s.State, "TMUX_TMPDIR=" + root, "TMPDIR=" + root + "/tmp",
-		"PATH=" + os.Getenv("PATH"), "SHELL=/bin/sh", "LANG=" + locale, "GORACE=atexit_sleep_ms=0 halt_on_error=1",
+		"TERMPILOT_HOME=" + s.State, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
 	}
 	Must(t, errors.Join(os.Mkdir(s.Home, 0o700), os.Mkdir(root+"/tmp", 0o700)))
-	if bash, err := exec.LookPath("bash"); err == nil {
-		s.Set("SHELL", bash)
-	}
-	if runtime.GOOS == "darwin" { // never reach the person's own iTerm2 unasked
-		s.Set("TERMPILOT_OSASCRIPT", s.Write(root+"/osascript", "#!/bin/sh\necho 'no iTerm2 (-10814)' >&2; exit 1\n"))
-	}
-	s.Set("TERMPILOT_EVIDENCE", os.Getenv("TERMPILOT_EVIDENCE"))
-	s.writeRCFiles()
+	s.furnish()
 	t.Cleanup(s.tearDown)
 	return s
 }
@@ -232,28 +229,7 @@ func (s *Sandbox) Tmux(args ...string) string {
 
 func (s *Sandbox) tearDown() {
 	s.CLI("host", "stop")
-	sockets, _ := filepath.Glob(s.Root + "/tmux-*/*")
-	for _, socket := range append(sockets, s.State+"/run/tmux.sock") {
-		if _, err := os.Stat(socket); err == nil {
-			s.try("tmux", "-S", socket, "kill-server")
-		}
-	}
+	s.stopOtherServers()
 	// Shells write their histories as they go.
 	Eventually(s.T, func() string { return Unless(os.RemoveAll(s.Root) == nil, "%s cannot be removed", s.Root) })
-}
-
-// writeRCFiles gives each shell a two-line prompt and a hook that prints, as themes do.
-func (s *Sandbox) writeRCFiles() {
-	const bashrc = "PS1='top \\W\\n$ '\nPROMPT_COMMAND='echo \"hook saw $?\"'\n"
-	s.Write(".bashrc", bashrc)
-	s.Write(".bash_profile", bashrc)
-	s.Write(".zshenv", "unsetopt global_rcs\n")
-	s.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\nRPROMPT='%*'\nHISTSIZE=100\nprecmd() { echo \"hook saw $?\" }\n")
-	s.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo top (basename $PWD); echo -n '$ '; end\n"+
-		"function theirs --on-event fish_postexec; echo \"hook saw $status\"; end\n")
-	s.Write(".config/powershell/profile.ps1", `function prompt { "hook saw $?`+"`n"+`top $(Get-Location | Split-Path -Leaf)`+"`n"+`$ " }`+"\n")
-	s.Write(".config/nushell/config.nu", "$env.config.show_banner = false\n$env.PROMPT_COMMAND = {|| $\"top ($env.PWD | path basename)\\n\" }\n"+
-		"$env.PROMPT_COMMAND_RIGHT = ''\n$env.PROMPT_INDICATOR = '$ '\n$env.config.hooks.env_change.PWD = [{|| ^true }]\n")
-	s.Write(".local/share/fish/generated_completions/none", "") // or fish starts making them
-	s.Write(".cache/fish/generated_completions/none", "")       // the same, from fish 4
 }

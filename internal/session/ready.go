@@ -11,7 +11,6 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
-	"termpilot/terminal"
 )
 
 // catchUp pauses, lets the shell reach its prompt if it is about to, and reads the screen again.
@@ -55,7 +54,7 @@ func (s *Session) foregroundShell(assumeShell bool) (store.Shell, error) {
 	default:
 		return sh, refusal(readiness, problem.ID(s.id), s.Job())
 	}
-	if err := terminal.CheckShell(job.Program()); err != nil {
+	if err := s.traits.CheckShell(job.Program()); err != nil {
 		return sh, busy("%s is running %q: %w", problem.ID(s.id), s.Job(), err).Then(problem.Send, problem.UseAnother)
 	}
 	return sh, nil

@@ -87,7 +87,7 @@ func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err e
 	}
 
 	if r.Shell != "" {
-		if err := terminal.CheckShell(terminal.ProgramName(r.Shell)); err != nil {
+		if err := traits.CheckShell(terminal.ProgramName(r.Shell)); err != nil {
 			return spec, problem.New(problem.Invalid, "%w", err)
 		}
 		if spec.Shell, err = terminal.FindProgram(home.Expand(r.Shell)); err != nil {

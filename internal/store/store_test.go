@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"termpilot/internal/home"
 	"termpilot/internal/rig"
 )
 
@@ -40,8 +41,8 @@ func TestRecordGrowsAndShrinks(t *testing.T) {
 
 func TestUnreadableRecordIsLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{`{"version":2,"owned":true}`: "later termpilot", `{"version":1,"own`: "damaged"} {
-		s := New(t.TempDir())
-		rig.Must(t, os.Chmod(s.dir, 0o700))
+		s := New(t.TempDir() + "/terminals")
+		rig.Must(t, home.MakePrivate(s.dir))
 		rig.Must(t, os.WriteFile(s.path("pty-a", recordFile), []byte(text), 0o600))
 		_, err := s.Update("pty-a", func(r *Record) { r.Name = "new" })
 		after, _ := os.ReadFile(s.path("pty-a", recordFile))

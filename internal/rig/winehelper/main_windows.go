@@ -1,5 +1,5 @@
 // Winehelper makes Wine's pseudoconsole behave as Windows' own does, in the two ways that the tests need.
-// It stands in front of a program with its own name, which is in the directory that WINEHELPER_REAL names, or further along it.
+// It takes the name of a program, and starts the real one, which .ci/windows has put under C:\real.
 //
 // As pwsh.exe, it gives the shell standard handles, which Wine leaves unconnected.
 //
@@ -8,7 +8,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"log"
@@ -19,15 +18,16 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/windows"
 )
 
 func main() {
-	name := strings.ToLower(filepath.Base(os.Args[0]))
-	cmd := exec.Command(os.Getenv("WINEHELPER_"+strings.ToUpper(strings.TrimSuffix(name, ".exe"))), os.Args[1:]...)
-	prepare := connectToConsole
-	if name == "conhost.exe" {
-		prepare = translateCtrlC
+	program, prepare := `C:\real\powershell\pwsh.exe`, connectToConsole
+	if filepath.Base(os.Args[0]) == "conhost.exe" {
+		program, prepare = `C:\real\wineconhost.exe`, translateCtrlC
 	}
+	cmd := exec.Command(program, os.Args[1:]...)
 	err := prepare(cmd)
 	if err == nil {
 		err = cmd.Run()
@@ -47,8 +47,7 @@ func connectToConsole(cmd *exec.Cmd) error {
 }
 
 func translateCtrlC(cmd *exec.Cmd) error {
-	const detached = 0x8
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: detached}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
 	for _, arg := range cmd.Args { // the arguments in hexadecimal are handles
 		if digits, isHandle := strings.CutPrefix(arg, "0x"); isHandle {
 			handle, err := strconv.ParseUint(digits, 16, 64)
@@ -66,7 +65,7 @@ func translateCtrlC(cmd *exec.Cmd) error {
 			_ = keys.Close()
 		}()
 	}
-	return cmp.Or(err)
+	return err
 }
 
 // An altCtrlC writes each Ctrl-C with Alt held, which Wine does take for a key, and acts on as Windows does on Ctrl-C.
