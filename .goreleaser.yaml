@@ -8,8 +8,9 @@ before:
 
 builds:
   - env: [CGO_ENABLED=0]
-    goos: [darwin, linux]
+    goos: [darwin, linux, windows]
     goarch: [amd64, arm64]
+    ignore: [{goos: windows, goarch: arm64}] # nothing could test it
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
@@ -33,6 +34,9 @@ notarize:
 
 archives:
   - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
     files: [README.md, LICENSE, docs/*, completions/*]
 
 # This makes the MCP bundle and server.json. It is under sboms since no other step of GoReleaser's can make
@@ -69,3 +73,15 @@ homebrew_casks:
           run "/usr/bin/xattr", args: ["-dr", "com.apple.quarantine", "{{ "{{staged_path}}" }}/termpilot"]
         end
       end{{ end }}
+
+scoops:
+  - description: MCP server that lets an AI agent use terminals (a preview, with built-in terminals only)
+    homepage: https://github.com/{{ .Env.GITHUB_REPOSITORY }}
+    license: MIT
+    url_template: https://github.com/{{ .Env.GITHUB_REPOSITORY }}/releases/download/{{ .Tag }}/{{ .ArtifactName }}
+    repository:
+      owner: "{{ .Env.SCOOP_BUCKET_OWNER }}"
+      name: "{{ .Env.SCOOP_BUCKET_NAME }}"
+      token: "{{ .Env.SCOOP_BUCKET_TOKEN }}"
+    # Without a token for the bucket, the rest of a release still goes out.
+    skip_upload: '{{ if envOrDefault "SCOOP_BUCKET_TOKEN" "" }}auto{{ else }}true{{ end }}'

@@ -55,7 +55,7 @@ func newTermInJob(t *testing.T, more uint32) (a *term, quit func()) {
 	a.open()
 	return a, func() {
 		rig.Must(t, windows.CloseHandle(job))
-		a.Client.Close()
+		a.Close()
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/windows"
+
 	"termpilot/internal/control"
 	"termpilot/internal/rig"
 	"termpilot/procs"
@@ -30,9 +32,13 @@ func TestMain(m *testing.M) {
 const programVariable = "TERMPILOT_TEST_PROGRAM"
 
 // actAsProgram prints its process id, and then sleeps. With the argument "deaf", Ctrl-C does not end it.
+// With "detached" it leaves the console at once, so that only the terminal's job can end it.
 func actAsProgram() {
-	if os.Args[len(os.Args)-1] == "deaf" {
+	switch os.Args[len(os.Args)-1] {
+	case "deaf":
 		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	case "detached":
+		_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("FreeConsole").Call()
 	}
 	fmt.Printf("process %d.\n", os.Getpid())
 	time.Sleep(10 * rig.Patience)

@@ -102,12 +102,9 @@ func TestStopping(t *testing.T) {
 func TestClosing(t *testing.T) {
 	a := newTerm(t)
 	shell := a.processIn(a.run(`"process $PID."`).Output)
-	// With no window, it has a console of its own, so that only the terminal's job can end it.
-	const start = `$info = [Diagnostics.ProcessStartInfo]::new($env:` + programVariable + `, 'deaf'); $info.CreateNoWindow = $true
-"process $([Diagnostics.Process]::Start($info).Id)."`
-	background := a.processIn(a.run(start).Output)
+	background := a.processIn(a.run(`"process $([Diagnostics.Process]::Start($env:` + programVariable + `, 'detached').Id)."`).Output)
 	a.runs("'a background job leaves it idle'", "a background job leaves it idle", 0)
-	contains(t, a.Refused("close_terminal", args{"terminal": a.id}), "background job", "deaf")
+	contains(t, a.Refused("close_terminal", args{"terminal": a.id}), "background job", "detached")
 
 	foreground := a.beginProgram("plain")
 	contains(t, a.Refused("close_terminal", args{"terminal": a.id}), "is running", "plain")

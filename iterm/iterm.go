@@ -1,10 +1,5 @@
 //go:build unix
 
-// Package iterm is the backend for iTerm2 sessions.
-//
-// There are two roads to the same sessions, under the same ids. iTerm2's WebSocket API (api.go) is
-// quick and can read part of a scrollback, but is off unless the person has turned it on.
-// AppleScript (applescript.go) always works, at the price of a process for each call. Every call takes the API if it can.
 package iterm
 
 import (

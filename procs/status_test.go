@@ -201,6 +201,14 @@ func TestJobOfAShellWithNoJobControl(t *testing.T) {
 	}
 }
 
+func TestNestedShellWithNoJobControlHasBackgroundJobs(t *testing.T) {
+	s := Take(newMac(20, Modes{}, "20 10 20 pwsh", "30 20 20 pwsh", "40 30 20 server"))
+	st := s.Inspect("/dev/ttys001", 0, func(shell, _ Process) bool { return shell.PID == 20 })
+	if background := s.Background(st); st.Job.PID != 30 || len(background) != 1 || background[0].Name != "server" {
+		t.Errorf("got %+v, with %+v in the background", st, background)
+	}
+}
+
 func TestFormats(t *testing.T) {
 	if path, got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00")); path != "/bin/zsh" || !slices.Equal(got, []string{"-zsh", "a b"}) {
 		t.Errorf("procargs: %q", got)

@@ -36,6 +36,18 @@ jobs:
         env:
           TERMPILOT_TEST_OLD_BASH: /bin/bash
 
+  windows:
+    runs-on: windows-latest # it has PowerShell 7
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go test -short ./...
+      - run: go run . doctor
+        if: ${{ !cancelled() }}
+
   iterm:
     runs-on: macos-latest
     timeout-minutes: 30

@@ -52,7 +52,7 @@ func (k *keyboard) write(data []byte) error {
 			return fmt.Errorf("the shell has ended: %d of %d bytes were typed", sent, len(data))
 		case !isInterrupt && k.interrupts.Load() > 0:
 			var system procs.Native
-			system.FlushInput(system.Device(k.tty))
+			_ = system.FlushInput(system.Device(k.tty))
 			return fmt.Errorf("interrupted by Ctrl-C: the program read at most %d of %d bytes, and the rest was discarded", sent, len(data))
 		case time.Since(moved) >= stallLimit:
 			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stopping the program discards them", sent, len(data))

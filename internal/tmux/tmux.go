@@ -1,8 +1,5 @@
 //go:build unix
 
-// Package tmux is the backend for tmux panes: those of the person's own servers,
-// whose options, buffers and focus it leaves alone, and those that it opens on
-// a private one. A tmux session counts as a window, and a tmux window as a tab.
 package tmux
 
 import (

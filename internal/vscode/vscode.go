@@ -1,7 +1,5 @@
 //go:build unix
 
-// Package vscode is the backend for the terminals of VS Code and Cursor. Each
-// window runs the extension in editors/vscode, and serves on a socket of its own.
 package vscode
 
 import (
