@@ -167,3 +167,38 @@ func TestElectronTerminalTools(t *testing.T) {
 	contains(t, client.Call("terminal_execute", args{"sessionId": started.SessionID, "command": "$kept; cmd /c exit 2"}).Text(), "state\n", "exit code 2")
 	contains(t, client.Call("terminal_stop", session).Text(), "Stopped session")
 }
+
+func TestNestedShellSharesTheRecord(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "pwsh")
+	a := &term{T: t, Sandbox: rig.New(t)}
+	a.Set("TERMPILOT_HOME", filepath.Join(a.Root, "José's 日本"))
+	a.Client = a.Serve()
+	a.open()
+	profile := a.Write("init.ps1", "& '"+a.Binary+"' init pwsh | Out-String | Invoke-Expression")
+	if p := a.run("pwsh -NoExit -File " + profile); p.Status != control.Waiting || !strings.Contains(p.Note, "nested shell") {
+		t.Fatalf("starting a shell gave %+v", p)
+	}
+	rig.Eventually(t, func() string { return rig.Unless(a.listed().State == terminal.Idle, "it is listed as %+v", a.listed()) })
+	a.runs("'inside'; cmd /c exit 6", "inside", 6)
+}
+
+func TestAttaching(t *testing.T) {
+	a := newTerm(t)
+	shown := a.id
+	a.open()
+	attach := "& '" + a.Binary + "' attach "
+	contains(t, a.run(attach+shown[:len(shown)-1]).Output, "only a whole id")
+
+	a.begin(attach+shown, "^PS .*>")
+	if got := a.listed(); len(got.Shows) != 1 || got.Shows[0] != shown {
+		t.Errorf("it is listed as %+v", got)
+	}
+	call[control.Progress](a, "send_input", args{"text": "6 * 7", "enter": true, "wait_seconds": 0})
+	rig.Eventually(t, func() string {
+		text := rig.Do[control.Reading](a.Client, "read_terminal", args{"terminal": shown}).Text
+		return rig.Unless(strings.Contains(text, "\n42\n"), "the attached terminal has not run the line:\n%s", text)
+	})
+	call[control.Progress](a, "send_input", args{"keys": []string{"C-]"}, "wait_seconds": 0})
+	rig.Eventually(t, func() string { return rig.Unless(a.listed().State == terminal.Idle, "it is still attached") })
+}

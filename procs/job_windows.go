@@ -3,6 +3,7 @@ package procs
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -35,7 +36,9 @@ func NewJob(first windows.Handle, pid int) (Job, error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	withAddress(&limits, func(address uintptr, size uint32) {
+		_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, address, size)
+	})
 	if err == nil && !account.Owns(job) {
 		err = errors.New("another user has taken the name of its job")
 	}
@@ -46,6 +49,14 @@ func NewJob(first windows.Handle, pid int) (Job, error) {
 		return 0, errors.Join(err, windows.CloseHandle(job))
 	}
 	return Job(job), nil
+}
+
+// withAddress keeps a value in its place during a call that takes its address as a number. On a stack, Go might move it.
+func withAddress[T any](value *T, call func(address uintptr, size uint32)) {
+	var pinned runtime.Pinner
+	pinned.Pin(value)
+	defer pinned.Unpin()
+	call(uintptr(unsafe.Pointer(value)), uint32(unsafe.Sizeof(*value)))
 }
 
 // Kill ends all the processes in the job.
@@ -72,8 +83,9 @@ func jobMembers(first Process) map[int]bool {
 		assigned, listed uint32
 		pids             [mostMembers]uintptr
 	}
-	// If there are too many, this fails and still gives the first of them.
-	_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(&list)), uint32(unsafe.Sizeof(list)), nil)
+	withAddress(&list, func(address uintptr, size uint32) {
+		_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, address, size, nil) // if there are too many, it still gives the first
+	})
 	members := map[int]bool{}
 	for _, pid := range list.pids[:min(list.listed, mostMembers)] {
 		members[int(pid)] = true

@@ -54,16 +54,6 @@ func (a *app) attach() *cobra.Command {
 	}
 }
 
-// attachAgain replaces this process with one that has the whole id among its arguments. The guards
-// read those to learn which terminal this one shows, and a name may come to mean another.
-func attachAgain(id string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	return replaceSelf(self, "attach", id)
-}
-
 // relay joins our tty to link, and restores it however that ends.
 func relay(ctx context.Context, link terminal.Link) (outcome string, err error) {
 	modes, err := term.MakeRaw(int(os.Stdin.Fd()))

@@ -20,7 +20,12 @@ func sizeChanges(ctx context.Context) <-chan os.Signal {
 	return changes
 }
 
-// replaceSelf runs this program, which is at path, with other arguments. It returns only if it fails.
-func replaceSelf(path string, args ...string) error {
-	return syscall.Exec(path, append(os.Args[:1:1], args...), os.Environ())
+// attachAgain replaces this process with one that has the whole id among its arguments. The guards
+// read those to learn which terminal this one shows, and a name may come to mean another.
+func attachAgain(id string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(self, []string{os.Args[0], "attach", id}, os.Environ())
 }

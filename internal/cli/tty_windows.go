@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
-	"os/exec"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -41,12 +41,8 @@ func sizeChanges(ctx context.Context) <-chan struct{} {
 	return changes
 }
 
-// replaceSelf runs this program, which is at path, with other arguments. Windows cannot replace a process, so this one waits, and ends as that did.
-func replaceSelf(path string, args ...string) error {
-	cmd := exec.Command(path, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return err
-	}
-	return exitError{cmd.ProcessState.ExitCode(), nil}
+// attachAgain refuses a name, or the start of an id. The guards read this process's
+// arguments to learn which terminal it shows, and Windows cannot give it new ones.
+func attachAgain(id string) error {
+	return fmt.Errorf("on Windows, attach takes only a whole id; run `termpilot attach %s`", id)
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"termpilot/internal/home"
 )
 
 // longest bounds what is read of a journal. The hooks keep one far shorter.
@@ -39,7 +41,7 @@ func (r *Reader) Written() time.Time {
 }
 
 func (r *Reader) catchUp(path string) error {
-	f, err := os.Open(path)
+	f, err := home.Open(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}

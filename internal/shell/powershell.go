@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // PowerShell is the dialect of PowerShell 7.
@@ -50,6 +52,16 @@ func (powerShell) quote(text string) string {
 	return "'" + powerShellQuote.ReplaceAllString(text, "$0$0") + "'"
 }
 
+// quoteInASCII is quote for what PowerShell may read from a program's output. On Windows it does not take that for UTF-8.
+func (p powerShell) quoteInASCII(text string) string {
+	i := strings.IndexFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+	if i < 0 {
+		return p.quote(text)
+	}
+	r, size := utf8.DecodeRuneInString(text[i:])
+	return fmt.Sprintf("%s + \"`u{%x}\" + %s", p.quote(text[:i]), r, p.quoteInASCII(text[i+size:]))
+}
+
 // powerShellBareWord matches a word that needs no quotes. -Force must have none, or a cmdlet would not take it for a parameter.
 var powerShellBareWord = regexp.MustCompile(`^(-{1,2}[A-Za-z][\w-]*|[A-Za-z_/][\w./-]*)$`)
 
@@ -69,7 +81,7 @@ func (p powerShell) script(h Hook, keepsJournal bool) string {
 	}
 	// As a constant, the hook's state outlasts Remove-Variable *.
 	const create = "if (-not (Test-Path Variable:global:__pilot)) {\nNew-Variable __pilot @{} -Scope Global -Option Constant -WhatIf:$false -Confirm:$false\n%s}\n%s"
-	assigned := assignments("$__pilot.%s = %s\n", p.quote, h.place())
+	assigned := assignments("$__pilot.%s = %s\n", p.quoteInASCII, h.place())
 	place := fmt.Sprintf(create, "", assigned)
 	if keepsJournal {
 		place = fmt.Sprintf(create, assigned, "")

@@ -42,8 +42,9 @@ function global:__pilot_trim {
     $kept = @($lines[$first..($lines.Count - 1)] -notmatch '^prompt') + $lines[-1]
     [IO.File]::Copy($path, "$path.new", $true) # for its permissions
     [IO.File]::WriteAllText("$path.new", ($kept[-600..-1 -ge -$kept.Count] -join "`n") + "`n")
-    # Windows replaces no file that is being read. The journal then stays as it is until the next time.
-    try { [IO.File]::Move("$path.new", $path, $true) } catch { $global:Error.RemoveAt(0); [IO.File]::Delete("$path.new") }
+    # Windows replaces no file that is being read. The next prompt then tries again.
+    try { [IO.File]::Move("$path.new", $path, $true) } catch { $global:Error.RemoveAt(0) }
+    if ($__pilot.mustTrim = [IO.File]::Exists("$path.new")) { [IO.File]::Delete("$path.new") }
 }
 
 # Prints a marker, whose format is one for printf.
@@ -248,7 +249,7 @@ function global:__pilot_bind {
 # Records a prompt, and now and then shortens the journal.
 function global:__pilot_write_prompt($abilities) {
     __pilot_write prompt "$($__pilot.name)-$((++$__pilot.prompts))" "$abilities utf8 program=pwsh"
-    if ($__pilot.prompts % 100 -eq 99) { __pilot_trim }
+    if ($__pilot.prompts % 100 -eq 99 -or $__pilot['mustTrim']) { __pilot_trim }
 }
 
 # Writes a command to a script, and returns its path. exit ends only that, and its variables and functions are its own.
