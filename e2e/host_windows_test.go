@@ -59,6 +59,12 @@ func newTermInJob(t *testing.T, more uint32) (a *term, quit func()) {
 	}
 }
 
+func isInJob() bool {
+	var answer int32
+	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&answer)))
+	return answer != 0
+}
+
 func TestHostOutlivesItsServer(t *testing.T) {
 	a, quit := newTermInJob(t, windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK)
 	a.begin("'begun'; while (-not (Test-Path go)) { Start-Sleep -Milliseconds 20 }; cmd /c exit 9", "^begun$")
@@ -68,8 +74,11 @@ func TestHostOutlivesItsServer(t *testing.T) {
 	a.gives(call[control.Progress](a, "wait_for", args{}), "begun", 9)
 
 	checks := a.checks()
-	if checks["host"].Outcome != doctor.Passed || checks["interrupt"].Outcome != doctor.Passed {
+	if checks["interrupt"].Outcome != doctor.Passed || checks["program"].Outcome != doctor.Passed {
 		t.Errorf("doctor says %v", checks)
+	}
+	if checks["host"].Outcome != doctor.Passed && !isInJob() { // a build machine may keep all that it runs in a job of its own
+		t.Errorf("doctor says %s", checks["host"])
 	}
 	// Windows 10 and Wine break a long line, and later Windows does not.
 	isBroken := strings.Contains(a.run("'-' * 2500").Output, "\n")
@@ -87,7 +96,7 @@ func TestHostOutlivesItsServer(t *testing.T) {
 
 func TestDoctorTellsOfAHostThatCannotLeaveItsClient(t *testing.T) {
 	a, quit := newTermInJob(t, 0)
-	if c := a.checks()["host"]; c.Outcome != doctor.Warned || !strings.Contains(c.Detail, "may end with that program") {
+	if c := a.checks()["host"]; c.Outcome != doctor.Warned || !strings.Contains(c.Detail, "may end with the program") {
 		t.Errorf("doctor says %s", c)
 	}
 	running, _ := procs.Native{}.Process(a.hostStatus().PID)

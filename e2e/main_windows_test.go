@@ -2,11 +2,14 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,17 +31,25 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+var kernel = windows.NewLazySystemDLL("kernel32.dll")
+
 // programVariable is set in the tests' terminals, where it makes the test binary a program to run.
 const programVariable = "TERMPILOT_TEST_PROGRAM"
 
 // actAsProgram prints its process id, and then sleeps. With the argument "deaf", Ctrl-C does not end it.
 // With "detached" it leaves the console at once, so that only the terminal's job can end it.
+// With "leave" it only says whether it was refused a child outside that job.
 func actAsProgram() {
 	switch os.Args[len(os.Args)-1] {
 	case "deaf":
 		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	case "detached":
-		_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("FreeConsole").Call()
+		_, _, _ = kernel.NewProc("FreeConsole").Call()
+	case "leave":
+		child := exec.Command("cmd", "/c", "exit")
+		child.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_BREAKAWAY_FROM_JOB}
+		fmt.Println("refused:", errors.Is(child.Run(), os.ErrPermission))
+		os.Exit(0)
 	}
 	fmt.Printf("process %d.\n", os.Getpid())
 	time.Sleep(10 * rig.Patience)

@@ -106,6 +106,7 @@ func TestClosing(t *testing.T) {
 	a.runs("'a background job leaves it idle'", "a background job leaves it idle", 0)
 	contains(t, a.Refused("close_terminal", args{"terminal": a.id}), "background job", "detached")
 
+	a.runs("& $env:"+programVariable+" leave", "refused: true", 0)
 	foreground := a.beginProgram("plain")
 	contains(t, a.Refused("close_terminal", args{"terminal": a.id}), "is running", "plain")
 	call[args](a, "close_terminal", args{"force": true})

@@ -22,8 +22,8 @@ func jobName(first Process) *uint16 {
 	return windows.StringToUTF16Ptr(fmt.Sprintf(`Global\termpilot-%d-%d`, first.PID, first.Started))
 }
 
-// NewJob puts a process that has not begun to run into a new job. If this process ends, so does all that is in the job,
-// but for the programs that have asked to leave it.
+// NewJob puts a process that has not begun to run into a new job. If this process ends, so does all that is in the job.
+// No program may leave it, or all those would that are started by the shell of Git for Windows.
 func NewJob(first windows.Handle, pid int) (Job, error) {
 	var created, unused windows.Filetime
 	private, err := account.ForObject()
@@ -35,7 +35,7 @@ func NewJob(first windows.Handle, pid int) (Job, error) {
 		return 0, err
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	withAddress(&limits, func(address uintptr, size uint32) {
 		_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, address, size)
 	})

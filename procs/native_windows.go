@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"termpilot/internal/account"
+	"termpilot/internal/home"
 	"termpilot/terminal"
 )
 
@@ -123,7 +124,7 @@ func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
 	dirs := make(map[int]string, len(pids))
 	for _, pid := range pids {
 		if dir, err := (&process.Process{Pid: int32(pid)}).CwdWithContext(ctx); err == nil && dir != "" {
-			resolved, _ := filepath.EvalSymlinks(dir) // this also spells out a short name such as PROGRA~1
+			resolved, _ := home.RealPath(dir) // Windows keeps the name that was typed, which a hide rule need not use
 			dirs[pid] = filepath.Clean(cmp.Or(resolved, dir))
 		}
 	}

@@ -42,6 +42,7 @@ type Modes struct {
 	MapsCR    bool // a typed CR arrives as LF
 	Signals   bool // Ctrl-C raises a signal, instead of arriving as a key
 	Unread    bool // input is waiting to be read
+	Unseen    bool // the system never tells any of the rest
 }
 
 // A System is the operating system's processes and ttys. Zombies do not count as processes.

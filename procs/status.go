@@ -113,6 +113,8 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	p.Echo, p.Unread = modes.Echo, modes.Unread
 	switch {
 	case !known:
+	case modes.Unseen:
+		p.Input = detect.InputUnseen
 	case p.Role == detect.Shell && editsLine(job, modes) && !s.runsPicker(job, modes):
 		p.Input, p.Activity, p.JobActivity = detect.LineEditor, detect.Unseen, detect.Unseen
 		return p

@@ -16,7 +16,7 @@ func (Native) Activity(Process) detect.Activity { return detect.Unseen }
 func (Native) Device(string) uint64 { return 0 }
 
 // Modes implements [System].
-func (Native) Modes(uint64) (Modes, bool) { return Modes{}, false }
+func (Native) Modes(uint64) (Modes, bool) { return Modes{Unseen: true}, true }
 
 // LastOutput implements [System].
 func (Native) LastOutput(uint64) time.Time { return time.Time{} }

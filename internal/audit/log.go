@@ -97,7 +97,9 @@ func (l Log) rotate(locked *os.File) error {
 		return err
 	}
 	if current, err := os.Stat(l.Path); err == nil && os.SameFile(held, current) {
-		return home.Rename(l.Path, l.previous())
+		if err := os.Rename(l.Path, l.previous()); !home.IsInUse(err) { // if a viewer has it open, the next write tries again
+			return err
+		}
 	}
 	return nil
 }

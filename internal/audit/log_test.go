@@ -57,3 +57,16 @@ func TestLogRotatesUnderAReader(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherProgramThatHoldsTheLogStopsNoWrite(t *testing.T) {
+	log := Log{Path: t.TempDir() + "/audit.jsonl"}
+	rig.Must(t, os.WriteFile(log.Path, []byte(strings.Repeat(" ", maxLogBytes)+"\n"), 0o600))
+	viewer, err := os.Open(log.Path) // on Windows, this keeps it from being renamed
+	rig.Must(t, err)
+	rig.Must(t, log.Write(Entry{Action: "first"}))
+	rig.Must(t, viewer.Close())
+	rig.Must(t, log.Write(Entry{Action: "second"}))
+	if old, err := os.ReadFile(log.previous()); !strings.Contains(string(old), "first") {
+		t.Errorf("the full log was not set aside: %v", err)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -82,9 +81,6 @@ func readFile(path string) ([]byte, error) {
 	return text, err
 }
 
-// escapedPath matches what TOML makes of a Windows path such as "C:\temp", which would silently hide nothing.
-var escapedPath = regexp.MustCompile(`^([A-Za-z]:|~)[[:cntrl:]]`)
-
 func parse(path string, text []byte) (Settings, error) {
 	file := struct {
 		Access         string   `toml:"access"`
@@ -122,8 +118,10 @@ func parse(path string, text []byte) (Settings, error) {
 	if show != "all" && show != "shared" {
 		return fail(lineOf(text, "show"), fmt.Sprintf(`show must be "all" or "shared", not %.40q`, file.Show))
 	}
-	if i := slices.IndexFunc(file.Hide, escapedPath.MatchString); i >= 0 {
-		return fail(lineOf(text, "hide"), fmt.Sprintf(`in double quotes, the backslashes of %.60q are escapes; write a path in single quotes, as in 'C:\temp'`, file.Hide[i]))
+	for _, rule := range file.Hide {
+		if err := checkRule(rule); err != nil {
+			return fail(lineOf(text, "hide"), err)
+		}
 	}
 	if inRange := 0 < file.MaxWaitSeconds && file.MaxWaitSeconds <= longestWait; !inRange {
 		return fail(lineOf(text, "max_wait_seconds"), fmt.Sprintf("max_wait_seconds must be above 0 and at most %d", longestWait))

@@ -28,8 +28,6 @@ func TestLoad(t *testing.T) {
 		"\nshow = 'mine'":              `line 2: show must be "all" or "shared"`,
 		"access = read":                "line 1",
 		"redact = true\nhide = 'prod'": "line 2",
-		`hide = ["C:\temp"]`:           "line 1: in double quotes, the backslashes",
-		`hide = ["C:\Users"]`:          "line 1",
 		"max_wait_seconds = nan":       "line 1: max_wait_seconds",
 		"[termpilot]\naccess = 'off'":  "unknown key",
 		"access='off'\naccess='full'":  "access",

@@ -10,7 +10,7 @@ func Classify(o Observation) Finding {
 	switch {
 	case guess.State == terminal.Waiting && screen.asksSecret():
 		return Finding{terminal.Password, guess.Unsure, "program-asks-secret"}
-	case guess.State == terminal.Running && o.Process.Input == InputUnknown && screen.asksSecret():
+	case guess.State == terminal.Running && o.Process.Input == InputUnseen && screen.asksSecret():
 		return likely(terminal.Password, "unseen-job-asks-secret")
 	case editing && screen.asksSecret() && !screen.AtEmptyPrompt():
 		return sure(terminal.Password, "builtin-asks-secret")

@@ -80,7 +80,7 @@ func reports(o Observation, stage Stage) Observation {
 	return o
 }
 
-var unseenShell = Process{Role: Shell, Alone: true}
+var unseenShell = Process{Role: Shell, Input: InputUnseen, Alone: true}
 
 func TestGuess(t *testing.T) {
 	busyDash := onMac(dash)
@@ -155,7 +155,7 @@ func TestClassify(t *testing.T) {
 		"a password in Chinese":              {seen(ssh, "[sudo] anna 的密码：", nil), likely(terminal.Password, "program-asks-secret")},
 		"a password read key by key":         {seen(repl, "Enter passphrase for key 'id':", nil), sure(terminal.Password, "program-asks-secret")},
 		"output that mentions a password":    {seen(compiler, "Password:", nil), sure(terminal.Running, "job-works")},
-		"Windows: a password":                {seen(Process{Role: Program}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
+		"Windows: a password":                {seen(Process{Role: Program, Input: InputUnseen}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
 		"fish's read -s":                     {seen(atPrompt, "~$ read -s\nPassword:", nil), sure(terminal.Password, "builtin-asks-secret")},
 		"a prompt that reads like that":      {secretPrompt, idle},
 		"zsh's vared":                        {seen(atPrompt, "~$ vared name\nName?", nil), sure(terminal.Waiting, "builtin-asks")},

@@ -18,7 +18,7 @@ type Process struct {
 	// Alone is set if the job is known to have no other process.
 	Alone bool
 
-	// InCommand is set for a shell whose Input is unknown, if its hook says that it is not at its prompt.
+	// InCommand is set for a shell whose Input is unseen, if its hook says that it is not at its prompt.
 	InCommand bool
 	// Plain is set for a shell, such as dash, that may have no line editor.
 	Plain bool
@@ -36,8 +36,8 @@ type Process struct {
 	TakesKeysWhileWorking bool
 }
 
-// IsUnseenShell reports whether the process is a shell, of which the system does not tell how it reads the terminal. Windows never does.
-func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnknown }
+// IsUnseenShell reports whether the process is a shell of which only its hook can tell what it is doing.
+func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnseen }
 
 // CompletedBy returns an unseen shell with what its hook says in the place of what the system does not.
 // That needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
@@ -75,6 +75,7 @@ type Input string
 // The ways.
 const (
 	InputUnknown Input = ""
+	InputUnseen  Input = "unseen" // the system never tells, as Windows does not
 	Lines        Input = "lines"  // a line at a time, after Enter
 	Keys         Input = "keys"   // each key at once
 	LineEditor   Input = "editor" // each key at once, set up as an interactive shell does at its prompt
@@ -111,6 +112,7 @@ func likely(state terminal.State, rule Rule) Finding { return Finding{state, tru
 
 // Guess returns the state that the process alone suggests. [Classify] adds the screen and the last command.
 func (p Process) Guess() Finding {
+	inputIsKnown := p.Input != InputUnknown && p.Input != InputUnseen
 	switch {
 	case p.Role == Ended:
 		return sure(terminal.Exited, "shell-has-ended")
@@ -118,9 +120,9 @@ func (p Process) Guess() Finding {
 		return sure(terminal.Unknown, "no-foreground-process")
 	case p.Role == Starter:
 		return sure(terminal.Running, "shell-is-starting")
-	case p.IsUnseenShell() && p.Alone && !p.InCommand:
+	case !inputIsKnown && p.Role == Shell && p.Alone && !p.InCommand:
 		return sure(terminal.Unknown, "shell-with-unknown-input")
-	case p.Input == InputUnknown:
+	case !inputIsKnown:
 		return likely(terminal.Running, "job-with-unknown-input")
 	case p.Input == LineEditor:
 		return sure(terminal.Idle, "editor-reads-keys")

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -34,16 +35,34 @@ func Open(path string, flag int) (*os.File, error) {
 	return os.NewFile(uintptr(handle), path), nil
 }
 
-// Rename is [os.Rename] for files that others may have open. Windows replaces none that is being read, so it gives readers a moment.
-func Rename(from, to string) error {
+// rename is [os.Rename] for files that others may have open. Windows replaces none that is being read, so it gives readers a moment.
+func rename(from, to string) error {
 	const limit = time.Second
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
 		err := os.Rename(from, to)
-		isInUse := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
-		if !isInUse || time.Since(start) > limit {
+		if !IsInUse(err) || time.Since(start) > limit {
 			return err
 		}
 	}
+}
+
+// IsInUse reports whether a file could not be renamed or replaced because a program has it open.
+func IsInUse(err error) bool {
+	return errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+}
+
+// RealPath returns the one name of a file that exists, with no link, junction, substituted drive or short name in it.
+func RealPath(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	name := make([]uint16, windows.MAX_LONG_PATH)
+	if _, err := windows.GetFinalPathNameByHandle(windows.Handle(f.Fd()), &name[0], uint32(len(name)), 0); err != nil {
+		return "", &fs.PathError{Op: "resolve", Path: path, Err: err}
+	}
+	return strings.NewReplacer(`\\?\UNC\`, `\\`, `\\?\`, "").Replace(windows.UTF16ToString(name)), nil
 }
 
 // errHeld is tryLock's error for a lock that another has.

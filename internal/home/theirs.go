@@ -72,5 +72,5 @@ func Replace(path string, data []byte) error {
 	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return Rename(f.Name(), path)
+	return rename(f.Name(), path)
 }

@@ -58,11 +58,11 @@ func translate(part string) string {
 // reports them: on macOS, /tmp is /private/tmp.
 func resolveLinks(rule string) string {
 	for _, dir := range withParents(rule) {
-		if !filepath.IsAbs(dir) {
+		if !filepath.IsAbs(dir + "/") { // the slash is for a drive, which may stand for a directory
 			break
 		}
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			return filepath.ToSlash(resolved) + strings.TrimPrefix(rule, dir)
+		if resolved, err := home.RealPath(dir + "/"); err == nil {
+			return strings.TrimSuffix(filepath.ToSlash(resolved), "/") + strings.TrimPrefix(rule, dir)
 		}
 	}
 	return rule

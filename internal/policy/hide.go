@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/home"
 	"termpilot/internal/session"
 	"termpilot/terminal"
 )
@@ -98,7 +99,7 @@ func hidesDir(rules []string) func(dir string) bool {
 	return func(dir string) bool {
 		if _, known := answers[dir]; !known && len(rules) > 0 {
 			// The shell's own name for a directory may lead through a link, and the rule may name either.
-			resolved, _ := filepath.EvalSymlinks(dir)
+			resolved, _ := home.RealPath(dir)
 			answers[dir] = slices.ContainsFunc(rules, func(rule string) bool { return matches(rule, nil, dir) || matches(rule, nil, resolved) })
 		}
 		return answers[dir]

@@ -33,7 +33,9 @@ type process struct {
 // startProcess starts the program that cmd describes on a new pseudoconsole, which package exec cannot do.
 func startProcess(cmd *exec.Cmd, size Size, _ *os.File) (*process, error) {
 	if errors.Is(cmd.Err, exec.ErrNotFound) {
-		return nil, errors.New("it is not installed; get PowerShell 7 with `winget install Microsoft.PowerShell`")
+		return nil, errors.New("it was not found; install PowerShell 7, which is not the PowerShell that comes with Windows")
+	} else if cmd.Err != nil {
+		return nil, cmd.Err
 	}
 	console, err := openConsole(size)
 	if err != nil {
@@ -46,7 +48,9 @@ func startProcess(cmd *exec.Cmd, size Size, _ *os.File) (*process, error) {
 	defer func() { _ = windows.CloseHandle(started.Thread) }() // it is not needed once it runs
 
 	p := &process{master: console.master, pid: int(started.ProcessId), console: console, handle: started.Process}
-	if p.job, err = procs.NewJob(p.handle, p.pid); err == nil {
+	if p.job, err = procs.NewJob(p.handle, p.pid); err != nil {
+		err = fmt.Errorf("it cannot be put in a job (%w); if it came from the Microsoft Store or as an MSIX, try its zip or MSI", err)
+	} else {
 		_, err = windows.ResumeThread(started.Thread)
 	}
 	if err != nil {
@@ -79,7 +83,7 @@ func createSuspended(cmd *exec.Cmd, console windows.Handle) (started windows.Pro
 		return pointer
 	}
 	path, line, dir := wide(cmd.Path), wide(windows.ComposeCommandLine(cmd.Args)), wide(cmd.Dir)
-	if err = errors.Join(cmd.Err, err); err != nil {
+	if err != nil {
 		return started, err
 	}
 	const flags = windows.CREATE_SUSPENDED | windows.CREATE_UNICODE_ENVIRONMENT | windows.EXTENDED_STARTUPINFO_PRESENT
