@@ -36,10 +36,10 @@ type Process struct {
 	TakesKeysWhileWorking bool
 }
 
-// IsUnseenShell reports whether the process is a shell of which only its hook can tell what it is doing.
+// IsUnseenShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
 func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnseen }
 
-// CompletedBy returns an unseen shell with what its hook says in the place of what the system does not.
+// CompletedBy fills in, from the hook's report, whether an unseen shell is at its prompt or in a command.
 // That needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
 func (p Process) CompletedBy(r Report) Process {
 	switch {
@@ -75,7 +75,7 @@ type Input string
 // The ways.
 const (
 	InputUnknown Input = ""
-	InputUnseen  Input = "unseen" // the system never tells, as Windows does not
+	InputUnseen  Input = "unseen" // the system never tells, as on Windows
 	Lines        Input = "lines"  // a line at a time, after Enter
 	Keys         Input = "keys"   // each key at once
 	LineEditor   Input = "editor" // each key at once, set up as an interactive shell does at its prompt

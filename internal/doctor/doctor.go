@@ -163,7 +163,7 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 	return detail, nil
 }
 
-// greeting is what greetCommand prints. It has that in two parts, so that the command's echo cannot pass for its output.
+// greeting is what greetCommand prints. The command joins it from two parts, so that its echo cannot pass for its output.
 const greeting = "termpilot works"
 
 func (e *exam) run(ctx context.Context, id string) error {

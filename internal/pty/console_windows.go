@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Redraws is [terminal.Traits.Redraws]. Before Windows 11, and in its earlier builds, a pseudoconsole
-// draws its own screen anew on a timer. It then passes on an escape sequence that it does not know out of order, or not at all.
+// Redraws is [terminal.Traits.Redraws]. All but the newest pseudoconsoles draw their own screen anew
+// on a timer, and pass on an escape sequence that they do not know out of order, or not at all.
 const Redraws = true
 
 // lastOutputLimit is how long a console that is closing may take to give the last of its output.
