@@ -39,11 +39,11 @@ type Process struct {
 // IsUnseenShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
 func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnseen }
 
-// CompletedBy fills in, from the hook's report, whether an unseen shell is at its prompt or in a command.
+// CompletedBy fills in, from the hook's report, whether an unseen shell is at its prompt or in a command. It changes no other process.
 // That needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
 func (p Process) CompletedBy(r Report) Process {
 	switch {
-	case !r.SeesStarts:
+	case !p.IsUnseenShell() || !r.SeesStarts:
 	case r.Stage == AtPrompt:
 		p.Input = LineEditor
 	default:

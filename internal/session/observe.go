@@ -42,6 +42,7 @@ func (s *Session) Observe() detect.Observation {
 // observeWith is Observe for a given command.
 func (s *Session) observeWith(run *store.Run, p commandProgress) detect.Observation {
 	o := detect.Observation{At: time.Now(), Abilities: s.abilities(), Process: s.status.Foreground, ProcessAt: s.statusAt, Screen: s.screen(), Report: s.report()}
+	o.Process = o.Process.CompletedBy(o.Report) // the hook may have reported since the process was read
 	if sent := s.record.Sent; sent != nil {
 		o.SentAt = sent.At
 	}
