@@ -40,8 +40,7 @@ func (a *term) checks() map[string]doctor.Check {
 
 // newTermInJob is newTerm for a client that keeps its server in a job, with more limits. quit ends all that is in that job.
 func newTermInJob(t *testing.T, more uint32) (a *term, quit func()) {
-	t.Parallel()
-	rig.Need(t, "pwsh")
+	a = newUnstartedTerm(t)
 	job, err := windows.CreateJobObject(nil, nil)
 	rig.Must(t, err)
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
@@ -49,7 +48,6 @@ func newTermInJob(t *testing.T, more uint32) (a *term, quit func()) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	rig.Must(t, err)
 
-	a = &term{T: t, Sandbox: rig.New(t)}
 	a.Client = a.Serve()
 	rig.Must(t, a.Cmd.Process.WithHandle(func(server uintptr) { rig.Must(t, windows.AssignProcessToJobObject(job, windows.Handle(server))) }))
 	a.open()

@@ -68,12 +68,17 @@ type term struct {
 
 // newTerm starts a server in a sandbox of its own, and opens a terminal. There, $env:TERMPILOT_TEST_PROGRAM names a program; see [actAsProgram].
 func newTerm(t *testing.T) *term {
-	t.Parallel()
-	rig.Need(t, "pwsh")
-	a := &term{T: t, Sandbox: rig.New(t)}
+	a := newUnstartedTerm(t)
 	a.Client = a.Serve()
 	a.open()
 	return a
+}
+
+// newUnstartedTerm returns a term that has only its sandbox so far.
+func newUnstartedTerm(t *testing.T) *term {
+	t.Parallel()
+	rig.Need(t, "pwsh")
+	return &term{T: t, Sandbox: rig.New(t)}
 }
 
 func (a *term) open() {

@@ -157,9 +157,7 @@ func TestOtherBackendsAndShellsAreRefused(t *testing.T) {
 }
 
 func TestElectronTerminalTools(t *testing.T) {
-	t.Parallel()
-	rig.Need(t, "pwsh")
-	client := rig.New(t).Serve("--tools", "electron-terminal")
+	client := newUnstartedTerm(t).Serve("--tools", "electron-terminal")
 	started := client.Call("terminal_start", args{"command": "$kept = 'state'"})
 	session := args{"sessionId": started.SessionID}
 	rig.Eventually(t, func() string { // that tool waits for only ten seconds
@@ -170,9 +168,7 @@ func TestElectronTerminalTools(t *testing.T) {
 }
 
 func TestNestedShellSharesTheRecord(t *testing.T) {
-	t.Parallel()
-	rig.Need(t, "pwsh")
-	a := &term{T: t, Sandbox: rig.New(t)}
+	a := newUnstartedTerm(t)
 	a.Set("TERMPILOT_HOME", filepath.Join(a.Root, "José's 日本"))
 	a.Client = a.Serve()
 	a.open()

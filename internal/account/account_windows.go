@@ -28,9 +28,10 @@ func IsMine(id *windows.SID) bool {
 // Each (A;…) gives an account all access, and with OICI passes that on to what is made in a directory.
 
 // ForFile returns the attributes for a file or a directory that only the user and the system can open.
-func ForFile() (*windows.SecurityAttributes, error) {
+// They are made once, since a wait opens files many times a second.
+var ForFile = sync.OnceValues(func() (*windows.SecurityAttributes, error) {
 	return attributes("O:%[1]sD:P(A;OICI;FA;;;%[1]s)(A;OICI;FA;;;SY)")
-}
+})
 
 // ForObject returns the attributes for a pipe or a job that only the user can open. If this
 // process runs as administrator, the user's other processes can write to it only if they do too.

@@ -96,11 +96,12 @@ func Prune(parent string, alive func(pid int) bool) {
 	entries, _ := os.ReadDir(parent) // there may be none yet
 	for _, entry := range entries {
 		d := Dir(filepath.Join(parent, entry.Name()))
-		if isRecent(string(d)) || isRecent(d.Resolve().File(journalFile)) {
+		journal := d.Resolve().File(journalFile)
+		if isRecent(string(d)) || isRecent(journal) {
 			continue
 		}
 		var r Reader
-		if err := r.catchUp(d.Resolve().File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := r.catchUp(journal); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			continue // its shells may be alive
 		}
 		if !slices.ContainsFunc(r.parser.Shells, func(sh Shell) bool { return alive(sh.PID) }) {

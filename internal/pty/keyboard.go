@@ -3,6 +3,7 @@ package pty
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -19,9 +20,15 @@ const (
 	writeTurn = 10 * time.Millisecond
 )
 
+// A deadlineWriter is termpilot's end of a PTY, as far as typing goes.
+type deadlineWriter interface {
+	io.Writer
+	SetWriteDeadline(time.Time) error
+}
+
 // A keyboard types into a PTY, one write at a time.
 type keyboard struct {
-	master master
+	master deadlineWriter
 	tty    string
 
 	mu         sync.Mutex   // held for a whole write

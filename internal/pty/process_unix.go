@@ -41,15 +41,6 @@ type process struct {
 	cmd    *exec.Cmd
 }
 
-// startProcess starts cmd on a new PTY. That has the modes of the tty like, unless that is nil.
-func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
-	master, tty, err := startOnPTY(cmd, size, like)
-	if err != nil {
-		return nil, err
-	}
-	return &process{master, tty, cmd.Process.Pid, cmd}, nil
-}
-
 // wait returns the shell's exit code once it has ended. It reports a death by signal as shells do.
 func (p *process) wait() (exitCode int) {
 	_ = p.cmd.Wait() // the outcome is in ProcessState
@@ -63,24 +54,24 @@ func (p *process) kill() error            { return p.cmd.Process.Kill() }
 func (p *process) resize(size Size) error { return setSize(p.master, size) }
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
-// startOnPTY starts cmd as the leader of a session on a new PTY.
+// startProcess starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
 // The master is non-blocking, so that deadlines work and Close wakes a reader.
-func startOnPTY(cmd *exec.Cmd, size Size, like *os.File) (master *os.File, tty string, err error) {
+func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
 	blocking, slave, err := creack.Open()
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	defer blocking.Close()
 	defer slave.Close()
 	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if err := unix.SetNonblock(fd, true); err != nil {
 		_ = unix.Close(fd)
-		return nil, "", err
+		return nil, err
 	}
-	master = os.NewFile(uintptr(fd), blocking.Name())
+	master := os.NewFile(uintptr(fd), blocking.Name())
 
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
@@ -89,9 +80,9 @@ func startOnPTY(cmd *exec.Cmd, size Size, like *os.File) (master *os.File, tty s
 	}
 	if err != nil {
 		_ = master.Close()
-		return nil, "", err
+		return nil, err
 	}
-	return master, slave.Name(), nil
+	return &process{master: master, tty: slave.Name(), pid: cmd.Process.Pid, cmd: cmd}, nil
 }
 
 func setSize(f *os.File, size Size) error {

@@ -50,20 +50,12 @@ type Window struct {
 	Show func(output []byte)
 }
 
-// A master is termpilot's end of a PTY: it reads what the programs print, and writes what is typed. Closing it hangs up.
-type master interface {
-	io.ReadWriteCloser
-	SetReadDeadline(time.Time) error
-	SetWriteDeadline(time.Time) error
-}
-
 // A Terminal is one shell, its PTY and its screen.
 type Terminal struct {
 	window   *Window // nil for a built-in terminal
 	opened   time.Time
 	program  string
 	shell    *process
-	master   master
 	keyboard *keyboard
 	ended    chan struct{}      // closed once the shell is reaped and its goroutines are done
 	flushes  chan chan struct{} // requests from [Terminal.Flush], each closed once it is met
@@ -100,7 +92,6 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 		opened:   time.Now(),
 		program:  terminal.ProgramName(cmd.Path),
 		shell:    shell,
-		master:   shell.master,
 		keyboard: &keyboard{master: shell.master, tty: shell.tty},
 		ended:    make(chan struct{}),
 		flushes:  make(chan chan struct{}, 1),
@@ -121,7 +112,7 @@ func (t *Terminal) run() {
 		defer close(drained)
 		defer close(answers)
 		for reading := true; reading; reading = t.answerFlush(reaped) {
-			t.pump(t.master, answers)
+			t.pump(t.shell.master, answers)
 			t.pump(io.LimitReader(t.shell.unread(), unreadBytes), answers) // a slow window may have used up drainLimit
 		}
 	})
@@ -133,9 +124,9 @@ func (t *Terminal) run() {
 
 	exitCode := t.shell.wait()
 	close(reaped)
-	_ = t.master.SetReadDeadline(time.Now().Add(drainLimit)) // it may have been hung up
+	_ = t.shell.master.SetReadDeadline(time.Now().Add(drainLimit)) // it may have been hung up
 	<-drained
-	_ = t.master.Close()
+	_ = t.shell.master.Close()
 	wg.Wait()
 
 	t.mu.Lock()
@@ -154,7 +145,7 @@ func (t *Terminal) Flush() {
 	default: // the window has yet to take the output for an earlier request
 		return
 	}
-	_ = t.master.SetReadDeadline(time.Now()) // this ends the read in progress; if it fails, the terminal is ending
+	_ = t.shell.master.SetReadDeadline(time.Now()) // this ends the read in progress; if it fails, the terminal is ending
 	select {
 	case <-done:
 	case <-t.ended:
@@ -170,10 +161,10 @@ func (t *Terminal) answerFlush(reaped <-chan struct{}) bool {
 	default:
 		return false
 	}
-	_ = t.master.SetReadDeadline(time.Time{}) // if it fails, so will the next read
+	_ = t.shell.master.SetReadDeadline(time.Time{}) // if it fails, so will the next read
 	select {
 	case <-reaped: // the deadline that was just cleared may have been the last one
-		_ = t.master.SetReadDeadline(time.Now().Add(drainLimit))
+		_ = t.shell.master.SetReadDeadline(time.Now().Add(drainLimit))
 	default:
 	}
 	return true
@@ -307,7 +298,7 @@ func gridOf(size Size) (columns, rows int) {
 
 // Disconnect does to the shell what closing a window would, and reports whether it has ended within [hangUpLimit].
 func (t *Terminal) Disconnect() (ended bool) {
-	_ = t.master.Close() // run may have closed it
+	_ = t.shell.master.Close() // run may have closed it
 	select {
 	case <-t.ended:
 		return true
