@@ -22,8 +22,8 @@ func jobName(first Process) *uint16 {
 	return windows.StringToUTF16Ptr(fmt.Sprintf(`Global\termpilot-%d-%d`, first.PID, first.Started))
 }
 
-// NewJob puts a process that has not begun to run into a new job. If this process ends, so does all that is in the job.
-// No program may leave it, or all those would that are started by the shell of Git for Windows.
+// NewJob puts a process that has not begun to run into a new job. If the caller's process ends, so does all that is in the job.
+// No program may leave the job: where that is allowed, the shell of Git for Windows starts every program outside it.
 func NewJob(first windows.Handle, pid int) (Job, error) {
 	var created, unused windows.Filetime
 	private, err := account.ForObject()

@@ -12,7 +12,7 @@ import (
 )
 
 // Open is [os.OpenFile] for a file that others may rename or delete meanwhile, which Windows allows
-// only if each who has it open agrees. If it creates the file, that is private. It does not take [os.O_TRUNC].
+// only if all its open handles were made to allow that. If it creates the file, that is private. It does not take [os.O_TRUNC].
 func Open(path string, flag int) (*os.File, error) {
 	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 	access, creation := uint32(windows.GENERIC_READ), uint32(windows.OPEN_EXISTING)

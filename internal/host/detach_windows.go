@@ -29,10 +29,10 @@ func startDetached(newCommand func() *exec.Cmd) (*exec.Cmd, error) {
 // PrepareSignals makes this process fit to be a host. If a client has made it ignore Ctrl-C, its shells would inherit that.
 func PrepareSignals() {
 	const noHandler, stopIgnoring = 0, 0
-	_, _, _ = kernel.NewProc("SetConsoleCtrlHandler").Call(noHandler, stopIgnoring) // if it fails, doctor's check of Ctrl-C does
+	_, _, _ = kernel.NewProc("SetConsoleCtrlHandler").Call(noHandler, stopIgnoring) // a failure shows in doctor's check of Ctrl-C
 }
 
-// mayEndWithClient reports whether this process is in a job, with which whoever made that can end it.
+// mayEndWithClient reports whether this process is in a job. Whoever made a job can end all the processes in it.
 func mayEndWithClient() bool {
 	var isInJob int32
 	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&isInJob))) // any process may ask about itself

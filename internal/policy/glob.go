@@ -58,7 +58,7 @@ func translate(part string) string {
 // reports them: on macOS, /tmp is /private/tmp.
 func resolveLinks(rule string) string {
 	for _, dir := range withParents(rule) {
-		if !filepath.IsAbs(dir + "/") { // the slash is for a drive, which may stand for a directory
+		if !filepath.IsAbs(dir + "/") { // C: is absolute only with its slash, and a drive can be another name for a directory
 			break
 		}
 		if resolved, err := home.RealPath(dir + "/"); err == nil {

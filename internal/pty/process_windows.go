@@ -74,7 +74,7 @@ func createSuspended(cmd *exec.Cmd, console windows.Handle) (started windows.Pro
 	}
 	startup := windows.StartupInfoEx{ProcThreadAttributeList: attributes.List()}
 	startup.Cb = uint32(unsafe.Sizeof(startup))
-	startup.Flags = windows.STARTF_USESTDHANDLES // with none given, or the shell would write to this process's own
+	startup.Flags = windows.STARTF_USESTDHANDLES // the handles stay null; without the flag, the shell would write to this process's own output
 
 	wide := func(text string) (pointer *uint16) {
 		if text != "" && err == nil {

@@ -281,7 +281,7 @@ function global:__pilot_end_isolation {
 # PowerShell keeps its location to itself. Give it to the process too, where termpilot and the terminal look for it.
 function global:__pilot_follow_location {
     $dir = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath
-    # Windows gives a process no longer directory. One above it is still enough for most hide rules.
+    # On Windows, a process's directory can have at most 258 characters. Its nearest parent that fits still matches most hide rules.
     while ($IsWindows -and $dir.Length -gt 258) { $dir = [IO.Path]::GetDirectoryName($dir) }
     if ([IO.Directory]::Exists($dir)) { [Environment]::CurrentDirectory = $dir }
 }
