@@ -144,6 +144,28 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 	})
 }
 
+// A Ctrl-C that ends a program can reach PowerShell so late that it stops the prompt function instead, and the hook in that.
+func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
+	const interrupter = `function interrupt {
+	Remove-Alias -Scope Global $MyInvocation.InvocationName
+	$null = [Diagnostics.Process]::Start('/bin/sh', [string[]]('-c', "kill -INT $PID"))
+	Start-Sleep 600
+}`
+	withBytes(t, []string{"pwsh"}, func(d *desk) {
+		d.addToRC(interrupter)
+		a := d.theirs()
+		steps := []string{"__pilot_is_nested", "Get-History", "Set-Location", "__pilot_write", "__pilot_mark", "Test-Path"}
+		for _, step := range steps {
+			p := a.run("cd /usr; Set-Alias -Scope Global "+step+" interrupt; sh -c 'echo out; exit 7'", args{"isolate": true})
+			a.gives(p, "out", 7)
+			equal(d.T, "cwd after Ctrl-C in "+step, p.Cwd, d.Home)
+		}
+		equal(d.T, "prompts that were stopped", strings.Count(a.screen(), "PS>"), len(steps))
+		equal(d.T, "commands on record", len(a.commands().Commands), len(steps))
+		a.runs("$Error.Count", "0", 0)
+	})
+}
+
 func TestPowerShellsBackgroundProgramIsNotItsJob(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "pty", "pwsh")

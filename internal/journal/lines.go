@@ -123,7 +123,11 @@ func (p *parser) start(l line) {
 }
 
 func (p *parser) end(l line) {
-	p.shell(l.pid).Stage = detect.BeforePrompt
+	sh := p.shell(l.pid)
+	if sh.Stage == detect.BeforePrompt && slices.ContainsFunc(p.Commands, func(c Command) bool { return c.ID == l.id }) {
+		return // a hook that Ctrl-C has stopped cannot tell whether it had written the end, and writes it again
+	}
+	sh.Stage = detect.BeforePrompt
 	i, isRunning := p.running[l.pid]
 	if !isRunning || p.Commands[i].ID != l.id {
 		// Its start has been cut from the journal, or Ctrl-C kept that from being written.

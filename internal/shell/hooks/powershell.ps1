@@ -171,12 +171,22 @@ function global:__pilot_exit_code($succeeded) {
     else { $succeeded ? 0 : (__pilot_failure_code $ran.CommandLine) }
 }
 
-# Records the end of the line that was last entered, if that has not been done.
-function global:__pilot_finish($succeeded) {
-    $id, $__pilot.id = $__pilot.id, ''
-    $code = $id ? (__pilot_exit_code $succeeded) : $null
-    __pilot_end_isolation
-    if (-not $id) { return }
+# Records the end of the line that was last entered, from what __pilot_prompt has put in $__pilot.ending.
+# Ctrl-C can stop it at any point. It is then called again, so each step must be safe to repeat.
+function global:__pilot_finish {
+    if (-not (__pilot_is_nested)) {
+        $ending = $__pilot.ending
+        if ($__pilot.id) { $ending.code ??= __pilot_exit_code $ending.succeeded }
+        __pilot_end_isolation
+        if ($__pilot.id) { __pilot_write_end $__pilot.id $ending.code }
+        $__pilot.id, $__pilot.atMainPrompt = '', $true
+        if (-not (Test-Path Function:PSConsoleHostReadLine)) { __pilot_write_prompt } # there is no PSReadLine
+    }
+    $__pilot.ending = $null
+}
+
+# Writes a command's end to the journal, and its end marker to the terminal.
+function global:__pilot_write_end($id, $code) {
     __pilot_write end $id $code
     if ($code -eq 'never' -or -not $__pilot.endMark) { return }
     __pilot_mark $__pilot.endMark $id ("$code" -match '^\d{1,3}$' ? $code : '?')
@@ -210,17 +220,15 @@ function global:__pilot_is_nested { $ExecutionContext.SessionState.PSVariable.Ge
 
 function global:__pilot_prompt {
     $__pilot_succeeded = $?
-    if (-not (__pilot_is_nested)) {
-        __pilot_finish $__pilot_succeeded
-        $__pilot.atMainPrompt = $true
-        if (-not (Test-Path Function:PSConsoleHostReadLine)) { __pilot_write_prompt } # there is no PSReadLine
-    }
+    $__pilot.ending = @{ succeeded = $__pilot_succeeded; code = $null }
+    __pilot_finish
     if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
     & $function:prompt
 }
 
 function global:__pilot_read_line {
     $__pilot_succeeded = $?
+    if ($__pilot['ending']) { __pilot_finish_stopped_prompt }
     if ($__pilot['atMainPrompt']) { __pilot_write_prompt ((__pilot_bind) ? 'records key' : 'records') }
     if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
     $__pilot_line = & $function:PSConsoleHostReadLine
@@ -229,6 +237,14 @@ function global:__pilot_read_line {
         __pilot_begin $__pilot_line
     }
     $__pilot_line
+}
+
+# A Ctrl-C that has ended a program can reach PowerShell so late that it stops the prompt function, but never the reading
+# of a line. PowerShell has then shown its stand-in prompt, which must come after the end marker or it would count as output.
+function global:__pilot_finish_stopped_prompt {
+    [Console]::Write("`r`e[K")
+    __pilot_finish
+    [Console]::Write('PS>')
 }
 
 # Binds the key, which a change of editing mode undoes. It fails rather than displace a script of the person's.
@@ -268,13 +284,16 @@ function global:termpilot_isolate($command, [switch]$Restore) {
 }
 
 function global:__pilot_end_isolation {
-    $script, $__pilot.script = $__pilot['script'], $null
-    if (-not $script) { return }
+    if (-not ($script = $__pilot['script'])) { return }
     if ([IO.File]::Exists($script.path)) { [IO.File]::Delete($script.path) }
-    if (-not $script.dir) { return }
-    if ((Get-Location).Path -cne $script.dir) { Set-Location -LiteralPath $script.dir -ErrorAction Ignore }
-    foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($script.env.Keys)) {
-        [Environment]::SetEnvironmentVariable($name, $script.env[$name] ?? [NullString]::Value)
+    if ($script.dir) { __pilot_restore $script.dir $script.env }
+    $__pilot.script = $null
+}
+
+function global:__pilot_restore($dir, $environment) {
+    if ((Get-Location).Path -cne $dir) { Set-Location -LiteralPath $dir -ErrorAction Ignore }
+    foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($environment.Keys)) {
+        [Environment]::SetEnvironmentVariable($name, $environment[$name] ?? [NullString]::Value)
     }
 }
 
