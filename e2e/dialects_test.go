@@ -147,7 +147,7 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 // A Ctrl-C that ends a program can reach PowerShell so late that it stops the prompt function instead, and the hook in that.
 func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 	const interrupter = `function interrupt {
-	Remove-Alias -Scope Global $MyInvocation.InvocationName
+	Remove-Alias -Scope Global $MyInvocation.InvocationName -ErrorAction Ignore
 	$null = [Diagnostics.Process]::Start('/bin/sh', [string[]]('-c', "kill -INT $PID"))
 	Start-Sleep 600
 }`
@@ -160,9 +160,17 @@ func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 			a.gives(p, "out", 7)
 			equal(d.T, "cwd after Ctrl-C in "+step, p.Cwd, d.Home)
 		}
-		equal(d.T, "prompts that were stopped", strings.Count(a.screen(), "PS>"), len(steps))
-		equal(d.T, "commands on record", len(a.commands().Commands), len(steps))
 		a.runs("$Error.Count", "0", 0)
+		equal(d.T, "prompts that were stopped", strings.Count(a.screen(), "PS>"), len(steps))
+		equal(d.T, "commands on record", len(a.commands().Commands), len(steps)+1)
+
+		// Stopped before its first statement, the hook has not seen $?.
+		p := a.is(a.run("function early { Set-Alias -Scope Global prompt __pilot_prompt; interrupt }; Set-Alias prompt early; echo out"), control.Unknown)
+		equal(d.T, "output", p.Output, "out")
+		a.runs("echo still", "still", 0)
+
+		a.is(a.run("Remove-Alias prompt"), control.Unknown)
+		equal(d.T, "stand-in prompts, once the hook has been displaced too", strings.Count(a.screen(), "PS>"), len(steps)+1)
 	})
 }
 

@@ -162,6 +162,9 @@ function global:__pilot_script_code($script) {
     $script.mayReturn -and ((__pilot_new_code) -or (__pilot_has_new_error)) ? '?' : 0 # it has not reached its last line
 }
 
+# Returns the number of the last line that has run to its end.
+function global:__pilot_history_id { (Get-History -Count 1)?.Id }
+
 function global:__pilot_exit_code($succeeded) {
     $ran, $script = (Get-History -Count 1), $__pilot['script']
     if (-not $ran -or $ran.Id -eq $__pilot['historyId'] -or $ran.CommandLine.Trim() -cne $__pilot['line']) { 'never' }
@@ -207,7 +210,7 @@ function global:__pilot_begin($line) {
         $__pilot.startMark, $__pilot.endMark = $__pilot.invisible ? ($__pilot.start, $__pilot.end) : ('', '')
         __pilot_write start $__pilot.id person ($line.Substring(0, [Math]::Min($line.Length, 1000)) -replace '\r?\n', "`u{1f}")
     }
-    $__pilot.line, $__pilot.historyId = $line.Trim(), (Get-History -Count 1)?.Id
+    $__pilot.line, $__pilot.historyId = $line.Trim(), (__pilot_history_id)
     $__pilot.before = __pilot_evidence
     __pilot_mark $__pilot.startMark $__pilot.id
 }
@@ -228,7 +231,7 @@ function global:__pilot_prompt {
 
 function global:__pilot_read_line {
     $__pilot_succeeded = $?
-    if ($__pilot['ending']) { __pilot_finish_stopped_prompt }
+    __pilot_finish_stopped_prompt
     if ($__pilot['atMainPrompt']) { __pilot_write_prompt ((__pilot_bind) ? 'records key' : 'records') }
     if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
     $__pilot_line = & $function:PSConsoleHostReadLine
@@ -242,9 +245,17 @@ function global:__pilot_read_line {
 # A Ctrl-C that has ended a program can reach PowerShell so late that it stops the prompt function, but never the reading
 # of a line. PowerShell has then shown its stand-in prompt, which must come after the end marker or it would count as output.
 function global:__pilot_finish_stopped_prompt {
+    if (__pilot_prompt_never_began) { $__pilot.ending = @{ code = '?' } } # $? has been lost
+    if (-not $__pilot['ending']) { return }
     [Console]::Write("`r`e[K")
     __pilot_finish
     [Console]::Write('PS>')
+}
+
+# Says whether a command has ended, and __pilot_prompt is in place but has not got as far as its first statement.
+function global:__pilot_prompt_never_began {
+    $__pilot.id -and -not $__pilot['ending'] -and -not (__pilot_is_nested) -and (__pilot_history_id) -ne $__pilot['historyId'] -and
+    (Get-Alias prompt -ErrorAction Ignore)?.Definition -eq '__pilot_prompt'
 }
 
 # Binds the key, which a change of editing mode undoes. It fails rather than displace a script of the person's.
