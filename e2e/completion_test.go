@@ -135,6 +135,11 @@ func TestExit(t *testing.T) {
 			return
 		}
 		equal(d.T, "exit code", exitCode(p), 3)
+		if d.backend == "shell" { // a wrapper ends a moment after its shell
+			rig.Eventually(d.T, func() string { return rig.Unless(len(d.list()) == 0, "the wrapper is still listed") })
+			a.refuses("echo hi", "closed")
+			return
+		}
 		a.refuses("echo hi", "has ended")
 		equal(d.T, "state", a.read().State, terminal.Exited)
 	})

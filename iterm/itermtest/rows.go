@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"termpilot/iterm/internal/wire"
 	"termpilot/terminal"
@@ -31,14 +32,22 @@ func wrap(lines []string, columns int) (rows []row) {
 		line = terminal.AsShown(line) // as iTerm2's cells give it
 		from, width := 0, 0
 		for at, r := range line {
-			if width += terminal.RuneWidth(r); width > columns {
+			if width += widthOf(r); width > columns {
 				rows = append(rows, row{line[from:at], true})
-				from, width = at, terminal.RuneWidth(r)
+				from, width = at, widthOf(r)
 			}
 		}
 		rows = append(rows, row{line[from:], false})
 	}
 	return rows
+}
+
+// widthOf does not look up ASCII. With the race detector on, a line of megabytes would hold up every request for seconds.
+func widthOf(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
+	}
+	return terminal.RuneWidth(r)
 }
 
 // add takes in the first lines of a text, which have scrolled off its screen, and keeps at most limit rows.
