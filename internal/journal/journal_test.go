@@ -54,6 +54,7 @@ func TestFateOfACommand(t *testing.T) {
 		"the person's came instead": {"start|1|a-1|||person|mine;end|1|a-1|||0|", `"cmd" ended by agent; "mine" ended 0`},
 		"an end with another id":    {"end|1|y|||0|", `"cmd" ended by agent; "" ended 0`},
 		"its end is written twice":  {"end|1|x|||3|;end|1|x|||3|", `"cmd" ended 3 by agent`},
+		"its end follows another's": {"end|1|y|||0|;end|1|x|||3|", `"cmd" ended by agent; "" ended 0; "" ended 3`},
 		"it started a nested shell": {"prompt|2|b-1||||;start|2|b-1|||person|exit;end|1|x|||5|", `"cmd" ended 5 by agent; "exit" replaced`},
 		"a damaged line":            {"end|1|x", `"cmd" running by agent`},
 	} {

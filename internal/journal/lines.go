@@ -86,6 +86,7 @@ type parser struct {
 	Log
 	running map[int]int // for each shell with a command running, its index in Commands
 	sent    string      // the hash of the line that termpilot has typed since the last command started
+	lastEnd string      // the id of the command whose end was read last
 }
 
 func (p *parser) add(l line) {
@@ -124,10 +125,10 @@ func (p *parser) start(l line) {
 
 func (p *parser) end(l line) {
 	sh := p.shell(l.pid)
-	if sh.Stage == detect.BeforePrompt && slices.ContainsFunc(p.Commands, func(c Command) bool { return c.ID == l.id }) {
+	if sh.Stage == detect.BeforePrompt && l.id == p.lastEnd {
 		return // a hook that Ctrl-C has stopped cannot tell whether it had written the end, and writes it again
 	}
-	sh.Stage = detect.BeforePrompt
+	sh.Stage, p.lastEnd = detect.BeforePrompt, l.id
 	i, isRunning := p.running[l.pid]
 	if !isRunning || p.Commands[i].ID != l.id {
 		// Its start has been cut from the journal, or Ctrl-C kept that from being written.
