@@ -144,7 +144,8 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 	})
 }
 
-// A Ctrl-C that ends a program can reach PowerShell so late that it stops the prompt function instead, and the hook in that.
+// A Ctrl-C that ends a program can reach PowerShell so late that it stops the prompt function, where the hook reports the end.
+// An alias for each step of that report makes it happen there.
 func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 	const interrupter = `function interrupt {
 	Remove-Alias -Scope Global $MyInvocation.InvocationName -ErrorAction Ignore
@@ -170,7 +171,7 @@ func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 		a.runs("echo still", "still", 0)
 
 		a.is(a.run("Remove-Alias prompt"), control.Unknown)
-		equal(d.T, "stand-in prompts, once the hook has been displaced too", strings.Count(a.screen(), "PS>"), len(steps)+1)
+		equal(d.T, "PS> prompts, of which removing the hook's alias must add none", strings.Count(a.screen(), "PS>"), len(steps)+1)
 	})
 }
 

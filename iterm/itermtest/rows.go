@@ -42,7 +42,8 @@ func wrap(lines []string, columns int) (rows []row) {
 	return rows
 }
 
-// widthOf does not look up ASCII. With the race detector on, a line of megabytes would hold up every request for seconds.
+// widthOf is [terminal.RuneWidth], but quick for ASCII. With the race detector on,
+// measuring a line of megabytes would otherwise hold up every request for seconds.
 func widthOf(r rune) int {
 	if r < utf8.RuneSelf {
 		return 1

@@ -162,7 +162,7 @@ function global:__pilot_script_code($script) {
     $script.mayReturn -and ((__pilot_new_code) -or (__pilot_has_new_error)) ? '?' : 0 # it has not reached its last line
 }
 
-# Returns the number of the last line that has run to its end.
+# Returns the id of the newest entry in PowerShell's history, which a command gets when it ends.
 function global:__pilot_history_id { (Get-History -Count 1)?.Id }
 
 function global:__pilot_exit_code($succeeded) {
@@ -174,7 +174,7 @@ function global:__pilot_exit_code($succeeded) {
     else { $succeeded ? 0 : (__pilot_failure_code $ran.CommandLine) }
 }
 
-# Records the end of the line that was last entered, from what __pilot_prompt has put in $__pilot.ending.
+# Records the end of the line that was last entered. Until that is done, $__pilot.ending holds its $? and its exit code.
 # Ctrl-C can stop it at any point. It is then called again, so each step must be safe to repeat.
 function global:__pilot_finish {
     if (-not (__pilot_is_nested)) {
@@ -242,8 +242,9 @@ function global:__pilot_read_line {
     $__pilot_line
 }
 
-# A Ctrl-C that has ended a program can reach PowerShell so late that it stops the prompt function, but never the reading
-# of a line. PowerShell has then shown its stand-in prompt, which must come after the end marker or it would count as output.
+# Records the command's end if Ctrl-C has kept __pilot_prompt from doing so. A Ctrl-C that has ended a program
+# can reach PowerShell so late that it stops the prompt function, but it never stops the reading of a line.
+# PowerShell has then shown PS> as its prompt. That is moved to after the end marker, or it would count as output.
 function global:__pilot_finish_stopped_prompt {
     if (__pilot_prompt_never_began) { $__pilot.ending = @{ code = '?' } } # $? has been lost
     if (-not $__pilot['ending']) { return }
@@ -301,6 +302,7 @@ function global:__pilot_end_isolation {
     $__pilot.script = $null
 }
 
+# Puts back the directory and the environment variables from before an isolated command.
 function global:__pilot_restore($dir, $environment) {
     if ((Get-Location).Path -cne $dir) { Set-Location -LiteralPath $dir -ErrorAction Ignore }
     foreach ($name in @([Environment]::GetEnvironmentVariables().Keys) + @($environment.Keys)) {
