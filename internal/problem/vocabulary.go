@@ -17,6 +17,8 @@ type Vocabulary struct {
 	// Advice is for a front end that has too few tools to take the usual steps. If set, it is
 	// the sentence that stands in for steps of which any needs an action or argument that is not given here.
 	Advice string
+
+	isForLog bool // see [ForLog]
 }
 
 // Error returns all that there is to say about err: its cause, what had been done, and what to do next.
@@ -91,6 +93,9 @@ func (v Vocabulary) word(arg any) any {
 		return v.text(arg)
 	case *Error:
 		return errors.New(v.text(arg.Cause))
+	}
+	if v.isForLog {
+		return wordForLog(arg)
 	}
 	return arg
 }
