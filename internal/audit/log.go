@@ -40,9 +40,9 @@ func (l Log) previous() string { return l.Path + ".1" }
 // Check fails if the log cannot be opened for writing. Only [Log.Write] finds out that the disk is full.
 func (l Log) Check() error { return l.append(nil) }
 
-// Write adds an entry. Secrets in it are masked whatever the settings say.
+// Write adds an entry. Secrets in it are masked whatever the settings say, and its input is cut to what is [Storable].
 func (l Log) Write(e Entry) error {
-	e.Time = time.Now().UTC()
+	e.Time, e.Input = time.Now().UTC(), Storable(e.Input)
 	for _, field := range []*string{&e.Client, &e.Terminal, &e.Input, &e.Detail} {
 		*field, _ = redact.Text(*field)
 		if len(*field) > maxFieldBytes {
