@@ -5,9 +5,6 @@ import (
 	"testing"
 )
 
-// The secrets are put together here, so that scanners find none in the source.
-func noise(n int) string { return strings.Repeat("Q7ZK4", n)[:n] }
-
 func TestRedact(t *testing.T) {
 	for _, c := range [][3]string{ // before, the secret, after
 		{"id=", "AKIA" + noise(16), ""},
@@ -37,7 +34,7 @@ func TestRedact(t *testing.T) {
 		{"-----BEGIN " + "PRIVATE KEY-----^M$\n", noise(64), "^M$"},
 		{"", noise(64), "\n-----END OPENSSH " + "PRIVATE KEY-----"},
 	} {
-		if got, n := Text(c[0] + c[1] + c[2]); got != c[0]+label+c[2] || n != 1 {
+		if got, n := Text(c[0] + c[1] + c[2]); got != c[0]+Label+c[2] || n != 1 {
 			t.Errorf("%q gives %q and a count of %d", c, got, n)
 		}
 	}

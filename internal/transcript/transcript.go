@@ -7,6 +7,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type Transcript struct {
 	HiddenFrom int64
 	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
 	PromptHeight *int
+
+	outputEnd Position
 }
 
 // HasLostText reports whether there may have been older text than the terminal now holds.
@@ -79,31 +82,77 @@ func (t Transcript) asOfRecent(text terminal.Text) terminal.Text {
 // lines returns the lines that span selects, with their secrets overwritten by [redact.Mask], and no markers.
 // All text that leaves this package comes from here.
 func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
-	text, err := t.unmasked(ctx, span)
-	text.Lines = t.hideMarkers(text.Lines)
-	if err != nil || !t.Redact || len(text.Lines) == 0 {
+	if !t.Redact {
+		text, err := t.unmasked(ctx, span)
+		text.Lines = t.hideMarkers(text.Lines)
 		return text, err
 	}
 	// A secret can start above the lines asked for, or be known only by what follows them.
-	before, err := t.neighbours(ctx, terminal.Span{To: text.Start, Tail: true}, text.Lines[0])
-	if err != nil {
+	text, above, below, err := t.withMargins(ctx, span)
+	if err != nil || len(text.Lines) == 0 {
 		return text, err
 	}
-	after, err := t.neighbours(ctx, terminal.Span{From: lineAfter(text), To: terminal.Latest}, text.Last())
-	masked := redact.Mask(slices.Concat(before, text.Lines, after), text.Columns)
-	text.Lines = masked[len(before) : len(masked)-len(after)]
+	end := lineAfter(text)
+	if lacksContext(above, text.Lines[0], text.Start-text.First, text.Columns) {
+		above, err = t.neighbours(ctx, terminal.Span{To: text.Start, Tail: true})
+	}
+	if err == nil && lacksContext(below, text.Last(), t.Recent.End-end, text.Columns) {
+		below, err = t.neighbours(ctx, terminal.Span{From: end, To: terminal.Latest})
+	}
+	masked := redact.Mask(t.hideMarkers(slices.Concat(above, text.Lines, below)), text.Columns)
+	text.Lines = masked[len(above) : len(masked)-len(below)]
 	return text, err
 }
 
-// neighbours returns the lines of span that are needed to find a secret in the line
-// next to them, edge. That is usually one, but a private key has many.
-func (t Transcript) neighbours(ctx context.Context, span terminal.Span, edge string) ([]string, error) {
-	span.Lines, span.Bytes = 1, 32<<10
-	text, err := t.unmasked(ctx, span)
-	if err == nil && (redact.NeedsContext(edge, text.Columns) || redact.NeedsContext(text.Last(), text.Columns)) {
-		span.Lines = redact.KeyLines
-		text, err = t.unmasked(ctx, span)
+// withMargins returns the lines that span selects, unmasked, and up to [redact.Margin] lines on each side.
+// It reads them all at once, since a read costs far more than a few lines do.
+func (t Transcript) withMargins(ctx context.Context, span terminal.Span) (text terminal.Text, above, below []string, err error) {
+	span.To = min(span.To, t.Recent.End)
+	wide, err := t.unmasked(ctx, t.widen(span))
+	if err != nil {
+		return terminal.Text{}, nil, nil, err
 	}
+	text, complete := wide.Select(span)
+	if !complete || !span.Tail && lineAfter(text) == lineAfter(wide) && lineAfter(wide) < span.To { // long lines have used up the room
+		text, err = t.unmasked(ctx, span)
+		return text, nil, nil, err
+	}
+	above, below = wide.Lines[:text.Start-wide.Start], wide.Lines[lineAfter(text)-wide.Start:]
+	return text, above[max(len(above)-redact.Margin, 0):], below[:min(len(below), redact.Margin)], nil
+}
+
+// widen adds [redact.Margin] lines to each side of span, as far as they are of a usual length.
+func (t Transcript) widen(span terminal.Span) terminal.Span {
+	const marginBytes = 4 << 10
+	if text, complete := t.Recent.Select(span); complete { // then no more need be fetched than the margin itself
+		span = terminal.Span{From: text.Start, To: lineAfter(text), Tail: true, AllMarks: span.AllMarks}
+	}
+	span.From, span.To = span.From-redact.Margin, span.To+redact.Margin
+	if span.Lines > 0 {
+		span.Lines += 2 * redact.Margin
+	}
+	span.Bytes = cmp.Or(span.Bytes, pageBytes) + marginBytes // there must be a limit, since the lines around it may be huge
+	return span
+}
+
+// contextBytes is the most that is read on each side of some lines in order to mask them, bar the line that crosses it.
+const contextBytes = 64 << 10
+
+// lacksContext reports whether more than margin is needed to mask the line next to it, edge.
+// held is how many lines the terminal has on that side.
+func lacksContext(margin []string, edge string, held int64, columns int) bool {
+	size := 0
+	for _, line := range margin {
+		size += len(line)
+	}
+	isShort := len(margin) < redact.Margin
+	return int64(len(margin)) < held && size < contextBytes && (isShort || redact.NeedsContext(append([]string{edge}, margin...), columns))
+}
+
+// neighbours returns as many lines of span as can ever be needed to mask the line next to them.
+func (t Transcript) neighbours(ctx context.Context, span terminal.Span) ([]string, error) {
+	span.Lines, span.Bytes = redact.WideMargin, contextBytes
+	text, err := t.unmasked(ctx, span)
 	return text.Lines, err
 }
 
@@ -130,6 +179,10 @@ func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.
 		}
 	}
 	text, err = t.shownLines(ctx, span)
+	if end := t.outputEnd; end.Column > 0 && text.Start <= end.Line && end.Line < lineAfter(text) {
+		text.Lines = slices.Clone(text.Lines)
+		text.Lines[end.Line-text.Start] = Head(text.Lines[end.Line-text.Start], end.Column)
+	}
 	if err != nil || from.Column == 0 || text.Start != from.Line || len(text.Lines) == 0 {
 		return text, "", err
 	}
