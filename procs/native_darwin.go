@@ -23,6 +23,7 @@ import (
 
 const (
 	getTermios = unix.TIOCGETA
+	setTermios = unix.TIOCSETA
 	countInput = 0x4004667f // FIONREAD
 
 	stopped       = 4      // SSTOP

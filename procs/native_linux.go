@@ -13,6 +13,7 @@ import (
 
 const (
 	getTermios    = unix.TCGETS
+	setTermios    = unix.TCSETS
 	countInput    = unix.TIOCINQ
 	firstPTYMajor = 136
 )
@@ -71,6 +72,12 @@ func (Native) Mine(pid int) bool {
 func (Native) Args(pid int) []string {
 	args, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice() // it may have just ended
 	return args
+}
+
+// Environ implements [EnvironReader].
+func (Native) Environ(pid int) []string {
+	env, _ := (&process.Process{Pid: int32(pid)}).Environ() // it may have just ended
+	return env
 }
 
 // Executable returns a path that runs the same program as a process, even if an upgrade has deleted that.

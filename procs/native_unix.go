@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// HookSignal is the signal for which the hooks of bash and zsh have a handler.
+const HookSignal = syscall.SIGURG
+
 // Kill implements [System].
 func (Native) Kill(group int, sig syscall.Signal) error { return syscall.Kill(-group, sig) }
 

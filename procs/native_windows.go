@@ -147,6 +147,9 @@ func (Native) KillOne(pid int, sig syscall.Signal) error {
 	return withProcess(pid, windows.PROCESS_TERMINATE, func(p windows.Handle) error { return windows.TerminateProcess(p, killedCode) })
 }
 
+// HookSignal stands for SIGURG, which Windows does not have.
+const HookSignal = syscall.Signal(0)
+
 const killedCode = 128 + uint32(syscall.SIGKILL)
 
 // Pause implements [System].

@@ -62,6 +62,8 @@ type System interface {
 	// FlushInput discards what has been typed on a tty and not yet read, and reports
 	// whether there was any. Ctrl-C does the same, but cannot get past a queue that is full.
 	FlushInput(device uint64) bool
+	// RestoreModes has a tty collect and echo lines again, as `stty sane` does.
+	RestoreModes(device uint64) error
 	// Print shows text on a tty, as if a program there had printed it.
 	Print(device uint64, text string) error
 	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
@@ -70,6 +72,12 @@ type System interface {
 	KillOne(pid int, sig syscall.Signal) error
 	// Pause sleeps for less than a millisecond. Go's own timers round such a sleep up, which would slow a quick command by a third.
 	Pause(d time.Duration)
+}
+
+// An EnvironReader is a [System] that can tell the environment with which a process was started.
+type EnvironReader interface {
+	// Environ returns entries of the form NAME=value, or nil if they cannot be read.
+	Environ(pid int) []string
 }
 
 // Native is the running operating system.
@@ -131,6 +139,11 @@ func (s *Snapshot) withDescendants(family []Process) []Process {
 		family = append(family, s.where(func(p Process) bool { return p.Parent == family[i].PID && p.Group == family[i].Group })...)
 	}
 	return family
+}
+
+// HasChildren reports whether the process pid has any.
+func (s *Snapshot) HasChildren(pid int) bool {
+	return pid != 0 && slices.ContainsFunc(s.all(), func(p Process) bool { return p.Parent == pid })
 }
 
 // maxDepth bounds walks along parent links, which a racing table could loop.

@@ -23,6 +23,9 @@ var (
 	// wrappers replace the shell, and run the real one on a pty of their own.
 	wrappers = []string{"figterm", "qterm", "cwterm", "kiro-cli-term"}
 	pagers   = []string{"less", "more", "most", "moar", "moor", "ov", "pager"}
+	// secretDialogs are started by gpg-agent, and ask for a passphrase on the tty of one of the gpgClients.
+	secretDialogs = []string{"pinentry", "pinentry-curses", "pinentry-tty"}
+	gpgClients    = []string{"gpg", "gpg2", "gpgsm", "ssh-add"}
 	// promptDaemons serve a prompt theme, and are nobody's work.
 	promptDaemons = []string{"gitstatusd"}
 )
@@ -39,12 +42,6 @@ func (p Process) is(programs []string) bool { return slices.Contains(programs, p
 func (p Process) Dialect() shell.Dialect { return shell.Detect(p.Program(), false) }
 
 func (p Process) isShell() bool { return p.Dialect() != "" || p.is(otherShells) }
-
-// MayStartShell reports whether a command line can lead to another shell's prompt, as ssh, su and a bare bash can.
-func MayStartShell(args []string) bool {
-	p := Process{Name: path.Base(args[0])}
-	return p.is(relays) || p.is([]string{"su", "mosh"}) || isInteractiveShell(p, args)
-}
 
 // IsPager reports whether p shows text a page at a time, and ends when q is pressed.
 func (p Process) IsPager() bool { return p.is(pagers) }

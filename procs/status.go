@@ -17,6 +17,8 @@ type Status struct {
 	// Shell is the interactive shell nearest to Job, which may be Job itself.
 	// Failing that, it is the process that the terminal started.
 	Shell Process
+	// Dialog is the program, if any, that asks for a secret on the job's behalf. It uses the tty, but is no part of the job.
+	Dialog Process
 	// Foreground describes Job for package detect, which decides what state that means.
 	Foreground detect.Process
 }
@@ -61,9 +63,51 @@ func (s *Snapshot) inspect(member Process, isJob JobTest, depth int) Status {
 	st := Status{Job: job, Groups: groups, Shell: job, Foreground: s.describe(job, args)}
 	st.Foreground.Subshell = inSubshell
 	if st.Foreground.Role != detect.Shell {
-		st.Shell = s.shellOf(job)
+		st.Shell, st.Dialog = s.shellOf(job), s.dialogFor(job, st.Foreground)
+		st.Foreground.HasSecretDialog = st.Dialog.PID != 0
 	}
 	return st
+}
+
+// dialogFor returns the pinentry that has taken over the tty while job waits for gpg-agent, or the zero Process.
+// macOS does not tell which files a process has open, but gpg-agent shows one dialog at a time, and that turns echo off.
+func (s *Snapshot) dialogFor(job Process, seen detect.Process) Process {
+	isClient := func(p Process) bool { return p.is(gpgClients) }
+	if seen.Echo || seen.JobActivity > detect.Unseen || !slices.ContainsFunc(s.Members(job.Group), isClient) {
+		return Process{}
+	}
+	if dialogs := s.where(func(p Process) bool { return p.is(secretDialogs) && s.Mine(p.PID) }); len(dialogs) > 0 {
+		return dialogs[0]
+	}
+	return Process{}
+}
+
+// ReadingChild returns the process that a job has handed the keyboard to, or the zero Process:
+// a pager among its members, or what a script or the like is waiting for.
+func (s *Snapshot) ReadingChild(st Status) (child Process) {
+	if st.Foreground.Role != detect.Program || st.Foreground.Activity >= detect.Blocked {
+		return child
+	}
+	members := s.Members(st.Job.Group)
+	if i := slices.IndexFunc(members, Process.IsPager); i >= 0 {
+		return members[i]
+	}
+	parent := st.Job
+	for range maxDepth {
+		activity := s.Activity(parent)
+		children := slices.DeleteFunc(slices.Clone(members), func(p Process) bool { return p.Parent != parent.PID })
+		if len(children) == 0 || activity > detect.Unseen || activity == detect.Unseen && !parent.isShell() {
+			break
+		}
+		parent = children[len(children)-1]
+		child = parent
+	}
+	return child
+}
+
+// HasNoShell reports whether the job is what the terminal itself started, so that the terminal ends with it.
+func (s *Snapshot) HasNoShell(st Status) bool {
+	return st.Foreground.Role == detect.Program && st.Job.Group == st.Shell.Group && !s.IsInteractiveShell(st.Shell)
 }
 
 // jobWithin returns the program that a shell with no job control is waiting for, or else the process that it was given. The
@@ -104,7 +148,7 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		p.Role = detect.Starter
 	case isInteractiveShell(job, args):
 		p.Role = detect.Shell
-	case len(args) == 0 && job.isShell() && !job.Forked && job.PID == job.Group && s.isAnotherUsers(job):
+	case len(args) == 0 && job.isShell() && !job.Forked && job.PID == job.Group && s.IsAnotherUsers(job):
 		// A script under sudo or su stays in their process group, but an interactive shell makes one of its own.
 		p.Role, p.MayRunScript = detect.Shell, true
 	}
@@ -136,8 +180,8 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	return p
 }
 
-// isAnotherUsers reports whether p runs as another user. A process that has just ended is not ours either, and does not count.
-func (s *Snapshot) isAnotherUsers(p Process) bool {
+// IsAnotherUsers reports whether p runs as another user. A process that has just ended is not ours either, and does not count.
+func (s *Snapshot) IsAnotherUsers(p Process) bool {
 	if s.Mine(p.PID) {
 		return false
 	}

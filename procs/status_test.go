@@ -55,6 +55,7 @@ func (m *mac) Mine(pid int) bool                          { return m.args[pid] !
 func (m *mac) Activity(Process) detect.Activity           { return detect.Unseen }
 func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
+func (m *mac) RestoreModes(uint64) error                  { return nil }
 func (m *mac) FlushInput(uint64) bool                     { return false }
 func (m *mac) Kill(int, syscall.Signal) error             { return nil }
 func (m *mac) Print(uint64, string) error                 { return nil }

@@ -54,6 +54,20 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 	return m, err == nil
 }
 
+// RestoreModes implements [System].
+func (Native) RestoreModes(device uint64) error {
+	return withTTY(device, func(fd int) error {
+		t, err := unix.IoctlGetTermios(fd, getTermios)
+		if err != nil {
+			return err
+		}
+		t.Lflag |= unix.ICANON | unix.ECHO | unix.ISIG | unix.IEXTEN
+		t.Iflag |= unix.ICRNL
+		t.Oflag |= unix.OPOST | unix.ONLCR
+		return unix.IoctlSetTermios(fd, setTermios, t)
+	})
+}
+
 // Print implements [System]. It fails rather than wait for a tty whose output has been stopped.
 func (Native) Print(device uint64, text string) error {
 	fd, err := unix.Open(ttyPath(device), unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)

@@ -24,5 +24,8 @@ func (Native) LastOutput(uint64) time.Time { return time.Time{} }
 // FlushInput implements [System].
 func (Native) FlushInput(uint64) bool { return false }
 
+// RestoreModes implements [System].
+func (Native) RestoreModes(uint64) error { return errors.ErrUnsupported }
+
 // Print implements [System].
 func (Native) Print(uint64, string) error { return errors.ErrUnsupported }

@@ -90,6 +90,8 @@ type Traits struct {
 	Spawns bool
 	// TakesArgs backends also honour its Args and ShellEnv.
 	TakesArgs bool
+	// KeepsExited backends go on showing a terminal whose shell has exited.
+	KeepsExited bool
 	// Profiles backends honour Spec.Profile.
 	Profiles bool
 	// Focuses backends honour Spec.Focus.
@@ -145,6 +147,8 @@ type Info struct {
 	Capture string
 	// Gaps, if set, says in a sentence or two why output may be missing.
 	Gaps string
+	// CapturedSince, if set, is when an [Executor] last started afresh. It will never mark the end of a command from before.
+	CapturedSince time.Time `json:",omitzero"`
 
 	// Costly is set if each read or write starts a slow process, so that there must be few.
 	Costly bool
@@ -179,6 +183,8 @@ type Input struct {
 	// Paste asks for Data to be bracketed as a paste if the program has turned
 	// that mode on. A backend that cannot tell sends Data as it is.
 	Paste bool
+	// ByAgent is set for all that the core types. A backend that reports [Text.Typing] takes any other input for the person's.
+	ByAgent bool
 }
 
 // Bracket returns text as a terminal pastes it in bracketed-paste mode.

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -24,6 +25,11 @@ type Text struct {
 
 	Alternate  bool // a full-screen program is showing
 	CursorKeys bool // the program wants arrow keys in application mode
+
+	// Behind is set if more has been printed than Lines has yet, because the window that shows the terminal is slow to take it.
+	Behind bool `json:",omitempty"`
+
+	Typing Typing `json:",omitempty"`
 
 	Look *Look `json:",omitempty"` // nil where there are no styles
 
@@ -74,6 +80,9 @@ func (t *Text) Fill(span Span, line func(n int64) string) {
 		n, step = to-1, -1
 	}
 	var lines []string
+	if span.Bytes > 0 { // a page of thousands of lines would be copied many times as it grew
+		lines = slices.Grow(lines, min(int(to-from), cmp.Or(span.Lines, span.Bytes/32)))
+	}
 	for size := 0; from <= n && n < to; n += step {
 		if span.Lines > 0 && len(lines) >= span.Lines || span.Bytes > 0 && size > span.Bytes {
 			break
@@ -203,7 +212,8 @@ func WithoutRightPrompt(line string, columns int) string {
 
 // FillsRow reports whether a line ends at the margin, and so may run on in the next.
 func FillsRow(line string, columns int) bool {
-	return columns > 0 && (len(line) >= columns || strings.Contains(line, "\t")) && Width(line)%columns == 0
+	mayBeWide := len(line) >= columns || len(line)+(tabWidth-1)*strings.Count(line, "\t") >= columns
+	return columns > 0 && mayBeWide && Width(line)%columns == 0
 }
 
 // JoinRows returns lines as one text, in which those that fill a row run on into

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/control"
+	"termpilot/internal/shell"
 	"termpilot/internal/wrapper"
 	"termpilot/terminal"
 )
@@ -40,7 +40,9 @@ func (a *app) shell() *cobra.Command {
 			}
 			keep := takeVariablesToKeep()
 			if err = a.prepare(); err == nil {
-				if err := wrapper.CheckNotNested(); err != nil {
+				if isItsShell, err := wrapper.CheckNotNested(); isItsShell {
+					return execWithoutRCFiles(command[0], err)
+				} else if err != nil {
 					return err
 				}
 				var code int
@@ -70,6 +72,19 @@ func shellCommand(args []string) ([]string, error) {
 	return append([]string{path}, args[1:]...), nil
 }
 
+// execWithoutRCFiles is for `exec termpilot shell` in an rc file, which the wrapper's own shell has just read too.
+// To fail would close the tab, and to start the shell as usual would only lead here again.
+func execWithoutRCFiles(path string, why error) error {
+	remark(why.Error() + ". This shell has not read your rc files: " +
+		"take `exec termpilot shell` out of them, and make it your terminal app's command")
+	command := []string{"/bin/sh", "-i"}
+	if option, known := map[shell.Dialect]string{shell.Bash: "--norc", shell.Zsh: "-f", shell.Fish: "--no-config"}[shell.At(path)]; known {
+		command = []string{path, option}
+	}
+	_ = os.Unsetenv("ENV") // it cannot fail on Unix
+	return syscall.Exec(command[0], command, os.Environ())
+}
+
 // takeVariablesToKeep takes keepVariable out of the environment, and returns the entries that it names.
 func takeVariablesToKeep() (entries []string) {
 	for name := range strings.FieldsSeq(os.Getenv(keepVariable)) {
@@ -85,7 +100,7 @@ func (a *app) wrap(ctx context.Context, command, keep []string, forEditor bool) 
 		return 0, errors.New("its input or output is not a terminal")
 	}
 	debug.SetGCPercent(hostGCPercent)
-	launch := control.New(control.Options{Home: a.home}).NewLaunch(command, os.Environ(), keep)
+	launch := a.core().NewLaunch(command, os.Environ(), keep)
 	backend := wrapper.NewBackend(a.home.Run())
 	if forEditor {
 		backend = wrapper.NewEditorsBackend(a.home.Run())

@@ -102,12 +102,13 @@ func TestGuess(t *testing.T) {
 		"a shell on an unreadable tty":           {Process{Role: Shell, Alone: true}, sure(terminal.Unknown, "shell-with-unknown-input")},
 		"Windows: a shell with no hook":          {unseenShell.CompletedBy(Report{}), sure(terminal.Unknown, "shell-with-unknown-input")},
 		"Windows: a hook that is late to tell":   {unseenShell.CompletedBy(Report{Stage: AtPrompt}), sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a prompt":                      {unseenShell.CompletedBy(Report{AtPrompt, true}), sure(terminal.Idle, "editor-reads-keys")},
-		"Windows: a prompt after a cmdlet":       {unseenShell.CompletedBy(Report{InCommand, true}).CompletedBy(Report{AtPrompt, true}), sure(terminal.Idle, "editor-reads-keys")},
-		"a report changes no shell that is seen": {Process{Role: Shell, Alone: true}.CompletedBy(Report{AtPrompt, true}), sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a cmdlet":                      {unseenShell.CompletedBy(Report{InCommand, true}), likely(terminal.Running, "job-with-unknown-input")},
-		"Windows: a slow prompt":                 {unseenShell.CompletedBy(Report{BeforePrompt, true}), likely(terminal.Running, "job-with-unknown-input")},
+		"Windows: a prompt":                      {unseenShell.CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
+		"Windows: a prompt after a cmdlet":       {unseenShell.CompletedBy(starts(InCommand)).CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
+		"a report changes no shell that is seen": {Process{Role: Shell, Alone: true}.CompletedBy(starts(AtPrompt)), sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a cmdlet":                      {unseenShell.CompletedBy(starts(InCommand)), likely(terminal.Running, "job-with-unknown-input")},
+		"Windows: a slow prompt":                 {unseenShell.CompletedBy(starts(BeforePrompt)), likely(terminal.Running, "job-with-unknown-input")},
 		"a program on an unreadable tty":         {Process{Role: Program}, likely(terminal.Running, "job-with-unknown-input")},
+		"gpg, with pinentry":                     {Process{Role: Program, Input: Keys, HasSecretDialog: true}, sure(terminal.Password, "dialog-asks-secret")},
 		"a prompt":                               {atPrompt, sure(terminal.Idle, "editor-reads-keys")},
 		"macOS: a prompt":                        {onMac(atPrompt), sure(terminal.Idle, "editor-reads-keys")},
 		"dash at its prompt":                     {dash, sure(terminal.Idle, "plain-shell-reads-line")},
@@ -270,7 +271,7 @@ func TestLastCommand(t *testing.T) {
 		"its end was told":                      {seen(atPrompt, "~$", command(Hook, InForeground, ended, told)), 3, true},
 		"the person is running another":         {seen(compiler, "cc", command(Hook, NotInForeground, ended, told)), 3, false},
 		"the person has run another":            {seen(atPrompt, "~$", command(Hook, InForeground, ended, told, superseded)), -1, false},
-		"and nobody was told of ours":           {seen(atPrompt, "~$", command(Hook, InForeground, ended, superseded)), 3, true},
+		"and nobody was told of ours":           {seen(atPrompt, "~$", command(Hook, InForeground, ended, superseded)), -1, true},
 		"the person has run another behind ssh": {seen(ssh, "far$ sleep 4", command(Markers, InForeground, toldOf5, superseded)), -1, false},
 		"it ended behind ssh":                   {seen(ssh, "far$", command(Markers, InForeground, toldOf5)), 5, true},
 		"and ssh has gone since":                {seen(atPrompt, "~$", command(Markers, Gone, toldOf5)), 5, false},
@@ -296,6 +297,7 @@ func TestExitCodeIsInDoubt(t *testing.T) {
 		"zsh kept the code of the command before": {0, "^C", time.Millisecond, true},
 		"the shell gave the interruption's own":   {130, "^C", time.Millisecond, false},
 		"a server caught Ctrl-C, and left":        {0, "^C", time.Minute, false},
+		"it had yet to turn its % sign off":       {99, "^C%", time.Millisecond, true},
 		"stty -a":                                 {0, "intr = ^C", time.Millisecond, false},
 	} {
 		if got := ExitCodeIsInDoubt(c.code, c.output, c.took); got != c.want {
@@ -380,3 +382,6 @@ func TestEveryRuleHasARow(t *testing.T) {
 		}
 	}
 }
+
+// starts returns the report of a hook that sees commands start.
+func starts(stage Stage) Report { return Report{Stage: stage, SeesStarts: true} }

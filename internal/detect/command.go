@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -155,7 +156,7 @@ func (o Observation) LastExitCode() *int {
 		return info.ExitCode
 	case c == nil:
 		return nil
-	case c.Tracking == Hook && c.Ended && (!c.Superseded || !c.Told):
+	case c.Tracking == Hook && c.Ended && !c.Superseded:
 		return c.ExitCode
 	case c.Superseded:
 		return nil
@@ -164,12 +165,17 @@ func (o Observation) LastExitCode() *int {
 	}
 }
 
+// InterruptedCode is the exit code that shells give for a command that Ctrl-C has ended.
+const InterruptedCode = 130
+
 // ExitCodeIsInDoubt reports whether Ctrl-C came at the very start of a command, and the shell's exit code does not show it. The
 // shell has then run none or part of the command, and kept some earlier code. took is from the reported start to the end.
 func ExitCodeIsInDoubt(exitCode int, output string, took time.Duration) bool {
-	const interrupted = 130
-	return exitCode != interrupted && strings.HasSuffix("\n"+output, "\n^C") && took < InstantLimit
+	return exitCode != InterruptedCode && took < InstantLimit && onlyCtrlC.MatchString(output[strings.LastIndexByte(output, '\n')+1:])
 }
+
+// onlyCtrlC matches the echo of Ctrl-C, and any sign with which zsh or fish marks a line as unfinished.
+var onlyCtrlC = regexp.MustCompile(`^\^C[\pS%#]? *$`)
 
 // CommandIsCurrent reports whether a new wait should be about the last command.
 // It should not if a caller has been told of its end and something else has happened since.

@@ -38,7 +38,17 @@ type Observation struct {
 	Command *Command  // the last one that a caller entered, or nil
 	SentAt  time.Time // when a caller last sent keys since then, or zero
 
+	// These are set only during a wait.
+	Awaited Awaited
+	Known   Question
 	Answers Answers
+}
+
+// Awaited is what the hook has reported of the command that a wait is for, whoever entered that.
+type Awaited struct {
+	IsOver bool
+	// IsFollowed is set if a later command has begun, so that neither the foreground nor the end of the screen is that of this one.
+	IsFollowed bool
 }
 
 // A Report is what the hook of the shell nearest to the foreground has last said. The zero Report is that of a shell with no hook.
@@ -46,6 +56,8 @@ type Report struct {
 	Stage Stage
 	// SeesStarts is set if the hook reports the person's commands as they start. bash's does so only when they end.
 	SeesStarts bool
+	// IsPlain is set if the shell's line editor has been turned off.
+	IsPlain bool
 }
 
 // A Stage is a place in a shell's round from one prompt to the next.
@@ -75,6 +87,6 @@ type Abilities struct {
 
 // String describes the observation for the debug log. It holds none of the terminal's text.
 func (o Observation) String() string {
-	return fmt.Sprintf("process %+v, screen %v, report %+v, command %v, sent keys %t, abilities %+v, answers %+v",
-		o.Process, o.Screen, o.Report, o.Command, !o.SentAt.IsZero(), o.Abilities, o.Answers)
+	return fmt.Sprintf("process %+v, screen %v, report %+v, command %v, sent keys %t, abilities %+v, awaited %+v, answers %+v",
+		o.Process, o.Screen, o.Report, o.Command, !o.SentAt.IsZero(), o.Abilities, o.Awaited, o.Answers)
 }

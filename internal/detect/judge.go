@@ -56,7 +56,7 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 		return w.onceStable(o, "unseen-nested-shell-shows-prompt", NestedShell)
 	case onlyTextTells && asks && (w.typed() || w.screenChanged):
 		return w.onceStable(o, "new-line-reads-as-question", MayBeAsking)
-	case onlyTextTells && w.cause.SentKeys() && found.State == terminal.Unknown:
+	case onlyTextTells && w.cause.SentKeys() && found.State == terminal.Unknown && o.Answers.Pattern == NoPattern:
 		return w.onceStable(o, "keys-went-somewhere-unseen", NoEvidence)
 	case onlyTextTells:
 		return keepWaiting("no-sign-of-question")
@@ -92,7 +92,7 @@ func (w *Waiter) judgePrompt(o Observation, c *Command) Step {
 	case mayBeDrawing, w.enterIsPending(o):
 		w.screenInDoubt = true
 		return keepWaiting("enter-not-taken-yet")
-	case c == nil && o.Answers.Pattern != NoPattern:
+	case c == nil && o.Answers.Pattern != NoPattern && !o.Awaited.IsOver:
 		return keepWaiting("pattern-may-yet-come")
 	case c == nil:
 		return end("idle-without-command", Result{Outcome: PromptReturned})

@@ -30,6 +30,8 @@ type Process struct {
 	Forked bool
 	// Relay is set for a program, such as ssh, that passes keys on to a place that cannot be seen.
 	Relay bool
+	// HasSecretDialog is set if a program outside the job, such as gpg's pinentry, is asking for a secret on its behalf.
+	HasSecretDialog bool
 	// TakesKeysForChild is set for a program, such as sudo, that takes [Keys] whether or not the command that it runs wants any.
 	TakesKeysForChild bool
 	// TakesKeysWhileWorking is set for a program, such as PowerShell, that leaves the terminal set to [Keys] during its commands.
@@ -39,10 +41,13 @@ type Process struct {
 // IsUnseenShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
 func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnseen }
 
-// CompletedBy fills in, from the hook's report, whether an unseen shell is at its prompt or in a command. It changes no other process.
-// That needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
+// CompletedBy fills in from the hook's report whether a shell is plain, and whether an unseen one is at its prompt or in a command.
+// The second needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
 func (p Process) CompletedBy(r Report) Process {
+	p.Plain = p.Plain || p.Role == Shell && r.IsPlain
 	switch {
+	case r.IsPlain && r.SeesStarts && r.Stage == AtPrompt && p.Activity == ReadingByte:
+		p.Activity = Reading // zsh reads its commands as a read builtin would
 	case !p.IsUnseenShell() || !r.SeesStarts:
 	case r.Stage == AtPrompt:
 		p.Input = LineEditor
@@ -148,6 +153,8 @@ func (p Process) guessPlainShell() Finding {
 func (p Process) guessJob() Finding {
 	seenReading := p.JobActivity >= Blocked
 	switch {
+	case p.HasSecretDialog:
+		return sure(terminal.Password, "dialog-asks-secret")
 	case p.JobActivity == Working:
 		return sure(terminal.Running, "job-works")
 	case p.TakesKeysForChild && p.Input != Lines:

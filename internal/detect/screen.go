@@ -68,10 +68,13 @@ func (s Screen) AtEmptyPrompt() bool {
 	return s.last() != "" && slices.Contains(s.EmptyPrompts, PromptHash(s.last()))
 }
 
+// OtherPromptSymbols are the signs in which prompts end, apart from those that Unicode counts as symbols.
+const OtherPromptSymbols = "#%❯❱»›λ"
+
 // PromptEnd returns the symbol, such as "$" or "❯", that ends the last line, or "" if none does.
 func (s Screen) PromptEnd() string {
 	last, size := utf8.DecodeLastRuneInString(s.withoutRightPrompt())
-	if size > 0 && (unicode.IsSymbol(last) || last == '#' || last == '%') {
+	if size > 0 && (unicode.IsSymbol(last) || strings.ContainsRune(OtherPromptSymbols, last)) {
 		return string(last)
 	}
 	return ""

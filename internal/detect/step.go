@@ -33,6 +33,7 @@ const (
 	ListJobs           Action = "list jobs"             // answers HasJobs
 	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
 	CheckStarted       Action = "check started"         // looks for where the output starts; answers Started
+	CheckEndShown      Action = "check end shown"       // looks for the marker that follows the output; answers EndShown
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
 )
 
@@ -42,6 +43,7 @@ type Answers struct {
 	HasJobs     bool // the shell has a job in the background
 	OutputBegun bool // the last line is output, and not the echo of what was typed
 	Started     bool // the shell has left its line editor to run the command
+	EndShown    bool // the screen has all of the command's output
 	Asked       bool // the prompt was empty, so the shell could be asked for the exit code
 }
 

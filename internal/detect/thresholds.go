@@ -41,6 +41,8 @@ const (
 	EditorLimit = 8 * time.Second
 	// VacancyLimit is for a shell to take the foreground back from a job that has ended.
 	VacancyLimit = 250 * time.Millisecond
+	// ReprintLimit is for a program that has erased its text to print that again.
+	ReprintLimit = 2 * time.Second
 	// StartMarkerLimit is for a hook's start marker to reach the screen. An rc file may have removed the hook.
 	StartMarkerLimit = 250 * time.Millisecond
 	// EndMarkerLimit is for the end marker to reach the screen, once the hook has reported the end in its file.

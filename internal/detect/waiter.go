@@ -147,6 +147,7 @@ func (w *Waiter) takeIn(o Observation) {
 
 func (w *Waiter) decide(o Observation) Step {
 	c := w.command(o)
+	isOver, awaitsScreen := c != nil && c.Ended || o.Awaited.IsOver, o.Screen.Text.Behind && !o.Answers.EndShown
 	switch {
 	case o.Answers.Pattern == Found:
 		atPrompt := !c.isTracked() && o.Process.LooksIdle() && o.Screen.LooksLikePrompt()
@@ -155,10 +156,15 @@ func (w *Waiter) decide(o Observation) Step {
 		return end("could-not-ask-exit-code", Result{Outcome: NoExitCode, AtPrompt: true})
 	case c != nil && c.Unclaimed && !w.did(Withdraw): // whoever made the request has died, or is about to see it answered
 		return Step{Action: Withdraw, Rule: "request-is-unanswered"}
+	case awaitsScreen && isOver && !w.did(CheckEndShown):
+		return Step{Action: CheckEndShown, Rule: "slow-screen-may-have-end"}
+	case awaitsScreen: // nothing can be concluded yet
 	case c != nil && c.Ended:
 		if step, finishing := w.finish(o, c); finishing {
 			return step
 		}
+	case o.Awaited.IsFollowed && !c.isTracked():
+		return end("later-command-has-begun", Result{Outcome: PromptReturned})
 	}
 
 	if !w.did(ReadProcess) && w.processIsDue(o) {
@@ -176,7 +182,17 @@ func (w *Waiter) decide(o Observation) Step {
 		return Step{Action: TryPattern, Rule: "pattern-is-due"}
 	}
 
-	switch step := w.judge(o); {
+	if awaitsScreen && w.timeIsUp() {
+		return end("time-up-before-screen", Result{Outcome: StillRunning})
+	} else if awaitsScreen {
+		return w.pause(o, "screen-is-behind")
+	}
+
+	step := w.judge(o)
+	if w.outlastsQuestion(o, step.Result.Outcome) {
+		step = keepWaiting("caller-knows-of-question")
+	}
+	switch {
 	case step.Action != undecided:
 		return step
 	case w.QuietFor > 0 && w.screenAt.Sub(w.quietSince(o)) >= w.QuietFor+o.Abilities.Lag:
@@ -188,6 +204,12 @@ func (w *Waiter) decide(o Observation) Step {
 	}
 }
 
+// outlastsQuestion reports whether a wait for a pattern or for quiet is to go on, although it could end with an outcome.
+func (w *Waiter) outlastsQuestion(o Observation, outcome Outcome) bool {
+	wantsMore := (o.Answers.Pattern != NoPattern || w.QuietFor > 0) && !w.timeIsUp()
+	return wantsMore && outcome.WantsInput() && outcome != WantsSecret && o.asksNothingNew(w.cause.SentKeys())
+}
+
 // finish returns the steps that lead from a command's reported end to the result.
 // finishing is false while the wait goes on for the sake of a background job.
 func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
@@ -195,7 +217,7 @@ func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
 		return step, step.Action != undecided
 	}
 	switch {
-	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told) && !w.did(TryPatternAfterEnd):
+	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told && !o.Awaited.IsFollowed) && !w.did(TryPatternAfterEnd):
 		w.outlivedCommand = true
 		return Step{Action: TryPatternAfterEnd, Rule: "job-may-have-printed"}, true
 	case !c.Told && !w.did(AwaitPrompt): // so that the next call finds the terminal idle

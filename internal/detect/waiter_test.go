@@ -24,6 +24,8 @@ type scene struct {
 	process Process
 	screen  Screen
 	answers Answers // what each question would be answered
+	awaited Awaited
+	known   Question
 	// unstarted is set while the shell has printed no start marker.
 	unstarted bool
 	// later, if set, changes the terminal as time goes by.
@@ -40,7 +42,7 @@ type scene struct {
 // play waits on the scene under a clock of its own, and returns the last step, all the rules that fired, and the time taken.
 func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int) {
 	s.cause = cmp.Or(s.cause, RanCommand)
-	o := Observation{At: start, Abilities: s.abilities, Process: s.process, Screen: s.screen, Command: s.command}
+	o := Observation{At: start, Abilities: s.abilities, Process: s.process, Screen: s.screen, Command: s.command, Known: s.known}
 	if s.cause == RanCommand || s.cause == SentToCommand {
 		o.Process, o.Screen = atPrompt, shows("~$")
 	}
@@ -64,7 +66,7 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 		if !s.screen.sameTextAs(shown) {
 			stale, shown, printedAt = shown, s.screen, o.At
 		}
-		o.Command = s.command
+		o.Command, o.Awaited = s.command, s.awaited
 		if s.abilities.Notifies || step.Action == Sleep {
 			o.LastOutput = printedAt
 		}
@@ -84,6 +86,8 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			o.Answers.OutputBegun = o.Screen.Text.End > 1
 		case CheckStarted:
 			o.Answers.Started = !s.unstarted
+		case CheckEndShown:
+			o.Answers.EndShown = s.answers.EndShown
 		case AskExitCode:
 			o.Answers.Asked = s.answers.Asked
 		}

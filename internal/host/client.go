@@ -44,7 +44,7 @@ func NewClient(dir string, command func() []string) *Client {
 func (*Client) Traits() terminal.Traits {
 	return terminal.Traits{
 		Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: !pty.Redraws, Redraws: pty.Redraws,
-		Spawns: true, TakesArgs: true, Sizes: true, OnlyShell: terminal.OnlyShell,
+		Spawns: true, TakesArgs: true, KeepsExited: true, Sizes: true, OnlyShell: terminal.OnlyShell,
 	}
 }
 
@@ -93,7 +93,7 @@ func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (termi
 
 // Send implements [terminal.Backend].
 func (c *Client) Send(ctx context.Context, id string, in terminal.Input) error {
-	return explain(c.call(ctx, sendLimit, "send", pty.Request{ID: id, Data: []byte(in.Data), Paste: in.Paste}, nil))
+	return explain(c.call(ctx, sendLimit, "send", pty.Typing(id, in), nil))
 }
 
 // Close implements [terminal.Backend].

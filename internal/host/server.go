@@ -130,7 +130,7 @@ func (s *server) routes() http.Handler {
 		"list":  rpc.Handle(func(context.Context, none) ([]terminal.Info, error) { return set.List(), nil }),
 		"read":  rpc.Handle(set.ReadChanged),
 		"send": rpc.Handle(func(_ context.Context, r pty.Request) (none, error) {
-			return none{}, set.Send(r.ID, terminal.Input{Data: string(r.Data), Paste: r.Paste})
+			return none{}, set.Send(r.ID, r.Input())
 		}),
 		"resize": rpc.Handle(func(_ context.Context, r pty.Request) (none, error) {
 			return none{}, set.Resize(r.ID, r.Columns, r.Rows)

@@ -5,17 +5,21 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"termpilot/internal/keys"
 	"termpilot/procs"
+	"termpilot/terminal"
 )
 
 const (
 	// stallLimit is how long a program may leave its input queue full.
 	stallLimit = 2 * time.Second
+	// backlogBytes is about the least that fills a tty's queue, on macOS.
+	backlogBytes = 1000
 	// writeTurn is how long a write may block before it looks for a Ctrl-C.
 	writeTurn = 10 * time.Millisecond
 )
@@ -29,10 +33,38 @@ type deadlineWriter interface {
 // A keyboard types into a PTY, one write at a time.
 type keyboard struct {
 	master deadlineWriter
-	tty    string
+	tty    uint64 // its device number
 
 	mu         sync.Mutex   // held for a whole write
 	interrupts atomic.Int32 // the Ctrl-Cs that are waiting for mu, or hold it
+	// hasBacklog is set if a long input of an agent's may still be unread.
+	hasBacklog atomic.Bool
+}
+
+// collectsLines reports whether the tty holds what is typed until Enter.
+func (k *keyboard) collectsLines() bool {
+	modes, _ := procs.Native{}.Modes(k.tty)
+	return modes.Canonical
+}
+
+// makeWay is called before any input is written. The person's Ctrl-C must not wait behind an agent's backlog, so that is discarded.
+// Nothing is discarded otherwise: what is unread may be the person's own keys, or an answer that a program is waiting for.
+func (k *keyboard) makeWay(in terminal.Input) {
+	switch {
+	case in.ByAgent && len(in.Data) >= backlogBytes:
+		k.hasBacklog.Store(true)
+	case !k.hasBacklog.Load():
+	case !in.ByAgent && strings.Contains(in.Data, keys.CtrlC):
+		k.interrupts.Add(1)
+		defer k.interrupts.Add(-1)
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		_ = procs.Native{}.FlushInput(k.tty)
+		k.hasBacklog.Store(false)
+	default:
+		modes, _ := procs.Native{}.Modes(k.tty)
+		k.hasBacklog.Store(modes.Unread)
+	}
 }
 
 // write stops early if a Ctrl-C is waiting to be written. It then discards the input that is still
@@ -58,8 +90,7 @@ func (k *keyboard) write(data []byte) error {
 		case !errors.Is(err, os.ErrDeadlineExceeded):
 			return fmt.Errorf("the shell has ended: %d of %d bytes were typed", sent, len(data))
 		case !isInterrupt && k.interrupts.Load() > 0:
-			var system procs.Native
-			_ = system.FlushInput(system.Device(k.tty))
+			_ = procs.Native{}.FlushInput(k.tty)
 			return fmt.Errorf("interrupted by Ctrl-C: the program read at most %d of %d bytes, and the rest was discarded", sent, len(data))
 		case time.Since(moved) >= stallLimit:
 			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stopping the program discards them", sent, len(data))

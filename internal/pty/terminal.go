@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"termpilot/internal/screen"
+	"termpilot/procs"
 	"termpilot/terminal"
 )
 
@@ -36,9 +37,20 @@ type Request struct {
 	Span          terminal.Span `json:",omitzero"`
 	Data          []byte        `json:",omitempty"`
 	Paste         bool          `json:",omitempty"`
+	ByAgent       bool          `json:",omitempty"`
 	Revision      uint64        `json:",omitempty"`
 	Limit         time.Duration `json:",omitempty"`
 	Columns, Rows int           `json:",omitempty"`
+}
+
+// Typing returns the request to type some input.
+func Typing(id string, in terminal.Input) Request {
+	return Request{ID: id, Data: []byte(in.Data), Paste: in.Paste, ByAgent: in.ByAgent}
+}
+
+// Input returns what the request asks to have typed.
+func (r Request) Input() terminal.Input {
+	return terminal.Input{Data: string(r.Data), Paste: r.Paste, ByAgent: r.ByAgent}
 }
 
 // A Window is a real terminal in which a [Terminal] is shown for all of its life. It alone answers the programs' queries.
@@ -53,6 +65,7 @@ type Window struct {
 // A Terminal is one shell, its PTY and its screen.
 type Terminal struct {
 	window   *Window // nil for a built-in terminal
+	pace     pace    // of the window
 	opened   time.Time
 	program  string
 	shell    *process
@@ -63,6 +76,7 @@ type Terminal struct {
 	mu       sync.Mutex
 	info     terminal.Info
 	screen   *screen.Screen
+	typist   typist
 	revision uint64
 	changed  chan struct{} // closed at the next revision; nil while nobody waits
 	feeds    map[chan []byte]bool
@@ -92,7 +106,7 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 		opened:   time.Now(),
 		program:  terminal.ProgramName(cmd.Path),
 		shell:    shell,
-		keyboard: &keyboard{master: shell.master, tty: shell.tty},
+		keyboard: &keyboard{master: shell.master, tty: procs.Native{}.Device(shell.tty)},
 		ended:    make(chan struct{}),
 		flushes:  make(chan chan struct{}, 1),
 		info:     terminal.Info{ID: id, Name: launch.Name, TTY: shell.tty, PID: shell.pid, LastActivity: time.Now()},
@@ -179,7 +193,7 @@ func (t *Terminal) pump(from io.Reader, answers chan<- []byte) {
 			return
 		}
 		if t.window != nil {
-			t.window.Show(buf[:n])
+			t.pace.measure(func() { t.window.Show(buf[:n]) })
 		}
 		if answer := t.render(buf[:n]); answer != nil {
 			select {
@@ -200,6 +214,7 @@ func (t *Terminal) render(output []byte) (answer []byte) {
 		}
 	}()
 	t.broadcast(output)
+	t.typist.pressedAt = time.Time{}
 	t.noteChange()
 	_, _ = t.screen.Write(output)
 	if answer = t.screen.Replies(); len(t.feeds) > 0 || t.window != nil {
@@ -265,8 +280,14 @@ func (t *Terminal) Read(span terminal.Span) terminal.Text {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := t.screen.Text(span)
-	text.Info, text.Revision = t.describeLocked(), t.revision
+	text.Info, text.Revision, text.Typing = t.describeLocked(), t.revision, t.typist.typing(t.keyboard.collectsLines, t.caretLine)
+	text.Behind = t.pace.isBehind() && !t.info.Exited
 	return text
+}
+
+// caretLine returns the line that the cursor is on. The caller holds t.mu.
+func (t *Terminal) caretLine() terminal.CaretLine {
+	return t.screen.Text(terminal.Span{To: terminal.Latest, Lines: terminal.MaxSide, Bytes: 64 << 10, Tail: true}).CaretLine()
 }
 
 // Send types into the terminal. It fails if the program stops taking input.
@@ -276,11 +297,27 @@ func (t *Terminal) Send(in terminal.Input) error {
 		in.Data = terminal.Bracket(in.Data)
 	}
 	t.mu.Unlock()
+	t.noteInput(in)
 	return t.keyboard.write([]byte(in.Data))
 }
 
 // Type passes on the person's own keys. It waits for as long as the program takes to read them, and fails only once the terminal has ended.
-func (t *Terminal) Type(keys []byte) error { return t.keyboard.writePatiently(keys) }
+func (t *Terminal) Type(keys []byte) error {
+	t.noteInput(terminal.Input{Data: string(keys)})
+	return t.keyboard.writePatiently(keys)
+}
+
+// noteInput is called before any input is written.
+func (t *Terminal) noteInput(in terminal.Input) {
+	t.keyboard.makeWay(in)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if in.ByAgent {
+		t.typist.yield(in.Data, t.keyboard.collectsLines, t.caretLine)
+	} else {
+		t.typist.press(in.Data, t.keyboard.collectsLines(), t.caretLine)
+	}
+}
 
 // Resize changes the terminal's size, and tells its programs.
 func (t *Terminal) Resize(size Size) error {

@@ -91,6 +91,7 @@ func (s *Screen) combine(r rune) {
 	if cells[x] == wideTail {
 		x--
 	}
+	s.clusters.makeRoom(s.rows, s.primary)
 	cells[x] = s.clusters.extend(cells[x], r)
 }
 

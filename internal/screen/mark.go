@@ -76,18 +76,18 @@ func (s *Screen) WriteUntilMark(p []byte, prefix string) (marked bool) {
 	return isMarked()
 }
 
-// WithoutMarks returns output less the marks that it holds whole. It does not change output.
-func WithoutMarks(output []byte) (rest []byte, hadMarks bool) {
+// WithoutMarks returns output less the marks that it holds whole, and the label of the last of those. It does not change output.
+func WithoutMarks(output []byte) (rest, lastLabel []byte) {
 	for {
 		before, after, _ := bytes.Cut(output, []byte("\x1b]"+markCommand+";"))
-		_, after, isWhole := bytes.Cut(after, []byte{bel})
+		label, after, isWhole := bytes.Cut(after, []byte{bel})
 		switch {
 		case isWhole:
-			rest, output, hadMarks = append(rest, before...), after, true
-		case hadMarks:
-			return append(rest, output...), true
+			rest, output, lastLabel = append(rest, before...), after, label
+		case lastLabel != nil:
+			return append(rest, output...), lastLabel
 		default:
-			return output, false
+			return output, nil
 		}
 	}
 }

@@ -175,7 +175,7 @@ func (b *Backend) ReadChanged(ctx context.Context, id string, span terminal.Span
 
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	return b.call(ctx, sendLimit, id, "send", pty.Request{Data: []byte(in.Data), Paste: in.Paste}, nil)
+	return b.call(ctx, sendLimit, id, "send", pty.Typing(id, in), nil)
 }
 
 // Close implements [terminal.Backend]. It ends the shell, and leaves the terminal that showed it.

@@ -35,6 +35,7 @@ type server struct {
 	dir, socket string
 	shell       *pty.Terminal
 	wrapper     terminal.Wrapper
+	beforeInput func()
 	web         *http.Server // nil while it is not listening
 
 	calls    atomic.Int32 // in flight
@@ -42,8 +43,8 @@ type server struct {
 	closed   atomic.Bool
 }
 
-func newServer(dir string, shell *pty.Terminal, wrapper terminal.Wrapper) *server {
-	return &server{dir: dir, socket: socketOf(dir, shell.Info().ID), shell: shell, wrapper: wrapper}
+func newServer(dir string, shell *pty.Terminal, wrapper terminal.Wrapper, beforeInput func()) *server {
+	return &server{dir: dir, socket: socketOf(dir, shell.Info().ID), shell: shell, wrapper: wrapper, beforeInput: beforeInput}
 }
 
 func (s *server) isListening() bool {
@@ -107,7 +108,8 @@ func (s *server) routes() http.Handler {
 		if err := s.checkOpen(); err != nil {
 			return none{}, err
 		}
-		return none{}, s.shell.Send(terminal.Input{Data: string(r.Data), Paste: r.Paste})
+		s.beforeInput()
+		return none{}, s.shell.Send(r.Input())
 	}))
 	mux.Handle("POST /close", rpc.Handle(func(context.Context, none) (none, error) {
 		if s.closed.Swap(true) {

@@ -8,6 +8,7 @@
 package wrapper
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -23,8 +24,12 @@ import (
 	"termpilot/terminal"
 )
 
-// checkInterval is how often a wrapper checks that its socket has not been deleted.
-const checkInterval = time.Second
+const (
+	// checkInterval is how often a wrapper checks that its socket has not been deleted.
+	checkInterval = time.Second
+	// childrenDelay is how long after some output a wrapper looks for the shell's children. VS Code looks a second after a key.
+	childrenDelay = 400 * time.Millisecond
+)
 
 // Options say what to run.
 type Options struct {
@@ -54,8 +59,12 @@ type relay struct {
 	tty      outerTTY
 	mayServe bool // unless a limit on the outer terminal could not be applied
 
-	marked chan struct{} // gets a value when the hook has marked the start or the end of a command
-	lost   chan struct{} // gets a value when our tty fails, as when its window has been closed
+	dir     workingDir
+	standIn standIn
+
+	ended   chan struct{} // gets a value when the hook has marked the end of a command
+	printed chan struct{} // gets a value at any output, if an editor has started this process
+	lost    chan struct{} // gets a value when our tty fails, as when its window has been closed
 }
 
 // Run runs the shell until it ends, and returns its exit code. It hangs the shell up if ctx ends. If it fails, nothing was started.
@@ -68,7 +77,12 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	self, _ := procs.Native{}.Process(os.Getpid())
 	id := o.Backend.idOf(self)
 	defer o.Keeper.Ended(id)
-	r := &relay{Options: o, id: id, marked: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
+	r := &relay{Options: o, id: id, ended: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
+	if o.Backend.prefix == editorsPrefix {
+		r.printed = make(chan struct{}, 1)
+	}
+	dir, _ := os.Getwd() // it may have been deleted
+	r.dir.follow(dir)
 	isRaw := make(chan struct{})
 	show := func(output []byte) {
 		<-isRaw // or our tty would add a carriage return to each line
@@ -78,7 +92,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		return 0, err
 	}
 	o.Keeper.Started(r.shell.Info().PID)
-	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend))
+	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend), r.dir.release)
 	r.admitAgents()
 	defer r.server.leave()
 
@@ -95,6 +109,9 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 	defer r.shell.Disconnect()
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
+	defer r.standIn.set(false)
+	printed := r.printed // nil while a look at the shell's children is due
+	var lookAtChildren <-chan time.Time
 	for {
 		select {
 		case <-r.shell.Ended():
@@ -107,9 +124,13 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 			if r.mayServe && !r.server.isListening() {
 				_ = r.server.listen() // the next check tries again
 			}
-		case <-r.marked:
-			// Terminal apps open a new tab in the directory of this process.
-			_ = os.Chdir(r.Keeper.Dir()) // if it is not known or has gone, the last one will do
+		case <-r.ended:
+			r.dir.follow(r.Keeper.Dir())
+		case <-printed:
+			printed, lookAtChildren = nil, time.After(childrenDelay)
+		case <-lookAtChildren:
+			r.standIn.set(procs.Take(procs.Native{}).HasChildren(r.shell.Info().PID))
+			printed = r.printed
 		case sig := <-signals:
 			switch {
 			case sig == syscall.SIGQUIT:
@@ -124,10 +145,13 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 }
 
 func (r *relay) show(output []byte) {
-	output, hadMarks := screen.WithoutMarks(output)
-	if hadMarks {
-		notify(r.marked)
+	output, mark := screen.WithoutMarks(output)
+	if bytes.Contains(mark, []byte(" exit ")) {
+		notify(r.ended)
+	} else if mark != nil {
+		r.dir.release()
 	}
+	notify(r.printed)
 	if r.tty.write(output) != nil {
 		notify(r.lost)
 	}
@@ -140,6 +164,9 @@ func (r *relay) forwardKeys() {
 		if err != nil {
 			notify(r.lost)
 			return
+		}
+		if bytes.ContainsAny(buf[:n], "\r\n") {
+			r.dir.release()
 		}
 		if r.shell.Type(buf[:n]) != nil {
 			return
@@ -220,13 +247,15 @@ func describeSelf(b *Backend) terminal.Wrapper {
 }
 
 // CheckNotNested fails if this process's tty is that of a wrapper.
+// isItsShell says that this process has then taken the place of that one's shell.
 // It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
-func CheckNotNested() error {
+func CheckNotNested() (isItsShell bool, err error) {
 	table := procs.Take(procs.Native{})
 	self, _ := table.Process(os.Getpid())
-	parent, _ := table.Process(table.Root(self.PID).Parent)
-	if parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
-		return fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
+	root := table.Root(self.PID)
+	if parent, _ := table.Process(root.Parent); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
+		return root.PID == self.PID,
+			fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
 	}
-	return nil
+	return false, nil
 }
