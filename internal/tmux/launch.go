@@ -3,8 +3,8 @@
 package tmux
 
 import (
-	"errors"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,10 +58,10 @@ func writeLaunchScript(dir string, spec terminal.Spec, afresh bool) (path string
 	if err := home.MakePrivate(dir); err != nil {
 		return "", err
 	}
-	f, err := os.CreateTemp(dir, "launch-")
-	if err != nil {
+	path = filepath.Join(dir, "launch-"+home.ScratchName(os.Getpid()))
+	if err := os.WriteFile(path, []byte(script), 0o600); err != nil {
+		_ = os.Remove(path) // there may be part of it
 		return "", home.Unwritable(err)
 	}
-	_, err = f.WriteString(script)
-	return f.Name(), home.Unwritable(errors.Join(err, f.Close()))
+	return path, nil
 }

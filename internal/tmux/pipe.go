@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -26,17 +27,36 @@ type pipe struct {
 	lifeline *os.File
 }
 
-// pipeScript takes the directory. It opens each FIFO for reading and writing first, since that cannot block.
+// pipeScript takes the directory and the command that copies. It opens each FIFO for reading and writing first, since that cannot block.
 // Whatever it printed would be typed into the pane, so it closes its own output.
 const pipeScript = `d=%s; PATH=/usr/bin:/bin:$PATH; exec 3<&0 <&- >&- 4<>"$d/lifeline" 5<"$d/lifeline" 4>&-; ` +
-	`cat <&3 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
+	`%s <&3 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
+
+// copyScript takes a block size and the command that runs [Relay]. That is slow to start, so dd first copies
+// as much as an empty FIFO is sure to hold, which is all that most commands print.
+const copyScript = `{ trap 'kill $!; exit' TERM; dd bs=%d count=16 <&3 & wait; exec %s; }`
+
+// copier returns the command that copies a pane's output. relay is [Backend.Relay].
+func copier(relay []string) string {
+	if len(relay) == 0 {
+		return "cat"
+	}
+	if _, err := os.Stat(relay[0]); err != nil { // an upgrade has removed it
+		return "cat"
+	}
+	blockSize := 512
+	if runtime.GOOS == "linux" {
+		blockSize = 4096
+	}
+	return fmt.Sprintf(copyScript, blockSize, shell.Join(relay))
+}
 
 func newPipe(parent string) (_ *pipe, err error) {
 	if err := home.MakePrivate(parent); err != nil {
 		return nil, err
 	}
-	p := &pipe{}
-	if p.dir, err = os.MkdirTemp(parent, "pipe-"); err != nil {
+	p := &pipe{dir: filepath.Join(parent, "pipe-"+home.ScratchName(os.Getpid()))}
+	if err := os.Mkdir(p.dir, 0o700); err != nil {
 		return nil, err
 	}
 	open := func(name string, flag int) (f *os.File) {
@@ -57,10 +77,10 @@ func newPipe(parent string) (_ *pipe, err error) {
 }
 
 // opening returns the command that connects the pipe to a pane and prints the pane's line, unless the pane has a pipe already.
-func (p *pipe) opening(a address) command {
+func (p *pipe) opening(a address, relay []string) command {
 	// tmux expands the script as a format, and as strftime does. "##[" would not lose a "#".
-	dir := strings.NewReplacer("#", "##''", "%", "%%").Replace(shell.POSIX.Quote(p.dir))
-	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(fmt.Sprintf(pipeScript, dir)))
+	escape := strings.NewReplacer("#", "##''", "%", "%%").Replace
+	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), copier(relay)))))
 	describe := fmt.Sprintf("display-message -p -t %s %s", a.target(), quote(paneFormat))
 	return command{"if-shell", "-F", "-t", a.target(), a.isThere("pane_dead", "pane_pipe"), open + " ; " + describe}
 }

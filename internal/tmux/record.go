@@ -49,7 +49,7 @@ func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Inpu
 	if err != nil { // the pane's text will have to do
 		return b.Send(ctx, id, in)
 	}
-	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a))...)
+	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a, b.Relay))...)
 	if p, parseErr := parsePane(strings.TrimSuffix(out, "\n")); parseErr == nil { // tmux describes the pane only if it has piped it
 		b.startRecording(id, nonce, p, pipe)
 	} else {

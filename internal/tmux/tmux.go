@@ -16,6 +16,9 @@ import (
 
 // Backend is a set of tmux servers.
 type Backend struct {
+	// Relay, if set, is a program and its arguments, which run [Relay] on standard input and output.
+	Relay []string
+
 	private server
 	keeper  *keeper  // set if the private one is the only one, and ends with this process
 	dir     string   // for the private one's socket, and for pipes
@@ -36,7 +39,7 @@ func newBackend(dir, letter, socketName string) *Backend {
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
 	return terminal.Traits{
-		Name: Name, WholeID: idPattern, Spawns: true, TakesArgs: true, Focuses: true, Sizes: true,
+		Name: Name, WholeID: idPattern, Spawns: true, TakesArgs: true, KeepsExited: true, Focuses: true, Sizes: true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
 	}
 }
