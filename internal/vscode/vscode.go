@@ -93,6 +93,7 @@ func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
 			if owners[d.ID] == nil && validID.MatchString(d.ID) {
 				b.remember(d)
 				info, _ := describe(d)
+				info.CapturedSince = time.UnixMilli(w.Started)
 				info.WindowIndex, info.TabIndex, info.Focused = i+1, j+1, d.Active && w.window == inFront(windows).window
 				owners[d.ID], own = w.window, append(own, info)
 			}
@@ -122,22 +123,24 @@ func (b *Backend) Detail(ctx context.Context) string {
 	return fmt.Sprintf("the extension is connected in %d windows, at capture level %s", len(windows), strings.Join(levels, ", "))
 }
 
+// owner returns the window that had a terminal at the last listing, or nil.
+func (b *Backend) owner(id string) *window {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.owners[id]
+}
+
 // call makes a call about a terminal to the window that has it. Looking again
 // is safe, since a window that is down or lacks the terminal has done nothing.
 func (b *Backend) call(ctx context.Context, id, method string, in, out any) error {
-	owner := func() *window {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		return b.owners[id]
-	}
-	if w := owner(); w != nil {
+	if w := b.owner(id); w != nil {
 		if err := w.call(ctx, callLimit, method, in, out); !errors.Is(err, terminal.ErrGone) {
 			return err
 		}
 	}
 	_, err := b.List(ctx)
 	_, isRunning := b.recall(id)
-	switch w := owner(); {
+	switch w := b.owner(id); {
 	case w != nil:
 		return w.call(ctx, callLimit, method, in, out)
 	case errors.Is(err, errReloading) && !isRunning: // that is another terminal's trouble
@@ -170,6 +173,9 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 		reply.Output = shell.AddMarks(zshLineMark.ReplaceAllString(reply.Output, ""))
 	}
 	info, columns, rows := reply.info()
+	if w := b.owner(id); w != nil {
+		info.CapturedSince = time.UnixMilli(w.started.Load())
+	}
 	s := screen.New(columns, rows, historyBytes)
 	_, _ = s.Write([]byte(reply.Output))
 	text := s.Text(terminal.Span{To: terminal.Latest})

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"termpilot/internal/home"
@@ -41,6 +42,8 @@ type window struct {
 	pid    int
 	socket string
 	client *rpc.Client
+	// started is when its extension did, in Unix milliseconds. It is known once the window has listed its terminals.
+	started atomic.Int64
 }
 
 func (w *window) call(ctx context.Context, limit time.Duration, method string, in, out any) error {
@@ -75,6 +78,7 @@ func (b *Backend) survey(ctx context.Context) ([]listing, error) {
 		wg.Go(func() {
 			if err := w.call(ctx, listLimit, "list", struct{}{}, &listings[i]); err == nil {
 				listings[i].window = w
+				w.started.Store(listings[i].Started)
 			} else if !errors.Is(err, terminal.ErrGone) {
 				errs[i] = err
 			} else if hasEnded(w.pid) {

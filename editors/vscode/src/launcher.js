@@ -27,18 +27,22 @@ function canRun(program) {
   }
 }
 
-/** Returns the arguments and variables of the person's default profile, or else what the editor usually gives a shell. */
-function defaultProfile() {
-  const settings = vscode.workspace.getConfiguration("terminal.integrated");
-  /** @type {Record<string, {args?: string[] | string, env?: Record<string, string | null>} | null>} */
-  const profiles = settings.get(`profiles.${SYSTEM}`, {});
-  const profile = profiles[settings.get(`defaultProfile.${SYSTEM}`, "")];
-  return { args: profile?.args ?? (SYSTEM === "osx" ? ["-l"] : []), env: profile?.env ?? {} };
+/** The title in package.json. */
+const OFFERED = "termpilot";
+/** The name of the same profile, written out in the person's settings. */
+const WRITTEN = "termpilot shell";
+/** The key under which the last default profile that was neither of those is remembered. */
+const THEIRS = "lastDefaultProfile";
+
+/** @returns {string} */
+function defaultName() {
+  return vscode.workspace.getConfiguration("terminal.integrated").get(`defaultProfile.${SYSTEM}`, "");
 }
 
 class Launcher {
   #dir;
   #installer;
+  #memory;
 
   /** @param {vscode.ExtensionContext} context */
   constructor(context) {
@@ -46,7 +50,36 @@ class Launcher {
     // `termpilot install vscode-extension` adds this file, with its own path.
     const file = context.asAbsolutePath("program.txt");
     this.#installer = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
-    context.subscriptions.push(vscode.window.onDidOpenTerminal((terminal) => this.#opened(terminal)));
+    this.#memory = context.globalState;
+    this.#noteDefault();
+    context.subscriptions.push(
+      vscode.window.onDidOpenTerminal((terminal) => this.#opened(terminal)),
+      vscode.env.onDidChangeShell(() => this.#noteDefault()),
+      vscode.workspace.onDidChangeConfiguration((e) => e.affectsConfiguration("terminal.integrated.defaultProfile") && this.#noteDefault()),
+    );
+  }
+
+  /** Remembers the default profile unless it is termpilot's, so that its settings outlast the choice of that. */
+  #noteDefault() {
+    const name = defaultName();
+    if (name !== OFFERED && name !== WRITTEN) this.#memory.update(THEIRS, { name, shell: vscode.env.shell });
+  }
+
+  /**
+   * Returns the default profile that termpilot's has just taken the place of, if it has.
+   * @returns {{name: string, shell: string} | undefined}
+   */
+  #replaced() {
+    return defaultName() === OFFERED ? this.#memory.get(THEIRS) : undefined;
+  }
+
+  /** Returns the arguments and variables of the person's default profile, or else what the editor usually gives a shell. */
+  #defaultProfile() {
+    const settings = vscode.workspace.getConfiguration("terminal.integrated");
+    /** @type {Record<string, {args?: string[] | string, env?: Record<string, string | null>} | null>} */
+    const profiles = settings.get(`profiles.${SYSTEM}`, {});
+    const profile = profiles[this.#replaced()?.name ?? defaultName()];
+    return { args: profile?.args ?? (SYSTEM === "osx" ? ["-l"] : []), env: profile?.env ?? {} };
   }
 
   /**
@@ -57,7 +90,7 @@ class Launcher {
   options({ Program, Shell, Env = {} }) {
     const program = [Program, this.#installer].find(canRun);
     if (!program) return undefined;
-    const profile = Shell ? { args: [], env: {} } : defaultProfile();
+    const profile = Shell ? { args: [], env: {} } : this.#defaultProfile();
     /** @type {Record<string, string | null>} */
     const env = { ...profile.env, ...Env };
     if (Object.keys(Env).length > 0) env.TERMPILOT_KEEP = Object.keys(Env).join(" ");
@@ -100,9 +133,10 @@ exec ${quote(shell)} "$@"
 
   /** Returns the person's shell. The editor names none until it has found its profiles, and may then name one of our scripts. */
   #defaultShell() {
-    const named = vscode.env.shell.startsWith(this.#dir) ? vscode.env.shell.slice(this.#dir.length + 1 + HASH_LENGTH) : vscode.env.shell;
+    const chosen = this.#replaced()?.shell || vscode.env.shell;
+    const named = chosen.startsWith(this.#dir) ? chosen.slice(this.#dir.length + 1 + HASH_LENGTH) : chosen;
     return [named, process.env.SHELL, os.userInfo().shell].find((shell) => shell && path.basename(shell) !== "termpilot") ?? "/bin/sh";
   }
 }
 
-module.exports = { Launcher, SYSTEM };
+module.exports = { Launcher, OFFERED, SYSTEM, WRITTEN };

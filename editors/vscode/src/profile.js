@@ -3,12 +3,7 @@
 // The terminal profile with which the person's own terminals run through termpilot.
 
 const vscode = require("vscode");
-const { SYSTEM } = require("./launcher");
-
-/** The title in package.json. */
-const OFFERED = "termpilot";
-/** The name of the same profile, written out in the person's settings. */
-const WRITTEN = "termpilot shell";
+const { OFFERED, SYSTEM, WRITTEN } = require("./launcher");
 
 const NOT_FOUND = "termpilot was not found, so its terminal profile cannot be used. Run `termpilot install vscode-extension` again.";
 
