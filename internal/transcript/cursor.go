@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 
 	"termpilot/internal/problem"
@@ -31,7 +32,7 @@ func Later(p, q Position) Position {
 }
 
 // A cursor is a position that is given to callers, as hexadecimal numbers with dots between them.
-// There are four, then two more if it knows the screen above it, and then one more if that was the alternate screen.
+// There are four, then two more if it knows the screen above it, and then one or two more if that was the alternate screen.
 type cursor struct {
 	at     Position
 	prefix uint16 // a checksum of its line up to that position, which shows if the line has been redrawn
@@ -41,11 +42,12 @@ type cursor struct {
 	screen uint32 // a checksum of those
 
 	alternate bool
-	mainEnd   int64 // the line after the text that the alternate screen was hiding
+	mainEnd   int64  // the line after the text that the alternate screen was hiding
+	mainLast  uint16 // a checksum of that text's last line, or zero if it could not be read
 }
 
 func (c *cursor) numbers() []any {
-	return []any{&c.at.Line, &c.at.Column, &c.prefix, &c.owner, &c.above, &c.screen, &c.mainEnd}
+	return []any{&c.at.Line, &c.at.Column, &c.prefix, &c.owner, &c.above, &c.screen, &c.mainEnd, &c.mainLast}
 }
 
 func (c cursor) String() string {
@@ -55,6 +57,9 @@ func (c cursor) String() string {
 	}
 	if c.alternate {
 		text += fmt.Sprintf(".%x", c.mainEnd)
+	}
+	if c.mainLast != 0 {
+		text += fmt.Sprintf(".%x", c.mainLast)
 	}
 	return text
 }
@@ -66,21 +71,46 @@ func (c *cursor) parse(text string) (ok bool) {
 	for i, field := range fields[:min(len(fields), len(numbers))] {
 		_, _ = fmt.Sscanf(field, "%x", numbers[i]) // whatever goes wrong, the cursor then reads back differently
 	}
-	c.alternate = len(fields) == len(numbers)
+	c.alternate = len(fields) >= len(numbers)-1
 	return c.String() == text && min(c.at.Line, int64(c.at.Column), c.mainEnd) >= 0 && max(c.at.Line, c.mainEnd) <= lastLine
 }
 
 func checksum(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(text))) }
 
-// A place in a command's output may have two cursors: one in the terminal's text, and one in a [terminal.Recording].
-// Callers get both as one, with a separator between them and a letter before the recording's.
+// What a caller gets as one cursor may have several parts:
+//
+//	3.0.0.6e6d+r2.0.0.78b2@k3vq7xna,9.4.5c3b.fb90
+//
+// A comma comes between the parts for different terminals. Within one, a plus joins two cursors of the same place: one in
+// the terminal's text, and one in a [terminal.Recording], which has a letter before it. Last comes the id of the command that was running.
 const (
-	cursorSeparator = "+"
-	recordingLetter = "r"
+	terminalSeparator = ","
+	cursorSeparator   = "+"
+	commandSeparator  = "@"
+	recordingLetter   = "r"
 )
 
 // JoinCursors returns two cursors of one place as one. A read uses the first, if it can.
 func JoinCursors(first, second string) string { return first + cursorSeparator + second }
+
+// JoinTerminals returns the cursors of several terminals as one.
+func JoinTerminals(cursors []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(cursors), func(c string) bool { return c == "" }), terminalSeparator)
+}
+
+// WithCommand returns one terminal's cursor, pointing into the command with an id. For "" it points into none.
+func WithCommand(cursor, id string) string {
+	if cursor, _, _ = strings.Cut(cursor, commandSeparator); id == "" || cursor == "" {
+		return cursor
+	}
+	return cursor + commandSeparator + id
+}
+
+// CommandOf returns the id of the command that one terminal's cursor points into, or "".
+func CommandOf(cursor string) string {
+	_, id, _ := strings.Cut(cursor, commandSeparator)
+	return id
+}
 
 // letter returns what goes before the transcript's cursors.
 func (t Transcript) letter() string {
@@ -92,15 +122,27 @@ func (t Transcript) letter() string {
 
 func (t Transcript) owner() uint16 { return checksum(cmp.Or(t.Recording, t.Terminal)) }
 
-// findCursor returns the transcript's own cursor among those that are joined in text, and its index there, or -1.
+// findCursor returns the transcript's own cursor in text, and its index among the cursors of the same place, or -1.
 func (t Transcript) findCursor(text string) (c cursor, index int) {
-	for i, part := range strings.SplitN(strings.TrimSpace(text), cursorSeparator, 2) {
-		c = cursor{}
-		if numbers, ok := strings.CutPrefix(part, t.letter()); ok && c.parse(numbers) && c.owner == t.owner() {
-			return c, i
+	for part := range strings.SplitSeq(strings.TrimSpace(text), terminalSeparator) {
+		for i, place := range strings.SplitN(WithCommand(part, ""), cursorSeparator, 2) {
+			c = cursor{}
+			if numbers, ok := strings.CutPrefix(place, t.letter()); ok && c.parse(numbers) && c.owner == t.owner() {
+				return c, i
+			}
 		}
 	}
 	return c, -1
+}
+
+// OwnPart returns the part of a caller's cursor that is for this terminal, or "" if there is none.
+func (t Transcript) OwnPart(text string) string {
+	for part := range strings.SplitSeq(strings.TrimSpace(text), terminalSeparator) {
+		if has, _ := t.HasCursor(part); has {
+			return part
+		}
+	}
+	return ""
 }
 
 // HasCursor reports whether text is, or holds, a cursor of this transcript. preferred says whether a read should use it.
@@ -173,5 +215,13 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	if c.alternate = t.Recent.Alternate; c.alternate {
 		c.mainEnd = t.mainEnd()
 	}
+	if c.alternate && t.Numbering.Exact && err == nil {
+		c.mainLast, err = t.checksumOfLine(ctx, c.mainEnd-1)
+	}
 	return t.letter() + c.String(), err
+}
+
+func (t Transcript) checksumOfLine(ctx context.Context, line int64) (uint16, error) {
+	text, err := t.linesToHash(ctx, terminal.Span{From: line, To: line + 1})
+	return checksum(strings.TrimRight(text.Last(), " \t")), err
 }

@@ -29,13 +29,21 @@ const (
 func (t Transcript) Fingerprint(input string) store.Typed {
 	typed := store.Typed{Line: max(t.Recent.End-1, t.Recent.First), Column: len(t.Recent.Last())}
 	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		line = withoutSpaces(line)
-		if line != "" && len(typed.Echoes) < maxEchoes {
-			typed.Echoes = append(typed.Echoes, store.Echo{Size: len(line), Hash: crc32.ChecksumIEEE([]byte(line))})
+		if echo := EchoOf(line); echo.Size > 0 && len(typed.Echoes) < maxEchoes {
+			typed.Echoes = append(typed.Echoes, echo)
 		}
 	}
 	return typed
 }
+
+// EchoOf returns what recognises one typed line on the screen.
+func EchoOf(line string) store.Echo {
+	line = withoutSpaces(line)
+	return store.Echo{Size: len(line), Hash: crc32.ChecksumIEEE([]byte(line))}
+}
+
+// EndsWith reports whether a line of the screen ends in an echo. Any line ends in the zero Echo.
+func EndsWith(line string, e store.Echo) bool { return endsWithEcho(withoutSpaces(line), e) }
 
 // withoutSpaces removes the spaces, which line editors add and terminals trim.
 func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }

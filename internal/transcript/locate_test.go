@@ -53,3 +53,69 @@ func TestLocateBeforeTheNextEchoIsDrawn(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestLocateAmongLinesWithNoText(t *testing.T) {
+	// An entry "?" has no known text, and "??" may also have been an empty line. The one that is wanted starts with "*".
+	for name, c := range map[string]struct {
+		screen, entries, want string
+		found                 bool
+	}{
+		"before an ignored repeat":                {"$ t|PASS|$ t|FAIL|$", "*t,?", "PASS", true},
+		"the repeat itself":                       {"$ t|PASS|$ t|FAIL|$", "t,*?", "FAIL", true},
+		"before two repeats":                      {"$ t|1|$ t|2|$ t|3|$ u|4|$", "*t,?,?,u", "1", true},
+		"only the repeat is still there":          {"1|$ t|FAIL|$", "*t,?", "1", false},
+		"before a private line":                   {"~$ a|x|~$  echo private|private|~$", "*a,?", "x", true},
+		"that is typed at another prompt":         {"~$ cd /|x|/$  cd|private|~$", "*cd /,?", "x", true},
+		"an ignored line, at another prompt":      {"~$ cd /|x|/$ cd|~$", "*cd /,?", "x", true},
+		"output that looks like a typed line":     {"$ cat a|x|$ make|$ ls|y|$", "*cat a,?", "x", false},
+		"an empty line, in an old bash":           {"$ t|1|$|$", "*t,??", "1", true},
+		"that, or a repeat":                       {"$ t|1|$ t|2|$|$", "*t,??", "", false},
+		"a comment after the repeat":              {"$ t|PASS|$ t|FAIL|$ # note|$", "*t,?", "", false},
+		"an ornament for a prompt":                {"proj ❯ t|1|proj ❯  u|2|proj ❯", "*t,?", "1", true},
+		"a line that was only begun":              {"$ t|1|$ secret^C|$", "*t", "1", true},
+		"the same line, typed again and given up": {"~ % t|1|~ % t|~ %", "*t", "", false},
+		"a line that was given up with Ctrl-C":    {"$ t|1|$ t|2|$ u^C|$", "*t,?", "1", true},
+	} {
+		var entries []Entry
+		for i, text := range strings.Split(c.entries, ",") {
+			text, isWanted := strings.CutPrefix(text, "*")
+			e := Entry{ID: fmt.Sprintf("earlier%c", 'a'+i), Text: strings.Trim(text, "?"), MayBeBlank: text == "??"}
+			if isWanted {
+				e.ID = "wantedid"
+			}
+			entries = append(entries, e)
+		}
+		if got, found := locateOutput(t, c.screen, entries); got != c.want || found != c.found {
+			t.Errorf("%s: got %q, found %v", name, got, found)
+		}
+	}
+}
+
+func TestLocateAnUnfinishedLine(t *testing.T) {
+	for name, c := range map[string]struct {
+		screen, want string
+		found        bool
+	}{
+		"bash":                           {`~ $ a|{"error":1}~ $`, `{"error":1}`, true},
+		"after whole lines":              {"9:01 $ a|x|y9:02 $", "x|y", true},
+		"fish":                           {"~> a|x⏎|~>", "x", true},
+		"a virtualenv is no output":      {"~ $ a|(venv) ~ $", "", true},
+		"the screen has yet to catch up": {"~ $ a|1|2", "1|2", false},
+		"the same output twice":          {"$ a|x|y|$ a|x|y|$", "x|y", true},
+	} {
+		if got, found := locateOutput(t, c.screen, []Entry{{ID: "wantedid", Text: "a"}}); got != c.want || found != c.found {
+			t.Errorf("%s: got %q, found %v", name, got, found)
+		}
+	}
+}
+
+// locateOutput returns the output of the entry "wantedid" on a screen. In both, "|" is a line break.
+func locateOutput(t *testing.T, screen string, entries []Entry) (output string, found bool) {
+	transcript := of(strings.Split(screen, "|")...)
+	transcript.Numbering.Exact = true
+	site, err := transcript.Locate(t.Context(), entries, "wantedid", true)
+	rig.Must(t, err)
+	out, err := transcript.EndingAt(site).Output(t.Context(), site.From, site.To, Shape{MaxBytes: 1000})
+	rig.Must(t, err)
+	return strings.ReplaceAll(out.Text, "\n", "|"), site.Found
+}

@@ -15,6 +15,8 @@ type News struct {
 	From Position // all that follows it is new
 	// Redrawn are the lines above From that have changed, in order.
 	Redrawn []int64
+	// Moved are those of them that only show what another line did, as when a full-screen program scrolls.
+	Moved []int64
 }
 
 // Start returns the position of the first thing that is new.
@@ -30,7 +32,7 @@ func (n News) After(p Position) News {
 	for len(n.Redrawn) > 0 && n.Redrawn[0] < p.Line {
 		n.Redrawn = n.Redrawn[1:]
 	}
-	return News{Later(n.From, p), n.Redrawn}
+	return News{Later(n.From, p), n.Redrawn, n.Moved}
 }
 
 // Newer returns whichever news starts later, and m if they start together.
@@ -84,11 +86,15 @@ func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
 	if err != nil {
 		return News{}, err
 	}
-	if mainHasGrown := t.Numbering.Exact && t.Recent.ScreenTop > c.mainEnd; c.alternate && (!t.Recent.Alternate || mainHasGrown) { // the lines that it knew have gone, and others have their numbers
-		return News{From: Position{Line: c.mainEnd}}, nil
+	// Once a full-screen program has gone, other lines have the numbers that its own had.
+	if c.alternate {
+		news, err := t.newsAfterFullScreen(ctx, c)
+		if mainHasNews := t.Numbering.Exact && t.Recent.ScreenTop > news.From.Line; !t.Recent.Alternate || mainHasNews || err != nil {
+			return news, err
+		}
 	}
 	news := News{From: c.at}
-	if news.Redrawn, err = t.redrawnAbove(ctx, c); err != nil || c.at.Column == 0 || c.at.Line < t.Recent.First {
+	if news.Redrawn, news.Moved, err = t.redrawnAbove(ctx, c); err != nil || c.at.Column == 0 || c.at.Line < t.Recent.First {
 		return news, err
 	}
 	if c.at.Line >= t.Recent.End { // its line has been erased
@@ -105,27 +111,58 @@ func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
 	return news, err
 }
 
-// redrawnAbove returns the lines above a cursor that have changed. If its screen has been forgotten, any may have.
-func (t Transcript) redrawnAbove(ctx context.Context, c cursor) (redrawn []int64, err error) {
+// newsAfterFullScreen is for a cursor on the screen of a program that may since have gone. The last line
+// that this was hiding may have been unfinished, as git's "Waiting for your editor" is, and is new if it has changed.
+func (t Transcript) newsAfterFullScreen(ctx context.Context, c cursor) (News, error) {
+	news := News{From: Position{Line: c.mainEnd}}
+	if c.mainLast == 0 || c.mainEnd <= t.Recent.First {
+		return news, nil
+	}
+	now, err := t.checksumOfLine(ctx, c.mainEnd-1)
+	if now != c.mainLast {
+		news.From.Line--
+	}
+	return news, err
+}
+
+// redrawnAbove returns the lines above a cursor that have changed, and those of them that have only moved.
+// If its screen has been forgotten, any may have changed.
+func (t Transcript) redrawnAbove(ctx context.Context, c cursor) (redrawn, moved []int64, err error) {
 	top := c.at.Line - int64(c.above)
 	if c.above == 0 || c.at.Line <= t.Recent.First {
-		return nil, nil
+		return nil, nil, nil
 	}
 	text, err := t.linesToHash(ctx, terminal.Span{From: top, To: c.at.Line})
 	now := hashesOf(text.Lines)
 	if err != nil || crc32.ChecksumIEEE(now) == c.screen {
-		return nil, err
+		return nil, nil, err
 	}
 	var then []byte
 	if t.Screens != nil {
 		then = t.Screens.LoadScreen(t.Terminal, c.screen)
 	}
+	displaced := map[string]int{} // the old text of the lines that have changed
 	for i := range text.Lines {
 		line := text.Start + int64(i)
-		at := int(line-top) * hashBytes
-		if at+hashBytes > len(then) || string(then[at:][:hashBytes]) != string(now[i*hashBytes:][:hashBytes]) {
+		if old := hashAt(then, int(line-top)); old != hashAt(now, i) {
 			redrawn = append(redrawn, line)
+			displaced[old]++
 		}
 	}
-	return redrawn, nil
+	for _, line := range redrawn {
+		i := int(line - text.Start)
+		wasLast := len(text.Lines[i]) == c.at.Column && checksum(text.Lines[i]) == c.prefix && t.Recent.Last() != text.Lines[i]
+		if displaced[hashAt(now, i)]--; displaced[hashAt(now, i)] >= 0 || wasLast {
+			moved = append(moved, line)
+		}
+	}
+	return redrawn, moved, nil
+}
+
+// hashAt returns the hash of one line among some, or "" if there are not so many.
+func hashAt(hashes []byte, line int) string {
+	if (line+1)*hashBytes > len(hashes) {
+		return ""
+	}
+	return string(hashes[line*hashBytes:][:hashBytes])
 }

@@ -32,7 +32,7 @@ type Scanner struct {
 }
 
 // SkipTo makes the next scan start no earlier than a line.
-func (s *Scanner) SkipTo(line int64) { s.done = Position{Line: line} }
+func (s *Scanner) SkipTo(line int64) { s.done = Later(s.done, Position{Line: line}) }
 
 // Scan reports whether the pattern is in some news. It does not try again the lines
 // that can no longer change. If it is still matching at giveUp, it fails with [ErrTooSlow].
@@ -48,7 +48,8 @@ func (s *Scanner) Scan(ctx context.Context, t Transcript, news News, giveUp time
 		news = Newer(sinceInput, news)
 	}
 	news = news.After(s.done)
-	redrawn, err := t.linesAt(ctx, news.Redrawn)
+	changed := slices.DeleteFunc(slices.Clone(news.Redrawn), func(line int64) bool { return slices.Contains(news.Moved, line) })
+	redrawn, err := t.linesAt(ctx, changed)
 	if err != nil || len(redrawn) > 0 && s.finds(matching, redrawn) {
 		return err == nil, err
 	}

@@ -43,7 +43,7 @@ func (s *Search) Through(ctx context.Context, t Transcript) error {
 			if isHidden(page.Lines[i]) || !s.Pattern.matches(ctx, page.Lines[i]) {
 				continue
 			}
-			if err := s.add(ctx, t, page.Start+int64(i), page.Lines[i]); err != nil {
+			if err := s.add(ctx, t, page, page.Start+int64(i)); err != nil {
 				return err
 			}
 		}
@@ -52,13 +52,13 @@ func (s *Search) Through(ctx context.Context, t Transcript) error {
 	return ctx.Err() // the pattern finds nothing once ctx has ended
 }
 
-// add adds the match on a line, whose text is matching. The first match is always added, cut down if need be.
-func (s *Search) add(ctx context.Context, t Transcript, line int64, matching string) error {
+// add adds the match on a line of page. The first match is always added, cut down if need be.
+func (s *Search) add(ctx context.Context, t Transcript, page terminal.Text, line int64) error {
 	if len(s.Matches) == s.MaxMatches {
 		s.Truncated = true
 		return nil
 	}
-	shown, err := s.withContext(ctx, t, line)
+	shown, err := s.withContext(ctx, t, page, line)
 	if err != nil || shown == nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *Search) add(ctx context.Context, t Transcript, line int64, matching str
 		if len(s.Matches) > 0 {
 			return nil
 		}
-		masked = Head(s.aroundMatch(ctx, matching, room), room)
+		masked = Head(s.aroundMatch(ctx, page.Lines[line-page.Start], room), room)
 	}
 	text, secrets := redact.Render(masked)
 	s.bytes += len(text)
@@ -78,9 +78,16 @@ func (s *Search) add(ctx context.Context, t Transcript, line int64, matching str
 }
 
 // withContext returns a line and its neighbours, each shortened, or nil if the
-// line has left the scrollback. It reads a page at a time, since they may be huge.
-func (s *Search) withContext(ctx context.Context, t Transcript, line int64) (shown []string, err error) {
-	for from, to := line-int64(s.Context), min(line+int64(s.Context)+1, t.Recent.End); from < to; {
+// line has left the scrollback. If searched lacks some, it reads a page at a time, since they may be huge.
+func (s *Search) withContext(ctx context.Context, t Transcript, searched terminal.Text, line int64) (shown []string, err error) {
+	from, to := line-int64(s.Context), min(line+int64(s.Context)+1, t.Recent.End)
+	if searched.Start <= from && to <= lineAfter(searched) {
+		for _, l := range searched.Lines[from-searched.Start : to-searched.Start] {
+			shown = append(shown, s.aroundMatch(ctx, l, maxShownLine))
+		}
+		return shown, nil
+	}
+	for from < to {
 		page, err := t.lines(ctx, terminal.Span{From: from, To: to, Bytes: pageBytes})
 		if err != nil || from <= line && (line < page.Start || len(page.Lines) == 0) {
 			return nil, err

@@ -38,7 +38,13 @@ type Transcript struct {
 	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
 	PromptHeight *int
 
-	outputEnd Position
+	outputEnd Position // see [Transcript.EndingAt]
+}
+
+// EndingAt returns the transcript to cut the output at a site from. It lacks any prompt that shares the output's last line.
+func (t Transcript) EndingAt(site Site) Transcript {
+	t.outputEnd = Position{site.To - 1, site.ToColumn}
+	return t
 }
 
 // HasLostText reports whether there may have been older text than the terminal now holds.
