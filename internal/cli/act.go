@@ -74,7 +74,7 @@ func (a *app) send() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(p, p.Output, "")
+			return a.print(p, p.Output, control.WithMaskedNote("", p.Redacted))
 		},
 	}
 	f := cmd.Flags()
@@ -82,7 +82,7 @@ func (a *app) send() *cobra.Command {
 	f.StringSliceVar(&r.Keys, "keys", nil, "keys to press after it, such as Tab,C-c")
 	f.BoolVar(&r.Enter, "enter", false, "press Enter last")
 	f.BoolVar(&r.Paste, "paste", false, "bracket the text as one paste")
-	f.BoolVar(&r.Force, "force", false, "even onto a half-typed line")
+	f.BoolVar(&r.Force, "force", false, "even onto a half-typed line, or if another program is reading now")
 	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
 	f.Float64Var(&r.WaitSeconds, "wait", 2, "seconds to wait for what appears")
 	return cmd

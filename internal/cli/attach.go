@@ -16,12 +16,7 @@ import (
 	"termpilot/terminal"
 )
 
-const (
-	detachKey = 0x1d // Ctrl-]
-	// resetModes undoes what the attached programs may have asked of the person's terminal: the alternate screen,
-	// a scroll region, colours, a hidden cursor, application keys, mouse and focus reports, and bracketed paste.
-	resetModes = "\x1b[?1049l\x1b[r\x1b[0m\x1b[?25h\x1b[?7h\x1b[?1l\x1b>\x1b[?1000;1002;1003;1004;1006;2004l\x1b[999H\r\n"
-)
+const detachKey = 0x1d // Ctrl-]
 
 func (a *app) attach() *cobra.Command {
 	return &cobra.Command{
@@ -67,7 +62,7 @@ func relay(ctx context.Context, link terminal.Link) (outcome string, err error) 
 		stop()
 		_ = link.Close() // the terminal may have ended
 		<-shown
-		fmt.Print(resetModes)
+		fmt.Print(terminal.ResetModes + "\x1b[999H\r\n") // and then to a new line at the foot of the screen
 		err = term.Restore(int(os.Stdin.Fd()), modes)
 	}()
 

@@ -3,6 +3,11 @@
 package cli
 
 import (
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
 	"termpilot/internal/clients"
 	"termpilot/internal/config"
 	"termpilot/internal/control"
@@ -17,12 +22,12 @@ import (
 // checkAvailable fails for a backend that this system cannot have. Here there is none.
 func checkAvailable(string) error { return nil }
 
-func (a *app) core() *control.Controller { return a.coreWithTmux(tmux.New(a.home.Run())) }
+func (a *app) newCore() *control.Controller { return a.coreWithTmux(tmux.New(a.home.Run())) }
 
 // coreToServe is core for a server of a tool set. Call done when that ends.
 func (a *app) coreToServe(set mcpserver.Set) (_ *control.Controller, done func()) {
 	if !set.OwnTmux {
-		return a.core(), func() {}
+		return a.newCore(), func() {}
 	}
 	mux := tmux.NewTemporary(a.home.Run())
 	return a.coreWithTmux(mux), mux.Shutdown
@@ -30,11 +35,25 @@ func (a *app) coreToServe(set mcpserver.Set) (_ *control.Controller, done func()
 
 func (a *app) coreWithTmux(mux *tmux.Backend) *control.Controller {
 	self, _ := clients.OwnPath() // without it, the extension runs the termpilot that installed it
+	mux.Relay = []string{clients.RunnablePath(), relayCommand}
 	editors := vscode.New(a.home.Run(), wrapper.NewEditorsBackend(a.home.Run()), self)
 	return a.coreWith(control.Options{
 		Backends:    []terminal.Backend{a.iterm(), a.host(), mux, editors, wrapper.NewBackend(a.home.Run())},
 		Multiplexer: tmux.New(a.home.Run()),
 	})
+}
+
+const relayCommand = "tmux-relay"
+
+// internalCommands returns the commands that only termpilot itself runs.
+func internalCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use: relayCommand, Hidden: true, Args: cobra.NoArgs, PersistentPreRun: func(*cobra.Command, []string) {},
+		RunE: func(*cobra.Command, []string) error {
+			signal.Reset() // SIGTERM is how it is told to end
+			return tmux.Relay(os.Stdout, os.Stdin)
+		},
+	}}
 }
 
 func (a *app) iterm() *iterm.Backend {

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"termpilot/internal/control"
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/pty"
@@ -21,7 +23,7 @@ func unavailable(backend string) terminal.Unavailable {
 	return terminal.Unavailable{Name: backend, Reason: fmt.Sprintf("the %s backend is not available on Windows, where termpilot has only its built-in terminals (%s)", backend, pty.Name)}
 }
 
-func (a *app) core() *control.Controller {
+func (a *app) newCore() *control.Controller {
 	backends := []terminal.Backend{a.host()}
 	for _, name := range backendNames {
 		if name != pty.Name {
@@ -33,5 +35,8 @@ func (a *app) core() *control.Controller {
 
 // coreToServe is core for a server of a tool set. Call done when that ends.
 func (a *app) coreToServe(mcpserver.Set) (_ *control.Controller, done func()) {
-	return a.core(), func() {}
+	return a.newCore(), func() {}
 }
+
+// internalCommands returns the commands that only termpilot itself runs. Here there are none.
+func internalCommands() []*cobra.Command { return nil }

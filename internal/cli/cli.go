@@ -1,8 +1,9 @@
 // Package cli is termpilot's command line.
 //
 // Results go to stdout, and all that termpilot has to say about them to stderr.
-// Colour is used only on a tty. Commands return their errors; only [Run] turns
-// them into a message and an exit status.
+// Colour is used only on a tty. A terminal's own text is printed exactly. In all
+// else, package visible spells out the characters that could mislead. Commands
+// return their errors; only [Run] turns them into a message and an exit status.
 package cli
 
 import (
@@ -25,6 +26,7 @@ import (
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/pty"
 	"termpilot/internal/tmux"
+	"termpilot/internal/visible"
 	"termpilot/internal/vscode"
 	"termpilot/iterm"
 	"termpilot/terminal"
@@ -60,6 +62,8 @@ type app struct {
 	home    home.Home
 	ceiling config.Access
 	started bool // the arguments were understood
+
+	controller *control.Controller // see [app.core]
 }
 
 // Run runs the command that args name, and returns the exit status.
@@ -70,7 +74,7 @@ func Run(ctx context.Context, version string, args []string) int {
 	a := &app{version: version}
 	root := a.root()
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(control.WithCaller(ctx, control.Caller{Name: "cli", Words: words}))
+	cmd, err := root.ExecuteContextC(control.WithCaller(ctx, control.Caller{Name: "cli", IsCommandLine: true, Words: words}))
 	exit, chosen := errors.AsType[exitError](err)
 	switch {
 	case err == nil:
@@ -83,7 +87,7 @@ func Run(ctx context.Context, version string, args []string) int {
 		exit = exitError{exitFailed, err}
 	}
 	if exit.err != nil {
-		fmt.Fprintln(os.Stderr, "termpilot:", exit.err)
+		remark(exit.err.Error())
 	}
 	return exit.status
 }
@@ -91,7 +95,7 @@ func Run(ctx context.Context, version string, args []string) int {
 // remark tells the person something that is not the result.
 func remark(note string) {
 	if note != "" {
-		fmt.Fprintln(os.Stderr, "termpilot:", note)
+		fmt.Fprintln(os.Stderr, "termpilot:", visible.Lines(note))
 	}
 }
 
@@ -103,8 +107,14 @@ func (a *app) root() *cobra.Command {
 		Long: "termpilot lets an AI agent list, read, type into, run commands in, stop and close your real terminals.\n" +
 			"With no command it serves MCP on stdio. The commands give you the same tools.",
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), tools, results) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := a.prepare()
+			if err == nil && !cmd.Hidden { // a sweep may ask the host, which a hidden command starts
+				a.core().Sweep()
+			}
+			return err
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), tools, results) },
 	}
 	root.Flags().StringVar(&tools, "tools", "default", "the tools to serve: "+strings.Join(mcpserver.SetNames(), ", "))
 	root.Flags().StringVar(&results, "results", structuredResults, resultsUsage)
@@ -117,6 +127,7 @@ func (a *app) root() *cobra.Command {
 	completeFlag(root, "backends", backendNames)
 	root.AddCommand(a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close(),
 		a.attach(), a.shell(), a.share(), a.unshare(), a.log(), a.initCommand(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
+	root.AddCommand(internalCommands()...)
 	return root
 }
 
@@ -152,6 +163,14 @@ func (a *app) host() *host.Client {
 	return host.NewClient(a.home.Run(), func() []string { return []string{clients.RunnablePath(), "host", "serve", a.home.Run()} })
 }
 
+// core returns the core that a command uses.
+func (a *app) core() *control.Controller {
+	if a.controller == nil {
+		a.controller = a.newCore()
+	}
+	return a.controller
+}
+
 // coreWith returns a core on those of o's backends that --backends allows.
 func (a *app) coreWith(o control.Options) *control.Controller {
 	all := o.Backends
@@ -183,15 +202,24 @@ func (a *app) coreToAct(ctx context.Context, ref *string) (core *control.Control
 // print writes a result as JSON if that was asked for, and otherwise as text and a note.
 func (a *app) print(result any, text, note string) error {
 	if a.json {
-		e := json.NewEncoder(os.Stdout)
-		e.SetEscapeHTML(false)
-		return e.Encode(result)
+		return printJSON(result)
 	}
 	defer remark(note)
 	if text == "" {
 		return nil
 	}
 	_, err := fmt.Println(text)
+	return err
+}
+
+func printJSON(result any) error {
+	var text strings.Builder
+	e := json.NewEncoder(&text)
+	e.SetEscapeHTML(false)
+	if err := e.Encode(result); err != nil {
+		return err
+	}
+	_, err := fmt.Print(visible.JSON(text.String()))
 	return err
 }
 
@@ -204,7 +232,7 @@ func (a *app) completeID(cmd *cobra.Command, args []string, _ string) (ids []cob
 	if len(args) == 0 && a.prepare() == nil {
 		listing, _ := a.core().List(cmd.Context(), "") // with none, there is nothing to offer
 		for _, t := range listing.Terminals {
-			ids = append(ids, cobra.CompletionWithDesc(t.ID, t.Name))
+			ids = append(ids, cobra.CompletionWithDesc(t.ID, visible.Line(t.Name)))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp

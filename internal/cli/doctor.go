@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"termpilot/internal/doctor"
+	"termpilot/internal/visible"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -15,7 +16,7 @@ func (a *app) doctor() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report := doctor.Examine(cmd.Context(), a.core(), a.version, func(c doctor.Check) {
 				if !a.json {
-					fmt.Println(colour(c.String()))
+					fmt.Println(colour(visible.Lines(c.String())))
 				}
 			})
 			summary := "All is well."

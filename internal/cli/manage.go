@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"termpilot/internal/config"
-	"termpilot/internal/control"
 	"termpilot/internal/host"
 	"termpilot/internal/shell"
 	"termpilot/terminal"
@@ -63,7 +62,7 @@ func (a *app) initCommand() *cobra.Command {
 			if err := a.host().Traits().CheckShell(name); err != nil {
 				return exitError{exitUsage, err}
 			}
-			_, err := fmt.Print(control.New(control.Options{Home: a.home}).InitScript(shell.Dialect(name)))
+			_, err := fmt.Print(a.core().InitScript(shell.Dialect(name)))
 			return err
 		},
 	}
@@ -91,6 +90,7 @@ func (a *app) hostCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.newCore().Sweep() // its shells have ended
 			text := "not running"
 			if was.Running {
 				text = fmt.Sprintf("stopped, with %d terminals", was.Terminals)

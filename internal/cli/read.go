@@ -31,7 +31,11 @@ func (a *app) list() *cobra.Command {
 				return a.print(listing, "", strings.Join(lines, "\n  "))
 			}
 			broken := slices.DeleteFunc(slices.Clone(listing.Backends), func(b control.BackendStatus) bool { return terminal.Absent(b.Err) })
-			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), strings.Join(render.Reasons(broken), "\n  "))
+			note := strings.Join(render.Reasons(broken), "\n  ")
+			for _, t := range listing.Terminals {
+				note = control.WithMaskedNote(note, t.Redacted)
+			}
+			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), note)
 		},
 	}
 	cmd.Flags().StringVar(&backend, "backend", "", "list only this backend's")
@@ -80,7 +84,11 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 	if terminal.BackendOf(r.Terminal) == iterm.Name {
 		interval = time.Second // each read holds up iTerm2's interface
 	}
-	for begun := false; ; {
+	for begun, noted := false, a.json; ; {
+		if r.Redacted > 0 && !noted {
+			remark(control.WithMaskedNote("", r.Redacted))
+			noted = true
+		}
 		switch {
 		case r.Lines == 0:
 		case a.json:

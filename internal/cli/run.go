@@ -77,6 +77,7 @@ func (a *app) run() *cobra.Command {
 			if p.Closed && p.OmittedCursor != "" {
 				p.OmittedCursor, p.Note = "", "some of the output was cut; to keep all of it, redirect it to a file"
 			}
+			p.Note = control.WithMaskedNote(p.Note, p.Redacted)
 			return exitError{status, a.print(p, p.Output, p.Note)}
 		},
 	}
@@ -125,7 +126,9 @@ func runToEnd(ctx context.Context, core *control.Controller, r control.RunReques
 		}()
 	}
 	for err == nil && p.Status == control.Running && nextWait() > 0 {
-		p, err = core.Wait(ctx, control.WaitRequest{Terminal: id, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes, Feed: r.Feed})
+		p, err = core.Wait(ctx, control.WaitRequest{
+			Terminal: id, Command: p.CommandID, Until: r.Until, WaitSeconds: max(nextWait(), 0), MaxBytes: r.MaxBytes, Feed: r.Feed,
+		})
 	}
 	if r.Feed.Missed && !p.Missed {
 		p.Missed, p.Note = true, strings.TrimSpace(p.Note+" The terminal no longer had some of this text.")

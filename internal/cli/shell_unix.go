@@ -100,6 +100,7 @@ func (a *app) wrap(ctx context.Context, command, keep []string, forEditor bool) 
 		return 0, errors.New("its input or output is not a terminal")
 	}
 	debug.SetGCPercent(hostGCPercent)
+	a.core().Sweep()
 	launch := a.core().NewLaunch(command, os.Environ(), keep)
 	backend := wrapper.NewBackend(a.home.Run())
 	if forEditor {

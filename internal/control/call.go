@@ -46,6 +46,7 @@ func makeCall[T any](ctx context.Context, c *Controller, need config.Access, act
 	}
 	defer cl.guard.End()
 	cl.terminals = cl.guard.Call()
+	cl.terminals.IsCommandLine = cl.caller.IsCommandLine
 	supervised, stop := cl.guard.Supervise(ctx)
 	defer stop()
 
@@ -128,6 +129,13 @@ func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 		return []problem.Step{problem.List, problem.Open}
 	}
 	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(session.IDs(live[:min(len(live), most)]), ", "))}
+}
+
+// markSeenIfRefused notes that a refusal has told the caller what a terminal is doing.
+func markSeenIfRefused(s *session.Session, err error) {
+	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Code == problem.Busy {
+		s.MarkSeen()
+	}
 }
 
 // A worded error has been put into the front end's vocabulary.

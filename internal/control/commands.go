@@ -40,7 +40,7 @@ type Command struct {
 	Started    string `json:"started,omitempty"`
 	DurationMS *int64 `json:"duration_ms,omitempty"`
 
-	started time.Time
+	ended time.Time // near enough to sort by
 }
 
 // Commands is the result of [Controller.Commands].
@@ -64,7 +64,7 @@ func byIfPerson(byPerson bool) string {
 	return ""
 }
 
-// Commands lists the commands that have been run in one terminal or in all, newest first.
+// Commands lists the commands that have been run in one terminal or in all: first those that are running, and then the last to end.
 func (c *Controller) Commands(ctx context.Context, r CommandsRequest) (Commands, error) {
 	return reading(ctx, c, func(ctx context.Context, cl *call) (Commands, error) {
 		if r.Limit < 1 {
@@ -78,7 +78,7 @@ func (c *Controller) Commands(ctx context.Context, r CommandsRequest) (Commands,
 		for _, s := range sessions {
 			all = append(all, commandsOf(s, r.Failed)...)
 		}
-		slices.SortStableFunc(all, func(a, b Command) int { return b.started.Compare(a.started) })
+		slices.SortStableFunc(all, func(a, b Command) int { return b.ended.Compare(a.ended) })
 		result := Commands{Commands: all[:min(len(all), r.Limit, maxListed)]}
 		for i := range result.Commands {
 			for _, text := range []*string{&result.Commands[i].Command, &result.Commands[i].Cwd} {
@@ -86,6 +86,7 @@ func (c *Controller) Commands(ctx context.Context, r CommandsRequest) (Commands,
 				*text, result.Redacted = masked, result.Redacted+secrets
 			}
 		}
+		notes = append(notes, MaskedNote(result.Redacted))
 		forMore := problem.Say("raise %s", problem.Argument("limit"))
 		if r.Limit >= maxListed {
 			forMore = problem.Say("name one terminal")
@@ -113,16 +114,25 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 
 // commandsOf returns a terminal's commands, newest first, with no secret masked.
 func commandsOf(s *session.Session, onlyFailed bool) (commands []Command) {
-	// Some shells' clocks tell only whole seconds. Sorting by this keeps a terminal's commands in their true order.
-	notAfter := time.Now()
+	// Some shells' clocks tell only whole seconds. Each command sorts no later than the next one in its shell, which keeps their true order.
+	notAfter := map[int]time.Time{}
 	for _, r := range s.Commands() {
-		if !r.Started.IsZero() && r.Started.Before(notAfter) {
-			notAfter = r.Started
+		ended := cmp.Or(notAfter[r.Shell], time.Now())
+		if at := cmp.Or(r.Ended, r.Started); r.Running {
+			ended = at.AddDate(100, 0, 0)
+		} else if !at.IsZero() && at.Before(ended) {
+			ended = at
+		}
+		if !r.Running {
+			notAfter[r.Shell] = ended
 		}
 		if onlyFailed && (r.ExitCode == nil || *r.ExitCode == 0) {
 			continue
 		}
-		c := Command{ID: r.ID, Terminal: s.ID(), Command: r.Text, By: cmp.Or(byIfPerson(r.ByPerson), ByAgent), Cwd: r.Dir, Status: Unknown, ExitCode: r.ExitCode, started: notAfter}
+		c := Command{
+			ID: r.ID, Terminal: s.ID(), Command: r.Text, By: cmp.Or(byIfPerson(r.ByPerson), ByAgent), Cwd: r.Dir,
+			Status: Unknown, ExitCode: r.ExitCode, ended: ended,
+		}
 		if r.Running {
 			c.Status = Running
 		} else if r.ExitCode != nil {
@@ -169,13 +179,16 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, 
 	if err != nil {
 		return Reading{}, err
 	}
-	cursor, err := s.Transcript().EndCursor(ctx)
+	cursor, err := s.EndCursor(ctx)
 	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
 	missed := missedNote
-	if out.Output.Text == "" && shape.Match == nil {
+	if out.IsUnplaced {
+		missed = problem.Remark("Some of its output was cleared, has yet to be shown, or cannot be told from another command's.")
+	} else if out.Output.Text == "" && shape.Match == nil {
 		missed = problem.Remark("The terminal no longer has any of this command's output, as after `clear`.")
 	}
 	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missed.If(out.Missed)}
+	notes = append(notes, MaskedNote(out.Secrets))
 	return Reading{
 		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
 		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),

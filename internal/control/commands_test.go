@@ -72,9 +72,8 @@ func TestAgentsResultComesBeforeThePersons(t *testing.T) {
 		a.start("sleep 1.5; echo ours; (exit 3)")
 		time.Sleep(time.Second)
 		a.personTypes("echo theirs; (exit 4)\r")
-		equal(a, "last exit", lastExit(), "3")
-		a.gives(a.wait(control.WaitRequest{}), "ours", 3)
 		equal(a, "last exit", lastExit(), "4person")
+		a.gives(a.wait(control.WaitRequest{}), "ours", 3)
 		a.gives(a.wait(control.WaitRequest{}), "theirs", 4)
 
 		// A wait for some text is for text that is yet to come.

@@ -7,6 +7,7 @@ package control
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"termpilot/internal/config"
@@ -14,6 +15,7 @@ import (
 	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/sweep"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -44,8 +46,14 @@ func New(o Options) *Controller {
 		o.System = procs.FromEnvironment()
 	}
 	sessions := session.NewManager(o.Home, o.Backends, o.System)
-	return &Controller{o, sessions, &policy.Policy{Home: o.Home, Ceiling: o.Ceiling, Sessions: sessions, System: o.System, Multiplexer: o.Multiplexer, Unserved: o.Unserved}}
+	return &Controller{o, sessions, &policy.Policy{
+		Home: o.Home, Ceiling: o.Ceiling, Sessions: sessions, System: o.System, Multiplexer: o.Multiplexer, Unserved: o.Unserved,
+		Sweeper: sweep.New(o.Home, o.System, slices.Concat(o.Backends, o.Unserved)),
+	}}
 }
+
+// Sweep clears away what shells and processes that have ended have left in termpilot's files. Every call of an agent's does so too.
+func (c *Controller) Sweep() { c.policy.Sweeper.Sweep() }
 
 // Options returns what the controller was made with.
 func (c *Controller) Options() Options { return c.options }
@@ -56,6 +64,8 @@ func (c *Controller) Settings() (config.Settings, error) { return c.policy.Setti
 // A Caller is who a call is for.
 type Caller struct {
 	Name string // for the audit log
+	// IsCommandLine is set for a termpilot command. All of those count as one caller, and each server as another.
+	IsCommandLine bool
 	// Words is how errors and notes are to name tools, arguments and terminals.
 	Words problem.Vocabulary
 	// Progress, if set, is told about once a second how a wait is going.

@@ -49,7 +49,11 @@ func needUsr(t *testing.T) {
 
 // onEachBackend runs test in one of the person's terminals, for each backend that shows a prompt and each way of marking output.
 func onEachBackend(t *testing.T, test func(*term)) {
-	for _, backend := range []string{"pty", "tmux", "iterm"} {
+	backends := []string{"pty", "tmux", "iterm"}
+	if runtime.GOOS == "windows" { // which has no other
+		backends = backends[:1]
+	}
+	for _, backend := range backends {
 		for _, shell := range []string{"bash", "zsh"} {
 			t.Run(backend+"/"+shell, func(t *testing.T) {
 				atDesk(t, func(d *desk) { test(d.theirs(backend, terminal.Spec{Shell: shell})) })

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"maps"
 	"strings"
 	"time"
 
@@ -155,7 +154,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
 		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...), Focused: info.Focused, Shared: cl.guard.Sharing(s),
-		Names: s.Names(), Active: s.LastActive(), Env: maps.Clone(record.Env),
+		Names: s.Names(), Active: s.LastActive(), Env: session.GivenEnv(s),
 	}
 	code, byPerson := s.LastExit()
 	t.LastExitCode, t.By = code, byIfPerson(byPerson)
@@ -182,5 +181,6 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 	if unknown != nil {
 		t.Note = "It cannot be typed into: " + unknown.Error() + "."
 	}
+	t.Note = WithMaskedNote(t.Note, t.Redacted)
 	return t
 }

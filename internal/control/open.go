@@ -33,8 +33,9 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 			s = started
 		}
 		t := cl.describe(ctx, s)[0]
+		s.MarkSeen()
 		if r.Command == "" && t.State != terminal.Idle {
-			t.Note = "Its shell has not reached a prompt; read it to see why."
+			t.Note = WithMaskedNote("Its shell has not reached a prompt; read it to see why.", t.Redacted)
 		}
 		return t, nil
 	})
@@ -65,7 +66,7 @@ func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) 
 }
 
 func (cl *call) planOpen(ctx context.Context, r OpenRequest) (backend terminal.Backend, spec terminal.Spec, err error) {
-	if err := checkOpenText(r); err != nil {
+	if err := cmp.Or(checkOpenText(r), cl.checkCommandUnmasked(r.Command)); err != nil {
 		return nil, spec, err
 	}
 	if backend, err = cl.terminals.ChooseBackend(ctx, r); err != nil {
@@ -105,7 +106,7 @@ func checkOpenText(r OpenRequest) error {
 // start enters a command in a new terminal, as an action of its own, and waits only until the shell has taken it.
 func (cl *call) start(ctx context.Context, id, command string) (*session.Session, error) {
 	cl.action = cl.newAction("run", id)
-	watch, err := cl.typeCommand(ctx, id, session.Command{Text: command})
+	watch, err := cl.typeCommand(ctx, id, session.Command{Text: command, IsUnwaited: true})
 	if err != nil {
 		return nil, err
 	}

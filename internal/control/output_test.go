@@ -90,7 +90,7 @@ func TestNotesGiveTheNextCursor(t *testing.T) {
 		p := a.wait(control.WaitRequest{WaitSeconds: 1})
 		contains(a, p.Note, "from the start", "since="+p.Cursor)
 		time.Sleep(10 * time.Second)
-		equal(a, "the duration of a command that is collected late", (a.wait(control.WaitRequest{}).DurationMS+50)/100, 40)
+		equal(a, "the duration of a command that is collected late", (*a.wait(control.WaitRequest{}).DurationMS+50)/100, 40)
 
 		a.personTypes("echo ser''ving; sleep 600\r")
 		p = a.is(a.wait(control.WaitRequest{Until: "^serving", WaitSeconds: 2}), control.Running)

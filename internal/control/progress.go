@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"time"
 
 	"termpilot/internal/detect"
@@ -15,6 +14,7 @@ import (
 type Progress struct {
 	Terminal      string `json:"terminal"`
 	Status        Status `json:"status"`
+	CommandID     string `json:"command_id,omitempty"`
 	ExitCode      *int   `json:"exit_code,omitempty"`
 	By            string `json:"by,omitempty"`
 	Output        string `json:"output"`
@@ -23,7 +23,7 @@ type Progress struct {
 	Missed        bool   `json:"missed"`
 	Cursor        string `json:"cursor"`
 	Cwd           string `json:"cwd,omitempty"`
-	DurationMS    int64  `json:"duration_ms"`
+	DurationMS    *int64 `json:"duration_ms,omitempty"`
 	Closed        bool   `json:"closed,omitempty"`
 	Redacted      int    `json:"redacted,omitempty"`
 	Note          string `json:"note,omitempty"`
@@ -91,7 +91,10 @@ func (cl *call) progress(s *session.Session, r session.Result, clamped problem.N
 	id, words, outcome, out := s.ID(), cl.caller.Words, outcomes[r.Outcome], r.Output
 	if r.Lost != nil {
 		note := problem.Remark("The terminal was closed (%v); its output and any exit code are lost.", r.Lost)
-		return Progress{Terminal: id, Status: outcome.status, Note: words.Notes(note)}
+		return Progress{
+			Terminal: id, Status: outcome.status, CommandID: r.Command, Cursor: r.Cursor,
+			DurationMS: cl.duration(r), Note: words.Notes(note),
+		}
 	}
 	notes := []problem.Note{
 		outcome.note,
@@ -102,15 +105,27 @@ func (cl *call) progress(s *session.Session, r session.Result, clamped problem.N
 		foldedNote.If(out.Folded),
 		missedNote.If(out.Missed),
 		problem.Remark("%s", r.Gaps),
+		MaskedNote(out.Secrets),
 		r.Isolation,
 		clamped.If(!r.Outcome.EndsCommand() && r.Outcome != detect.PatternFound),
 	}
 	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{
-		Terminal: id, Status: outcome.status, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson), Cursor: r.Cursor, Cwd: cwd,
+		Terminal: id, Status: outcome.status, CommandID: r.Command, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson), Cursor: r.Cursor, Cwd: cwd,
 		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, View: r.View,
 		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
-		DurationMS: cmp.Or(r.Took, new(time.Since(cl.began))).Milliseconds(),
+		DurationMS: cl.duration(r),
 		Note:       words.Notes(append(notes, r.Notes...)...), IsolationNote: words.Notes(r.Isolation),
 	}
+}
+
+// duration returns the milliseconds that a result's command has run, or nil if that is not known.
+func (cl *call) duration(r session.Result) *int64 {
+	switch {
+	case r.Took != nil:
+		return new(r.Took.Milliseconds())
+	case r.IsAboutCall:
+		return new(time.Since(cl.began).Milliseconds())
+	}
+	return nil
 }

@@ -63,6 +63,7 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 		if err != nil {
 			return Reading{}, err
 		}
+		s.MarkSeen()
 		if r.Command != "" {
 			return cl.readCommand(ctx, s, r.Command, transcript.Shape{MaxBytes: r.MaxBytes, Match: match})
 		}
@@ -78,6 +79,7 @@ func (c *Controller) Describe(ctx context.Context, ref string, maxBytes int) (t 
 			return Reading{}, err
 		}
 		t = cl.describe(ctx, s)[0]
+		s.MarkSeen()
 		return cl.read(ctx, s, ReadRequest{MaxBytes: maxBytes}, nil)
 	})
 	return t, r, err
@@ -118,6 +120,9 @@ func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, mat
 	if !s.Record().Reported.IsZero() { // the caller is still collecting a scratch terminal's output
 		s.PostponeExpiry()
 	}
+	if r.Skip == 0 && (!e.Cut || r.Since == "") { // the cursor is at the end of the text
+		e.Cursor = s.PointIntoCommand(e.Cursor)
+	}
 	gaps := s.Info().Gaps
 	text, secrets := e.Text()
 	var view transcript.View
@@ -128,6 +133,6 @@ func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, mat
 		View:     view,
 		Terminal: s.ID(), Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
 		Truncated: e.Cut, Missed: e.Missed || gaps != "", Redacted: secrets,
-		Note: cl.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps)),
+		Note: cl.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps), MaskedNote(secrets)),
 	}, err
 }

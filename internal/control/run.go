@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -46,7 +47,7 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		if err != nil {
 			return Progress{}, err
 		}
-		if err := r.check(); err != nil {
+		if err := cmp.Or(r.check(), cl.checkCommandUnmasked(r.Command)); err != nil {
 			return Progress{}, err
 		}
 		plan.wait.Feed = r.Feed
@@ -70,6 +71,7 @@ func (cl *call) typeCommand(ctx context.Context, id string, command session.Comm
 		return nil, err
 	}
 	defer keyboard.Unlock()
+	defer func() { markSeenIfRefused(keyboard.Session(), err) }()
 	if keyboard.Session().State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
 		cl.action.Entry.Input = command.Text
 	}

@@ -289,7 +289,8 @@ func TestTextIsNotSentOntoThePersonsLine(t *testing.T) {
 		for round := range 2 { // before the shell has the hook, and after
 			a.personTypes(fmt.Sprint("echo ", round, "builx"))
 			fails(a, send(control.SendRequest{Text: "d", Enter: true}), "half-typed line", "force")
-			rig.Must(a, send(control.SendRequest{Keys: []string{"Backspace"}}))
+			fails(a, send(control.SendRequest{Keys: []string{"Backspace"}}), "half-typed line")
+			rig.Must(a, send(control.SendRequest{Keys: []string{"Backspace"}, Force: true}))
 			fails(a, send(control.SendRequest{Text: "d", Enter: true}), "half-typed line")
 			rig.Must(a, send(control.SendRequest{Text: "d", Enter: true, Force: true}))
 			contains(a, a.screen.Text(), fmt.Sprint("\n", round, "build\n"))

@@ -57,7 +57,7 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 		}
 		notes = append(notes, problem.Remark("Older text is gone from %s, and was not searched.", nameSome(clipped)).If(clipped != nil && !search.Truncated))
 		more := problem.Remark("There is more: narrow the pattern, or raise %s or %s.", problem.Argument("max_matches"), problem.Argument("max_bytes"))
-		notes = append(notes, more.If(search.Truncated))
+		notes = append(notes, more.If(search.Truncated), MaskedNote(search.Secrets))
 		return Matches{search.Matches, search.Truncated, search.Secrets, cl.caller.Words.Notes(notes...)}, nil
 	})
 }

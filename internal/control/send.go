@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,7 +18,7 @@ type SendRequest struct {
 	Keys        []string
 	Enter       bool
 	Paste       bool // bracket Text even if the program is not known to want that
-	Force       bool // type Text even onto a line that the person has half typed
+	Force       bool // type even onto the person's half-typed line, or although the reader has changed
 	Until       string
 	WaitSeconds float64
 	MaxBytes    int
@@ -47,7 +48,7 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 		if err != nil {
 			return Progress{}, err
 		}
-		if err := r.check(); err != nil {
+		if err := cmp.Or(r.check(), cl.checkInputUnmasked(r.Text)); err != nil {
 			return Progress{}, err
 		}
 		watch, err := cl.typeInput(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste, Force: r.Force})
@@ -69,6 +70,7 @@ func (cl *call) typeInput(ctx context.Context, id string, input session.Input) (
 		return nil, err
 	}
 	defer keyboard.Unlock()
+	defer func() { markSeenIfRefused(keyboard.Session(), err) }()
 	return keyboard.Send(ctx, input, func(size int, textForPrompt string) error {
 		cl.action.Entry.Detail, cl.action.Entry.Input = fmt.Sprintf("%d bytes", size), textForPrompt
 		return cl.action.WriteAhead()

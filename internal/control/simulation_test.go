@@ -24,9 +24,11 @@ import (
 
 // The simulation puts several callers and a person at one fake terminal. A seed
 // chooses the backend, the shell, how slow each is, what everyone does, and which
-// callers die. Three things must hold whatever it chooses:
+// callers die. The person also enters lines that are kept off the record. Whatever it chooses:
 //
-//   - no result is credited to the wrong command
+//   - a result has the output and the exit code of the command that it names, and of no other
+//   - a wait is for the command that its caller means
+//   - every line of a command that is done has been returned, or the caller has been told that some is missed
 //   - no text is typed unless a shell is at its prompt
 //   - every call ends
 
@@ -56,8 +58,8 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-// personsCode is the exit code of all the person's commands, and of none of the callers'.
-const personsCode = 99
+// leastPersonsCode divides the exit codes of the person's commands from the callers'.
+const leastPersonsCode = 140
 
 type simulation struct {
 	*term
@@ -73,9 +75,13 @@ type simulation struct {
 	lastTag int
 }
 
-// An outcome is what one call returned. command is empty for a wait.
+// An outcome is what one call returned.
 type outcome struct {
-	command string
+	command string // that it was to run, if any
+	meant   string // the id of the command that a wait should be for, if its caller knows
+	// before is the output that the caller had by then, from the cursor that it gave. isPartial is set if that was not all.
+	before    string
+	isPartial bool
 	control.Progress
 	err error
 }
@@ -89,6 +95,14 @@ func simulate(t *testing.T, seed uint64) (faults string) {
 		slowPrompt, slowKeys, slowBackend := pick(s, 0, 0, 30, 400), pick(s, 0, 0, 5, 150), pick(s, 1, 5, 80)
 		d.machine.PromptDelay = func() time.Duration { return s.upTo(slowPrompt) }
 		d.machine.KeyDelay = func() time.Duration { return s.upTo(slowKeys) }
+		backend, slowScreen := pick(s, "pty", "tmux", "iterm"), pick(s, 0, 0, 40, 900)
+		if backend != "pty" && hasPerson { // nothing marks the person's commands there, so the screen must not be whole commands behind
+			slowScreen = min(slowScreen, 20)
+		}
+		if slowScreen > 0 {
+			d.machine.LineDelay = func() time.Duration { return s.upTo(slowScreen) }
+		}
+		d.machine.IgnoresRepeats = s.oneIn(2)
 		d.machine.BeforeCall = func(ctx context.Context, call faketerm.Call) error {
 			time.Sleep(s.upTo(slowBackend))
 			return s.beforeCall(ctx, call)
@@ -98,7 +112,7 @@ func simulate(t *testing.T, seed uint64) (faults string) {
 			mayDie(ctx)
 			return nil
 		}
-		s.term = d.theirs(pick(s, "pty", "tmux", "iterm"), terminal.Spec{Shell: pick(s, "bash", "zsh")})
+		s.term = d.theirs(backend, terminal.Spec{Shell: pick(s, "bash", "zsh")})
 		if s.impatient = s.oneIn(2); s.impatient {
 			s.run("true")
 		}
@@ -110,7 +124,8 @@ func simulate(t *testing.T, seed uint64) (faults string) {
 			s.actors.Go(s.person)
 		}
 		s.actors.Wait()
-		time.Sleep(5 * time.Second) // for the last command to end
+		time.Sleep(20 * time.Second) // for the last command to end, and be shown
+		s.readCommands(s.Context(), s.core)
 		for _, call := range s.calls {
 			s.checkCredit(call)
 		}
@@ -143,17 +158,15 @@ func (s *simulation) fault(format string, args ...any) {
 	s.faults = append(s.faults, fmt.Sprintf(format, args...))
 }
 
-var (
-	tagInOutput = regexp.MustCompile(`(?m)^\w+-\d+$`)
-)
+var tagInOutput = regexp.MustCompile(`(?m)^\w+-\d+\.\d$`)
 
-// newCommand returns a command that prints a tag of its own, and may take a while.
-func (s *simulation) newCommand(who string, code int) string {
+// newCommand returns a command that prints lines of its own, and may take a while.
+func (s *simulation) newCommand(code int) string {
 	seconds := pick(s, "0", "0", "0.05", "0.6")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastTag++
-	return fmt.Sprintf("echo %s-%d; sleep %s; (exit %d)", who, s.lastTag, seconds, code)
+	return fmt.Sprintf("echo agent-%[1]d.1; sleep %[2]s; echo agent-%[1]d.2; echo agent-%[1]d.3; (exit %[3]d)", s.lastTag, seconds, code)
 }
 
 // stepsLeft is the key of a context value, an *int, that counts down the uses of a backend until the caller dies.
@@ -179,9 +192,9 @@ func (s *simulation) beforeCall(ctx context.Context, call faketerm.Call) error {
 
 // caller makes a few calls, each of which may be cancelled or killed partway.
 func (s *simulation) caller() {
-	const longestCall = 20 * time.Second // a wait for the typing lock, and then for the command
-	core := s.newCore()
-	for range 3 {
+	const longestCall = 30 * time.Second // a wait for the typing lock, and then for the command
+	core, last := s.newCore(), new(outcome)
+	for range 4 {
 		time.Sleep(s.upTo(700))
 		ctx, cancel := context.WithCancel(s.Context())
 		switch s.roll(8) {
@@ -193,7 +206,7 @@ func (s *simulation) caller() {
 		ended := make(chan struct{})
 		s.actors.Go(func() {
 			defer close(ended)
-			s.call(ctx, core)
+			s.call(ctx, core, last)
 		})
 		select {
 		case <-ended:
@@ -204,28 +217,67 @@ func (s *simulation) caller() {
 	}
 }
 
-func (s *simulation) call(ctx context.Context, core *control.Controller) {
+// call makes one call. last is the caller's latest result, which it replaces.
+func (s *simulation) call(ctx context.Context, core *control.Controller, last *outcome) {
 	var o outcome
-	switch seconds := pick(s, 0, 0.2, 2, 2); s.roll(8) {
-	case 0:
-		_, _ = core.Stop(ctx, control.StopRequest{Terminal: s.id, WaitSeconds: seconds})
+	previous := *last
+	*last = outcome{} // in case the caller dies
+	wait := control.WaitRequest{Terminal: s.id, WaitSeconds: pick(s, 0, 0.2, 2, 2)}
+	switch roll, isRunning := s.roll(12), previous.Status == control.Running && previous.CommandID != ""; {
+	case roll == 0:
+		_, _ = core.Stop(ctx, control.StopRequest{Terminal: s.id, WaitSeconds: wait.WaitSeconds})
 		return
-	case 1, 2:
-		o.Progress, o.err = core.Wait(ctx, control.WaitRequest{Terminal: s.id, WaitSeconds: seconds})
+	case roll == 1:
+		s.readCommands(ctx, core)
+		*last = previous
+		last.command = "" // it may now have been told of that one's end
+		return
+	case roll < 7 && isRunning:
+		wait.Since, o.meant = previous.Cursor, previous.CommandID
+		o.before, o.isPartial = previous.before+"\n"+previous.Output, previous.isPartial || previous.Missed
+	case roll < 9 && isRunning && previous.command != "":
+		o.meant = previous.CommandID
+	case roll < 4 && previous.CommandID != "":
+		wait.Command, o.meant = previous.CommandID, previous.CommandID
+	case roll < 5:
+		wait.Since, o.isPartial = previous.Cursor, true
+	case roll < 6:
+		o.isPartial = true // it may come upon the person's command halfway
 	default:
-		o.command = s.newCommand("agent", 1+s.roll(90))
-		o.Progress, o.err = core.Run(ctx, control.RunRequest{Terminal: s.id, Command: o.command, WaitSeconds: seconds})
+		o.command = s.newCommand(1 + s.roll(90))
 	}
+	if o.command == "" {
+		o.Progress, o.err = core.Wait(ctx, wait)
+	} else {
+		o.Progress, o.err = core.Run(ctx, control.RunRequest{Terminal: s.id, Command: o.command, WaitSeconds: wait.WaitSeconds})
+	}
+	*last = o
+	s.keep(o)
+}
+
+func (s *simulation) keep(o outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, o)
 }
 
+// readCommands reads the output of each command on record.
+func (s *simulation) readCommands(ctx context.Context, core *control.Controller) {
+	listed, _ := core.Commands(ctx, control.CommandsRequest{Terminal: s.id, Limit: 5}) // it may be cancelled
+	for _, c := range listed.Commands {
+		if r, err := core.Read(ctx, control.ReadRequest{Terminal: s.id, Command: c.ID}); err == nil {
+			s.keep(outcome{Progress: control.Progress{CommandID: c.ID, Output: r.Text, ExitCode: r.ExitCode, By: r.By, Missed: r.Missed}})
+		}
+	}
+}
+
 // person enters a few commands, each in two bursts, so that calls also meet a half-typed line.
+// Some are private, and some repeat the one before. Each prints other lines and has another code all the same.
 func (s *simulation) person() {
-	for range 2 {
-		command := s.newCommand("person", personsCode)
-		half := 1 + s.roll(len(command)-1)
+	for range 3 {
+		command := fmt.Sprintf("%sn=$((n+1)); echo person-$n.1; sleep %s; echo person-$n.2; (exit $((n+%d)))",
+			pick(s, "", "", " "), pick(s, "0", "0", "0.6"), leastPersonsCode)
+		half := 2 + s.roll(len(command)-2)
 		time.Sleep(s.upTo(1000))
 		if s.personBurst(command[:half], "$") {
 			time.Sleep(s.upTo(400))
@@ -261,30 +313,40 @@ func (s *simulation) personBurst(keys, prompt string) bool {
 // checkCredit compares what a call was told with what the shell really ran.
 func (s *simulation) checkCredit(o outcome) {
 	history := s.screen.History()
-	tags := tagInOutput.FindAllString(o.Output, -1)
-	own := slices.IndexFunc(history, func(ran faketerm.Ran) bool {
-		if o.command == "" { // a wait follows whichever command was the last, so its output says which that was
-			return len(tags) > 0 && strings.HasPrefix(ran.Line, "echo "+tags[0]+";")
-		}
-		return strings.Contains(ran.Line, o.command)
-	})
+	entered := slices.IndexFunc(history, func(ran faketerm.Ran) bool { return o.command != "" && strings.Contains(ran.Line, o.command) })
+	named := slices.IndexFunc(history, func(ran faketerm.Ran) bool { return o.CommandID != "" && ran.ID == o.CommandID })
 	switch {
-	case o.command != "" && own >= 0 && history[own].Line != o.command:
-		s.fault("%q was joined to other keys: %q", o.command, history[own].Line)
+	case entered >= 0 && history[entered].Line != o.command:
+		s.fault("%q was joined to other keys: %q", o.command, history[entered].Line)
 	case o.err != nil:
-		if own >= 0 && !strings.Contains(o.err.Error(), "been typed") {
+		if entered >= 0 && !strings.Contains(o.err.Error(), "been typed") {
 			s.fault("%q ran, but its caller was told: %v", o.command, o.err)
 		}
-	case o.ExitCode == nil:
-	case *o.ExitCode == personsCode && o.By != control.ByPerson, o.By == control.ByPerson && strings.Contains(o.Output, "agent-"):
-		s.fault("a command was put down to the wrong one of the person and an agent: %+v", o)
-	case own < 0:
-		if o.command != "" && *o.ExitCode != 130 { // Ctrl-C may cancel a line before it runs
-			s.fault("%q never ran, but has an exit code: %+v", o.command, o)
-		}
-	case *o.ExitCode != history[own].ExitCode:
-		s.fault("%q ended with %d, but its caller was told %d", history[own].Line, history[own].ExitCode, *o.ExitCode)
-	case len(tags) != 1 || !strings.HasPrefix(history[own].Line, "echo "+tags[0]+";"):
-		s.fault("%q was given the output %q", history[own].Line, o.Output)
+	case o.command != "" && named != entered, o.meant != "" && o.CommandID != o.meant && (o.CommandID != "" || o.before == ""):
+		s.fault("a result is for the wrong command: %+v", o)
+	case named >= 0:
+		s.checkResult(o, history[named])
+	case o.ExitCode != nil && (o.CommandID == "" || *o.ExitCode != 130): // Ctrl-C may cancel a line before it runs
+		s.fault("a result has the exit code %d, of no command that ran: %+v", *o.ExitCode, o)
+	case o.CommandID != "" && tagInOutput.MatchString(o.Output):
+		s.fault("a command that never ran has output: %+v", o)
+	}
+}
+
+func (s *simulation) checkResult(o outcome, ran faketerm.Ran) {
+	printed := tagInOutput.FindAllString(ran.Output, -1)
+	isForeign := func(line string) bool { return !slices.Contains(printed, line) }
+	isLost := func(line string) bool {
+		return !strings.Contains(strings.ReplaceAll(o.before+o.Output, "\n", ""), line)
+	}
+	switch {
+	case (o.By == control.ByPerson) == (strings.Contains(ran.Line, "agent") || ran.Line == "true"):
+		s.fault("%q was put down to the wrong one of the person and an agent: %+v", ran.Line, o)
+	case o.ExitCode != nil && *o.ExitCode != ran.ExitCode:
+		s.fault("%q ended with %d, but its caller was told %d", ran.Line, ran.ExitCode, *o.ExitCode)
+	case slices.ContainsFunc(tagInOutput.FindAllString(o.Output, -1), isForeign):
+		s.fault("%+v was given another's output: %+v", ran, o)
+	case o.ExitCode != nil && !o.Missed && !o.isPartial && slices.ContainsFunc(printed, isLost):
+		s.fault("%+v has lost a line: %+v", ran, o)
 	}
 }

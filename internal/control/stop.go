@@ -62,9 +62,12 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 			cl.action.Entry.Detail = method
 			return cl.action.WriteAhead()
 		})
+		if markSeenIfRefused(s, err); err == nil {
+			s.MarkSeen()
+		}
 		return Stopped{
 			Stopped: result.Stopped, Method: result.Method, Remaining: append([]Process{}, result.Remaining...), Redacted: result.Secrets,
-			Note: cl.caller.Words.Notes(append([]problem.Note{clamped}, result.Notes...)...),
+			Note: cl.caller.Words.Notes(append([]problem.Note{clamped, MaskedNote(result.Secrets)}, result.Notes...)...),
 		}, err
 	})
 }

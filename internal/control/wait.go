@@ -22,8 +22,9 @@ type Feed = transcript.Feed
 type WaitRequest struct {
 	Terminal     string   // an id or a name
 	Also         []string // more of them
+	Command      string   // the id of one of Terminal's commands, or "last"
 	Until        string
-	Since        string // a cursor of any one of the terminals
+	Since        string // a cursor of any or all of the terminals
 	WaitSeconds  float64
 	QuietSeconds float64
 	Match        string
@@ -45,7 +46,8 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 		}
 		const never = 1e9 // seconds, which a Duration can still hold
 		plan.wait.QuietFor, plan.wait.Feed = time.Duration(min(r.QuietSeconds, never)*float64(time.Second)), r.Feed
-		watches, err := cl.watchAll(ctx, append([]string{r.Terminal}, r.Also...), r.Since)
+		target := session.Target{Command: r.Command, Since: r.Since, HasPattern: r.Until != ""}
+		watches, err := cl.watchAll(ctx, append([]string{r.Terminal}, r.Also...), target)
 		if err != nil {
 			return Progress{}, err
 		}
@@ -57,8 +59,9 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 	})
 }
 
-// watchAll starts to watch each of some terminals once. since applies to the one whose cursor it is.
-func (cl *call) watchAll(ctx context.Context, refs []string, since string) ([]*session.Watch, error) {
+// watchAll starts to watch each of some terminals once. The target's command is the first
+// one's, and its cursor applies to those that it covers.
+func (cl *call) watchAll(ctx context.Context, refs []string, target session.Target) ([]*session.Watch, error) {
 	var sessions []*session.Session
 	for _, ref := range refs {
 		s, err := cl.guard.Find(ctx, ref)
@@ -69,16 +72,18 @@ func (cl *call) watchAll(ctx context.Context, refs []string, since string) ([]*s
 			sessions = append(sessions, s)
 		}
 	}
-	// If the cursor belongs to none of them, the first is given it, and refuses it.
-	owner := max(slices.IndexFunc(sessions, func(s *session.Session) bool { return s.Transcript().CheckCursor(since) == nil }), 0)
+	isCovered := func(s *session.Session) bool { return s.Transcript().OwnPart(target.Since) != "" }
+	if target.Since != "" && !slices.ContainsFunc(sessions, isCovered) {
+		return nil, sessions[0].Transcript().CheckCursor(target.Since)
+	}
 	watches := make([]*session.Watch, len(sessions))
 	for i, s := range sessions {
-		var cursor string
-		if i == owner {
-			cursor = since
+		own := session.Target{Since: s.Transcript().OwnPart(target.Since), HasPattern: target.HasPattern}
+		if i == 0 {
+			own.Command = target.Command
 		}
 		var err error
-		if watches[i], err = s.Watch(ctx, cursor); err != nil {
+		if watches[i], err = s.Watch(ctx, own); err != nil {
 			return nil, err
 		}
 	}

@@ -19,9 +19,10 @@ func (m *Machine) Backend(name string) terminal.Backend {
 	placements := []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}
 	switch name {
 	case "pty":
-		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Marks: true, Spawns: true, TakesArgs: true}}}
+		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Marks: true, Spawns: true, TakesArgs: true, KeepsExited: true}}}
 	case "tmux":
-		return tmux{backend{m, terminal.Traits{Name: name, Spawns: true, TakesArgs: true, Placements: placements}}, new(sync.Map)}
+		traits := terminal.Traits{Name: name, Spawns: true, TakesArgs: true, KeepsExited: true, Placements: placements}
+		return tmux{backend{m, traits}, new(sync.Map)}
 	case "iterm":
 		return iterm{backend{m, terminal.Traits{Name: name, Profiles: true, Focuses: true, Placements: placements}}}
 	case "vscode":
@@ -130,7 +131,7 @@ func (b backend) Read(ctx context.Context, id string, span terminal.Span) (text 
 		b.machine.mu.Lock()
 		defer b.machine.mu.Unlock()
 		text = t.screen.Text(span)
-		text.Info, text.Revision = t.info, t.revision
+		text.Info, text.Revision, text.Behind = t.info, t.revision, b.traits.Marks && len(t.backlog) > 0
 	})
 	if !b.traits.Numbered { // a dump does not say how much has dropped off its top
 		text.Marks = nil

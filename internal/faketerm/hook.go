@@ -25,6 +25,7 @@ type hook struct {
 	displaced bool   // an rc file has removed it from the prompt, though its key is still bound
 	// startLine is the journal's line for the person's command, which bash writes only at the end.
 	startLine string
+	lastLine  string // in the shell's history
 }
 
 var (
@@ -32,7 +33,7 @@ var (
 	variable  = regexp.MustCompile(`(?m)^__pilot_(\w+)='(.*)'$`)
 	exported  = regexp.MustCompile(`(?m)^\\builtin eval '(\w+=.*) && \\builtin export`)
 	// setupStep matches the lines of a set-up script that follow the hook.
-	setupStep = regexp.MustCompile(`(?m)^\\(builtin echo |cd ).*`)
+	setupStep = regexp.MustCompile(`(?m)^\\builtin (echo|cd) .*`)
 )
 
 // startingHook returns the path of the hook that a spec has its shell load, or "".
@@ -54,7 +55,11 @@ func (sh *shell) loadHook(ctx context.Context, path string) {
 	if err != nil {
 		return
 	}
-	script := strings.ReplaceAll(string(file), `'\''`, "'") // the hook is quoted, as an argument of eval
+	// The hook is quoted, as an argument of eval: in one way for zsh, and in another for bash.
+	script := strings.ReplaceAll(string(file), `'\''`, "'")
+	if sh.name == "zsh" {
+		script = strings.NewReplacer(`\\`, `\`, `\047`, "'", `\n`, "\n").Replace(string(file))
+	}
 	sh.hook = &hook{shell: sh, variables: map[string]string{}}
 	for _, match := range variable.FindAllStringSubmatch(script, -1) {
 		sh.hook.variables[match[1]] = match[2]
@@ -65,7 +70,7 @@ func (sh *shell) loadHook(ctx context.Context, path string) {
 	for _, match := range exported.FindAllStringSubmatch(script, -1) {
 		steps += "export " + strings.ReplaceAll(match[1], `'\''`, "'") + "\n"
 	}
-	steps += strings.NewReplacer(`\builtin `, "", `\cd`, "cd").Replace(strings.Join(setupStep.FindAllString(string(file), -1), "\n"))
+	steps += strings.ReplaceAll(strings.Join(setupStep.FindAllString(string(file), -1), "\n"), `\builtin `, "")
 	if parsed, err := parse(steps); err == nil {
 		for _, statement := range parsed.Stmts {
 			_ = sh.runner.Run(ctx, statement) // the script reports its own failures, in the answer file
@@ -102,23 +107,29 @@ func (h *hook) mark(which string, args ...string) {
 	h.shell.term.print(text)
 }
 
-func (h *hook) beforeCommand(line string) {
+// beforeCommand returns the id that the command has, or would have if it were not private.
+func (h *hook) beforeCommand(line string) (id string) {
 	if h.claimed {
 		h.claimed = false
 		h.mark("start", h.id)
-		return
+		return h.id
 	}
-	h.id, h.startLine = "", ""
-	if strings.HasPrefix(line, " ") || strings.Contains(line, "termpilot_claim") {
-		h.startLine = h.line("private", "", "", "")
-	} else {
-		h.id = fmt.Sprint(h.variables["name"], "-", h.prompts)
-		h.startLine = h.line("start", h.id, "person", strings.ReplaceAll(line, "\n", "\x1f"))
-		h.mark("start", h.id)
+	id, isPrivate := fmt.Sprint(h.variables["name"], "-", h.prompts), strings.HasPrefix(line, " ")
+	switch h.id = id; {
+	case h.shell.name == "bash" && h.shell.term.machine.IgnoresRepeats && (isPrivate || line == h.lastLine):
+		h.startLine = h.line("start", id, "unsure", "")
+	case isPrivate || strings.Contains(line, "termpilot_claim"):
+		h.id, h.startLine = "", h.line("private", "", "", "")
+	default:
+		h.startLine, h.lastLine = h.line("start", id, "person", strings.ReplaceAll(line, "\n", "\x1f")), line
+	}
+	if h.id != "" {
+		h.mark("start", id)
 	}
 	if h.shell.name == "zsh" {
 		h.writeStart()
 	}
+	return id
 }
 
 func (h *hook) writeStart() {
@@ -151,7 +162,7 @@ func (h *hook) beforePrompt() {
 	}
 	can := map[string]string{"zsh": "records utf8 key", "bash": "bash=5 records utf8 key", "sh": "bash=4 records utf8"}[h.shell.name]
 	h.prompts++
-	h.write("prompt", fmt.Sprint(h.variables["name"], "-", h.prompts), can, "")
+	h.write("prompt", fmt.Sprint(h.variables["name"], "-", h.prompts), can+" "+h.variables["edition"], "")
 }
 
 // A request is the first three lines of the request file.
@@ -160,6 +171,9 @@ type request struct{ id, action, text, line string }
 // readRequest returns the request, if there is one for this shell and it is still valid.
 func (h *hook) readRequest() (r request, ok bool) {
 	lines := h.requestLines()
+	if len(lines) != 4 { // there is none, or it has been answered
+		return r, false
+	}
 	var pid, deadline int64
 	var start, end string
 	if _, err := fmt.Sscan(lines[0], &r.id, &pid, &deadline, &r.action, &start, &end); err != nil || int(pid) != h.shell.process.PID {
@@ -176,7 +190,7 @@ func (h *hook) readRequest() (r request, ok bool) {
 
 func (h *hook) requestLines() []string {
 	file, _ := os.ReadFile(filepath.Join(h.variables["dir"], "request")) // with no file, there is no request
-	return strings.Split(string(file), "\n")
+	return strings.Split(strings.ReplaceAll(string(file), h.variables["line_end"]+"\n", "\n"), "\n")
 }
 
 // answer reports whether its word was the first.

@@ -28,6 +28,10 @@ type Machine struct {
 	PromptDelay func() time.Duration
 	// KeyDelay, if set, gives the time that a line editor takes to get to the keys that are waiting.
 	KeyDelay func() time.Duration
+	// LineDelay, if set, gives the time that a screen takes over each line of output. Programs do not wait for it.
+	LineDelay func() time.Duration
+	// IgnoresRepeats has bash's history leave out a line that repeats the one before, as HISTCONTROL=ignoreboth does.
+	IgnoresRepeats bool
 	// BeforeCall and AfterCall, if set, surround each Read and Send of every backend.
 	// They may take time, and an error from either becomes the call's.
 	BeforeCall, AfterCall func(context.Context, Call) error
@@ -199,6 +203,9 @@ func (m *Machine) FlushInput(device uint64) (found bool) {
 	m.withTTY(device, func(t *Terminal) { found, t.input = len(t.input) > 0, nil })
 	return found
 }
+
+// RestoreModes implements [procs.System]. The shells here all set the modes for themselves.
+func (*Machine) RestoreModes(uint64) error { return nil }
 
 // Print implements [procs.System].
 func (m *Machine) Print(device uint64, text string) error {

@@ -94,12 +94,13 @@ func (sh *shell) runCommand(ctx context.Context, line string) {
 	command, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	var nonce string
-	t.change(func() { t.interrupt, nonce, t.nonce = interrupt, t.nonce, "" })
+	t.change(func() { t.interrupt, nonce, t.nonce, t.printed = interrupt, t.nonce, "", "" })
 	if nonce != "" {
 		t.print(fmt.Sprintf("[termpilot %s]\n", nonce))
 	}
+	var id string
 	if sh.hook != nil {
-		sh.hook.beforeCommand(line)
+		id = sh.hook.beforeCommand(line)
 	}
 
 	file, err := parse(line)
@@ -123,7 +124,7 @@ func (sh *shell) runCommand(ctx context.Context, line string) {
 	if nonce != "" {
 		t.print(fmt.Sprintf("\n[termpilot %s exit %d]\n", nonce, sh.status))
 	}
-	t.change(func() { t.history = append(t.history, Ran{line, sh.status}) })
+	t.change(func() { t.history = append(t.history, Ran{id, line, t.printed, sh.status}) })
 }
 
 // setStatus sets $?.

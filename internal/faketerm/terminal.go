@@ -1,6 +1,7 @@
 package faketerm
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ type Terminal struct {
 	closed    bool
 	screen    *screen.Screen
 	recording *recording // or nil
+	backlog   []string   // output that a slow screen has yet to show
 	revision  uint64
 	changed   chan struct{} // closed, and replaced, at each change of screen or input
 
@@ -47,11 +49,14 @@ type Terminal struct {
 	atPrompt   bool
 	nonce      string // that an editor has been given for the next command
 	history    []Ran
+	printed    string // by the command that is running
 }
 
 // Ran is a command line that a shell has run to its end.
 type Ran struct {
+	ID       string // that the hook gave it, if any
 	Line     string
+	Output   string // of its builtins
 	ExitCode int
 }
 
@@ -135,6 +140,19 @@ func (t *Terminal) receive(key byte) {
 		t.interrupt()
 		return
 	}
+	if pending := t.input[bytes.LastIndexByte(t.input, '\n')+1:]; t.modes.Canonical && t.modes.Echo {
+		switch string(key) {
+		case "\x12":
+			t.draw("^R\n" + string(pending))
+			return
+		case keys.Backspace:
+			if len(pending) > 0 {
+				t.input = t.input[:len(t.input)-1]
+				t.draw("\b \b")
+			}
+			return
+		}
+	}
 	if t.modes.MapsCR && key == '\r' {
 		key = '\n'
 	}
@@ -148,8 +166,37 @@ func (t *Terminal) receive(key byte) {
 	}
 }
 
-// draw puts a program's output on the screen. The caller holds the machine's lock.
+// draw puts a program's output on the screen, behind any that is still waiting. The caller holds the machine's lock.
 func (t *Terminal) draw(output string) {
+	if len(t.backlog) > 0 {
+		t.backlog = append(t.backlog, output)
+	} else {
+		t.show(output)
+	}
+}
+
+// drawSlowly is draw for output that a slow screen takes its time over.
+func (t *Terminal) drawSlowly(output string) {
+	if t.backlog = append(t.backlog, output); len(t.backlog) > 1 {
+		return
+	}
+	t.machine.running.Go(func() {
+		for next, more := output, true; more; {
+			if strings.HasSuffix(next, "\n") {
+				time.Sleep(t.machine.LineDelay())
+			}
+			t.change(func() {
+				t.show(next)
+				if t.backlog = t.backlog[1:]; len(t.backlog) > 0 {
+					next = t.backlog[0]
+				}
+				more = len(t.backlog) > 0
+			})
+		}
+	})
+}
+
+func (t *Terminal) show(output string) {
 	data := []byte(strings.ReplaceAll(output, "\n", "\r\n"))
 	_, _ = t.screen.Write(data)
 	t.recording.write(data)
@@ -163,7 +210,14 @@ func (t *Terminal) print(output string) { t.change(func() { t.draw(output) }) }
 type output struct{ t *Terminal }
 
 func (o output) Write(p []byte) (int, error) {
-	o.t.print(string(p))
+	t := o.t
+	t.change(func() {
+		if t.printed += string(p); t.machine.LineDelay != nil {
+			t.drawSlowly(string(p))
+		} else {
+			t.draw(string(p))
+		}
+	})
 	return len(p), nil
 }
 

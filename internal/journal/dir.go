@@ -10,11 +10,9 @@ package journal
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
+	"sync"
 
 	"termpilot/internal/home"
 )
@@ -27,10 +25,15 @@ const (
 	historyFile = "newest"
 	// clockFile is never written. fish's hook tells the time by its age.
 	clockFile = "clock"
+	// shortenedFile is the journal's replacement, while a hook is writing that.
+	shortenedFile = journalFile + ".new"
+	// isolatedFile is the script in which the PowerShell with some process id runs a command.
+	isolatedFile = "isolated-%d.ps1"
+	// nushellFile is what the nushell hook with some name knows of its present command.
+	nushellFile = "nu-%s"
+	// machineFile says whose process table the journal's process ids are from. No hook uses it.
+	machineFile = "machine"
 )
-
-// keepEnded is how long after its last change a directory is kept, if its shells have ended.
-const keepEnded = time.Hour
 
 // A Dir is the path of one terminal's directory.
 type Dir string
@@ -54,7 +57,24 @@ func (d Dir) Create() error {
 		}
 		_ = f.Close() // nothing was written
 	}
+	_ = os.WriteFile(d.File(machineFile), []byte(machine()), 0o600) // without it, the directory counts as this machine's
 	return nil
+}
+
+// machine names the process table that this process sees. It is "" but on Linux, where containers and hosts often share a home directory.
+var machine = sync.OnceValue(func() string {
+	namespace, err := os.Readlink("/proc/self/ns/pid")
+	if err != nil {
+		return ""
+	}
+	host, _ := os.Hostname() // the namespace alone still tells a container from its host
+	return host + " " + namespace
+})
+
+// IsForeign reports whether the directory was made on another host or in another container, so that its shells cannot be seen from here.
+func (d Dir) IsForeign() bool {
+	made, _ := home.ReadFile(d.File(machineFile)) // earlier releases wrote none
+	return len(made) > 0 && string(made) != machine()
 }
 
 // Alias gives the directory another name in its parent, in the place of any directory that has that name.
@@ -73,7 +93,7 @@ func (d Dir) Resolve() Dir {
 	return d
 }
 
-// Remove deletes the directory. What a failure leaves behind is pruned later.
+// Remove deletes the directory. What a failure leaves behind is swept away later.
 func (d Dir) Remove() { _ = os.RemoveAll(string(d)) }
 
 // Prompts returns the number of prompts that have been recorded since the journal was last shortened.
@@ -89,28 +109,4 @@ func (d Dir) appendTo(name, line string) error {
 	}
 	_, err = f.WriteString(line + "\n")
 	return errors.Join(err, f.Close())
-}
-
-// Prune deletes the directories in parent whose shells ended some time ago. alive reports whether a process exists.
-func Prune(parent string, alive func(pid int) bool) {
-	entries, _ := os.ReadDir(parent) // there may be none yet
-	for _, entry := range entries {
-		d := Dir(filepath.Join(parent, entry.Name()))
-		journal := d.Resolve().File(journalFile)
-		if isRecent(string(d)) || isRecent(journal) {
-			continue
-		}
-		var r Reader
-		if err := r.catchUp(journal); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			continue // its shells may be alive
-		}
-		if !slices.ContainsFunc(r.parser.Shells, func(sh Shell) bool { return alive(sh.PID) }) {
-			d.Remove()
-		}
-	}
-}
-
-func isRecent(path string) bool {
-	file, err := os.Stat(path)
-	return err == nil && time.Since(file.ModTime()) < keepEnded
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/rig"
@@ -20,6 +19,9 @@ func describe(log Log) string {
 		}
 		if c.Took() != nil {
 			text += fmt.Sprint(" in ", *c.Took())
+		}
+		if c.Lost {
+			text = "lost"
 		}
 		if c.ByAgent {
 			text += " by agent"
@@ -109,39 +111,6 @@ func TestFirstWordOnARequestStands(t *testing.T) {
 			t.Errorf("after %q, got %q and then %q", shellSays, got, d.Answer("id"))
 		}
 	}
-}
-
-func TestPruneKeepsWhatMayBeInUse(t *testing.T) {
-	parent := t.TempDir() + "/journals"
-	for name, c := range map[string]struct {
-		pid int
-		age time.Duration
-	}{"alive": {1, 2 * keepEnded}, "recent": {2, 0}, "ended": {2, 2 * keepEnded}} {
-		d, then := Dir(parent+"/"+name), time.Now().Add(-c.age)
-		rig.Must(t, d.Create())
-		rig.Must(t, d.appendTo(journalFile, fmt.Sprintf("prompt\t%d\ta-1\t\t\t\t", c.pid)))
-		rig.Must(t, os.Chtimes(d.File(journalFile), then, then))
-		rig.Must(t, os.Chtimes(string(d), then, then))
-	}
-	Prune(parent, func(pid int) bool { return pid == 1 })
-	if left, _ := os.ReadDir(parent); fmt.Sprint(left) != "[d alive/ d recent/]" {
-		t.Errorf("got %v", left)
-	}
-}
-
-func FuzzParse(f *testing.F) {
-	sample, err := os.ReadFile("testdata/format1/journal")
-	rig.Must(f, err)
-	f.Add(string(sample))
-	f.Fuzz(func(t *testing.T, journal string) {
-		var p parser
-		p.parse(journal)
-		for _, c := range p.Commands {
-			if c.ExitCode != nil && c.Phase != Ended {
-				t.Errorf("%+v has an exit code", c)
-			}
-		}
-	})
 }
 
 func TestHookThatNamesItsProgram(t *testing.T) {

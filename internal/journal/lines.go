@@ -1,9 +1,12 @@
 package journal
 
 import (
+	"cmp"
+	"container/heap"
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -19,25 +22,47 @@ import (
 //	Kind    Meaning                       Detail                           Text
 //	start   the shell has taken a line    "agent", "person" or "unsure"    the command
 //	private it has taken a private line
-//	end     its command is over           the exit code, "never" or "?"
+//	end     its command is over           the exit code, "never" or "?"    words for what its guard [Prevented]
 //	prompt  the shell is at its prompt    words for its [Abilities]
-//	sent    termpilot is typing a line    a hash of that line
+//	lost    the hook can write again, after it failed to record a command
+//	sent    termpilot is typing a line    a hash of that line, or "*" for whatever the prompt holds
+//	stop    termpilot is stopping the command that was entered at the prompt with this id; "survived" takes that back
+//
+// A write that fails, as on a full disk, can leave the start of a line with no line break. The next line then follows it directly.
 const (
 	startLine   = "start"
 	privateLine = "private"
 	endLine     = "end"
 	promptLine  = "prompt"
+	lostLine    = "lost"
 	sentLine    = "sent"
+	stopLine    = "stop"
+
+	anyLine  = "*"
+	survived = "survived"
 
 	fieldCount = 7
 	// lineBreak stands for a line break in a command's text.
 	lineBreak = "\x1f"
 )
 
+var kinds = []string{startLine, privateLine, endLine, promptLine, lostLine, sentLine, stopLine}
+
 // RecordSent notes that termpilot is about to type a line as keys, so that its command is not taken for the person's.
-// If that cannot be written, the command is only listed under the wrong name.
-func (d Dir) RecordSent(pid int, text string) {
-	_ = d.appendTo(journalFile, fmt.Sprintf("%s\t%d\t\t\t\t%s\t", sentLine, pid, hash(shorten(text))))
+func (d Dir) RecordSent(pid int, text string) { d.record(sentLine, pid, "", hash(shorten(text))) }
+
+// RecordEnter is RecordSent for a line that termpilot has typed in several parts, and is about to enter.
+func (d Dir) RecordEnter(pid int) { d.record(sentLine, pid, "", anyLine) }
+
+// RecordStop notes that termpilot is about to stop a shell's command, which then does not count as a success even if its program exits with 0.
+func (d Dir) RecordStop(sh Shell) { d.record(stopLine, sh.PID, sh.Prompt, "") }
+
+// RecordSurvival takes RecordStop back, for a program that lives on.
+func (d Dir) RecordSurvival(sh Shell) { d.record(stopLine, sh.PID, sh.Prompt, survived) }
+
+// record adds a line of termpilot's own. The action that it describes goes ahead whether or not it can be written.
+func (d Dir) record(kind string, pid int, id, detail string) {
+	_ = d.appendTo(journalFile, fmt.Sprintf("%s\t%d\t%s\t\t\t%s\t", kind, pid, id, detail))
 }
 
 func shorten(text string) string { return fmt.Sprintf("%.*s", MaxText, text) }
@@ -56,14 +81,47 @@ type line struct {
 // parse takes in some more lines. It skips one that is damaged.
 func (p *parser) parse(lines string) {
 	if p.running == nil {
-		p.running = map[int]int{}
+		p.running, p.shellIndex = map[int]int{}, map[int]int{}
 	}
 	p.Commands = slices.Grow(p.Commands, strings.Count(lines, "\n")/2)
 	for text := range strings.Lines(lines) {
-		if l, ok := parseLine(text); ok {
+		torn, whole := p.cutTorn(text)
+		if mayBeOfCommand(torn) {
+			p.Log = p.withGap()
+		}
+		if l, ok := parseLine(whole); ok {
 			p.add(l)
 		}
 	}
+}
+
+// cutTorn splits a line of the file into what failed writes have left at its start, if anything, and the whole line that follows.
+func (p *parser) cutTorn(text string) (torn, whole string) {
+	outer, ok := parseLine(text)
+	if ok && slices.Contains(kinds, outer.kind) && !strings.Contains(outer.text, "\t") {
+		return "", text
+	}
+	mayBeWhole := ok && outer.kind == startLine && slices.Contains([]string{"agent", "person", "unsure"}, outer.detail)
+	for tab := strings.LastIndexByte(text, '\t'); tab >= 0; tab = strings.LastIndexByte(text[:tab], '\t') {
+		i := slices.IndexFunc(kinds, func(kind string) bool { return strings.HasSuffix(text[:tab], kind) })
+		if i < 0 {
+			continue
+		}
+		at := tab - len(kinds[i])
+		inner, ok := parseLine(text[at:])
+		// A command may hold tabs, and so look like a line. A real one is from a known shell, or is the first prompt of a new one.
+		_, isKnown := p.shellIndex[inner.pid]
+		if ok && (!mayBeWhole || isKnown || inner.pid == outer.pid || inner.kind == promptLine && inner.text == "") {
+			return text[:at], text[at:]
+		}
+	}
+	return "", text
+}
+
+// mayBeOfCommand reports whether a torn line may have told of a command's start or end.
+func mayBeOfCommand(torn string) bool {
+	kind, _, _ := strings.Cut(torn, "\t")
+	return torn != "" && kind != promptLine && kind != sentLine && kind != stopLine
 }
 
 func parseLine(text string) (l line, ok bool) {
@@ -84,9 +142,11 @@ func parseLine(text string) (l line, ok bool) {
 
 type parser struct {
 	Log
-	running map[int]int // for each shell with a command running, its index in Commands
-	sent    string      // the hash of the line that termpilot has typed since the last command started
-	lastEnd string      // the id of the command whose end was read last
+	shellIndex map[int]int // for each process id, its index in Shells
+	running    map[int]int // for each shell with a command running, its index in Commands
+	busy       maxHeap     // the index in Shells of each shell with a command running, and of some whose command has ended
+	sent       string      // the hash of the line that termpilot has typed since the last command started
+	lastEnd    string      // the id of the command whose end was read last
 }
 
 func (p *parser) add(l line) {
@@ -95,16 +155,24 @@ func (p *parser) add(l line) {
 		if p.sent = l.detail; len(p.Commands) > 0 {
 			p.Commands[len(p.Commands)-1].Sent = false
 		}
+	case stopLine:
+		sh := p.shell(l.pid)
+		sh.stopping = sh.Prompt == l.id && l.detail != survived
 	case startLine, privateLine:
 		p.start(l)
 	case endLine:
 		p.end(l)
 	case promptLine:
 		p.prompt(l)
+	case lostLine:
+		p.Log = p.withGap()
 	}
 }
 
 func (p *parser) start(l line) {
+	if l.detail != "agent" && strings.Contains(l.text, "'"+shell.SetupLabel+"'") { // an older hook has seen the line that replaces it
+		l = line{kind: privateLine, pid: l.pid}
+	}
 	c := Command{
 		ID: l.id, PID: l.pid, Text: strings.ToValidUTF8(strings.ReplaceAll(l.text, lineBreak, "\n"), "\uFFFD"),
 		Unsure: l.detail == "unsure", Dir: l.dir, Started: l.at,
@@ -112,13 +180,14 @@ func (p *parser) start(l line) {
 	if l.kind == privateLine {
 		c.ID = fmt.Sprint("private-", len(p.Commands))
 	}
-	c.Sent = p.sent != "" && p.sent == hash(c.Text)
+	c.Sent = p.sent == anyLine || p.sent == hash(c.Text)
 	c.ByAgent = l.detail == "agent" || c.Sent
 	p.abandon(l.pid, Ended)
 	p.running[l.pid], p.sent = len(p.Commands), ""
 	p.Commands = append(p.Commands, c)
 	sh := p.shell(l.pid)
-	if sh.Stage = detect.InCommand; sh.Program != "" && shell.Detect(sh.Program, true).MayReplaceShell(c.Text) {
+	heap.Push(&p.busy, p.shellIndex[l.pid])
+	if sh.Stage = detect.InCommand; sh.Program != "" && shell.Detect(sh.Program, true).MayReplaceShell(shorten(c.Text)) {
 		sh.Program = ""
 	}
 }
@@ -138,14 +207,18 @@ func (p *parser) end(l line) {
 	}
 	delete(p.running, l.pid)
 	c := &p.Commands[i]
-	c.Phase, c.FinalDir, c.Ended = Ended, l.dir, l.at
+	c.Phase, c.FinalDir, c.Ended, c.Stopped = Ended, l.dir, l.at, sh.stopping
+	c.Prevented = Prevented{strings.Contains(l.text, "options"), strings.Contains(l.text, "exit"), strings.Contains(l.text, "close")}
 	if l.detail == "never" {
 		c.Phase = NeverRan
 	} else if code, err := strconv.Atoi(l.detail); err == nil {
-		c.ExitCode = &code
+		if c.ExitCode = &code; sh.stopping {
+			code = cmp.Or(code, detect.InterruptedCode)
+		}
 	}
 	// Shells that came later were started from this one, and are over now.
-	for _, nested := range p.Shells[slices.IndexFunc(p.Shells, func(sh Shell) bool { return sh.PID == l.pid })+1:] {
+	for p.busy.Len() > 0 && p.busy.IntSlice[0] >= p.shellIndex[l.pid] {
+		nested := p.Shells[heap.Pop(&p.busy).(int)]
 		if i, isRunning := p.running[nested.PID]; isRunning {
 			p.Commands[i].Outer = l.id
 			p.abandon(nested.PID, Replaced)
@@ -162,13 +235,27 @@ func (p *parser) prompt(l line) {
 	} else {
 		p.abandon(l.pid, Replaced)
 	}
-	sh.Stage, sh.Prompt, sh.Can, sh.Program = detect.AtPrompt, l.id, Abilities{}, ""
+	*sh = Shell{PID: l.pid, Stage: detect.AtPrompt, Prompt: l.id}
+	if p.sent == anyLine { // the line was empty
+		p.sent = ""
+	}
 	for word := range strings.SplitSeq(l.detail, " ") {
+		sh.IsCurrent = sh.IsCurrent || word == shell.Edition
 		switch name, value, _ := strings.Cut(word, "="); name {
 		case "program":
 			sh.Program = value
 		case "key":
 			sh.Can.Key = true
+		case "plain":
+			sh.Can.IsPlain = true
+		case "jobs":
+			sh.Can.ListsJobs = true
+		case "guards":
+			sh.Can.Guards = true
+		case "errexit":
+			sh.Can.ExitsOnError = true
+		case "tidy":
+			sh.Can.Tidies = true
 		case "records":
 			sh.Can.Records = true
 		case "utf8":
@@ -194,9 +281,23 @@ func (p *parser) abandon(pid int, phase Phase) {
 }
 
 func (p *parser) shell(pid int) *Shell {
-	i := slices.IndexFunc(p.Shells, func(sh Shell) bool { return sh.PID == pid })
-	if i < 0 {
+	i, isKnown := p.shellIndex[pid]
+	if !isKnown {
 		i, p.Shells = len(p.Shells), append(p.Shells, Shell{PID: pid})
+		p.shellIndex[pid] = i
 	}
 	return &p.Shells[i]
+}
+
+// A maxHeap is a [heap.Interface] whose first number is its greatest.
+type maxHeap struct{ sort.IntSlice }
+
+func (h *maxHeap) Less(i, j int) bool { return h.IntSlice[i] > h.IntSlice[j] }
+
+func (h *maxHeap) Push(n any) { h.IntSlice = append(h.IntSlice, n.(int)) }
+
+func (h *maxHeap) Pop() any {
+	last := h.IntSlice[h.Len()-1]
+	h.IntSlice = h.IntSlice[:h.Len()-1]
+	return last
 }

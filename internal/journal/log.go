@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -21,13 +22,16 @@ type Log struct {
 type Command struct {
 	ID  string
 	PID int // of the shell
-	// Text is empty for a private line, such as one with a leading space, and if Unsure is set.
+	// Text is empty for a private line, such as one with a leading space, and if Unsure or Lost is set.
 	Text    string
 	ByAgent bool
 	// Sent is set if termpilot typed the line as keys, and has typed no other since.
 	Sent bool
-	// Unsure is set if bash's history ignored the line, which may then be private or may repeat the one before.
+	// Unsure is set if the hook could not tell the line's text, or whether it was private. For example,
+	// a line that bash's history has ignored may have had a leading space, or may repeat the one before.
 	Unsure bool
+	// Lost is set if this stands for one or more commands that a hook failed to record, as on a full disk. Nothing else is known of them.
+	Lost bool
 
 	// Outer is set if the command ended a nested shell. It is the id of the command that had started that shell.
 	Outer string
@@ -36,6 +40,15 @@ type Command struct {
 	ExitCode       *int
 	Dir, FinalDir  string    // the shell's, before and after; "?" if one cannot be written on a line
 	Started, Ended time.Time // zero where the shell cannot tell
+	Prevented      Prevented
+	Stopped        bool // by termpilot
+}
+
+// Prevented is what the hook kept a guarded command from doing to the person's shell.
+type Prevented struct {
+	Options bool // it changed options such as set -e, which were put back
+	Exit    bool // it would have ended the shell, and was itself ended instead
+	Close   bool // it did end the shell, and a new one took its place
 }
 
 // WholeWords returns the command's text. If that has been cut, it leaves out the last word, which may be a part of a secret that could not be masked.
@@ -75,6 +88,10 @@ type Shell struct {
 	// Program is the shell's name, from a hook that cannot show in the process table that it is still there.
 	// It is empty while the shell runs a command that may replace it.
 	Program string
+	// IsCurrent is set if its hook is that of this release.
+	IsCurrent bool
+
+	stopping bool // termpilot is stopping its command
 }
 
 // IsHookOf reports whether the shell is a program that has the hook, as far as the journal alone can tell.
@@ -82,13 +99,18 @@ func (sh Shell) IsHookOf(program string) bool { return sh.Program != "" && sh.Pr
 
 // Abilities are what a shell said that it could do, at its latest prompt.
 type Abilities struct {
-	Key         bool // its line editor answers a request when the key is pressed
-	Records     bool // it reports the person's commands
-	UTF8        bool
-	Pastes      bool
-	BashVersion int
-	Preamble    int  // how many lines the person's PS0 prints before each command's output
-	Redirected  bool // its own output does not go straight to the terminal, as after `exec > >(tee log)`
+	Key          bool // its line editor answers a request when the key is pressed
+	Records      bool // it reports the person's commands
+	IsPlain      bool // its line editor is off
+	ListsJobs    bool // it lists its jobs when it answers a [Check]
+	Guards       bool // it can run a command that is shell.Guarded
+	Tidies       bool // it wants a [Tidy] request
+	ExitsOnError bool // set -e is on
+	UTF8         bool
+	Pastes       bool
+	BashVersion  int
+	Preamble     int  // how many lines the person's PS0 prints before each command's output
+	Redirected   bool // its own output does not go straight to the terminal, as after `exec > >(tee log)`
 }
 
 // Command returns the command with an id. latest is false if another has followed it.
@@ -117,6 +139,14 @@ func (l Log) Latest() Command {
 		return Command{}
 	}
 	return l.Commands[len(l.Commands)-1]
+}
+
+// withGap returns the log with a lost command as its latest, so that no earlier one is taken for that.
+func (l Log) withGap() Log {
+	if !l.Latest().Lost {
+		l.Commands = append(l.Commands, Command{ID: fmt.Sprint("lost-", len(l.Commands)), Phase: Ended, Lost: true})
+	}
+	return l
 }
 
 // Shell returns the shell with a process id, or the zero Shell.

@@ -13,6 +13,10 @@ import (
 // longest bounds what is read of a journal. The hooks keep one far shorter.
 const longest = 8 << 20
 
+// lostFile is an empty file that a hook makes beside the journal when it fails to record a command. Being
+// empty, it needs no space on the disk. The next hook that can write adds a "lost" line, and then deletes it.
+const lostFile = "lost"
+
 // A Reader reads a journal again and again, and parses only what has been added. The zero Reader is ready to use.
 type Reader struct {
 	file   fs.FileInfo // as it was last read
@@ -22,7 +26,15 @@ type Reader struct {
 
 // Read returns what a directory's journal says, which is valid until the next Read. One that cannot be read says nothing.
 func (r *Reader) Read(d Dir) Log {
-	path := d.File(journalFile)
+	_, err := os.Lstat(d.File(lostFile)) // before the journal is read, since the file is deleted after its line is written
+	log := r.read(d.File(journalFile))
+	if err == nil {
+		return log.withGap()
+	}
+	return log
+}
+
+func (r *Reader) read(path string) Log {
 	if file, err := os.Stat(path); err == nil && r.file != nil && os.SameFile(r.file, file) && r.file.Size() == file.Size() {
 		return r.parser.Log
 	}
@@ -30,6 +42,20 @@ func (r *Reader) Read(d Dir) Log {
 		*r = Reader{}
 	}
 	return r.parser.Log
+}
+
+// MayBeBehind reports whether commands may have run that the latest Read does not even show as lost: the journal
+// ends in part of a line, or cannot be opened for writing. On a read-only disk, a hook has no way to say that it has failed.
+func (r *Reader) MayBeBehind(d Dir) bool {
+	if r.file == nil || r.parsed < r.file.Size() {
+		return true
+	}
+	f, err := home.Open(d.File(journalFile), os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return true
+	}
+	_ = f.Close() // nothing was written
+	return false
 }
 
 // Written returns when the journal had last been added to, as of the latest Read, or the zero time.

@@ -68,6 +68,7 @@ func (s *service) readResource(ctx context.Context, req mcp.ReadResourceRequest)
 		return nil, err
 	}
 	t.Redacted += reading.Redacted
+	t.Note = control.WithMaskedNote(t.Note, t.Redacted)
 	body := toJSON(s.set.resource(terminalResource{t, reading.Text, reading.Cursor, reading.Truncated, reading.Missed}))
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: req.Params.URI, MIMEType: jsonType, Text: string(body)}}, nil
 }

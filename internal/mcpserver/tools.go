@@ -172,8 +172,8 @@ func sendInput(c *control.Controller) tool {
 		Keys        []string `json:"keys,omitempty" jsonschema:"Pressed after text: Enter, Tab, Escape, Up, C-c, M-b, F5…"`
 		Enter       bool     `json:"enter,omitempty" jsonschema:"Press Enter last"`
 		Paste       bool     `json:"paste,omitempty" jsonschema:"Mark text as a paste"`
-		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line"`
-		Until       string   `json:"until,omitempty" jsonschema:"RE2; waits for this, even past a question"`
+		Force       bool     `json:"force,omitempty" jsonschema:"Even onto the person's half-typed line, or if the reader has changed"`
+		Until       string   `json:"until,omitempty" jsonschema:"RE2; waits for this, unless a new question comes"`
 		WaitSeconds float64  `json:"wait_seconds,omitempty"`
 		MaxBytes    int      `json:"max_bytes,omitempty"`
 	}
@@ -198,7 +198,8 @@ func sendInput(c *control.Controller) tool {
 func waitFor(c *control.Controller) tool {
 	type in struct {
 		Terminal     string   `json:"terminal" jsonschema:"Id or exact name"`
-		Also         []string `json:"also,omitempty" jsonschema:"More terminals; the first to end, match or ask is returned"`
+		Also         []string `json:"also,omitempty" jsonschema:"More terminals; the first to end, match or ask is returned. The cursor covers all"`
+		Command      string   `json:"command,omitempty" jsonschema:"A command_id; else the one that since is in, or your own uncollected one"`
 		Until        string   `json:"until,omitempty" jsonschema:"RE2; never matches the typed command"`
 		Since        string   `json:"since,omitempty" jsonschema:"A cursor. Without it, a command's output comes again from its start"`
 		Match        string   `json:"match,omitempty" jsonschema:"RE2; only these lines"`
@@ -214,7 +215,7 @@ func waitFor(c *control.Controller) tool {
 		defaults:    in{WaitSeconds: 30, MaxBytes: control.DefaultBytes},
 		run: func(ctx context.Context, in in) (control.Progress, error) {
 			return c.Wait(ctx, control.WaitRequest{
-				Terminal: in.Terminal, Also: in.Also, Until: in.Until, Since: in.Since, Match: in.Match,
+				Terminal: in.Terminal, Also: in.Also, Command: in.Command, Until: in.Until, Since: in.Since, Match: in.Match,
 				QuietSeconds: in.QuietSeconds, WaitSeconds: in.WaitSeconds, MaxBytes: in.MaxBytes,
 			})
 		},

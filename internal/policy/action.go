@@ -49,9 +49,9 @@ func (a *Action) Finish(err error, input session.Delivery) {
 	case err == nil:
 		entry.Outcome = "ok"
 	case isRefusal(err, input):
-		entry.Outcome, entry.Detail = "refused", err.Error()
+		entry.Outcome, entry.Detail = "refused", problem.ForLog(err)
 	default:
-		entry.Outcome, entry.Detail = "failed", err.Error()
+		entry.Outcome, entry.Detail = "failed", problem.ForLog(err)
 	}
 	if err := a.log.Write(entry); err != nil {
 		slog.Error("an outcome is missing from the audit log", "action", entry.Action, "outcome", entry.Outcome, "error", err)

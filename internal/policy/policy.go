@@ -19,6 +19,7 @@ import (
 	"termpilot/internal/home"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/sweep"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -36,6 +37,8 @@ type Policy struct {
 	Ceiling  config.Access // the most access that the settings can give
 	Sessions *session.Manager
 	System   procs.System
+	// Sweeper runs before each call, even one that is refused, so that no secret outlasts its shell.
+	Sweeper *sweep.Sweeper
 	// Multiplexer, if set, tells which panes its clients show, whether or not it is among the backends.
 	Multiplexer terminal.Multiplexer
 	// Unserved are the backends that this process leaves out. A terminal that it serves may still show one of theirs, or run in one.
@@ -69,6 +72,7 @@ type Guard struct {
 // Admit starts a call that needs an access mode, or refuses it. need is [config.Read] for a
 // call that only reads, and [config.Own] for one that acts. End the call with [Guard.End].
 func (p *Policy) Admit(need config.Access) (*Guard, error) {
+	p.Sweeper.Sweep()
 	settings, err := p.Settings()
 	switch {
 	case err != nil:

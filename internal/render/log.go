@@ -21,7 +21,7 @@ func (t *LogTable) Rows(entries []audit.Entry) string {
 		rows = append(rows, [6]string{"TIME", "CLIENT", "ACTION", "TERMINAL", "OUTCOME", "WHAT"})
 	}
 	for _, e := range entries {
-		what := strings.NewReplacer("\r\n", "⏎", "\r", "⏎", "\n", "⏎").Replace(e.Input)
+		what := e.Input
 		switch {
 		case what == "":
 			what = e.Detail
@@ -30,9 +30,10 @@ func (t *LogTable) Rows(entries []audit.Entry) string {
 		}
 		rows = append(rows, [6]string{e.Time.Local().Format(time.Stamp), fmt.Sprintf("%.24s", e.Client), e.Action, fmt.Sprintf("%.48s", e.Terminal), e.Outcome, what})
 	}
-	for _, row := range rows {
+	for y := range rows {
 		for i := range t.widths {
-			t.widths[i] = max(t.widths[i], utf8.RuneCountInString(row[i]))
+			rows[y][i] = oneLine(rows[y][i])
+			t.widths[i] = max(t.widths[i], utf8.RuneCountInString(rows[y][i]))
 		}
 	}
 	var table strings.Builder
@@ -41,7 +42,7 @@ func (t *LogTable) Rows(entries []audit.Entry) string {
 		for i, width := range t.widths {
 			line += fmt.Sprintf("%-*s  ", width, row[i])
 		}
-		table.WriteString(strings.TrimRight(oneLine(line+row[5]), " ") + "\n")
+		table.WriteString(strings.TrimRight(line+oneLine(row[5]), " ") + "\n")
 	}
 	return table.String()
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"termpilot/internal/control"
 	"termpilot/internal/transcript"
+	"termpilot/internal/visible"
 )
 
 // facts joins the parts that are not empty.
@@ -54,14 +54,14 @@ func withFooter(text, footer, note string) string {
 	return fact("%s\n", text) + "[" + footer + "]" + fact("\n%s", note)
 }
 
-// oneLine keeps a name that a program chose from breaking a table, or driving the person's terminal.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+var whiteSpace = strings.NewReplacer("\r\n", "⏎", "\r", "⏎", "\n", "⏎", "\t", " ")
+
+// oneLine keeps a text that a program chose from breaking a table, driving the person's terminal, or looking other than it is.
+func oneLine(text string) string { return visible.Line(whiteSpace.Replace(text)) }
+
+// quoted is a fact with a text in quotation marks. %q would take an emoji apart.
+func quoted(name, text string) string {
+	return fact(name+` "%s"`, visible.Line(strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)))
 }
 
 // Terminal describes a terminal on one line.
@@ -73,7 +73,7 @@ func Terminal(t control.Terminal) string {
 
 func extras(t control.Terminal) string {
 	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned), fact("shared %s", t.Shared),
-		fact("session %q", t.Session), fact("title %q", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
+		quoted("session", t.Session), quoted("title", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("opened with %s", strings.Join(slices.Sorted(maps.Keys(t.Env)), " ")),
 		fact("shows %s", strings.Join(t.Shows, " ")),
 		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
@@ -133,9 +133,14 @@ func Reading(r control.Reading) string {
 // Progress is the output, then how far the command has got.
 func Progress(p control.Progress) string {
 	if p.Closed {
-		p.Cursor = "" // there is nothing left to read
+		p.Cursor, p.CommandID = "", "" // there is nothing left to read
 	}
-	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), fmt.Sprint(p.DurationMS, " ms"), fact("cwd %s", p.Cwd),
+	var took string
+	if p.DurationMS != nil {
+		took = fmt.Sprint(*p.DurationMS, " ms")
+	}
+	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), took, fact("cwd %s", p.Cwd),
+		fact("command_id %s", p.CommandID),
 		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
 		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted), view(p.View))
 	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
@@ -197,7 +202,7 @@ func Stopped(s control.Stopped) string {
 	if !s.Stopped {
 		text = "Not stopped"
 	}
-	text += " (method " + s.Method + ")." + fact(" %s", s.Note)
+	text += " (method " + s.Method + ")." + fact(" %s", visible.Lines(s.Note))
 	for _, p := range s.Remaining {
 		text += fmt.Sprintf("\nremaining: %d %s", p.PID, oneLine(p.Command))
 	}

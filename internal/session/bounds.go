@@ -3,12 +3,9 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/problem"
-	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
 	"termpilot/terminal"
@@ -98,6 +95,10 @@ func (w *Watch) findNews(ctx context.Context, t transcript.Transcript, over bool
 		// The keys may have gone to the shell, before it started the command.
 		if marker, marked := transcript.FindStart(t.Recent, w.nonce()); marked {
 			news = news.After(transcript.Position{Line: marker})
+		} else if over && w.run != nil && w.run.HiddenFrom != 0 && err == nil { // a lagging screen may have put that above the echo
+			site, _ := t.FindEcho(ctx, w.run.Typed) // if it cannot be read, the echo is only not found
+			start, _ := site.AfterCommand(w.run)
+			news = news.After(start)
 		}
 	case w.run != nil:
 		news.From, err = w.findCommandStart(ctx, t, over)
@@ -126,15 +127,21 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 		}
 		marker, marked = site.StartMarker(run.Nonce)
 	}
+	showsStart, _ := w.session.showsMarkers(run)
+	if !marked && showsStart && (over || run.Unsettled) && w.session.traits.Marks { // the screen was behind when the command was typed
+		var err error
+		if marker, marked, err = t.LocateStart(ctx, run.Nonce); err != nil {
+			return transcript.Position{}, err
+		}
+	}
 	if marked {
 		w.outputStart = &transcript.Position{Line: marker}
 		return *w.outputStart, nil
 	}
-	if t.Recording != "" {
+	if t.Recording != "" || text.Behind && showsStart {
 		return noOutputYet, nil
 	}
 
-	showsStart, _ := w.session.showsMarkers(run)
 	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
 	promptIsInScrollback := run.Line >= text.First
 	afterEcho, echo := site.AfterCommand(run)
@@ -149,73 +156,97 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 		return afterEcho, nil
 	case ended && endMarker <= run.Line: // the screen was cleared, and its lines' numbers used again
 		return transcript.Position{Line: text.ScreenTop}, nil
+	case run.InJournal && promptIsInScrollback && (run.Unsettled || over && !ended && w.endMarker() != ""):
+		found, err := w.session.locateIn(ctx, t, run.Nonce)
+		if w.startIsLost = over && !found.Found; found.From.Line <= run.Line {
+			return noOutputYet, err
+		}
+		return found.From, err
 	}
 	return transcript.Position{Line: run.Line + 1}, nil
 }
 
 // findCommandEnd returns the line after the output of a command that has reported its end. Its site has no start.
 func (w *Watch) findCommandEnd(ctx context.Context, t transcript.Transcript) (transcript.Site, error) {
-	if marker, _, marked := transcript.FindEnd(t.Recent, w.endMarker()); marked {
-		return transcript.Site{To: marker, Found: true}, nil
-	}
-	if _, showsEnd := w.session.showsMarkers(w.run); showsEnd || !w.progress.ended || w.endMarker() == "" {
+	if _, showsEnd := w.session.showsMarkers(w.run); !w.progress.ended || w.endMarker() == "" {
 		return transcript.Site{}, nil
+	} else if showsEnd || t.Recording != "" {
+		marker, marked, err := t.LocateEnd(ctx, w.endMarker())
+		return transcript.Site{To: marker, Found: marked}, err
 	}
 	site, err := w.session.locateIn(ctx, t, w.nonce())
-	return transcript.Site{To: site.To, Found: site.ByEcho, ByEcho: site.ByEcho}, err
+	if lacksOnlyStart := site.ByEcho && site.From.Line <= t.Recent.First; lacksOnlyStart && !site.Found {
+		site.Found = w.standing().IsFollowed || w.session.screen().LooksLikePrompt()
+	}
+	site.Found = site.Found && site.ByEcho
+	return site, err
 }
 
 // findOutput returns where the output is in a text.
-func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided detect.Result) (site transcript.Site, news transcript.News, err error) {
+func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided detect.Result) (site transcript.Site, err error) {
 	text, over := t.Recent, decided.Outcome.EndsCommand()
 	nothing := transcript.Site{From: transcript.Position{Line: text.End}, To: text.End, Found: true}
 	if text.Alternate && !over {
 		return w.findFullScreen(ctx, t)
 	}
+	isFollowed := w.nonce() != "" && w.standing().IsFollowed && !decided.PastEnd
 	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
-		return nothing, news, nil
+		nothing.Found = p.ending == detect.NeverRan
+		return nothing, nil
 	}
-	if news, err = w.findNews(ctx, t, over); err != nil {
-		return site, news, err
+	news, err := w.findNews(ctx, t, over)
+	if err != nil {
+		return site, err
 	}
 	end, err := w.findCommandEnd(ctx, t)
-	site = transcript.Site{From: news.Start(), To: text.End, Found: true}
+	site = transcript.Site{From: news.Start(), To: text.End, Found: !w.startIsLost}
 	switch {
 	case w.outputEnd != 0:
 		site.To = w.outputEnd
 	case end.Found && !decided.PastEnd:
-		site.To, site.ByEcho = end.To, end.ByEcho
-	case w.progress.superseded && !decided.PastEnd && w.run.InJournal && !w.session.traits.Marks && w.run.Markers == shell.Invisible:
+		site.To, site.ToColumn, site.ByEcho = end.To, end.ToColumn, end.ByEcho
+	case isFollowed:
 		nothing.Found = false // nothing tells its output from that of the later commands
-		return nothing, news, err
+		return nothing, err
 	case decided.AtPrompt:
 		site.To--
+		w.endIsUnseen = decided.Outcome == detect.Finished && !w.showsNextPrompt()
+		if w.run != nil && t.Recording == "" && err == nil {
+			site, err = t.EndBeforePrompt(ctx, site, w.run.Typed)
+		}
 	case w.showsMenu(t, news, decided):
 		site.From, err = w.findMenuStart(ctx, t)
 	}
 	site.To = max(site.To, site.From.Line)
-	return site, news, err
+	return site, err
+}
+
+// showsNextPrompt reports whether a prompt has followed the command, where it was to have no end marker.
+func (w *Watch) showsNextPrompt() bool {
+	_, showsEnd := w.session.showsMarkers(w.run)
+	return !showsEnd && w.session.text.End-1 != w.run.Line && w.session.screen().LooksLikePrompt()
 }
 
 // findFullScreen is findOutput for a full-screen program, whose output is its screen. What was printed before it
 // comes first, if that can be read. Otherwise its place is recorded, so that it is given once the program has gone.
-func (w *Watch) findFullScreen(ctx context.Context, t transcript.Transcript) (site transcript.Site, news transcript.News, err error) {
+func (w *Watch) findFullScreen(ctx context.Context, t transcript.Transcript) (site transcript.Site, err error) {
 	site = transcript.Site{From: transcript.Position{Line: t.Recent.ScreenTop}, To: t.Recent.End, Found: true}
 	if t.Numbering.Exact {
-		if news, err = w.findNews(ctx, t, false); news.Start().Before(site.From) {
+		news, err := w.findNews(ctx, t, false)
+		if news.Start().Before(site.From) {
 			site.From = news.Start()
 		}
-		return site, news, err
+		return site, err
 	}
 	if w.run == nil {
-		return site, news, nil
+		return site, nil
 	}
 	cursor := w.since
 	if w.cause.SentKeys() {
 		cursor = w.input.Cursor
 	}
 	hiddenFrom := t.UnseenFrom(cursor)
-	return site, news, w.updateRun(func(r *store.Record) { r.Run.HiddenFrom = max(hiddenFrom, r.Run.HiddenFrom, w.run.Line+1) })
+	return site, w.updateRun(func(_ *store.Record, run *store.Run) { run.HiddenFrom = max(hiddenFrom, run.HiddenFrom, run.Line+1) })
 }
 
 // showsMenu reports whether keys have made a program redraw its part of the screen, or have changed no text where some is selected.
@@ -232,44 +263,4 @@ func (w *Watch) findMenuStart(ctx context.Context, t transcript.Transcript) (sta
 		start, err = w.findCommandStart(ctx, t, false)
 	}
 	return transcript.Later(start, transcript.Position{Line: t.Recent.ScreenTop}), err
-}
-
-// tryPattern looks for the caller's pattern in the output. If that takes too long, the pattern is dropped.
-func (w *Watch) tryPattern(ctx context.Context) error {
-	t := w.source(false)
-	news, err := w.findNews(ctx, t, false)
-	if err != nil {
-		return err
-	}
-	w.scanner.Pattern, w.scanner.Input, w.scanner.Resumed = w.wait.Until, w.inputIn(t), w.since != ""
-	giveUp := time.Now().Add(max(time.Until(w.wait.Deadline), 0) + patternLimit)
-	found, err := w.scanner.Scan(ctx, t, news, giveUp)
-	if errors.Is(err, transcript.ErrTooSlow) {
-		w.answers.Pattern = detect.NoPattern
-		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output; give a simpler pattern, or a later %s.", problem.Argument("until"), problem.Argument("since")))
-		return nil
-	}
-	if found {
-		w.answers.Pattern = detect.Found
-		w.session.readProcess() // to tell whether the last line is a prompt
-	}
-	return err
-}
-
-// tryPatternAfterEnd looks for the pattern in what a background job has printed since the command ended.
-func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
-	w.leaveRecording()
-	if err := w.readScreen(ctx, 0); err != nil {
-		return err
-	}
-	end, err := w.findCommandEnd(ctx, w.source(true))
-	switch {
-	case err != nil || !end.Found:
-		return err
-	case !end.ByEcho:
-		w.scanner.SkipTo(end.To)
-	case w.run.Told: // a job that prints at the prompt makes that hard to find, so go by where the text ended then
-		w.scanner.SkipTo(min(end.To, cmp.Or(w.run.TextEnd, end.To+1)-1))
-	}
-	return w.tryPattern(ctx)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
+	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -65,6 +67,12 @@ func (k *Keyboard) BusyReason(ctx context.Context) string {
 
 	var reasons []string
 	jobs, jobsKnown := s.backgroundJobs()
+	if s.State() == terminal.Idle && s.ReadScreen(ctx) == nil && s.CheckTakesInput() == nil {
+		if k.holdsDraft(ctx) {
+			reasons = append(reasons, "has a line that the person has half typed")
+		}
+		jobs = k.keepListedJobs(ctx, jobs)
+	}
 	switch state := s.State(); {
 	case state == terminal.Unknown || !jobsKnown:
 		reasons = append(reasons, unknown)
@@ -76,6 +84,31 @@ func (k *Keyboard) BusyReason(ctx context.Context) string {
 		reasons = append(reasons, fmt.Sprintf("has the background job %q", command))
 	}
 	return strings.Join(reasons, " and ")
+}
+
+// holdsDraft reports whether the person has begun a line at the shell's prompt.
+func (k *Keyboard) holdsDraft(ctx context.Context) bool {
+	s := k.session
+	if s.text.Typing == terminal.NoKeys && !shell.Continues(s.screen().Tail(detect.RecentLines)) {
+		return false
+	}
+	refusal, _ := k.findDraft(ctx, true) // a shell that cannot be reached shows no draft
+	return refusal != nil
+}
+
+// keepListedJobs returns those of some processes that are in the shell's own job table, if it can be asked. A theme's worker is not.
+func (k *Keyboard) keepListedJobs(ctx context.Context, found []procs.Process) []procs.Process {
+	s := k.session
+	if len(found) == 0 || !s.hookedShell().Can.ListsJobs || s.table.IsNested(s.status.Shell) {
+		return found
+	}
+	answer, _ := k.askAtPrompt(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Check}, ctx.Err, k.pressKey(ctx))
+	if answer != journal.Empty {
+		return found
+	}
+	return slices.DeleteFunc(found, func(p procs.Process) bool {
+		return !slices.Contains(s.jobs, p.Group) && !slices.Contains(s.jobs, p.PID)
+	})
 }
 
 // Close closes the terminal, whatever runs in it, and deletes its files.
@@ -96,6 +129,7 @@ func (k *Keyboard) Close(ctx context.Context) error {
 func (s *Session) forget(rootName string) {
 	s.call.manager.journalDir(s.record.Journal).Remove()
 	s.call.manager.journalDir(rootName).Remove()
+	s.call.manager.givenEnv.Delete(s.id)
 	s.call.store().Forget(s.id)
 }
 
@@ -105,8 +139,14 @@ func (c *Call) Prune(ctx context.Context, b terminal.Backend) {
 	if _, done := c.manager.pruned.LoadOrStore(name, true); done {
 		return
 	}
-	c.manager.pruneJournals()
-	stale := slices.DeleteFunc(files.IDs(name), func(id string) bool { return !files.Stale(id) })
+	var stale []string
+	for _, id := range files.IDs(name) {
+		if files.Stale(id) {
+			stale = append(stale, id)
+		} else {
+			_, _ = c.manager.loadRecord(id) // no other call may load it again, and it may hold secrets
+		}
+	}
 	if len(stale) == 0 {
 		return
 	}

@@ -7,16 +7,25 @@ import (
 	"sync"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/transcript"
 )
 
 // WaitForFirst waits on several watches at once, and returns the result of the first that has news. The others
 // are left as if nobody had waited on them. If none has any, it returns one that is still running, or else the first.
+// The result's cursor also holds the place from which each of the others was watched.
 func WaitForFirst(ctx context.Context, watches []*Watch, wait Wait) (*Watch, Result, error) {
 	if len(watches) == 1 {
 		result, err := watches[0].Wait(ctx, wait)
 		return watches[0], result, err
 	}
 	defer watches[0].session.call.countWait(&wait)()
+	cursors := make([]string, len(watches))
+	for i, w := range watches {
+		var err error
+		if cursors[i], err = w.startCursor(ctx); err != nil {
+			return w, Result{}, err
+		}
+	}
 	type decision struct {
 		watch   *Watch
 		decided detect.Result
@@ -50,20 +59,47 @@ func WaitForFirst(ctx context.Context, watches []*Watch, wait Wait) (*Watch, Res
 	}
 	d := decisions[first]
 	result, err := d.watch.conclude(ctx, d.decided, cmp.Or(d.err, ctx.Err()))
+	cursors[first] = result.Cursor
+	result.Cursor = transcript.JoinTerminals(cursors)
 	return d.watch, result, err
+}
+
+// startCursor returns a cursor with which a later watch would see all that this one does.
+func (w *Watch) startCursor(ctx context.Context) (string, error) {
+	s := w.session
+	switch {
+	case w.fromNow:
+		return s.PointIntoCommand(w.since), nil
+	case w.since != "":
+		return w.since, nil
+	case w.run.Told && !w.isChosen:
+		return s.EndCursor(ctx)
+	}
+	cursor := s.Transcript().CursorAtLine(w.run.Line)
+	if w.recording != nil {
+		cursor = transcript.JoinCursors(cursor, s.transcriptOf(w.recording).CursorAtLine(0))
+	}
+	return transcript.WithCommand(cursor, w.awaited), nil
 }
 
 // isNews reports whether a wait has ended for a reason other than the time, or something that a caller has been told before.
 func (w *Watch) isNews(decided detect.Result) bool {
 	switch outcome := decided.Outcome; {
-	case outcome == detect.StillRunning, outcome == detect.NothingRunning, outcome == detect.NoEvidence:
+	case outcome == detect.StillRunning, outcome == detect.NoEvidence:
 		return false
+	case outcome == detect.NothingRunning: // the pattern has not come, but a command may have ended since the last call
+		return !w.fromNow && w.hasNewText()
 	case outcome == detect.PatternFound, outcome == detect.Quiet:
 		return true
-	case w.run == nil:
-		return w.session.State() != w.firstState || w.session.text.End != w.firstTextEnd
 	case outcome.WantsInput():
-		return w.run.ToldOfInputAt != w.session.text.End
+		known := w.session.knownQuestion()
+		isNew := w.run != nil || w.session.State() != w.firstState || w.hasNewText()
+		return isNew && (!known.IsKnown || known.End != w.session.text.End) || !known.IsKnown && !w.fromNow
+	case w.isChosen:
+		return true
+	case w.run == nil:
+		return w.session.State() != w.firstState || w.hasNewText()
 	}
-	return !w.run.Told
+	// Another caller may have been told of a command that this one's cursor comes before.
+	return !w.run.Told || w.since != "" && w.session.Transcript().LineOf(w.since) <= w.run.Line
 }

@@ -110,7 +110,7 @@ func (s *Session) awaitHook(ctx context.Context) error {
 
 func (s *Session) report() detect.Report {
 	sh := s.hookedShell()
-	return detect.Report{Stage: sh.Stage, SeesStarts: sh.Can.Records && sh.Can.BashVersion == 0}
+	return detect.Report{Stage: sh.Stage, SeesStarts: sh.Can.Records && sh.Can.BashVersion == 0, IsPlain: sh.Can.IsPlain}
 }
 
 // newHook creates a journal unless it is there, and returns the hook that writes to it.
@@ -135,16 +135,8 @@ func (m *Manager) InitScript(d shell.Dialect) string {
 	if name == "" { // there is no terminal
 		return shell.Hook{}.InitScript(d, nil)
 	}
-	m.pruneJournals()
 	hook, _ := m.newHook(name, false)
 	return hook.InitScript(d, pids)
-}
-
-func (m *Manager) pruneJournals() {
-	journal.Prune(m.home.Journals(), func(pid int) bool {
-		_, alive := m.system.Process(pid)
-		return alive
-	})
 }
 
 // addHook changes spec so that its shell starts with the hook, and returns the name of the

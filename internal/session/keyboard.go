@@ -96,7 +96,7 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 
 func (k *Keyboard) send(ctx context.Context, input terminal.Input) error {
 	s, nonce := k.session, k.toRecord
-	k.toRecord = ""
+	k.toRecord, input.ByAgent = "", true
 	if recorder, ok := s.backend.(terminal.Recorder); ok && nonce != "" {
 		return recorder.SendAndRecord(ctx, s.id, input, nonce)
 	}

@@ -16,6 +16,7 @@ import (
 	"termpilot/internal/home"
 	"termpilot/internal/problem"
 	"termpilot/internal/redact"
+	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
 	"termpilot/procs"
@@ -28,13 +29,16 @@ type Manager struct {
 	backends []terminal.Backend
 	system   procs.System
 	store    store.Store
+	memory   store.Memory // of what this process, as one caller, has been shown
+	name     string       // of that caller, in records
 	load     load
 	pruned   sync.Map // has the name of each backend whose old files have been looked through
+	givenEnv sync.Map // the variables that each terminal was opened with, by its id; see [GivenEnv]
 }
 
 // NewManager returns a manager. It touches no file and no backend.
 func NewManager(h home.Home, backends []terminal.Backend, system procs.System) *Manager {
-	return &Manager{home: h, backends: backends, system: system, store: store.New(h.Terminals())}
+	return &Manager{home: h, backends: backends, system: system, store: store.New(h.Terminals()), name: shell.NewNonce()}
 }
 
 // Store returns what is saved about the terminals.
@@ -42,6 +46,9 @@ func (m *Manager) Store() store.Store { return m.store }
 
 // A Call is one tool call's use of terminals, under the settings that held when it began.
 type Call struct {
+	// IsCommandLine is set for a call that a termpilot command makes. All of those count as one caller.
+	IsCommandLine bool
+
 	manager  *Manager
 	settings config.Settings
 	hidesDir func(dir string) bool
@@ -67,6 +74,14 @@ func (c *Call) End() { c.manager.load.calls.Add(-1) }
 
 // Typed returns what the call has typed so far.
 func (c *Call) Typed() Typed { return c.typed }
+
+// caller returns the name of the call's caller, for [store.Run.AwaitedBy].
+func (c *Call) caller() string {
+	if c.IsCommandLine {
+		return "command line"
+	}
+	return c.manager.name
+}
 
 func (c *Call) store() store.Store   { return c.manager.store }
 func (c *Call) system() procs.System { return c.manager.system }
@@ -216,7 +231,7 @@ func (l *Listing) load(table *procs.Snapshot) {
 	loads.SetLimit(readsAtOnce)
 	for i, s := range l.Sessions {
 		loads.Go(func() (err error) {
-			if s.record, err = s.call.store().Load(s.id); err != nil {
+			if s.record, err = s.call.manager.loadRecord(s.id); err != nil {
 				l.Sessions[i] = nil
 				return err
 			}

@@ -36,7 +36,7 @@ func (s *Session) Observe() detect.Observation {
 	if run == nil {
 		return s.observeWith(nil, commandProgress{})
 	}
-	return s.observeWith(run, s.followerOf(run).progress(run))
+	return s.observeWith(run, s.progressOf(run))
 }
 
 // observeWith is Observe for a given command.
@@ -71,7 +71,12 @@ func (s *Session) abilities() detect.Abilities {
 func (s *Session) inShell() bool { return s.status.Foreground.Role == detect.Shell }
 
 // readProcess asks the process table who is in the foreground.
-func (s *Session) readProcess() { s.readProcessFrom(procs.Take(s.call.system())) }
+func (s *Session) readProcess() {
+	if s.status.Shell.PID != 0 {
+		s.statusPrompt = s.hookedShell().Prompt
+	}
+	s.readProcessFrom(procs.Take(s.call.system()))
+}
 
 func (s *Session) readProcessFrom(table *procs.Snapshot) {
 	info := s.text.Info
@@ -88,7 +93,7 @@ func (s *Session) readProcessFrom(table *procs.Snapshot) {
 		s.table = procs.Take(s.call.system())
 		s.status = s.table.Inspect(info.TTY, pid, s.isPartOfCommand)
 	}
-	if s.status.Foreground.IsUnseenShell() {
+	if s.inShell() && s.status.Foreground.Input != detect.LineEditor { // otherwise the report can add nothing
 		s.status.Foreground = s.status.Foreground.CompletedBy(s.report())
 	}
 }
@@ -126,8 +131,8 @@ func (s *Session) whereabouts(run *store.Run) detect.Whereabouts {
 // identity names a process for good, as in [store.Shell.Process]. It changes if the process execs another program.
 func identity(p procs.Process) string { return fmt.Sprintf("%d.%d.%s", p.PID, p.Started, p.Program()) }
 
-// processOf returns the process id and start time in a shell's [identity], or zeros if it has none.
+// processOf returns the process id, start time and name in a shell's [identity], or zeros if it has none.
 func processOf(sh store.Shell) (p procs.Process) {
-	_, _ = fmt.Sscanf(sh.Process, "%d.%d.", &p.PID, &p.Started)
+	_, _ = fmt.Sscanf(sh.Process, "%d.%d.%s", &p.PID, &p.Started, &p.Name)
 	return p
 }

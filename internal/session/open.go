@@ -29,8 +29,9 @@ func (c *Call) Open(ctx context.Context, b terminal.Backend, spec terminal.Spec)
 
 // Adopt records a new terminal as one of termpilot's, and brings its shell to a prompt in the right directory.
 func (s *Session) Adopt(ctx context.Context, r OpenRequest, spec terminal.Spec) error {
+	env := s.call.manager.rememberEnv(s.id, r.Env)
 	err := s.update(func(record *store.Record) {
-		record.Owned, record.Name, record.Tags, record.Env, record.Journal = true, r.Name, r.Tags, r.Env, s.record.Journal
+		record.Owned, record.Name, record.Tags, record.Env, record.Journal = true, r.Name, r.Tags, env, s.record.Journal
 	})
 	if err != nil {
 		return err

@@ -19,12 +19,12 @@ func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result)
 		}
 	}
 	t := w.source(over)
-	site, news, err := w.findOutput(ctx, t, decided)
+	site, err := w.findOutput(ctx, t, decided)
 	if err != nil {
 		return err
 	}
 	if trackingOf(w.run) == detect.Untracked {
-		if site, err = w.addUntrackedResult(ctx, r, site, news); err != nil {
+		if site, err = w.addUntrackedResult(ctx, r, site); err != nil {
 			return err
 		}
 		t, r.Gaps = s.Transcript(), s.text.Info.Gaps
@@ -32,7 +32,8 @@ func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result)
 	if r.Output, err = w.cutOutput(ctx, t, site, decided); err != nil {
 		return err
 	}
-	if took := w.progress.took; took != nil && r.ExitCode != nil && detect.ExitCodeIsInDoubt(*r.ExitCode, w.lastOfOutput(r.Output), *took) {
+	if took := w.progress.took; took != nil && r.ExitCode != nil && !w.progress.stopped &&
+		detect.ExitCodeIsInDoubt(*r.ExitCode, w.lastOfOutput(r.Output), *took) {
 		r.Outcome, r.ExitCode = detect.Interrupted, nil
 	}
 	if decided.Outcome.WantsKeys() && site.To == t.Recent.End && w.wait.Match == nil && !r.Output.Folded {
@@ -45,7 +46,10 @@ func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result)
 	}
 	r.Gaps = cmp.Or(w.gaps(t, over), r.Gaps)
 	w.notes = append(w.notes, echoNote.If(site.ByEcho))
-	return w.addCursors(ctx, r, t)
+	if err := w.addCursors(ctx, r, t); err != nil {
+		return err
+	}
+	return w.placeCursor(ctx, r, t, site, decided.PastEnd)
 }
 
 // lastOfOutput returns some text that ends as the output does, even if a feed has taken all of that.
@@ -58,7 +62,7 @@ func (w *Watch) lastOfOutput(out transcript.Output) string {
 
 // cutOutput returns the output at a site, less what the caller's feed has taken.
 func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site transcript.Site, decided detect.Result) (out transcript.Output, err error) {
-	over := decided.Outcome.EndsCommand()
+	t, over := t.EndingAt(site), decided.Outcome.EndsCommand()
 	if feed := w.wait.Feed; feed != nil && (over || !t.Recent.Alternate || t.Numbering.Exact) {
 		finished := site.To
 		if !over {
@@ -81,15 +85,20 @@ func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site tra
 	// With no marker to show that the output is whole, repeated lines may have hidden some.
 	showsStart, _ := w.session.showsMarkers(w.run)
 	out.Missed = out.Missed || !site.Found || !showsStart && t.Numbering.Uncertain()
+	out.Missed = out.Missed || w.progress.outputLost
 	return out, err
 }
 
 // gaps says why some of a command's output may not be in a text, or is "".
 func (w *Watch) gaps(t transcript.Transcript, over bool) string {
 	switch {
-	case !over:
+	case !over, w.standing().IsFollowed && !w.endIsUnseen && t.Numbering.Exact && t.Recording == "": // the screen is a later command's
+	case t.Recent.Alternate && !w.session.text.Alternate:
+		return "It ended on the alternate screen, which keeps no scrollback, so this may be incomplete."
 	case t.Recent.Alternate:
 		return "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
+	case w.endIsUnseen:
+		return cmp.Or(w.session.text.Info.Gaps, "The screen has not shown the end of its output, so this may be incomplete.")
 	case w.run != nil && w.run.InJournal && w.session.hookedShell().Can.Redirected:
 		return "The shell's own output is redirected, so some of this command's may come late or not at all."
 	case transcript.EndsInText(t.Recent, w.endMarker()):
@@ -125,6 +134,27 @@ func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcri
 		var recorded string
 		recorded, err = t.EndCursor(ctx)
 		r.Cursor = transcript.JoinCursors(r.Cursor, recorded)
+	}
+	return err
+}
+
+// placeCursor has the result's cursor point into a command that has yet to be reported as over.
+// If later commands have run, it moves the cursor back to before them, so that reading on from it loses nothing.
+func (w *Watch) placeCursor(ctx context.Context, r *Result, t transcript.Transcript, output transcript.Site, pastEnd bool) (err error) {
+	s := w.session
+	switch over := r.Outcome.EndsCommand(); {
+	case !over && w.awaited != "" && !pastEnd:
+		r.Cursor = transcript.WithCommand(r.Cursor, w.awaited)
+	case !over:
+		r.Cursor = s.PointIntoCommand(r.Cursor)
+	case r.Command != "" && s.standingOf(r.Command, w.run).IsFollowed && r.Outcome != detect.NotRun:
+		if t.Recording != "" {
+			output, err = s.locateIn(ctx, s.Transcript(), r.Command)
+		}
+		if output.To < s.text.End && (output.Found || output.To > output.From.Line) {
+			r.Cursor = s.Transcript().CursorAtLine(output.To)
+		}
+		w.notes = append(w.notes, problem.Remark("Other commands have been entered since.").If(!w.hasTyped()))
 	}
 	return err
 }

@@ -53,6 +53,13 @@ func (s *Session) awaitPromptHooks(ctx context.Context, limit time.Duration) err
 	return s.awaitProcess(ctx, limit, func(o detect.Observation) bool { return !o.MayBeBeforePrompt() })
 }
 
+// awaitPromptAfter waits for the hook to report a later prompt than the one with an id, and for the line editor to be reading there.
+func (s *Session) awaitPromptAfter(ctx context.Context, prompt string) error {
+	return s.awaitProcess(ctx, detect.SlowHookLimit, func(o detect.Observation) bool {
+		return s.hookedShell().Prompt != prompt && !o.MayBeBeforePrompt()
+	})
+}
+
 // awaitHandover gives a command that has only just been typed a moment to reach the foreground.
 func (s *Session) awaitHandover(ctx context.Context) error {
 	if !s.Observe().MayBeAboutToStart() {

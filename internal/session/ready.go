@@ -1,9 +1,7 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -11,6 +9,7 @@ import (
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/terminal"
 )
 
 // catchUp pauses, lets the shell reach its prompt if it is about to, and reads the screen again.
@@ -65,7 +64,7 @@ func busy(format string, args ...any) *problem.Error {
 }
 
 // refusal explains why a terminal is not ready for a command.
-func refusal(why detect.Readiness, id problem.ID, job string) error {
+func refusal(why detect.Readiness, id problem.ID, job string) *problem.Error {
 	assumeIfPrompt := problem.Say("read it, and if it shows a shell's prompt, pass %s", problem.Argument("assume_shell"))
 	switch why {
 	case detect.BusyWithSecret:
@@ -100,13 +99,23 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	if shell.Continues(s.screen().Tail(detect.RecentLines)) && !assumeShell {
 		return errUnfinished(id)
 	}
-	if s.screen().AtEmptyPrompt() {
+	if s.text.Typing == terminal.HalfTyped {
+		return s.errDraft().With(problem.NothingRun)
+	}
+	known := sh.Shell
+	if last := s.record.LastFar; sh.Inline && last != nil && last.Process == sh.Process {
+		known = last.Shell
+	}
+	if s.showsEmptyPrompt(known) {
 		return nil
 	}
 
 	// Where it cannot be seen whether the shell has a line editor, try as if it had. The probe finds out.
 	sh.Editing = sh.Editing || sh.Inline
-	looksLikePrompt := s.screen().LooksLikePrompt()
+	if s.screen().AtEmptyPrompt() {
+		sh.Editing = known.Editing
+	}
+	looksLikePrompt, mayBeInBuiltin := s.screen().LooksLikePrompt(), s.screen().MayBeInBuiltin()
 	found, shown, err := k.probe(ctx, sh.Shell)
 	if err == nil && found.NoEditor && sh.Inline {
 		if last := s.record.LastFar; last != nil && last.Process == sh.Process && last.Editing && !looksLikePrompt {
@@ -123,49 +132,15 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	case found.NoEditor: // the person has just pressed Enter
 		return refuse("%s has just become busy", problem.Wait, problem.UseAnother)
 	case found.Draft:
-		return errDraft(id).With(problem.NothingRun)
+		return s.errDraft().With(problem.NothingRun)
 	case strings.HasPrefix(found.Prompt, "search:"): // the probe went into the field of fish's pager
 		return errSearch(id).With(problem.NothingRun)
 	case found.Continued && !assumeShell:
 		return errUnfinished(id)
+	case mayBeInBuiltin && sh.Editing && !sh.Inline && !assumeShell:
+		if err := k.requireMainPrompt(ctx, sh.Dialect); err != nil {
+			return err
+		}
 	}
-	return s.update(func(r *store.Record) { r.Prompts = appendRecent(r.Prompts, detect.PromptHash(found.Prompt)) })
-}
-
-// probe types a [shell.Probe], reads what that shows, and erases it again: at once, or at an empty prompt with the next keys.
-func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Finding, shown bool, err error) {
-	s := k.session
-	if why := s.text.Unreadable; why != "" {
-		return found, false, problem.Wrap("the prompt in %s cannot be checked: %s", problem.ID(s.id), why)
-	}
-	probe := sh.Probe(s.screen().Tail(detect.RecentLines))
-	read := func() (shell.Finding, bool) { return probe.Read(s.screen().Tail(detect.RecentLines), s.text.Columns) }
-	shows := func() bool {
-		_, shown := read()
-		return shown
-	}
-	keys, erase := probe.Keys()
-	delivery, pressErr := k.pressAndRead(ctx, keys)
-	if delivery == NotTyped {
-		return found, false, pressErr
-	}
-
-	ctx = context.WithoutCancel(ctx) // the probe must be erased, whatever happens
-	_, err = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, shows)
-	if found, shown = read(); pressErr != nil && !shown { // there may be nothing to erase
-		return found, false, pressErr
-	}
-	if found.Noise {
-		erase += shell.KillLine
-	}
-	k.owed = cmp.Or(found.Erase, erase)
-	if err == nil && shown && !found.Draft && !found.NoEditor {
-		return found, shown, nil
-	}
-	err = errors.Join(err, k.press(ctx, ""))
-	if err == nil && found.Draft {
-		// Some backends only queue what is sent. Return with the person's line as it was, if that can be seen.
-		_, _ = s.awaitScreen(ctx, detect.EchoLimit, screenRead{skipLedger: true}, func() bool { return !shows() })
-	}
-	return found, shown, err
+	return s.rememberPrompt(found.Prompt)
 }

@@ -2,6 +2,9 @@ package session
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/shell"
@@ -78,15 +81,18 @@ func (s *Session) stopRecording(nonce string) {
 }
 
 // finishRecording lets the recording of a command that has ended catch up with its end marker, if it has one.
-func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string) error {
+// It waits for as long as output keeps coming, but not much past a deadline.
+func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string, deadline time.Time) error {
 	r := s.recordingOf(nonce)
 	if r == nil {
 		return nil
 	}
 	defer r.Stop()
-	_, err := s.poll(ctx, detect.EndMarkerLimit, func() bool {
+	began := time.Now()
+	_, err := s.poll(ctx, max(time.Until(deadline), detect.EndMarkerLimit), func() bool {
 		_, _, found := transcript.FindEnd(r.Text(terminal.Span{}), endMarker)
-		return found || endMarker == "" || terminal.IsDone(r)
+		hasStalled := min(time.Since(began), time.Since(r.LastOutput())) >= detect.EndMarkerLimit
+		return found || endMarker == "" || terminal.IsDone(r) || hasStalled
 	})
 	return err
 }
@@ -113,7 +119,7 @@ func (s *Session) findInRecording(id string) (transcript.Transcript, transcript.
 	if !ended {
 		end = t.Recent.End
 	}
-	return t, transcript.Site{From: transcript.Position{Line: start}, To: end, Found: started && (ended || !stopped)}
+	return t, transcript.Site{From: transcript.Position{Line: start}, To: end, Found: started && (ended || !stopped && !s.isOver(id))}
 }
 
 // recordedLines returns how many lines of output a recording's text has, up to one of its lines.
@@ -152,8 +158,13 @@ func (s *Session) measurePrompt(ctx context.Context, run *store.Run, recorded te
 	site, err := s.Transcript().FindEcho(ctx, run.Typed)
 	start, echo := site.AfterCommand(run)
 	height := int(s.text.End - 1 - start.Line - recordedLines(recorded, run.Nonce, recorded.End))
-	if err != nil || echo != transcript.AllEcho || !s.screen().LooksLikePrompt() || height < 0 || height > transcript.PromptLines {
+	isPossible := 0 <= height && height <= min(transcript.PromptLines, len(s.text.Lines)-1)
+	if err != nil || echo != transcript.AllEcho || !s.screen().AtEmptyPrompt() || !isPossible {
 		return nil
+	}
+	prompt := strings.TrimSpace(s.text.CaretLine().Before)
+	if slices.ContainsFunc(s.screen().Tail(height + 1)[:height], func(line string) bool { return strings.HasPrefix(line, prompt) }) {
+		return nil // the person has brought another prompt since
 	}
 	return &height
 }

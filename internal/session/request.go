@@ -32,9 +32,19 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 	}
 	delivery, err := prompt()
 	if delivery != NotTyped {
-		_, _ = s.poll(ctx, detect.AnswerLimit, func() bool { return hasMovedOn() || dir.Answer(r.ID) != journal.Unanswered })
+		isOver := func() bool { return hasMovedOn() || dir.Answer(r.ID) != journal.Unanswered }
+		if over, _ := s.poll(ctx, detect.AnswerLimit, isOver); !over && s.isDrawingPrompt() {
+			_, _ = s.poll(ctx, min(detect.SlowHookLimit, s.call.settings.MaxWait()), isOver)
+		}
+	}
+	if r.Action == journal.Check {
+		s.jobs = dir.Jobs(r.ID)
 	}
 	answer := s.closeRequest(ctx, r.ID)
+	if answer == journal.Withdrawn && delivery != NotTyped && shellBefore.Can.Key {
+		// The key may yet arrive. With no request to answer, it would do whatever the person has bound it to.
+		_ = dir.Ask(journal.Request{ID: shell.NewNonce(), PID: r.PID, Action: journal.Check, Markers: shell.Invisible})
+	}
 	if answer == journal.Empty || answer == journal.Draft { // keys may follow, and the tty itself would echo them until the line editor has it back
 		_ = s.awaitPromptHooks(ctx, detect.PromptHooksLimit) // the caller's next step sees it if ctx has ended
 	}
@@ -45,6 +55,28 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 		err = ctx.Err()
 	}
 	return answer, err
+}
+
+// isDrawingPrompt reads the process, and reports whether the shell has keys waiting although its line editor
+// seems to have the tty. fish leaves it so while it runs the person's prompt function and hooks.
+func (s *Session) isDrawingPrompt() bool {
+	s.readProcess()
+	p := s.status.Foreground
+	return p.Input == detect.LineEditor && p.Unread && !s.status.Shell.Stopped
+}
+
+// askAtPrompt is ask for a request that needs an empty line. If all that the line holds is a terminal's answer to a query, it clears that.
+func (k *Keyboard) askAtPrompt(
+	ctx context.Context, r journal.Request, ready func() error, prompt func() (Delivery, error),
+) (journal.Answer, error) {
+	s := k.session
+	ownsLine := s.showsOwnLine()
+	answer, err := k.ask(ctx, r, ready, prompt)
+	if answer != journal.Draft || !s.screen().ShowsAnswerToQuery() || ownsLine {
+		return answer, err
+	}
+	k.owed += shell.KillLine
+	return k.ask(ctx, r, ctx.Err, prompt)
 }
 
 // closeRequest withdraws a request unless it has been answered, deletes it, and returns what became of it.
@@ -63,7 +95,11 @@ func (s *Session) closeRequest(ctx context.Context, id string) journal.Answer {
 		return journal.Withdrawn
 	case journal.Claimed:
 		// The shell reads its claim back, and then records the command. If Ctrl-C comes between, its fate is not known.
-		_, _ = s.poll(context.WithoutCancel(ctx), detect.AnswerLimit, isOnRecord)
+		isKnown := func() bool { return isOnRecord() || dir.Answer(id) == journal.Unwritable }
+		_, _ = s.poll(context.WithoutCancel(ctx), detect.AnswerLimit, isKnown)
+		if !isOnRecord() && dir.Answer(id) == journal.Unwritable {
+			answer = journal.Unwritable
+		}
 	case journal.Reinstalled, journal.Resumed: // the shell has yet to read these back too
 		return answer
 	}
@@ -81,12 +117,19 @@ func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *prob
 	s, id := k.session, problem.ID(k.session.id)
 	switch answer {
 	case journal.Draft:
-		return errDraft(id)
+		return s.errDraft()
+	case journal.Unwritable:
+		return busy("the shell in %s cannot write to termpilot's journal, as under `ulimit -f` or on a full disk, "+
+			"so it could not report a command's end", id).
+			Then(problem.Send, problem.UseAnother)
 	case journal.Late:
 		return busy("the shell in %s answered too late, as after the computer has slept", id).Then(problem.Say("try again"))
 	case journal.Nested:
 		return busy("%s is not at its main prompt: it is in the middle of a half-typed command, a menu or a question", id).
 			Then(askPersonToFinish, problem.UseAnother)
+	}
+	if s.isDrawingPrompt() {
+		return refusal(detect.BusyWithPromptHook, id, s.Job())
 	}
 	if s.Load(ctx) == nil && s.State() != terminal.Idle {
 		return busy("%s has just become busy (in %q)", id, s.Job()).Then(problem.Wait, problem.UseAnother)

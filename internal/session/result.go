@@ -18,13 +18,17 @@ import (
 // A Result is how a wait ended, and what was printed.
 type Result struct {
 	Outcome  detect.Outcome
+	Command  string // the id of the command that it tells of, if that has one
 	ExitCode *int
 	ByPerson bool // the command that it tells of was the person's
 	Output   transcript.Output
 	View     transcript.View // of a program that wants keys
-	Cursor   string          // after all the text
+	Cursor   string          // after all the text or, if a later command has begun, after this one's output
 	Dir      string          // the shell's, if it is on this machine
-	Took     *time.Duration  // how long the command has run, if the call was about one and that is known
+	// Took is how long the command has run, or nil if that is not known. For input, and for a wait on no command, it is nil too.
+	Took *time.Duration
+	// IsAboutCall is set in those last two cases, where the time that counts is the call's own.
+	IsAboutCall bool
 
 	// Unmatched is set if there was a pattern, and all of the output was tried against it in vain.
 	Unmatched bool
@@ -49,14 +53,13 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	}
 
 	r := Result{Outcome: decided.Outcome, ExitCode: decided.ExitCode, Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.isolationNote}
-	if took, ok := w.took(over); ok {
-		r.Took = &took
-	}
+	r.Command, r.Took = w.nonce(), w.took(over)
 	if s.text.Unreadable != "" {
 		r.Gaps = s.text.Info.Gaps
 	} else if err := w.addOutput(ctx, &r, decided); err != nil {
 		return Result{}, err
 	}
+	r.IsAboutCall = w.cause.SentKeys() || w.run == nil && r.Command == ""
 	if !s.status.Foreground.Relay {
 		s.call.FindDirs(ctx, s)
 		r.Dir = s.dir
@@ -65,33 +68,34 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		s.stopRecording(w.nonce())
 		s.PostponeExpiry()
 	}
-	r.Notes = slices.Concat(w.notes, []problem.Note{w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager())})
-	return r, errors.Join(w.recordOwnLine(decided.Outcome), w.recordTold(decided))
+	r.Notes = slices.Concat(w.notes, []problem.Note{
+		guardNote(w.progress.prevented), w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager()),
+		unenteredNote.If(w.cause == detect.WatchesTerminal && r.Command == "" && s.status.Foreground.LooksIdle() && s.showsOwnLine()),
+	})
+	err := errors.Join(w.recordLine(decided.Outcome), w.recordTold(decided))
+	w.markSeen(ctx, decided.Outcome)
+	return r, err
 }
 
-var pagerNote = problem.Remark("It is a pager: send q to leave it, or Space for the next page.")
+var (
+	pagerNote     = problem.Remark("It is a pager: send q to leave it, or Space for the next page.")
+	unenteredNote = problem.Remark("The line that was sent has not been entered; send Enter to run it.")
+)
 
 func (s *Session) showsPager() bool {
 	return slices.ContainsFunc(s.JobProcesses(), procs.Process.IsPager) || s.screen().ShowsPagerPrompt()
 }
 
-// took returns how long the command has run. ok is false if the call was not about a command of its own.
-func (w *Watch) took(over bool) (took time.Duration, ok bool) {
+// took returns how long a caller's command has run, or nil. The time until now will do only if it still runs, or has only just ended.
+func (w *Watch) took(over bool) *time.Duration {
 	if w.run == nil || w.cause.SentKeys() {
-		return 0, false
+		return nil
 	}
-	s, took := w.session, time.Since(w.run.At)
-	c, latest, found := s.log().Command(w.nonce())
-	hasFineClock := w.run.Shell.BashVersion == 0 || w.run.Shell.BashVersion >= 5
-	switch {
-	case !over || w.cause == detect.RanCommand || !found:
-		return took, !w.run.Told
-	case c.Took() != nil && (hasFineClock || !latest):
-		return *c.Took(), true
-	case latest: // the shell wrote to its journal when the command ended
-		return max(min(took, s.journal.Written().Sub(w.run.At)), 0), true
+	c, _, _ := w.session.log().Command(w.nonce())
+	if took := w.session.measuredTime(c); over && w.cause != detect.RanCommand && (took != nil || !w.wasRunning) {
+		return took
 	}
-	return took, !w.run.Told
+	return new(time.Since(w.run.At))
 }
 
 // adviseOnCursor is for a caller who gave no cursor. It says where to find what that kept out of the result, or how to avoid a repeat.
@@ -109,40 +113,42 @@ func (w *Watch) adviseOnCursor(ctx context.Context, r Result) problem.Note {
 	return problem.Remark("This is its output from the start; for only what is new, pass %s=%s.", since, r.Cursor).If(isRepeated)
 }
 
-// updateRun changes the record, unless a later command has taken the place of the watch's.
-func (w *Watch) updateRun(change func(*store.Record)) error {
+// updateRun changes the record of the watch's command, if there still is one.
+func (w *Watch) updateRun(change func(*store.Record, *store.Run)) error {
 	return w.session.update(func(r *store.Record) {
-		if r.Run != nil && r.Run.At.Equal(w.run.At) {
-			change(r)
+		if run := r.Find(w.run.Is); run != nil {
+			change(r, run)
 		}
 	})
 }
 
-// recordTold saves that a caller has been told of the command's end, or that it waits for input.
+// recordTold saves that the caller has been told of the command's end, of a match in its output, or that it wants a secret.
 func (w *Watch) recordTold(decided detect.Result) error {
-	over, textEnd := decided.Outcome.EndsCommand(), w.session.text.End
+	s, textEnd := w.session, w.session.text.End
 	switch {
-	case w.run == nil || w.run.Told:
+	case w.run == nil || w.run.Told && w.run.AwaitedBy != s.call.caller():
 		return nil
-	case decided.Outcome.WantsInput() && decided.Outcome != detect.WantsSecret:
-		return w.updateRun(func(r *store.Record) { r.Run.ToldOfInputAt = textEnd })
-	case !over && decided.Outcome != detect.WantsSecret:
+	case decided.Outcome == detect.WantsSecret:
+		return w.updateRun(func(_ *store.Record, run *store.Run) { run.ToldOfSecretAt = textEnd })
+	case decided.Outcome == detect.PatternFound && w.run.AwaitedBy == s.call.caller() && !w.run.Forgettable:
+		return w.updateRun(func(_ *store.Record, run *store.Run) { run.Forgettable = true })
+	case !decided.Outcome.EndsCommand():
 		return nil
 	}
-	return w.updateRun(func(r *store.Record) {
-		r.Run.Told, r.Run.ToldOfSecretAt = over, textEnd
+	return w.updateRun(func(r *store.Record, run *store.Run) {
 		if w.newPrompt != 0 {
 			r.Prompts = appendRecent(r.Prompts, w.newPrompt)
 		}
 		r.PromptHeight = cmp.Or(w.promptHeight, r.PromptHeight)
-		if over && w.cause == detect.RanCommand {
-			r.Run.TextEnd = textEnd
+		if w.cause == detect.RanCommand {
+			run.TextEnd = textEnd
 		}
-		if decided.ExitCode != nil {
-			r.Run.Doubtful, r.MayHaveOpenedShell = false, false
+		if decided.ExitCode != nil && run == r.Run {
+			run.Doubtful, r.MayHaveOpenedShell = false, false
 		}
-		if r.Run.Shell.Inline {
-			r.Run.ExitCode = decided.ExitCode
+		if run.Shell.Inline {
+			run.ExitCode = cmp.Or(decided.ExitCode, run.ExitCode)
 		}
+		s.markTold(r, run)
 	})
 }

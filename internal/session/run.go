@@ -3,9 +3,12 @@ package session
 import (
 	"context"
 	"strings"
+	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
 	"termpilot/internal/problem"
+	"termpilot/internal/reader"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 )
@@ -19,6 +22,8 @@ type Command struct {
 	AssumeShell bool
 	// Isolate runs the command in a subshell. If it is nil, that is done where the person's shell needs it.
 	Isolate *bool
+	// IsUnwaited says that the caller has not asked for its result.
+	IsUnwaited bool
 }
 
 // Run enters a command at an empty prompt, or refuses. It calls beforeTyping
@@ -29,6 +34,10 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	if err != nil {
 		return nil, err
 	}
+	if c.Words == nil && sh.Dialect.IsTooDeep(c.Text) {
+		return nil, problem.New(problem.Invalid, "the command is nested more than %d levels deep", shell.MaxNesting).
+			Then(problem.Say("write it to a file, and run that"))
+	}
 	tracker := s.trackerFor(sh)
 	if sh, err = tracker.prepare(ctx, k, sh, c.AssumeShell); err != nil {
 		return nil, err
@@ -38,13 +47,19 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 		c.Text = sh.Dialect.Join(c.Words)
 	}
 	command := strings.TrimRight(c.Text, "\n")
-	isolation, isolationNote := chooseIsolation(sh.Dialect, command, c.Isolate, s.record.Owned)
+	isolation, isolationNote := chooseIsolation(sh.Dialect, command, c.Isolate, s.record.Owned, !sh.Inline && s.hookedShell().Can.Guards)
 	run := &store.Run{
-		Shell: sh, Nonce: shell.NewNonce(), PromptEnd: s.screen().PromptEnd(),
-		MayExec: isolation == shell.NotIsolated && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
+		Shell: sh, Nonce: shell.NewNonce(), Prompt: s.hookedShell().Prompt, PromptEnd: s.screen().PromptEnd(),
+		MayExec: isolation.InShell() && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
+		EndsOnSignal: sh.Dialect.CarriesBack(isolation), AwaitedBy: s.call.caller(), Forgettable: c.IsUnwaited,
+		Unsettled: s.text.Behind || !s.screen().LooksLikePrompt(),
 	}
 	// The command is recorded before it is typed, so that any process can follow it if this one dies.
-	before, committed := s.record, false
+	before, committed, was := s.record, false, promptOf(processOf(sh))
+	if sh.IsFar() {
+		was = s.reader()
+		was.Remote.Look = reader.ShellPrompt
+	}
 	s.call.typed.Input, err = tracker.start(ctx, k, run, entry{command, isolation}, func(line string) error {
 		run.Typed, committed = s.aboutToType(line), true
 		if err := s.recordRun(run, command); err != nil {
@@ -59,8 +74,11 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 		return nil, err
 	}
 	watch := s.newWatch(detect.RanCommand, run)
-	watch.isolationNote = isolationNote
-	if run.InJournal && !s.screen().AtEmptyPrompt() && s.text.Info.Lag == 0 { // the shell took the command, so this line is an empty prompt
+	watch.isolationNote, watch.expected = isolationNote, s.markTyped(was, true, sh.Dialect.IsExit(command))
+	s.expectConnection(s.record.LastFar)
+	// The shell took the command, so the line at the cursor is an empty prompt, unless the screen is behind.
+	mayBePrompt := s.text.Look == nil || s.screen().LooksLikePrompt() || strings.HasSuffix(s.text.CaretLine().Before, " ")
+	if run.InJournal && mayBePrompt && !s.screen().AtEmptyPrompt() && s.text.Info.Lag == 0 && !s.text.Behind {
 		watch.newPrompt = detect.PromptHash(s.text.Last())
 		s.record.Prompts = appendRecent(s.record.Prompts, watch.newPrompt)
 	}
@@ -80,7 +98,7 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 		return sh, err
 	}
 	// The last command may have ended since the screen was read.
-	if err := s.awaitPromptAfterEnd(ctx, s.record.Run, s.record.Run.Nonce, false); err != nil {
+	if err := s.awaitPromptAfterEnd(ctx, s.record.Run, s.record.Run.Nonce, false, time.Now()); err != nil {
 		return sh, err
 	}
 	return s.foregroundShell(assumeShell)
@@ -89,7 +107,8 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 func (s *Session) recordRun(run *store.Run, command string) error {
 	return s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && r.Run == nil // a second command makes a scratch terminal the caller's own
-		r.Run, r.Sent, r.OwnLine = run, nil, store.OwnLine{}
+		s.replaceRun(r, run)
+		r.Sent, r.OwnLine = nil, store.OwnLine{}
 		if run.InJournal {
 			r.Journal = s.journalName()
 		}
@@ -114,22 +133,39 @@ func (s *Session) recordFailedRun(before store.Record) {
 // restoreInput takes back what was recorded about some input that was then not typed.
 func (s *Session) restoreInput(before store.Record) {
 	_ = s.update(func(r *store.Record) { // if this fails too, the first error says more
-		r.Run, r.Sent, r.OwnLine, r.LastFar, r.MayHaveOpenedShell = before.Run, before.Sent, before.OwnLine, before.LastFar, before.MayHaveOpenedShell
+		r.Run, r.Earlier, r.Sent, r.OwnLine = before.Run, before.Earlier, before.Sent, before.OwnLine
+		r.LastFar, r.MayHaveOpenedShell = before.LastFar, before.MayHaveOpenedShell
 	})
 }
 
 // chooseIsolation returns how to isolate a command, and what to tell a caller who did not ask
 // for that. Unasked, only the person's own terminals are protected, and not those that termpilot opened.
-func chooseIsolation(dialect shell.Dialect, command string, isolate *bool, owned bool) (shell.Isolation, problem.Note) {
+func chooseIsolation(dialect shell.Dialect, command string, isolate *bool, owned, canGuard bool) (shell.Isolation, problem.Note) {
 	switch {
 	case isolate != nil && *isolate:
 		return shell.Subshell, problem.Note{}
 	case isolate != nil, owned:
 		return shell.NotIsolated, problem.Note{}
 	}
-	isolation := dialect.IsolationFor(command)
-	if isolation == shell.NotIsolated {
-		return isolation, problem.Note{}
+	isolation := dialect.IsolationFor(command, canGuard)
+	if isolation.InShell() {
+		const kept = "Any change that it made to options such as set -e was undone, since the person's next mistake could then end their shell."
+		return isolation, problem.Remark(kept).If(isolation == shell.KeepOptions)
 	}
 	return isolation, problem.Remark("It was isolated, since it could end the person's shell or change how that handles errors. %s", dialect.WhatLasts(command, isolation))
+}
+
+// guardNote tells a caller what the hook kept its command from doing to the person's shell.
+func guardNote(p journal.Prevented) problem.Note {
+	allow := problem.Say("if that was meant, pass %s=false", problem.Argument("isolate"))
+	switch {
+	case p.Close:
+		return problem.Remark("An error under set -e ended the person's shell, so a new one was started in its place, " +
+			"with the same directory and exported variables.")
+	case p.Exit:
+		return problem.Remark("It was ended where it would have ended the person's shell, by exit or under set -e. " +
+			"The shell's options are as they were.").Then(allow)
+	}
+	return problem.Remark("It changed options such as set -e, under which the person's next mistake could end their shell, " +
+		"so they were put back.").Then(allow).If(p.Options)
 }

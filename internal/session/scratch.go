@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"termpilot/internal/audit"
 	"termpilot/internal/redact"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
@@ -23,7 +24,7 @@ const ScratchBackend = "pty"
 // MakeScratch names a new terminal for the command that it will run. Unless keep is set, it will expire.
 func (s *Session) MakeScratch(command string, keep bool) error {
 	const longest = 60
-	masked, _ := redact.Text(command) // whatever the settings say, since the name is stored
+	masked, _ := redact.Text(audit.Storable(command)) // whatever the settings say, since the name is stored
 	words := strings.FieldsFunc(masked, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	label := transcript.Shorten(strings.Join(words, " "), longest)
 	return s.update(func(r *store.Record) { r.Label, r.Temporary = label, !keep })
@@ -58,7 +59,7 @@ func (s *Session) CloseIfUnused(ctx context.Context, beforeClosing func() error)
 	}
 	state := s.State()
 	atRest := state == terminal.Idle || state == terminal.Exited || s.status.Foreground.MayBeInPromptHook()
-	if jobs, known := s.backgroundJobs(); !atRest || !known || len(jobs) > 0 {
+	if jobs, known := s.backgroundJobs(); !atRest || !known || len(jobs) > 0 || s.text.Typing == terminal.HalfTyped {
 		return false
 	}
 	return beforeClosing() == nil && k.Close(ctx) == nil

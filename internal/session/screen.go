@@ -12,12 +12,13 @@ import (
 
 	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
+	"termpilot/internal/redact"
 	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
 // recentText is what a read of the screen asks for: a screen of the usual height, and enough above it to mask that. A backend that does not number its lines gives more instead.
-var recentText = terminal.Span{To: terminal.Latest, Lines: terminal.UsualRows + 2, Bytes: 16 << 10, Tail: true}
+var recentText = terminal.Span{To: terminal.Latest, Lines: terminal.UsualRows + redact.Margin + 1, Bytes: 16 << 10, Tail: true}
 
 // A screenRead says how to read the screen. Its zero value is the usual way.
 type screenRead struct {

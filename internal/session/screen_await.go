@@ -42,8 +42,9 @@ func (s *Session) awaitNewPrompt(ctx context.Context, below int64) error {
 
 // awaitPromptAfterEnd lets the screen catch up with a command that has reported its end: first its
 // end marker, then the next prompt. nonce is "" if it has no marker. behindRelay says that the process table tells nothing about its shell.
-func (s *Session) awaitPromptAfterEnd(ctx context.Context, run *store.Run, nonce string, behindRelay bool) error {
-	if err := s.finishRecording(ctx, run.Nonce, nonce); err != nil {
+// A marker is waited for until the deadline, if more text keeps coming.
+func (s *Session) awaitPromptAfterEnd(ctx context.Context, run *store.Run, nonce string, behindRelay bool, deadline time.Time) error {
+	if err := s.finishRecording(ctx, run.Nonce, nonce, deadline); err != nil {
 		return err
 	}
 	isNewLine := func() bool { return true }
@@ -78,8 +79,13 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, run *store.Run, nonce
 			return err
 		}
 	}
-	if _, err := s.awaitScreen(ctx, detect.EndMarkerLimit, screenRead{}, showsMarker); err != nil {
-		return err
+	for end := int64(-1); end != s.text.End && (end < 0 || time.Now().Before(deadline)); {
+		end = s.text.End
+		if shown, err := s.awaitScreen(ctx, detect.EndMarkerLimit, screenRead{}, showsMarker); err != nil {
+			return err
+		} else if shown {
+			break
+		}
 	}
 	if can.Costly && nonce != "" && !behindRelay { // the marker ends the output, and the hook has reported its prompt
 		return nil

@@ -4,12 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/keys"
 	"termpilot/internal/problem"
+	"termpilot/internal/reader"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
+	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -19,7 +22,7 @@ type Input struct {
 	Keys  []string // names that [keys.Encode] knows
 	Enter bool
 	Paste bool // bracket Text as a paste, even if the program is not known to want that
-	Force bool // type Text even onto a line that the person has half typed
+	Force bool // type even onto a line that the person has half typed, or for another reader than the caller saw
 }
 
 // Send types input. It calls beforeTyping last of all before that, and types nothing if it fails.
@@ -28,30 +31,33 @@ type Input struct {
 func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size int, text string) error) (*Watch, error) {
 	s := k.session
 	o := s.Observe()
-	writes, all := in.writes(o.Process, s.text.CursorKeys)
+	_, all := in.writes(o.Process, s.text.CursorKeys)
 	if o.Process.Input == detect.Lines && longestLine(all) > shell.MaxLine {
 		return nil, problem.New(problem.Invalid, "the program in %s reads whole lines, and the tty would cut one of over %d bytes", problem.ID(s.id), shell.MaxLine).
 			Then(problem.Say("break the line"), problem.Say("write it to a file"))
 	}
-	state := detect.Classify(o).State
+	continuesOwn := s.showsOwnLine()
+	if err := k.requireWelcome(ctx, in, all); err != nil {
+		return nil, err
+	}
+
+	o = s.Observe()
+	if s.inShell() && s.status.Job.Dialect().Traits().EntersOnlyOnCR && !in.Paste {
+		in.Text = strings.NewReplacer("\r\n", keys.Enter, "\n", keys.Enter).Replace(in.Text)
+	}
+	writes, all := in.writes(o.Process, s.text.CursorKeys)
+	was, before := s.reader(), s.record
+	change, changed := s.readerChange()
+	t := typing{state: detect.Classify(o).State, text: in.Text, all: all}
+	if isFree := !in.Force || in.Text != "" || continuesOwn; isFree && !onlyClears(all) {
+		t.ownPrompt = s.promptName(lineBreaks(strings.TrimRight(all, "\r\n")))
+	}
 	var forPrompt string
-	if state == terminal.Idle && !o.Screen.MayTakeSecret() {
+	if t.state == terminal.Idle && !o.Screen.MayTakeSecret() && s.seen().Reader.Kind != reader.Secret {
 		forPrompt = all
 	}
 
-	var ownPrompt string
-	if state == terminal.Idle {
-		own, err := k.checkLineIsFree(ctx, in)
-		if err != nil {
-			return nil, err
-		}
-		if own {
-			ownPrompt = s.promptName()
-		}
-	}
-
-	before := s.record
-	run, err := s.recordInput(ctx, o, state, in.Text, strings.ContainsAny(all, "\r\n"), ownPrompt)
+	run, err := s.recordInput(ctx, o, t)
 	if err == nil {
 		err = beforeTyping(len(all), forPrompt)
 	}
@@ -60,35 +66,95 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		cause = detect.SentToTerminal
 	}
 	watch := s.newWatch(cause, run)
-	watch.ownPrompt = ownPrompt
 	if err == nil {
-		if forPrompt != "" && strings.TrimSpace(in.Text) != "" && !strings.HasPrefix(in.Text, " ") && s.hookedShell().Can.Records {
-			s.journalDir().RecordSent(s.status.Shell.PID, in.Text)
+		if forPrompt != "" {
+			s.claimLine(t, continuesOwn || in.Text == "" && !in.Force)
 		}
 		s.call.typed.Input, err = k.write(ctx, keyPause, writes...)
 	}
-	if err == nil {
-		return watch, nil
+	if err != nil {
+		if s.call.typed.Input == NotTyped {
+			s.restoreInput(before)
+		}
+		return nil, err
 	}
-	if s.call.typed.Input == NotTyped {
-		s.restoreInput(before)
+	watch.ownPrompt, watch.leavesText = t.ownPrompt, lineBreaks(all[len(all)-1:]) == 0
+	watch.expected = s.markTyped(was, t.hasEnter(), t.isFarewellTo(was))
+	watch.notes = append(watch.notes, problem.Remark("Before this was typed, the reader had changed: %s.", change).If(changed))
+	s.followConnection(was, t)
+	return watch, nil
+}
+
+// requireWelcome is the one check of whether input may be typed: it must be for the reader
+// that the caller saw, and must keep clear of the person's line. all is the whole of it.
+func (k *Keyboard) requireWelcome(ctx context.Context, in Input, all string) error {
+	if in.Force || onlyClears(all) {
+		return nil
 	}
-	return nil, err
+	if err := k.requireSeenReader(ctx); err != nil || strings.HasPrefix(all, keys.CtrlC) { // which ends any line first
+		return err
+	}
+	if err := k.requireFreeLine(ctx, in); err != nil {
+		return err
+	}
+	return k.requireExpectedPrompt(ctx)
+}
+
+func onlyClears(input string) bool { return strings.Trim(input, keys.CtrlC+keys.CtrlU) == "" }
+
+// A typing is some input that is about to be typed.
+type typing struct {
+	state     terminal.State
+	text, all string // all is the text and the keys
+	ownPrompt string // names the line that it may leave text on, if any
+}
+
+func (t typing) hasEnter() bool { return lineBreaks(t.all) > 0 }
+
+// isFarewellTo reports whether the input asks a reader to end.
+func (t typing) isFarewellTo(r reader.Reader) bool {
+	if r.Kind == reader.Prompt || r.Remote.Look == reader.ShellPrompt {
+		return t.all == keys.CtrlD || t.hasEnter() && shell.Dialect("").IsExit(t.text)
+	}
+	return reader.IsFarewell(t.all)
+}
+
+func lineBreaks(text string) int {
+	return strings.Count(text, "\r") + strings.Count(text, "\n") - strings.Count(text, "\r\n")
+}
+
+// claimLine tells the journal that a line for the shell is an agent's. inParts says that the line holds more than this input's text.
+func (s *Session) claimLine(t typing, inParts bool) {
+	switch pid := s.status.Shell.PID; {
+	case !s.hookedShell().Can.Records:
+	case inParts && t.hasEnter():
+		s.journalDir().RecordEnter(pid)
+	case strings.TrimSpace(t.text) != "" && !strings.HasPrefix(t.text, " "):
+		s.journalDir().RecordSent(pid, t.text)
+	}
 }
 
 // recordInput records input that is about to be typed. It returns the command that the input enters or is meant for, if any.
-func (s *Session) recordInput(ctx context.Context, o detect.Observation, state terminal.State, text string, hasEnter bool, ownPrompt string) (*store.Run, error) {
-	atPrompt := state == terminal.Idle
+func (s *Session) recordInput(ctx context.Context, o detect.Observation, t typing) (*store.Run, error) {
+	atPrompt, hasEnter := t.state == terminal.Idle, t.hasEnter()
 	var echo string
-	if hasEnter && state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {
-		echo = text
+	if hasEnter && t.state != terminal.Password && (o.Process.Echo || o.Process.Input != detect.Lines) {
+		echo = t.text
 	}
 	sent := s.aboutToType(echo)
+	if c := o.Command; c != nil && c.Tracking == detect.Markers && c.Ended {
+		sent.After = s.record.Run.Nonce
+	} else if atPrompt {
+		sent.After = lastEnded(s.log()).ID
+	}
 
-	last, run, wasOwn := s.record.Run, s.record.Run, s.showsOwnLine() && s.record.OwnLine.Hash == 0
+	last, run, continues := s.record.Run, s.record.Run, shell.Continues(s.screen().Tail(detect.RecentLines)) || s.text.CaretLine().Text() == ""
 	switch {
 	case atPrompt && hasEnter:
-		run = &store.Run{Typed: sent, Shell: store.Shell{Process: identity(s.status.Job)}, Backgrounds: shell.MayBackground(text)}
+		run = &store.Run{
+			Typed: sent, Shell: store.Shell{Process: identity(s.status.Job)}, Prompt: s.hookedShell().Prompt,
+			Backgrounds: shell.MayBackground(t.text), AwaitedBy: s.call.caller(), Forgettable: true,
+		}
 	case run != nil && (atPrompt || run.Told || o.Command.Tracking == detect.Hook && o.Command.Ended):
 		run = nil
 	}
@@ -98,14 +164,18 @@ func (s *Session) recordInput(ctx context.Context, o detect.Observation, state t
 	return run, s.update(func(r *store.Record) {
 		r.Temporary = r.Temporary && run == last // a scratch terminal stays one only if the input is for its command
 		r.Sent, r.OwnLine = &sent, store.OwnLine{}
-		if text != "" || wasOwn { // keys alone may leave the line empty, for the person to type on
-			r.OwnLine.Prompt = ownPrompt
+		// A shell may go on with the same command after Enter.
+		if atPrompt && (t.text != "" || continues) || lineBreaks(t.all[len(t.all)-1:]) == 0 {
+			r.OwnLine.Prompt = t.ownPrompt
+		}
+		if t.all == t.text && !strings.ContainsFunc(t.text, unicode.IsControl) {
+			r.OwnLine.End = transcript.EchoOf(t.text)
 		}
 		if run != nil || hasEnter {
-			r.Run = run
+			s.replaceRun(r, run)
 		}
 		if hasEnter && (atPrompt || r.LastFar != nil && !o.InFlight()) {
-			expectShellAfterKeys(r, atPrompt, text)
+			expectShellAfterKeys(r, atPrompt, t.text)
 		}
 	})
 }

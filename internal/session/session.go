@@ -49,17 +49,20 @@ type Session struct {
 	status   procs.Status
 	statusAt time.Time
 	table    *procs.Snapshot // the process table that status came from
-	dir      string          // the shell's working directory, or "" until [Call.FindDirs]
+	// statusPrompt names the prompt that the hook had last reported before status was read. It is "" after the first read.
+	statusPrompt string
+	dir          string // the shell's working directory, or "" until [Call.FindDirs]
 
 	record store.Record
 
 	journal      journal.Reader
+	jobs         []int  // the processes that the shell listed as its jobs, when it was last asked
 	foundJournal string // the name of its journal, if the record does not have that
 }
 
 // Load reads the record, the screen and the foreground process.
 func (s *Session) Load(ctx context.Context) (err error) {
-	if s.record, err = s.call.store().Load(s.id); err != nil {
+	if s.record, err = s.call.manager.loadRecord(s.id); err != nil {
 		return err
 	}
 	if err := s.ReadScreen(ctx); err != nil {
@@ -71,7 +74,7 @@ func (s *Session) Load(ctx context.Context) (err error) {
 
 // Reload reads the record and the foreground process, but not the screen.
 func (s *Session) Reload() (err error) {
-	s.record, err = s.call.store().Load(s.id)
+	s.record, err = s.call.manager.loadRecord(s.id)
 	s.readProcess()
 	return err
 }

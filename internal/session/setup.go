@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +11,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/home"
+	"termpilot/internal/journal"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
@@ -33,7 +32,7 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 	if hook.Env = spec.Env; s.record.Owned { // the shell started with these, but an rc file may have set its own
 		hook.Env = append(pagersOffExcept(s.record.Env), spec.Env...)
 	}
-	path, err := s.newScriptPath()
+	path, err := s.newScriptPath(os.Getpid())
 	if err != nil {
 		return err
 	}
@@ -53,6 +52,12 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 
 	line, promptBefore := sh.SetupLine(path), s.log().Shell(s.status.Shell.PID).Prompt
 	promptEnd := s.text.End
+	// Each step is slow enough here for the person to type before the next. Their keys are cut, and pasted back afterwards.
+	if s.abilities().Costly && sh.Editing && !s.record.Owned {
+		cut, paste := sh.Dialect.KeysAroundSetup()
+		k.owed += cut
+		defer func() { k.owed += paste }()
+	}
 	k.guardOthers()
 	// One write will do even for fish, which has no suggestion to make for this line.
 	delivery, pressErr := k.pressKeys(ctx, strings.Join(sh.Submit(line), ""))
@@ -63,14 +68,29 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 	if err := s.awaitSetup(context.WithoutCancel(ctx), answer, promptBefore); err != nil {
 		return cmp.Or(pressErr, err)
 	}
+	if err := k.tidyHistory(ctx); err != nil {
+		return err
+	}
 	return s.eraseLines(ctx, promptEnd, line)
 }
 
-// newScriptPath returns a path for a file that the shell is to read. Its name is
-// all digits, because it may be typed key by key, and vi users bind letters such as "jk".
-func (s *Session) newScriptPath() (string, error) {
+// tidyHistory has a shell that asks for it enter a blank line, and waits for the next prompt.
+func (k *Keyboard) tidyHistory(ctx context.Context) error {
+	s, before := k.session, k.session.hookedShell()
+	if !before.Can.Tidies {
+		return nil
+	}
+	answer, err := k.ask(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Tidy}, ctx.Err, k.pressKey(ctx))
+	if answer != journal.Empty {
+		return err // the person has begun to type, and their line will do the same
+	}
+	return s.awaitPromptAfter(ctx, before.Prompt)
+}
+
+// newScriptPath returns a path for a file that the shell is to read. It is swept away once the process owner has ended.
+func (s *Session) newScriptPath(owner int) (string, error) {
 	dir := s.call.manager.home.Run()
-	return filepath.Join(dir, fmt.Sprint(rand.Int64N(1e9))), home.MakePrivate(dir)
+	return filepath.Join(dir, home.ScratchName(owner)), home.MakePrivate(dir)
 }
 
 // awaitSetup waits for a set-up script to run, and for the prompt that follows promptBefore.

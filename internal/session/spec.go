@@ -12,6 +12,7 @@ import (
 
 	"termpilot/internal/home"
 	"termpilot/internal/problem"
+	"termpilot/internal/visible"
 	"termpilot/terminal"
 )
 
@@ -54,7 +55,8 @@ func (c *Call) ChooseBackend(ctx context.Context, r OpenRequest) (terminal.Backe
 // The caller must still check that Near exists.
 func BuildSpec(r OpenRequest, traits terminal.Traits) (spec terminal.Spec, err error) {
 	spec = terminal.Spec{
-		Name: r.Name, Login: r.Login, Profile: r.Profile, Focus: r.Focus, Columns: r.Columns, Rows: r.Rows, Near: strings.ToLower(strings.TrimSpace(r.Near)),
+		Name: visible.Line(r.Name), Login: r.Login, Profile: r.Profile, Focus: r.Focus, Columns: r.Columns, Rows: r.Rows,
+		Near:      strings.ToLower(strings.TrimSpace(r.Near)),
 		Placement: terminal.Placement(cmp.Or(strings.ToLower(r.Placement), string(terminal.Window))),
 	}
 	cannot := func(what string) error {

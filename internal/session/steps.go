@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,8 +32,13 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 			}
 		}
 		return w.readScreen(ctx, step.Limit)
+	case detect.CheckEndShown:
+		_, w.answers.EndShown, err = s.Transcript().LocateEnd(ctx, cmp.Or(w.endMarker(), w.awaited))
 	case detect.AwaitPrompt:
-		return s.awaitPromptAfterEnd(ctx, w.run, w.endMarker(), w.observe().CommandIsBehindRelay())
+		if w.standing().IsFollowed { // no prompt is on its way
+			return cmp.Or(s.finishRecording(ctx, w.nonce(), w.endMarker(), w.wait.Deadline), Sleep(ctx, s.abilities().Lag), s.ReadScreen(ctx))
+		}
+		return s.awaitPromptAfterEnd(ctx, w.run, w.endMarker(), w.observe().CommandIsBehindRelay(), w.wait.Deadline)
 	case detect.Withdraw:
 		return w.withdraw(ctx)
 	case detect.TryPattern:

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
 	"termpilot/internal/keys"
+	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -41,7 +43,8 @@ func (s *Session) LockToStop(ctx context.Context) (*Keyboard, error) {
 	defer flushing.Wait()
 	waiting, stopFlushing := context.WithCancel(ctx)
 	defer stopFlushing()
-	other := *s // a session is for one goroutine
+	other := *s // a session is for one goroutine, and so is its reader of the journal
+	other.journal = journal.Reader{}
 	flushing.Go(func() {
 		for Sleep(waiting, flushInterval) == nil {
 			// Recording a command clears Sent, so no part of a command is ever discarded.
@@ -64,6 +67,11 @@ type stopper struct {
 	step   detect.StopStep // how the stop stands
 	groups []int           // the process groups that have been seen in the foreground
 	result Stopped
+
+	abandoned    bool          // see [stopper.abandonCommand]
+	hookIsUntold bool          // see [stopper.tellHook]
+	toldShell    bool          // it has had SIGINT
+	shell        journal.Shell // as its hook described it then
 }
 
 // Stop ends the foreground job, checks that it has, and keeps the shell. It takes the steps from one up to another, and Ctrl-C gets
@@ -80,8 +88,15 @@ func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, from, upTo Esca
 		return Stopped{}, err
 	}
 
+	hasNoShell := s.table.HasNoShell(s.status)
+	if hasNoShell && upTo == CtrlC && !s.status.Foreground.PassesKeysOn() {
+		return Stopped{}, busy("%s runs %q with no shell beneath it, so if that stopped the terminal would close, and its text would be lost",
+			problem.ID(s.id), s.Job()).Then(problem.Say("read what you need, and then %s", problem.Force))
+	}
+
 	st := stopper{keyboard: k, session: s, upTo: upTo, before: before, waiter: detect.StopWaiter{AcceptsOwnPrompt: upTo == CtrlC}}
-	job := s.status.Foreground
+	defer st.finishAbandoning()
+	status, job := s.status, s.status.Foreground
 	st.survivors() // to note the job's process group
 	if from == CtrlC {
 		if err := st.pressCtrlC(ctx); err != nil {
@@ -104,6 +119,12 @@ func (k *Keyboard) Stop(ctx context.Context, deadline time.Time, from, upTo Esca
 	case len(st.groups) == 0 && s.status.Foreground.Guess().State == terminal.Unknown && s.State() == terminal.Unknown:
 		return st.resultUnseen(), nil // on macOS, a plain sh looks the same in a loop as at its prompt
 	}
+	if st.step == detect.JobIsGone {
+		if err := st.tidyUp(ctx, status); err != nil {
+			return Stopped{}, err
+		}
+		st.add(problem.Remark("The terminal had no shell, so it has ended too.").If(hasNoShell))
+	}
 	result := st.resultOfJob()
 	if result.Stopped && job.LooksIdle() && s.Observe().InFlight() { // the command's hook has gone, so nothing else would ever end it
 		return result, s.update(func(r *store.Record) { r.Run = nil })
@@ -118,6 +139,10 @@ func (st *stopper) pressCtrlC(ctx context.Context) error {
 	st.result.Method = "ctrl-c"
 	if err := st.before(st.result.Method); err != nil {
 		return err
+	}
+	if st.abandonCommand(); st.endSubshells() {
+		st.session.call.typed.Input = AllTyped
+		return nil
 	}
 	call, tty := st.session.call, st.session.status.Job.TTY
 	blocked := tty != 0 && call.system().FlushInput(tty)
@@ -138,7 +163,16 @@ func (st *stopper) pressCtrlC(ctx context.Context) error {
 func (st *stopper) awaitCtrlC(ctx context.Context, deadline time.Time) error {
 	forSignals := time.Duration(st.upTo) * detect.TermLimit
 	forCtrlC := min(time.Until(deadline), st.session.call.settings.MaxWait()-forSignals)
-	return st.await(ctx, max(forCtrlC, detect.LeastCtrlCWait))
+	limit := max(forCtrlC, detect.LeastCtrlCWait)
+	if st.hookIsUntold {
+		first := min(limit, detect.BlockedCtrlCLimit)
+		if err := st.await(ctx, first); err != nil || st.step == detect.JobIsGone {
+			return err
+		}
+		st.tellHook()
+		limit = max(limit-first, detect.LeastCtrlCWait)
+	}
+	return st.await(ctx, limit)
 }
 
 // escalate sends the signals that are allowed, for as long as the job is there.
@@ -159,6 +193,7 @@ func (st *stopper) signal(ctx context.Context, sig syscall.Signal, method string
 	if err := st.before(method); err != nil {
 		return err
 	}
+	st.abandonCommand()
 	var refusals error
 	sent, table := false, st.session.table
 	for _, group := range st.groups {

@@ -96,6 +96,7 @@ func (st *stopper) resultAtOwnPrompt(ctx context.Context, before detect.Process)
 		st.result.Stopped = true
 		st.add(problem.Remark("The program is back at its own prompt, and was left running.").Then(toQuit))
 	}
+	st.add(problem.Remark("Once it ends, nothing more of its command line will run.").If(st.toldShell))
 	st.note("Its last lines:\n%s", text)
 	return st.result, err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 )
@@ -47,6 +48,9 @@ type commandProgress struct {
 	dir        string         // where the shell then was, if the report says
 	endMarker  string         // the name in the marker that follows its output
 	superseded bool           // another command has run since
+	stopped    bool           // by a stop, which first waits for it to start
+	outputLost bool           // the terminal has not captured its output
+	prevented  journal.Prevented
 }
 
 func (s *Session) trackerFor(sh store.Shell) tracker {
@@ -64,6 +68,18 @@ func (s *Session) followerOf(run *store.Run) follower {
 		return firstHookFollower{s}
 	}
 	return s.trackerFor(run.Shell)
+}
+
+// progressOf returns what the shell has reported about one of the record's commands.
+func (s *Session) progressOf(run *store.Run) commandProgress {
+	if kept := s.findRun(run.Nonce); kept != nil && kept != s.record.Run && run.Shell.Inline { // its marker may be far up, or gone
+		p := commandProgress{ended: true, exitCode: kept.ExitCode, endMarker: run.Nonce, superseded: true}
+		if p.exitCode == nil {
+			p.ending = detect.Unreported
+		}
+		return p
+	}
+	return s.followerOf(run).progress(run)
 }
 
 func trackingOf(run *store.Run) detect.Tracking {

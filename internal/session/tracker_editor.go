@@ -1,11 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
 	"time"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/home"
 	"termpilot/internal/journal"
 	"termpilot/internal/problem"
@@ -75,13 +77,20 @@ func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 	return delivery, err
 }
 
-// progress falls back on the hook, if there is one, where the editor has given no exit code or has lost the command, as it does in a reload.
+// progress falls back on the hook, if there is one, where the editor has given no exit code or has lost the command.
+// A reload makes it lose any command. With no hook, only the shell's return to its prompt then shows the end.
 func (t editorTracker) progress(run *store.Run) commandProgress {
 	s, p := t.session, t.markerTracker.progress(run)
+	p.outputLost = !p.ended && s.text.Info.CapturedSince.After(run.At)
+	isBackAtPrompt := p.outputLost && identity(s.status.Job) == run.Shell.Process && s.status.Foreground.LooksIdle()
 	c := s.log().Latest()
 	isThisOne := c.Sent && c.ID != run.Follows && s.record.Sent == nil
-	if p.exitCode == nil && isThisOne && c.ExitCode != nil && (p.ended || time.Since(s.journal.Written()) > editorsEndLimit) {
+	expectsNoMarker := p.ended || isBackAtPrompt || time.Since(s.journal.Written()) > editorsEndLimit
+	switch {
+	case p.exitCode == nil && isThisOne && c.ExitCode != nil && expectsNoMarker:
 		p.ended, p.exitCode = true, c.ExitCode
+	case isBackAtPrompt: // whatever the editor has captured since is another command's
+		p.ended, p.ending, p.superseded = true, detect.Unreported, true
 	}
 	return p
 }
@@ -93,7 +102,8 @@ func (t editorTracker) line(sh shell.Shell, c entry) (line, script string, err e
 	if line, fits := sh.Line(isolated); fits && (c.isolation == shell.NotIsolated || c.isolation == shell.Subshell) {
 		return line, "", nil
 	}
-	if script, err = t.session.newScriptPath(); err != nil {
+	// The script is the shell's, since the editor may type its line after this process has gone.
+	if script, err = t.session.newScriptPath(cmp.Or(t.session.status.Shell.PID, os.Getpid())); err != nil {
 		return "", "", err
 	}
 	return sh.SourceShowing(script, c.text), script, home.Unwritable(os.WriteFile(script, []byte(sh.Script(isolated, script)), 0o600))

@@ -31,14 +31,14 @@ func (t hookTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, a
 			return sh, err
 		}
 	}
-	if !s.hookedShell().Can.Key {
+	if hooked := s.hookedShell(); !hooked.Can.Key || !hooked.IsCurrent {
 		if err := k.requireEmptyPrompt(ctx, sh, assumeShell); err != nil {
 			return sh, err
 		}
 	} else if shell.Continues(s.screen().Tail(detect.RecentLines)) && !assumeShell && s.hookedShell().Stage != detect.AtPrompt {
 		return sh, errUnfinished(problem.ID(s.id)) // a hook that has been displaced cannot tell
 	}
-	if s.hookedShell().Stage == detect.NoHook {
+	if !s.hookedShell().IsCurrent {
 		err := k.setUpShell(ctx, sh, terminal.Spec{})
 		if errors.Is(err, errHookAsks) {
 			err = busy("%s has not come back to its prompt: %w", problem.ID(s.id), err).Then(problem.Say("read it to see why"))
@@ -52,7 +52,7 @@ func (t hookTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, a
 		return sh, busy("the line editor of %s in %s is off, or has termpilot's key bound to something else", sh.Dialect, problem.ID(s.id)).
 			With(problem.NothingRun).Then(problem.Send, problem.UseAnother)
 	}
-	sh.UTF8, sh.Pastes, sh.BashVersion = can.UTF8, can.Pastes, can.BashVersion
+	sh.UTF8, sh.Pastes, sh.BashVersion, sh.MayExitOnError = can.UTF8, can.Pastes, can.BashVersion, can.ExitsOnError
 	return sh, nil
 }
 
@@ -63,6 +63,9 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 		request.Text = ""
 	} else if s.call.settings.ShellHistory {
 		request.Action = journal.RunAndKeep
+	}
+	if c.isolation == shell.Guarded {
+		request.Programs = run.Shell.Dialect.Programs(c.text)
 	}
 	var line string
 	prompt := k.pressKey(ctx)
@@ -89,12 +92,10 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 			return press()
 		}
 	}
-	promptBefore := s.hookedShell().Prompt
-	answer, err := k.ask(ctx, request, func() error { return commit(line) }, prompt)
+	promptBefore, ownLine := s.hookedShell().Prompt, s.record.OwnLine
+	answer, err := k.askAtPrompt(ctx, request, func() error { return commit(line) }, prompt)
 	if answer == journal.Reinstalled {
-		err = s.awaitProcess(ctx, detect.SlowHookLimit, func(o detect.Observation) bool {
-			return s.hookedShell().Prompt != promptBefore && !o.MayBeBeforePrompt()
-		})
+		err = s.awaitPromptAfter(ctx, promptBefore)
 		answer, err = k.ask(ctx, request, func() error { return err }, prompt)
 	}
 	if answer == journal.Claimed {
@@ -104,6 +105,7 @@ func (t hookTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c e
 	if err != nil {
 		return NotTyped, err
 	}
+	s.record.OwnLine = ownLine // recording the command has cleared it
 	return NotTyped, k.errNotTaken(ctx, answer).With(problem.NothingRun)
 }
 
@@ -113,7 +115,10 @@ func (t hookTracker) progress(run *store.Run) commandProgress {
 	if !found {
 		return t.progressOfRequest(run)
 	}
-	p := commandProgress{ended: c.Phase != journal.Running, exitCode: c.ExitCode, dir: c.FinalDir, superseded: !latest, endMarker: c.ID, took: c.Took()}
+	p := commandProgress{
+		ended: c.Phase != journal.Running, exitCode: c.ExitCode, dir: c.FinalDir, superseded: !latest,
+		endMarker: c.ID, took: c.Took(), prevented: c.Prevented, stopped: c.Stopped,
+	}
 	if run.Shell.BashVersion == 3 { // its clock is too coarse to tell anything by
 		p.took = nil
 	}

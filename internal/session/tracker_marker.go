@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
@@ -70,6 +71,9 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 	}
 	sh.Shell = shell.Shell{Dialect: reply.Dialect, BashVersion: reply.BashVersion, Editing: reply.Dialect != shell.POSIX}
 	sh.FarPID, sh.FarHost, sh.FullScreen = reply.PID, reply.Host, s.text.Alternate
+	if sh.FarStarted = (time.Time{}); reply.Age > 0 {
+		sh.FarStarted = time.Now().Add(-reply.Age)
+	}
 	if err := s.awaitNewPrompt(ctx, promptEnd); err != nil {
 		return sh, err
 	}
@@ -108,6 +112,9 @@ func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 func (t markerTracker) progress(run *store.Run) commandProgress {
 	s := t.session
 	end, exitCode, found := transcript.FindEnd(s.text, run.Nonce)
+	if run.Stopped && exitCode != nil && *exitCode == 0 {
+		exitCode = new(detect.InterruptedCode)
+	}
 	p := commandProgress{ended: found, exitCode: exitCode, endMarker: run.Nonce}
 	// Only the screen shows that the person has gone on to something else.
 	if run.Shell.IsFar() && s.text.Lines != nil {

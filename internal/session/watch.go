@@ -9,6 +9,7 @@ import (
 	"termpilot/internal/detect"
 	"termpilot/internal/ledger"
 	"termpilot/internal/problem"
+	"termpilot/internal/reader"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
 	"termpilot/procs"
@@ -24,25 +25,33 @@ type Watch struct {
 	waiter  *detect.Waiter
 
 	shell        procs.Process   // as the wait began
-	run          *store.Run      // the command that is waited for, or nil
+	awaited      string          // the id of the command that is waited for, or ""
+	isChosen     bool            // the caller asked for that one, or has yet to be told of its end
+	run          *store.Run      // its record, if a caller entered it
+	wasRunning   bool            // this watch has seen it running
 	progress     commandProgress // of run
 	input        *store.Typed    // what was last sent to it as keys, or nil
 	newPrompt    uint32          // the hash of the prompt at which run was taken, if that was not known to be a prompt
 	promptHeight *int            // of the prompt that followed run, if that has been measured
 	ownPrompt    string          // names the prompt, if input went to a line there that is the caller's own
+	leavesText   bool            // that input did not end with Enter
+	expected     reader.Reader   // what the caller knew of the reader once it had typed, if it has
 
 	// These are the state of a terminal that is only watched, and the end of its text, when the watch began.
 	firstState   terminal.State
 	firstTextEnd int64
 
 	// These are for a command that is not tracked, but that the hook may report all the same.
-	finishedBefore string // the id of the latest command, if that had ended when the watch began
-	fromNow        bool   // the caller gave no cursor, and since is where the text then ended
+	endedBefore string // the id of the last command that had ended when the watch began
+	hadHook     bool   // the shell had it then
+	fromNow     bool   // the caller gave no cursor, and since is where the text then ended
+	startIsLost bool   // where its output starts cannot be found
 
 	recording   terminal.Recording   // of run, while the output is taken from that
 	since       string               // a cursor; all that comes before it is ignored
 	outputStart *transcript.Position // once it is certain
 	outputEnd   int64                // if no marker shows it, and otherwise zero
+	endIsUnseen bool                 // it has ended, and the screen has yet to show that
 	scanner     transcript.Scanner
 	answers     detect.Answers
 	lastOutput  time.Time
@@ -70,39 +79,17 @@ type Wait struct {
 	cutShort bool // because too many calls are waiting
 }
 
-// Watch starts to watch the terminal without typing anything. If since is a cursor, only text after
-// it counts. Otherwise that is the last command's output or, if that is history, whatever comes next.
-func (s *Session) Watch(ctx context.Context, since string) (w *Watch, err error) {
-	current := s.Observe().CommandIsCurrent()
-	fromNow := since == "" && !current
-	if since != "" {
-		err = s.Transcript().CheckCursor(since)
-	} else if fromNow {
-		since, err = s.Transcript().EndCursor(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if current {
-		w = s.newWatch(detect.WatchesCommand, s.record.Run)
-	} else {
-		w = s.newWatch(detect.WatchesTerminal, nil)
-	}
-	w.since, w.fromNow, w.firstState, w.firstTextEnd = since, fromNow, s.State(), s.text.End
-	return w, nil
-}
-
 func (s *Session) newWatch(cause detect.Cause, run *store.Run) *Watch {
-	w := &Watch{session: s, cause: cause, run: run, listener: terminal.Deaf{}}
-	w.recording = s.recordingOf(w.nonce())
-	if cause != detect.WatchesTerminal {
+	w := &Watch{session: s, cause: cause, run: run, awaited: run.ID(), listener: terminal.Deaf{}}
+	w.recording, w.endedBefore, w.hadHook = s.recordingOf(w.nonce()), lastEnded(s.log()).ID, s.hookedShell().Can.Records
+	if cause == detect.SentToTerminal || run.Is(s.record.Run) {
 		w.input = s.record.Sent
-	}
-	if c, ok := s.lastFinished(); ok {
-		w.finishedBefore = c.ID
 	}
 	return w
 }
+
+// hasTyped reports whether the call that is waiting has itself typed something.
+func (w *Watch) hasTyped() bool { return w.cause == detect.RanCommand || w.cause.SentKeys() }
 
 // Session returns the session that is watched.
 func (w *Watch) Session() *Session { return w.session }
@@ -112,7 +99,7 @@ func (w *Watch) Ended() bool { return w.run != nil && w.readProgress().ended }
 
 // readProgress returns what the shell has reported about the command. An end is kept once it has been seen, since a marker may scroll out of sight.
 func (w *Watch) readProgress() commandProgress {
-	if p := w.session.followerOf(w.run).progress(w.run); !w.progress.ended || p.exitCode != nil {
+	if p := w.session.progressOf(w.run); !w.progress.ended || p.exitCode != nil {
 		w.progress = p
 	}
 	return w.progress
@@ -147,6 +134,10 @@ func (w *Watch) decide(ctx context.Context, wait Wait) (detect.Result, error) {
 		w.answers.Pattern = detect.Unmatched
 	}
 	w.wait, w.shell, s.dir = wait, s.status.Shell, ""
+	if w.fromNow && wait.Until == nil { // a pattern may just as well come from a later command
+		w.awaited = s.runningCommand()
+	}
+	w.wasRunning = w.cause == detect.RanCommand || !w.standing().IsOver && !s.text.Info.Exited && s.State() != terminal.Idle
 	w.checkRecording()
 	if notifier, ok := s.backend.(terminal.Notifier); ok {
 		w.listener = notifier.Listen(s.id)
@@ -170,6 +161,11 @@ func (w *Watch) conclude(ctx context.Context, decided detect.Result, err error) 
 func (w *Watch) loop(ctx context.Context) (detect.Result, error) {
 	w.waiter = detect.NewWaiter(w.cause, w.wait.Deadline, w.observe())
 	w.waiter.QuietFor = w.wait.QuietFor
+	if s := w.session; !w.hasTyped() && s.status.Foreground.Unread && !w.standing().IsFollowed && s.isDrawingPrompt() { // it only looks idle
+		if drawn, err := s.poll(ctx, time.Until(w.wait.Deadline), func() bool { return !s.isDrawingPrompt() }); !drawn {
+			return detect.Result{Outcome: detect.StillRunning}, err
+		}
+	}
 	reportedAt, fedAt := time.Now(), time.Now()
 	logged := map[detect.Action]detect.Rule{}
 	for {
@@ -202,6 +198,7 @@ func (w *Watch) observe() detect.Observation {
 	} else {
 		o = w.session.observeWith(w.run, w.readProgress())
 	}
+	o.Awaited, o.Known = w.standing(), w.session.knownQuestion()
 	o.LastOutput, o.Answers, o.Abilities.Notifies = w.lastOutput, w.answers, w.notified
 	return o
 }
@@ -234,5 +231,5 @@ func (w *Watch) resultAfterLoss(ctx context.Context, lost error) (Result, error)
 	if !ended {
 		return Result{}, problem.Wrap("%s is no longer listed, but its shell (process %d) is still running; it may be a buried iTerm2 session, or its editor window may be reloading", problem.ID(s.id), shell.PID)
 	}
-	return Result{Outcome: detect.ShellEnded, Lost: gone}, nil
+	return Result{Outcome: detect.ShellEnded, Command: w.nonce(), Took: w.took(true), IsAboutCall: w.run == nil, Lost: gone}, nil
 }

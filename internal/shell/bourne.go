@@ -56,69 +56,72 @@ func (b bourne) builtin() string {
 	return `\builtin`
 }
 
-func (b bourne) script(h Hook) string { return b.withoutAliases(b.place(h) + b.code(h)) }
+func (b bourne) script(h Hook) string { return b.withoutSettings(b.place(h) + b.code(h)) }
 
 func (b bourne) place(h Hook) string { return "__pilot_pid=$$\n" + b.assign(h.place()...) }
 
 // code returns the hook's functions, and what installs them.
 func (b bourne) code(h Hook) string {
 	code := b.assign(h.constants()...) + b.environment(h)
-	common := script("hooks/common.sh") + b.dialect.isolateFunction()
 	switch b.dialect {
 	case Zsh:
-		return code + common + script("hooks/zsh.sh")
+		hook := script("hooks/common.sh", "hooks/zsh-history.sh", "hooks/zsh-key.sh", "hooks/zsh-guard.sh", "hooks/zsh.sh")
+		return code + hook + Zsh.isolateFunction()
 	case Bash:
-		// A variable that is read-only cannot be made local.
-		const format = "__pilot_may_hook() { builtin local PROMPT_COMMAND; }\nif __pilot_may_hook 2>/dev/null; then\n%selse\n%sfi\n"
-		return code + common + fmt.Sprintf(format, script("hooks/bash-history.sh")+script("hooks/bash-key.sh")+script("hooks/bash-editor.sh")+script("hooks/bash.sh"), script("hooks/sh.sh"))
+		hook := script("hooks/bash-history.sh", "hooks/bash-key.sh", "hooks/bash-guard.sh", "hooks/bash-editor.sh", "hooks/bash.sh")
+		return code + script("hooks/common.sh", "hooks/bash-common.sh") + Bash.isolateFunction() +
+			"if __pilot_may_set PROMPT_COMMAND; then\n" + hook + "else\n" + script("hooks/sh.sh") + "fi\n"
 	}
-	return code + strings.ReplaceAll(common+script("hooks/sh.sh"), "builtin ", `\command `)
+	withCommand := strings.NewReplacer(`\builtin `, `\command `, "builtin ", `\command `)
+	return code + withCommand.Replace(script("hooks/common.sh", "hooks/sh.sh")) + POSIX.isolateFunction()
 }
 
 func (b bourne) environment(h Hook) string {
-	const preferVirtualenv = `case ${VIRTUAL_ENV-}:$PATH in %[1]s:%[2]s:*) ;; %[1]s:*) PATH=%[2]s:$PATH ;; esac`
-	return h.environment(b.quote, preferVirtualenv, func(name, value string) string {
-		export := fmt.Sprintf("%s=%s && %s export %[1]s", name, b.quote(value), b.builtin())
-		return fmt.Sprintf("%s eval %s 2>/dev/null || :", b.builtin(), b.quote(export))
+	return h.environment(envSyntax{
+		quote:            b.quote,
+		preferVirtualenv: `case ${VIRTUAL_ENV-}:$PATH in %[1]s:%[2]s:*) ;; %[1]s:*) PATH=%[2]s:$PATH ;; esac`,
+		export: func(name, expression string) string {
+			export := fmt.Sprintf("%s=%s && %s export %[1]s", name, expression, b.builtin())
+			return fmt.Sprintf("%s eval %s 2>/dev/null || %[1]s :", b.builtin(), b.quote(export))
+		},
+		valueOf: "$%s",
+		useOnce: "case ${%[1]s+set} in set) %[2]s; " + b.builtin() + " unset %[1]s ;; esac",
 	})
 }
 
-// withoutAliases returns a script that runs code with the person's aliases out of the way, since a function keeps those that it was defined under.
-func (b bourne) withoutAliases(code string) string {
-	var before, after string
+// withoutSettings returns a script that runs code with the person's aliases and options out of
+// the way. A function keeps the aliases that it was defined under, and some options change how it is parsed.
+func (b bourne) withoutSettings(code string) string {
 	switch b.dialect {
-	case Zsh:
-		before = `__pilot_aliases=${options[aliases]}; \builtin unsetopt aliases`
-		after = `options[aliases]=$__pilot_aliases`
+	case Zsh: // no option changes what $'…' means
+		escaped := strings.NewReplacer(`\`, `\\`, "'", `\047`, "\n", `\n`, "!", `\041`).Replace(code)
+		return strings.Replace(script("start/load.zsh"), "CODE", "$'"+escaped+"'", 1)
 	case Bash:
-		before = `__pilot_aliases=-u; \builtin shopt -q expand_aliases && __pilot_aliases=-s; \builtin shopt -u expand_aliases`
-		after = `builtin shopt "$__pilot_aliases" expand_aliases`
-	default: // it cannot turn them off, but no alias can stand for the words that follow "command"
-		return code
+		return strings.Replace(script("start/load.bash"), "CODE", b.quote(code), 1)
 	}
-	return fmt.Sprintf("%s\n%s eval %s\n%s\n", before, b.builtin(), b.quote(code), after)
+	return code // it cannot turn aliases off, but none can stand for the words that follow "command"
 }
 
 func (b bourne) initScript(h Hook, pids []int) string {
 	const format = "if [[ $- = *i* && \" %s \" = *\" $$ \"* ]]; then\nif [[ ${__pilot_pid-} != \"$$\" ]]; then\n%sfi\n%sfi\n"
-	return b.withoutAliases(fmt.Sprintf(format, list(pids, " "), b.place(h), b.code(h)))
+	return b.withoutSettings(fmt.Sprintf(format, list(pids, " "), b.place(h), b.code(h)))
 }
 
 func (b bourne) start(h Hook, path string, o Options, env []string) (s Start) {
 	const rcName = "rc"
-	rc, hook, mode := filepath.Join(h.Dir, rcName), filepath.Join(h.Dir, hookName), o.mode()
-	s.Files = map[string]string{hookName: b.script(h)}
+	rc, hook, mode := filepath.Join(h.Dir, rcName), filepath.Join(h.Dir, HookFile), o.mode()
+	s.Files = map[string]string{HookFile: b.script(h)}
 	load := fmt.Sprintf("%s . %s\n", b.builtin(), b.quote(hook))
 	// macOS's own bash is 3.2, which reads no file of ours as a login shell.
 	isBash3 := runtime.GOOS == "darwin" && path == "/bin/bash"
 
 	switch {
 	case b.dialect == Zsh:
-		s.Args, s.Env = []string{mode}, []string{"ZDOTDIR=" + h.Dir}
-		s.Files[".zshenv"] = b.restore("ZDOTDIR", env) + b.assign(variable{"hook", hook}) + script("start/zsh.sh")
+		s.Args = []string{mode}
+		s.Files[".zshenv"] = s.borrow("ZDOTDIR", h.Dir, env) + b.assign(variable{"hook", hook}) + script("start/zsh.sh")
 	case b.dialect == POSIX:
-		s.Args, s.Env = []string{mode}, []string{"ENV=" + rc}
-		s.Files[rcName] = b.restore("ENV", env) + script("start/sh.sh") + load
+		s.Args = []string{mode}
+		s.Files[rcName] = s.borrow("ENV", rc, env) + script("start/sh.sh") + load
 	case !o.Login:
 		s.Args = []string{"--rcfile", rc, "-i"}
 		s.Files[rcName] = b.assign(variable{"file", o.RCFile}) + script("start/bash.sh") + load
@@ -126,31 +129,37 @@ func (b bourne) start(h Hook, path string, o Options, env []string) (s Start) {
 		s.Args = []string{"--rcfile", rc, "-i"}
 		s.Files[rcName] = script("start/bash-login.sh") + load
 	default:
-		s.Args, s.Env = []string{"--posix", mode}, []string{"ENV=" + rc}
-		s.Files[rcName] = b.restore("ENV", env) + script("start/bash-login.sh") + load
+		s.Args = []string{"--posix", mode}
+		s.Files[rcName] = s.borrow("ENV", rc, env) + script("start/bash-login.sh") + load
 	}
 	return s
 }
 
-// restore returns the line that gives a variable the value that it has in env, or unsets it.
-func (b bourne) restore(name string, env []string) string {
-	if value, ok := lookUp(name, env); ok {
-		return name + "=" + b.quote(value) + "\n"
+// borrow starts a Bourne shell with a variable set to value. It returns the line that gives that the value it has in env, or unsets it.
+func (s *Start) borrow(name, value string, env []string) (giveBack string) {
+	const saved = "__pilot_borrowed"
+	s.Env = append(s.Env, name+"="+value)
+	theirs, isSet := lookUp(name, env)
+	if !isSet {
+		return "unset " + name + "\n"
 	}
-	return "unset " + name + "\n"
+	s.Env = append(s.Env, saved+"="+theirs)
+	return fmt.Sprintf("%s=${%s-}; unset %[2]s\n", name, saved)
 }
 
 func (b bourne) setupLine(s Shell, path string) string {
 	return fmt.Sprintf(" { %s %s '%s'; }", b.builtin(), s.source(path), SetupLabel)
 }
 
+// setupScript calls the builtin cd, since the person's own function of that name may do anything.
 func (b bourne) setupScript(h Hook, pid int, dir, answer string) string {
 	say := func(word string) string { return fmt.Sprintf("%s echo %s >>%s\n", b.builtin(), word, b.quote(answer)) }
-	script := fmt.Sprintf("__pilot_was=$?\ncase $$ in %d) ;; *) return 0 ;; esac\n", pid) + b.script(h) + say(loadedWord)
+	script := fmt.Sprintf("__pilot_was=$?\n%s test \"$$\" = %d || %[1]s return 0\n", b.builtin(), pid) + b.script(h) + say(loadedWord)
 	if dir != "" {
-		script += `\cd ` + b.quote(dir) + " || " + say(stuckWord)
+		script += fmt.Sprintf("%[1]s cd %[2]s || %[1]s test . -ef %[2]s || %[3]s", b.builtin(), b.quote(dir), say(stuckWord))
 	}
-	return script + "case $- in *e*) ;; *) termpilot_status ;; esac\n" // under set -e, a failure would end the shell
+	// Under set -e, a failure would end the shell.
+	return script + b.builtin() + ` test "${-#*e}" != "$-" || termpilot_status` + "\n"
 }
 
 // loaded falls back on an eval, which turns an open quote into an error instead of a second prompt.

@@ -16,6 +16,9 @@ func (c call) exits() bool { return c[0] == "exit" || c[0] == "logout" }
 // execs reports whether c puts a program in the shell's place. With none, exec only redirects.
 func (c call) execs() bool { return c[0] == "exec" && len(c) > 1 }
 
+// sources reports whether c runs a file in the shell itself.
+func (c call) sources() bool { return c[0] == "source" || c[0] == "." }
+
 // mayBeCalls takes each piece of text between two operators or brackets for a call.
 func mayBeCalls(text string) (calls []call) {
 	for piece := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;&|(){}", r) }) {
@@ -49,6 +52,14 @@ func (d Dialect) OnlyStartsShell(command string) bool {
 	c := d.lone(command)
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	return c != nil && Detect(path.Base(c[0]), false) != "" && !slices.ContainsFunc(c[1:], isOperand)
+}
+
+// OnlyProgram returns the name of the program that is all that command runs, or "" if there is more to it.
+func (d Dialect) OnlyProgram(command string) string {
+	if c := d.lone(command); c != nil {
+		return path.Base(c[0])
+	}
+	return ""
 }
 
 // IsExit reports whether all that command does is to leave the shell.

@@ -13,12 +13,28 @@ const lineRoom = MaxLine - 16
 
 // around returns what goes before and after command, quoted as one word, to run it.
 func (s Shell) around(command string) (before, after string) {
+	before, after = s.eval(command), s.excuse(command)
 	if s.outlivesCtrlC(command) {
 		// Ctrl-C does end a loop. Braces would serve too, but then no line could
 		// use an alias or a shopt from an earlier one.
-		return "for _ in 1; do " + s.eval(command), "; done"
+		return "for _ in 1; do " + before, after + "; done"
 	}
-	return s.eval(command), ""
+	return before, after
+}
+
+// excuse returns what follows an eval of command where set -e may be on. That excuses some
+// failures, such as that of `! true`, but would end the shell when the eval passed one on.
+func (s Shell) excuse(command string) string {
+	calls, _ := s.Dialect.language().calls(command)
+	switch {
+	case s.Dialect == Fish, !s.MayExitOnError && !slices.ContainsFunc(calls, call.setsErrorOption) && !slices.ContainsFunc(calls, call.sources):
+		return ""
+	case s.Dialect == Bash: // after "builtin", the && does not also excuse the failures within
+		return " && builtin :"
+	case s.hooked && s.isWhole(command):
+		return ` "${__pilot_breaks}__pilot_was=\$?"; termpilot_status && :`
+	}
+	return ""
 }
 
 // outlivesCtrlC reports whether the rest of command would run after Ctrl-C had
@@ -34,13 +50,13 @@ func (s Shell) outlivesCtrlC(command string) bool {
 // the next line and gives 0. In 5.2 an open quote makes the shell misread the next
 // command if that starts with a keyword. A sourced file has neither fault.
 func (s Shell) eval(command string) string {
-	if s.Dialect != Bash {
+	if s.Dialect != Bash && s.Dialect != Zsh { // in the others, no function can be named eval
 		return "eval "
 	}
-	if _, err := s.Dialect.parse(command); err != nil || s.mayBeBash3() {
-		return ". /dev/fd/9 9<<<"
+	if _, err := s.Dialect.parse(command); s.Dialect == Bash && (err != nil || s.mayBeBash3()) {
+		return "builtin . /dev/fd/9 9<<<"
 	}
-	return "eval "
+	return "builtin eval "
 }
 
 func (s Shell) mayBeBash3() bool { return s.Dialect == Bash && s.BashVersion < 4 }

@@ -77,6 +77,10 @@ type Traits struct {
 	EditorUnmapsCR bool
 	// RawWhileWorking is set if the tty gives single keys during commands too. Only the line editor then takes Ctrl-C as a key.
 	RawWhileWorking bool
+	// EntersOnlyOnCR is set if the line editor takes a line feed for another key than Enter.
+	EntersOnlyOnCR bool
+	// TakesSignalsLate is set if a SIGINT may take effect only after the command has ended, and so cut the hook's report short.
+	TakesSignalsLate bool
 	// NoJobControl is set if the programs that the shell starts stay in its own process group.
 	NoJobControl bool
 }

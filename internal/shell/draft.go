@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ const (
 )
 
 // KillLine erases what has been typed on a line.
-const KillLine = "\x15"
+const KillLine = keys.CtrlU
 
 // A Probe finds out whether a prompt holds a half-typed line, which is called a draft.
 // The screen alone cannot tell, since it does not show where the prompt ends.
@@ -33,18 +34,23 @@ const KillLine = "\x15"
 type Probe struct {
 	shell  Shell
 	closer string
+	line   string // the last one, before the probe
 }
 
 // Probe returns a probe of a terminal whose last lines are given.
 func (s Shell) Probe(lines []string) Probe {
-	p := Probe{s, closer}
+	p := Probe{shell: s, closer: closer}
 	for slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, p.closer) }) && len(p.closer) < 64 {
 		p.closer += "^"
+	}
+	if len(lines) > 0 {
+		p.line = lines[len(lines)-1]
 	}
 	return p
 }
 
-// Keys returns what to type, and what then takes that back whether or not there is a draft.
+// Keys returns what to type, and what then takes that back whether or not there is a draft. The
+// probe leaves the cursor where any keys that the person presses meanwhile will not be erased with it.
 func (p Probe) Keys() (probe, undo string) {
 	const closeMenu = "," + keys.Backspace // or the arrow keys would move within a completion menu
 	eraseOpener := strings.Repeat(right, len(opener)) + erase(opener)
@@ -53,9 +59,17 @@ func (p Probe) Keys() (probe, undo string) {
 		return reprint + p.closer, erase(p.closer)
 	case p.shell.Dialect == Bash: // it beeps if an arrow key cannot move the cursor, so use Home and End
 		// The opener goes first: in vi mode, bash 3.2 cannot step past the last character of a line.
-		return home + opener + end + p.closer, home + eraseOpener + end + erase(p.closer)
+		return home + opener + end + p.closer + p.stepsBack(), home + eraseOpener + end + erase(p.closer)
 	}
-	return closeMenu + left + opener + right + p.closer, erase(p.closer) + strings.Repeat(left, len(opener)+1) + eraseOpener + right
+	return closeMenu + left + opener + right + p.closer + p.stepsBack(), eraseOpener + strings.Repeat(right, len(p.closer)+1) + erase(p.closer)
+}
+
+// stepsBack returns the keys that end a probe. In bash they lead to the start of the closer, and elsewhere to that of the opener.
+func (p Probe) stepsBack() string {
+	if p.shell.Dialect == Bash {
+		return strings.Repeat(left, len(p.closer))
+	}
+	return strings.Repeat(left, len(opener)+1+len(p.closer))
 }
 
 // A Finding is the outcome of a probe.
@@ -70,6 +84,8 @@ type Finding struct {
 	// Erase then holds the keys that remove it, in place of those from [Probe.Keys].
 	NoEditor bool
 	Erase    string
+	// Tidy is for the terminal to print before the probe is erased. It takes away what Ctrl-R has left on the screen.
+	Tidy string
 }
 
 // noise matches what is left on a line when a program has printed a query, such as ESC [ c, and nobody has read the answer.
@@ -86,16 +102,56 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 		reprinted, empty := strings.CutSuffix(before, "\n")
 		f.Draft, before, after = !empty || sideBySide, strings.TrimSuffix(reprinted, "^R"), ""
 		f.Noise = noise.MatchString(before[strings.LastIndexByte(before, '\n')+1:])
+		f.Tidy = p.tidy(text, columns)
 	case strings.HasSuffix(before, opener+"^[[C"), strings.HasSuffix(before, opener+"^[[F"): // right or end, as a tty shows them
-		return Finding{NoEditor: true, Erase: erase(left + opener + right + p.closer)}, seen
+		return Finding{NoEditor: true, Erase: erase(left + opener + right + p.closer + p.stepsBack())}, seen
 	default:
-		_, line, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], opener)
-		f.Draft, f.Noise = !sideBySide, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
+		prompt, line, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], opener)
+		was := terminal.WithoutRightPrompt(p.line, columns)
+		hasGrown := was != "" && len(prompt) > len(was) && strings.HasPrefix(prompt, was) && !strings.HasSuffix(prompt, " ")
+		f.Draft, f.Noise = !sideBySide || hasGrown, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
 	}
 	f.Draft = f.Draft && !f.Noise
 	above := strings.Split(before, "\n")
 	f.Prompt, f.Continued = above[len(above)-1]+after, Continues(above)
 	return f, seen
+}
+
+// tidy returns [Finding.Tidy] for a screen's text. It is "" if the line that was printed again does not already show where it was typed.
+func (p Probe) tidy(text string, columns int) string {
+	before, after, _ := strings.Cut(text, p.closer)
+	i := strings.LastIndex(before, "^R\n")
+	if i < 0 || strings.TrimSpace(after) != "" { // output has moved the cursor on
+		return ""
+	}
+	line, pending := before[strings.LastIndexByte(before[:i], '\n')+1:i], before[i+len("^R\n"):]
+	if width := terminal.Width(line); strings.HasSuffix(line, pending) && width+len(p.closer) < columns {
+		return fmt.Sprintf("\x1b[A\x1b[%dG\x1b[J%s", width+1, p.closer)
+	}
+	return ""
+}
+
+// promptTests has, for each dialect, a word that Tab treats in one way at the main prompt, and in another in a builtin such as `read -e`.
+var promptTests = map[Dialect]struct {
+	word, becomes string
+	atMainPrompt  bool // that is where it changes
+}{
+	Bash: {"$BASH_VERSIO", "$BASH_VERSION", true},
+	Fish: {"$fish_pi", "$fish_pid", true},
+	Zsh:  {"${ZSH_EVAL_CONTEXT}", "toplevel", false},
+}
+
+// PromptTest returns keys that show whether an empty line is the main prompt, or "" if there are none. [KillLine] takes them back.
+// read finds the outcome in the line at the cursor; seen is false until it shows.
+func (d Dialect) PromptTest() (keys string, read func(line string) (isMainPrompt, seen bool)) {
+	const done = ",%,"
+	test, known := promptTests[d]
+	if !known {
+		return "", nil
+	}
+	return test.word + "\t" + done, func(line string) (bool, bool) {
+		return strings.Contains(line, test.becomes) == test.atMainPrompt, strings.Contains(line, done)
+	}
 }
 
 func erase(typed string) string { return strings.Repeat(keys.Backspace, len(typed)) }

@@ -37,9 +37,16 @@ func (f fish) assign(variables []variable) string {
 func (f fish) place(h Hook) string { return "set -g __pilot_pid $fish_pid\n" + f.assign(h.place()) }
 
 func (f fish) code(h Hook) string {
-	const preferVirtualenv = `if test "$VIRTUAL_ENV" = %[1]s; and test "$PATH[1]" != %[2]s; set -gx PATH %[2]s $PATH; end`
-	export := func(name, value string) string { return fmt.Sprintf("set -gx %s %s 2>/dev/null", name, f.quote(value)) }
-	return f.assign(h.constants()) + h.environment(f.quote, preferVirtualenv, export) + script("hooks/fish.fish")
+	environment := h.environment(envSyntax{
+		quote:            f.quote,
+		preferVirtualenv: `if test "$VIRTUAL_ENV" = %[1]s; and test "$PATH[1]" != %[2]s; set -gx PATH %[2]s $PATH; end`,
+		export: func(name, expression string) string {
+			return fmt.Sprintf("set -gx %s %s 2>/dev/null", name, expression)
+		},
+		valueOf: `"$%s"`,
+		useOnce: "if set -q %[1]s; %[2]s; set -e %[1]s; end",
+	})
+	return f.assign(h.constants()) + environment + script("hooks/fish-key.fish", "hooks/fish.fish")
 }
 
 func (f fish) initScript(h Hook, pids []int) string {
@@ -48,10 +55,10 @@ func (f fish) initScript(h Hook, pids []int) string {
 }
 
 func (f fish) start(h Hook, _ string, o Options, _ []string) Start {
-	load := "builtin source " + f.quote(filepath.Join(h.Dir, hookName))
+	load := "builtin source " + f.quote(filepath.Join(h.Dir, HookFile))
 	return Start{
 		Args:  slices.Concat([]string{o.mode()}, o.Init, []string{"--init-command", load}),
-		Files: map[string]string{hookName: f.place(h) + f.code(h)},
+		Files: map[string]string{HookFile: f.place(h) + f.code(h)},
 	}
 }
 
@@ -63,7 +70,7 @@ func (f fish) setupScript(h Hook, pid int, dir, answer string) string {
 	say := func(word string) string { return fmt.Sprintf("builtin echo %s >>%s\n", word, f.quote(answer)) }
 	script := fmt.Sprintf("set -g __pilot_was $status\ntest $fish_pid = %d; or return 0\n", pid) + f.place(h) + f.code(h) + say(loadedWord)
 	if dir != "" {
-		script += "cd " + f.quote(dir) + "; or " + say(stuckWord)
+		script += "builtin cd " + f.quote(dir) + "; or " + say(stuckWord)
 	}
 	return script + "return $__pilot_was\n"
 }

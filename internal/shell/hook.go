@@ -10,17 +10,27 @@ import (
 //go:embed hooks start carry
 var scripts embed.FS
 
-// script returns an embedded script without its comments and blank lines.
-func script(name string) string {
-	text, _ := scripts.ReadFile(name) // it is embedded
+// script returns embedded scripts, one after the other, without their comments and blank lines.
+func script(names ...string) string {
 	var kept strings.Builder
-	for line := range strings.Lines(string(text)) {
-		if code := strings.TrimSpace(line); code != "" && !strings.HasPrefix(code, "#") {
-			kept.WriteString(line)
+	for _, name := range names {
+		text, _ := scripts.ReadFile(name) // it is embedded
+		for line := range strings.Lines(string(text)) {
+			line, _, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " # ")
+			if code := strings.TrimSpace(line); code != "" && !strings.HasPrefix(code, "#") {
+				kept.WriteString(line + "\n")
+			}
 		}
 	}
 	return kept.String()
 }
+
+// Edition is the word by which a hook says, at each prompt, that it is this release's. An older one is replaced before it is given a command.
+const Edition = "hook=3"
+
+// RequestLineEnd ends each line that termpilot writes in a request. The read builtin would drop
+// white space from the end of a line, and one last character that is in IFS, but never two such.
+const RequestLineEnd = "\x1f\x1f"
 
 // A Hook is the code that makes a shell answer termpilot's requests, and report its commands.
 type Hook struct {
@@ -36,6 +46,8 @@ type Hook struct {
 	Virtualenv string
 	// Typed is a part of the line that loads the hook, if one was typed, by which to take that out of the history.
 	Typed string
+
+	inheritsEnv bool // its shell is started with copies of Env
 }
 
 // InitScript returns the hook for an rc file. It does nothing in a shell that is not interactive, or whose process
@@ -71,7 +83,7 @@ func (h Hook) place() []variable {
 func (h Hook) constants() []variable {
 	return []variable{
 		{"typed", h.Typed}, {"trim", script("hooks/trim.sh")}, {"breaks", "\t\n"},
-		{"epoch", fmt.Sprint(time.Now().Unix())}, {"suspended", suspendedCode},
+		{"epoch", fmt.Sprint(time.Now().Unix())}, {"suspended", suspendedCode}, {"edition", Edition}, {"line_end", RequestLineEnd},
 	}
 }
 

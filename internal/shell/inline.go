@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -14,7 +15,7 @@ const pieceBytes = 120
 // The answer differs from the echo, so it also proves that a shell is reading.
 // fish rejects a bare $$, but expands $$x to an empty string; the others give their process id and an x.
 func Ask(nonce string) string {
-	return " echo termpilot:" + nonce + `:"$ZSH_VERSION:$FISH_VERSION:$BASH_VERSION:$fish_pid$$x:$HOSTNAME$HOST$hostname:"`
+	return " echo termpilot:" + nonce + `:"$ZSH_VERSION:$FISH_VERSION:$BASH_VERSION:$fish_pid$$x:$HOSTNAME$HOST$hostname:$SECONDS:"`
 }
 
 // A Reply is a shell's answer to [Ask].
@@ -22,14 +23,15 @@ type Reply struct {
 	Dialect     Dialect
 	BashVersion int
 	PID         int
-	Host        string // empty in a plain sh
+	Host        string        // empty in a plain sh
+	Age         time.Duration // zero in a plain sh, and in fish
 }
 
 // ParseReply reads a line that may be the answer to [Ask].
 func ParseReply(line, nonce string) (r Reply, ok bool) {
 	_, reply, _ := strings.Cut(line, "termpilot:"+nonce+":")
 	fields := strings.Split(reply, ":")
-	if len(fields) != 6 || strings.Contains(reply, "$") {
+	if len(fields) != 7 || strings.Contains(reply, "$") {
 		return r, false
 	}
 	r = Reply{Dialect: POSIX, Host: fields[4]}
@@ -37,6 +39,7 @@ func ParseReply(line, nonce string) (r Reply, ok bool) {
 		r.Dialect = []Dialect{Zsh, Fish, Bash}[i]
 	}
 	_, _ = fmt.Sscanf(fields[2], "%d", &r.BashVersion) // it is empty in other shells
+	r.Age, _ = time.ParseDuration(fields[5] + "s")     // so may this be
 	_, err := fmt.Sscanf(fields[3], "%d", &r.PID)
 	return r, err == nil
 }
@@ -77,6 +80,7 @@ func (s Shell) InlineSetup(pid int) string {
 // marker, as does any whose line needsStartMarker picks.
 func (s Shell) Inline(command, nonce string, pid int, needsStartMarker func(line string) bool) (line string, markers Markers) {
 	open, shut := s.onlyIn(pid)
+	s.MayExitOnError = true
 	before, after := s.around(command)
 	if s.Dialect == POSIX {
 		before = "command " + before // or a syntax error would abandon the end marker

@@ -11,7 +11,7 @@ import (
 
 // Loaded returns the line for the shell's editor to load. That is the command as it is written, where the shell would run that at once and as a whole.
 func (s Shell) Loaded(command string, how Isolation) string {
-	s.loads = true
+	s.loads, s.hooked = true, true
 	return s.Dialect.language().loaded(s, command, how)
 }
 
@@ -23,9 +23,13 @@ var usesStatus = regexp.MustCompile(`\$\{?\?|\b(exit|logout)[ \t]*($|[;&|)\n])`)
 // none of the command, and has the hook show that.
 func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast bool) (line, stored string) {
 	const shownLength = 50
+	s.hooked = true
 	command = s.isolateInHook(command, how)
 	open := "if " + Claim(id)
 	then := "; then "
+	if how == Guarded {
+		then += "termpilot_guard; "
+	}
 	if usesStatus.MatchString(command) {
 		then += "termpilot_status && :; "
 	}
@@ -59,7 +63,7 @@ func ShownByHook(stored string) string {
 func Claim(id string) string { return "termpilot_claim " + id }
 
 // wrapper matches the start of what [Shell.Loaded] may put around a command.
-var wrapper = regexp.MustCompile(` (?:for _ in 1; do )?(?:(?:eval |\. /dev/fd/9 9<<<|termpilot_isolate |\( ?)(?:\$?'(?:\\'')?)?)+`)
+var wrapper = regexp.MustCompile(` (?:for _ in 1; do )?(?:(?:(?:builtin )?(?:eval |\. /dev/fd/9 9<<<)|termpilot_isolate |\( ?)(?:\$?'(?:\\'')?)?)+`)
 
 // BeforeWrapped returns the start of a line on the screen, if the rest is the first line of a command that has been wrapped.
 func BeforeWrapped(shown, firstLine string) (prompt string, ok bool) {

@@ -18,7 +18,9 @@ type nushell struct{}
 
 var nushellTraits = Traits{
 	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]", SetsNoHandler: true, ReadsWithEditor: true,
-	IsInteractive: hasOnlyOptions("-e", "--execute", "--config", "--env-config", "--plugin-config", "-I", "--include-path", "-m", "--table-mode", "--error-style"),
+	TakesSignalsLate: true,
+	IsInteractive: hasOnlyOptions("-e", "--execute", "--config", "--env-config", "--plugin-config",
+		"-I", "--include-path", "-m", "--table-mode", "--error-style"),
 }
 
 func (nushell) Traits() Traits { return nushellTraits }
@@ -43,15 +45,20 @@ func (nushell) quote(text string) string {
 func (n nushell) join(words []string) string { return "^" + joinWords(words, plainPath, n.quote) }
 
 func (n nushell) script(h Hook) string {
-	const preferVirtualenv = `if $env.VIRTUAL_ENV? == %[1]s and $env.PATH.0? != %[2]s { $env.PATH = $env.PATH | prepend %[2]s }`
-	export := func(name, value string) string {
-		if value = n.quote(value); name == "PATH" { // nushell keeps that as a list
-			value = "(" + value + " | split row (char esep))"
-		}
-		return fmt.Sprintf("try { load-env {%s: %s} }", n.quote(name), value)
-	}
+	environment := h.environment(envSyntax{
+		quote:            n.quote,
+		preferVirtualenv: `if $env.VIRTUAL_ENV? == %[1]s and $env.PATH.0? != %[2]s { $env.PATH = $env.PATH | prepend %[2]s }`,
+		export: func(name, expression string) string {
+			if name == "PATH" { // nushell keeps that as a list
+				expression = "(" + expression + " | split row (char esep))"
+			}
+			return fmt.Sprintf("try { load-env {%s: %s} }", n.quote(name), expression)
+		},
+		valueOf: "$env.%s",
+		useOnce: "if $env.%[1]s? != null { %[2]s; hide-env %[1]s }",
+	})
 	variables := assignments("%s: %s\n", n.quote, append(h.place(), h.constants()...))
-	return "const __pilot = {\n" + variables + "}\n" + h.environment(n.quote, preferVirtualenv, export) + script("hooks/nushell.nu")
+	return "const __pilot = {\n" + variables + "}\n" + environment + script("hooks/nushell.nu")
 }
 
 // initScript is for the list of prompt hooks, since only there does nushell run code that it has been given
@@ -68,8 +75,8 @@ if $nu.pid in [%[2]s] and $env.__pilot? == null {
 }
 
 func (n nushell) start(h Hook, _ string, o Options, _ []string) Start {
-	load := "if true { source " + n.quote(filepath.Join(h.Dir, hookName)) + " }" // the block keeps the hook's names to itself
-	return Start{Args: []string{o.mode(), "--execute", load}, Files: map[string]string{hookName: n.script(h)}}
+	load := "if true { source " + n.quote(filepath.Join(h.Dir, HookFile)) + " }" // the block keeps the hook's names to itself
+	return Start{Args: []string{o.mode(), "--execute", load}, Files: map[string]string{HookFile: n.script(h)}}
 }
 
 // setupLine is a loop that uses its variable. Among another command's arguments that is undefined, which is a syntax error.

@@ -16,7 +16,7 @@ func (d Dialect) parse(command string) (*syntax.File, error) {
 	if !known {
 		grammar = syntax.LangBash
 	}
-	return syntax.NewParser(syntax.Variant(grammar)).Parse(strings.NewReader(command), "")
+	return parseShallow(grammar, command)
 }
 
 // prefixes are the words that stand before a command without being it.
@@ -25,8 +25,8 @@ var prefixes = []string{
 	"if", "then", "elif", "else", "while", "until", "do", "and", "or", "not", "begin",
 }
 
-// maxNesting bounds how far text is followed into eval and trap.
-const maxNesting = 4
+// maxEvals bounds how far text is followed into eval and trap.
+const maxEvals = 4
 
 // parseCalls is [commandReader.calls] for a dialect that has a grammar. It includes the calls in
 // the functions that command calls, in eval and in traps. What runs in a subshell is left out.
@@ -100,7 +100,7 @@ func (f *callFinder) add(words []string, nesting int) {
 	case body != nil:
 		delete(f.functions, words[0])
 		f.inTree(body, nesting)
-	case nesting == maxNesting:
+	case nesting == maxEvals:
 	case words[0] == "eval":
 		f.inText(strings.Join(words[1:], " "), nesting+1)
 	case words[0] == "trap" && len(words) > 2:

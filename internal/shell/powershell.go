@@ -20,6 +20,7 @@ type powerShell struct{}
 var powerShellTraits = Traits{
 	Programs: []string{"pwsh"}, InitLine: "termpilot init pwsh | Out-String | Invoke-Expression",
 	IsInteractive: powerShellIsInteractive, SetsNoHandler: true, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
+	EntersOnlyOnCR: true,
 }
 
 func (powerShell) Traits() Traits { return powerShellTraits }
@@ -75,35 +76,71 @@ func (p powerShell) join(words []string) string {
 
 // script returns the hook. With keepsJournal, a shell that has one already goes on with the journal that it has.
 func (p powerShell) script(h Hook, keepsJournal bool) string {
-	const preferVirtualenv = `if ($env:VIRTUAL_ENV -eq %[1]s -and $env:PATH.Split([IO.Path]::PathSeparator)[0] -ne %[2]s) { $env:PATH = %[2]s + [IO.Path]::PathSeparator + $env:PATH }`
-	export := func(name, value string) string {
-		return fmt.Sprintf("[Environment]::SetEnvironmentVariable(%s, %s)", p.quote(name), p.quote(value))
-	}
+	environment := h.environment(envSyntax{
+		quote: p.quote,
+		preferVirtualenv: `if ($env:VIRTUAL_ENV -eq %[1]s -and $env:PATH.Split([IO.Path]::PathSeparator)[0] -ne %[2]s) ` +
+			`{ $env:PATH = %[2]s + [IO.Path]::PathSeparator + $env:PATH }`,
+		export: func(name, expression string) string {
+			return fmt.Sprintf("[Environment]::SetEnvironmentVariable(%s, %s)", p.quote(name), expression)
+		},
+		valueOf: "$env:%s",
+		useOnce: "if ($env:%[1]s) { %[2]s; [Environment]::SetEnvironmentVariable('%[1]s', [NullString]::Value) }",
+	})
 	// As a constant, the hook's state outlasts Remove-Variable *.
 	const create = "if (-not (Test-Path Variable:global:__pilot)) {\nNew-Variable __pilot @{} -Scope Global -Option Constant -WhatIf:$false -Confirm:$false\n%s}\n%s"
 	assigned := assignments("$__pilot.%s = %s\n", p.quoteInASCII, h.place())
-	place := fmt.Sprintf(create, "", assigned)
+	place := fmt.Sprintf(cmdlets.Replace(create), "", assigned)
 	if keepsJournal {
-		place = fmt.Sprintf(create, assigned, "")
+		place = fmt.Sprintf(cmdlets.Replace(create), assigned, "")
 	}
-	return place + h.environment(p.quote, preferVirtualenv, export) + script("hooks/powershell.ps1")
+	constants := assignments("$__pilot.%s = %s\n", p.quote, []variable{{"edition", Edition}, {"line_end", RequestLineEnd}})
+	return place + constants + environment + withOwnNames(script("hooks/powershell.ps1"))
+}
+
+// cmdlets gives each cmdlet that termpilot calls the name of its module, by which it passes by any alias or function.
+var cmdlets = func() *strings.Replacer {
+	var pairs []string
+	for module, names := range map[string]string{
+		"Microsoft.PowerShell.Core":       "Get-History Get-Module",
+		"Microsoft.PowerShell.Management": "Get-Location Set-Location Test-Path",
+		"Microsoft.PowerShell.Utility":    "Add-Member Get-Alias Invoke-Expression New-Variable Set-Alias Write-Error",
+		"PSReadLine":                      "Get-PSReadLineKeyHandler Get-PSReadLineOption Set-PSReadLineKeyHandler",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			pairs = append(pairs, name, module+`\`+name)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
+// powerShellVariable matches a variable whose name starts in lower case, as those of the hook's own do.
+var powerShellVariable = regexp.MustCompile(`[$@][a-z]\w*`)
+
+// withOwnNames returns the hook's code with a prefix on each of its variables, and with its cmdlets' modules named.
+func withOwnNames(code string) string {
+	return powerShellVariable.ReplaceAllStringFunc(cmdlets.Replace(code), func(name string) string {
+		if slices.Contains([]string{"$null", "$true", "$false", "$args", "$global", "$function"}, name) {
+			return name
+		}
+		return name[:1] + "__pilot_" + name[1:]
+	})
 }
 
 // load returns the command that runs the file at path. It is read as text, to which no execution policy applies.
 func (p powerShell) load(path string) string {
-	return "Invoke-Expression (Get-Content -Raw -LiteralPath " + p.quote(path) + ")"
+	return ". ([scriptblock]::Create([IO.File]::ReadAllText(" + p.quote(path) + ")))"
 }
 
 func (p powerShell) initScript(h Hook, pids []int) string {
-	return fmt.Sprintf("if ($PID -in @(%s) -and (Get-Module PSReadLine)) {\n%s}\n", list(pids, ", "), p.script(h, true))
+	return fmt.Sprintf(cmdlets.Replace("if ($PID -in @(%s) -and (Get-Module PSReadLine)) {\n%s}\n"), list(pids, ", "), p.script(h, true))
 }
 
 func (p powerShell) start(h Hook, _ string, o Options, _ []string) Start {
-	args := []string{"-NoExit", "-Command", p.load(filepath.Join(h.Dir, hookName))}
+	args := []string{"-NoExit", "-Command", p.load(filepath.Join(h.Dir, HookFile))}
 	if o.Login {
 		args = slices.Insert(args, 0, "-Login") // it counts only in first place
 	}
-	return Start{Args: args, Files: map[string]string{hookName: p.script(h, false)}}
+	return Start{Args: args, Files: map[string]string{HookFile: p.script(h, false)}}
 }
 
 // setupLine is a loop, whose head is a syntax error among another command's arguments.
@@ -117,7 +154,7 @@ func (p powerShell) setupScript(h Hook, pid int, dir, answer string) string {
 	}
 	script := p.script(h, false) + say(loadedWord)
 	if dir != "" {
-		script += fmt.Sprintf("Set-Location -LiteralPath %s -ErrorAction Ignore\nif (-not $?) { %s}\n", p.quote(dir), say(stuckWord))
+		script += fmt.Sprintf(cmdlets.Replace("Set-Location -LiteralPath %s -ErrorAction Ignore\nif (-not $?) { %s}\n"), p.quote(dir), say(stuckWord))
 	}
 	return fmt.Sprintf("if ($PID -eq %d) {\n%s}\n", pid, script)
 }

@@ -41,6 +41,6 @@ func Continues(lines []string) bool {
 }
 
 func unfinished(command string) bool {
-	_, err := syntax.NewParser().Parse(strings.NewReader(command+"\n"), "")
+	_, err := parseShallow(syntax.LangBash, command+"\n")
 	return syntax.IsIncomplete(err) || strings.HasSuffix(command, `\`)
 }

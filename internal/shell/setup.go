@@ -39,3 +39,14 @@ const (
 func ParseSetupAnswer(text string) (loaded, stuck bool) {
 	return strings.Contains(text, loadedWord), strings.Contains(text, stuckWord)
 }
+
+// KeysAroundSetup returns the keys that cut whatever a line editor holds before the set-up line, and those that paste it back afterwards.
+func (d Dialect) KeysAroundSetup() (cut, paste string) {
+	switch d {
+	case Zsh: // the set-up line is a paste, which takes the top of its kill ring. The hook brings back what ends in the closer.
+		return closer + KillLine, ""
+	case Bash, Fish:
+		return StashDraft, RestoreDraft
+	}
+	return "", ""
+}

@@ -32,9 +32,13 @@ type Shell struct {
 	Pastes bool `json:"pastes,omitempty"`
 	// BashVersion is bash's major version, or zero if that is not known.
 	BashVersion int `json:"bash_version,omitempty"`
+	// MayExitOnError is set if the shell has set -e on, or if that cannot be known.
+	MayExitOnError bool `json:"-"`
 
 	// loads is set while a line is made for the editor to load, in which tabs and line breaks can stand as they are.
 	loads bool
+	// hooked is set while a line is made for a shell that has the hook, and so may call its functions.
+	hooked bool
 }
 
 // typable reports whether r can be typed without the terminal or the editor acting on it.
@@ -60,7 +64,7 @@ func (s Shell) word(text string) string {
 		return "'" + s.escape(text, map[rune]string{'\\': `\\`, '\'': `\'`, '\n': `'\n'`, '\t': `'\t'`}, `'\X%02x'`) + "'"
 	case POSIX:
 		named := map[rune]string{'\\': `\\`, '\'': `\047`, '%': "%%", '!': `\041`, '-': `\055`, '\n': `\n`, '\t': `\t`}
-		return `"$(printf '` + s.escape(text, named, `\%03o`) + `')"`
+		return `"$(command printf '` + s.escape(text, named, `\%03o`) + `')"`
 	}
 	// History expansion does not know $'…': an escaped quote would end it, and expose any "!".
 	return "$'" + s.escape(text, map[rune]string{'\\': `\\`, '\'': `\047`, '!': `\041`, '\n': `\n`, '\t': `\t`}, `\%03o`) + "'"

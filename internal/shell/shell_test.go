@@ -54,13 +54,13 @@ func TestLine(t *testing.T) {
 		{Bash, "for i in 1 2; do echo $i; done", ""},
 		{Zsh, "ls | wc -l && echo 'é'", ""},
 		{Fish, "make test 2>&1 | tee 'a log'", ""},
-		{Zsh, `echo "open`, `eval 'echo "open'`},
-		{Bash, `echo "open`, `. /dev/fd/9 9<<<'echo "open'`},
-		{Bash, `echo a\`, `eval 'echo a\'`},
-		{Zsh, "echo hi # note", "eval 'echo hi # note'"},
+		{Zsh, `echo "open`, `builtin eval 'echo "open'`},
+		{Bash, `echo "open`, `builtin . /dev/fd/9 9<<<'echo "open'`},
+		{Bash, `echo a\`, `builtin eval 'echo a\'`},
+		{Zsh, "echo hi # note", "builtin eval 'echo hi # note'"},
 		{Zsh, "curl 'http://x/?a=b' http://x/y | cat", ""},
-		{Bash, "a\n\tb!", `for _ in 1; do eval $'a\n\tb\041'; done`},
-		{Bash, "cat <<E\na\nE", `eval $'cat <<E\na\nE'`},
+		{Bash, "a\n\tb!", `for _ in 1; do builtin eval $'a\n\tb\041'; done`},
+		{Bash, "cat <<E\na\nE", `builtin eval $'cat <<E\na\nE'`},
 		{Fish, "if true", "eval 'if true'"},
 		{Fish, "a\nb", `eval 'a'\n'b'`},
 	} {
@@ -77,13 +77,13 @@ func TestLoaded(t *testing.T) {
 		command, want string // want is empty if it is the command
 	}{
 		{Bash, NotIsolated, "echo \"hi!\"\tthere # note", ""},
-		{Bash, NotIsolated, "a\nb", "for _ in 1; do eval 'a\nb'; done"},
-		{Bash, NotIsolated, `echo "open`, `. /dev/fd/9 9<<<'echo "open'`},
+		{Bash, NotIsolated, "a\nb", "for _ in 1; do builtin eval 'a\nb'; done"},
+		{Bash, NotIsolated, `echo "open`, `builtin . /dev/fd/9 9<<<'echo "open'`},
 		{Zsh, NotIsolated, "cat <<E\n!x\nE\ncurl http://x/?a=b", ""},
-		{Zsh, NotIsolated, "cat <<E\nopen", "eval 'cat <<E\nopen'"},
-		{Zsh, NotIsolated, `echo a\`, `eval 'echo a\'`},
-		{Zsh, NotIsolated, "# only this", "eval '# only this'"},
-		{Zsh, NotIsolated, "echo \x1b", `eval $'echo \033'`},
+		{Zsh, NotIsolated, "cat <<E\nopen", "builtin eval 'cat <<E\nopen'"},
+		{Zsh, NotIsolated, `echo a\`, `builtin eval 'echo a\'`},
+		{Zsh, NotIsolated, "# only this", "builtin eval '# only this'"},
+		{Zsh, NotIsolated, "echo \x1b", `builtin eval $'echo \033'`},
 		{Zsh, Subshell, "cd x; exit 1", "( cd x; exit 1 )"},
 		{Zsh, KeepDirAndEnv, "cd x || exit", "termpilot_isolate 'cd x || exit'"},
 		{Fish, NotIsolated, "for i in (seq 2)\n\techo $i\nend", ""},
@@ -109,9 +109,9 @@ func TestClaiming(t *testing.T) {
 		"exit":        "if termpilot_claim id; then termpilot_status && :; exit; fi",
 		"exit 3":      "if termpilot_claim id; then exit 3; fi",
 		"echo ${?}":   "if termpilot_claim id; then termpilot_status && :; echo ${?}; fi",
-		"sleep 1 &":   "if termpilot_claim id; then . /dev/fd/9 9<<<'sleep 1 &'; fi",
-		"make |& cat": "if termpilot_claim id; then . /dev/fd/9 9<<<'make |& cat'; fi",
-		long:          "if termpilot_claim id '" + long[:50] + `...'; then . /dev/fd/9 9<<<"$__pilot_command"; fi`,
+		"sleep 1 &":   "if termpilot_claim id; then builtin . /dev/fd/9 9<<<'sleep 1 &'; fi",
+		"make |& cat": "if termpilot_claim id; then builtin . /dev/fd/9 9<<<'make |& cat'; fi",
+		long:          "if termpilot_claim id '" + long[:50] + `...'; then builtin . /dev/fd/9 9<<<"$__pilot_command"; fi`,
 	} {
 		got, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming(command, NotIsolated, "id", false)
 		if got != want || (stored == command) != (command == long) {
@@ -134,9 +134,9 @@ func TestOnlyStartsShell(t *testing.T) {
 func TestLineInTheBashOfMacOS(t *testing.T) {
 	for command, want := range map[string]string{
 		"cd a && make | tee log": "cd a && make | tee log",
-		"make; rm log":           "for _ in 1; do . /dev/fd/9 9<<<'make; rm log'; done",
-		"make || rm log":         "for _ in 1; do . /dev/fd/9 9<<<'make || rm log'; done",
-		"make # note":            ". /dev/fd/9 9<<<'make # note'",
+		"make; rm log":           "for _ in 1; do builtin . /dev/fd/9 9<<<'make; rm log'; done",
+		"make || rm log":         "for _ in 1; do builtin . /dev/fd/9 9<<<'make || rm log'; done",
+		"make # note":            "builtin . /dev/fd/9 9<<<'make # note'",
 	} {
 		if got, _ := (Shell{Dialect: Bash, Editing: true, BashVersion: 3}).Line(command); got != want {
 			t.Errorf("%q is typed as %q", command, got)
@@ -170,7 +170,7 @@ func TestIsolationFor(t *testing.T) {
 			if name, rest, named := strings.Cut(command, ": "); named && Detect(name, true) != "" {
 				dialect, command = Dialect(name), rest
 			}
-			if got := dialect.IsolationFor(command); got != want {
+			if got := dialect.IsolationFor(command, false); got != want {
 				t.Errorf("%s: %q gets isolation %d, want %d", dialect, command, got, want)
 			}
 		}
@@ -207,7 +207,7 @@ func FuzzMarkers(f *testing.F) {
 	f.Add("[termpilot abcdefgh exit 130]")
 	f.Add("50%[termpilot abcdefgh, exit 130] done")
 	f.Add("abcdefgh\n7 /tmp\nlater\n")
-	f.Add("termpilot:abcdefgh:5.9:::12x:far:")
+	f.Add("termpilot:abcdefgh:5.9:::12x:far:3:")
 	f.Fuzz(func(t *testing.T, text string) {
 		const nonce = "abcdefgh"
 		m, _, marked := CutMarker(text)

@@ -46,12 +46,19 @@ func (o Options) mode() string {
 	return "-i"
 }
 
-// hookName is the name of the file that a new shell loads the hook from.
-const hookName = "hook"
+// HookFile is the name of the file that a new shell loads the hook from.
+const HookFile = "hook"
 
 // Start returns the way to start the shell at path, whose environment will be env. It must be one that [At] knows.
 func (h Hook) Start(path string, o Options, env []string) Start {
-	return At(path).language().start(h, path, o, env)
+	h.inheritsEnv = true
+	start := At(path).language().start(h, path, o, env)
+	for _, entry := range h.Env {
+		if h.isCopied(entry) {
+			start.Env = append(start.Env, copyPrefix+entry)
+		}
+	}
+	return start
 }
 
 // hasOnlyOptions returns a [Traits.IsInteractive] for a shell that runs a script if it is given

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"termpilot/internal/shell"
@@ -43,8 +45,13 @@ type Record struct {
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
 	Sent *Typed `json:"sent,omitempty"`
+	// Earlier are the latest few commands before Run that a caller has yet to be told of, or that no journal has. The oldest is first.
+	Earlier []Run `json:"earlier,omitempty"`
 	// OwnLine is the line that a caller began with keys, and may go on with.
 	OwnLine OwnLine `json:"own_line,omitzero"`
+
+	// Seen is what a caller was last shown, for those that have no memory of their own.
+	Seen Seen `json:"seen,omitzero"`
 
 	// LastFar is the shell that the last command ran in, if that was a far one and was not told to exit.
 	LastFar *Shell `json:"last_far,omitempty"`
@@ -52,11 +59,13 @@ type Record struct {
 	MayHaveOpenedShell bool `json:"may_have_opened_shell,omitempty"`
 }
 
-// An OwnLine is a line that a caller has begun to type at a shell's prompt.
+// An OwnLine is a line that a caller has begun to type, at a shell's prompt or in a program.
 type OwnLine struct {
 	Prompt string `json:"prompt"` // tells that prompt from the terminal's others
 	// Hash is that of the terminal's last line as the caller left it, or zero if the caller did not wait to see.
 	Hash uint32 `json:"hash,omitempty"`
+	// End then knows the text that the line should end in, if the caller sent plain text.
+	End Echo `json:"end,omitzero"`
 }
 
 // Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
@@ -67,16 +76,37 @@ func (r *Record) Expect(sh Shell, mayHaveOpened bool) {
 	}
 }
 
-// LastTyped returns when a caller last typed into the terminal, or the zero time.
-func (r Record) LastTyped() time.Time {
+// Find returns the latest of the record's commands that matches, or nil.
+func (r Record) Find(match func(*Run) bool) *Run {
+	if r.Run != nil && match(r.Run) {
+		return r.Run
+	}
+	for i := len(r.Earlier) - 1; i >= 0; i-- {
+		if match(&r.Earlier[i]) {
+			return &r.Earlier[i]
+		}
+	}
+	return nil
+}
+
+// DropCollected removes the earlier commands that no caller is waiting for, and that the journal has.
+func (r *Record) DropCollected() {
+	r.Earlier = slices.DeleteFunc(r.Earlier, func(run Run) bool { return run.AwaitedBy == "" && !run.Shell.Inline })
+}
+
+// LastInput returns what a caller last typed into the terminal, or the zero Typed.
+func (r Record) LastInput() Typed {
 	switch {
 	case r.Sent != nil:
-		return r.Sent.At
+		return *r.Sent
 	case r.Run != nil:
-		return r.Run.At
+		return r.Run.Typed
 	}
-	return time.Time{}
+	return Typed{}
 }
+
+// LastTyped returns when that was.
+func (r Record) LastTyped() time.Time { return r.LastInput().At }
 
 // A Shell is a shell that is ready for commands.
 type Shell struct {
@@ -88,6 +118,8 @@ type Shell struct {
 	// FarPID and FarHost are a far shell's process id and host, as it gave them when asked.
 	FarPID  int    `json:"far_pid,omitempty"`
 	FarHost string `json:"far_host,omitempty"`
+	// FarStarted is about when that shell started, if it could tell.
+	FarStarted time.Time `json:"far_started,omitzero"`
 	// FullScreen is set for a far shell that was found on the alternate screen, as under tmux there.
 	FullScreen bool `json:"full_screen,omitempty"`
 	// SetUp is set for a far shell that has had [shell.Shell.InlineSetup].
@@ -114,6 +146,10 @@ type Typed struct {
 	Cursor string `json:"cursor,omitempty"`
 	// Recorded locates the same in the recording of the command that it was meant for, if there was one.
 	Recorded *Typed `json:"recorded,omitempty"`
+	// After is the id of the command that had last ended, if this was typed when none was running.
+	After string `json:"after,omitempty"`
+	// Left is a hash of the line at the cursor once the input had had its effect, or zero if no caller has waited to see.
+	Left uint32 `json:"left,omitempty"`
 	// NotHiddenBy lists the hide rules that the terminal had just been checked against.
 	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
 }
@@ -138,24 +174,50 @@ type Run struct {
 	Markers shell.Markers `json:"markers,omitempty"`
 	// Preamble is how many lines its shell prints between a command's echo and its output.
 	Preamble int `json:"preamble,omitempty"`
+	// Prompt is the hook's name for the prompt that it was entered at, if there is a hook.
+	Prompt string `json:"prompt,omitempty"`
 	// PromptEnd is the last character of the prompt that it was typed at.
 	PromptEnd string `json:"prompt_end,omitempty"`
+	// Unsettled is set if the screen did not show a prompt when it was entered. If the screen was behind, its echo is further down.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// EndsOnSignal is set if it runs in a subshell that SIGINT ends, and whose directory and variables the shell then has yet to take on.
+	EndsOnSignal bool `json:"ends_on_signal,omitempty"`
 	// MayExec is set if it might replace the shell.
 	MayExec bool `json:"may_exec,omitempty"`
 	// Backgrounds is set if it might leave a job in the background.
 	Backgrounds bool `json:"backgrounds,omitempty"`
 	// Told is set once a caller has been told that it ended.
 	Told bool `json:"over,omitempty"`
+	// AwaitedBy names the caller that entered it, until that one has been told.
+	AwaitedBy string `json:"awaited_by,omitempty"`
+	// Forgettable is set if that caller is not to be told once it has entered another: it
+	// never asked to wait for this one, or has had the text that it was waiting for.
+	Forgettable bool `json:"forgettable,omitempty"`
+	// Passed is set once that caller has entered another.
+	Passed bool `json:"passed,omitempty"`
 	// ToldOfSecretAt is where the text ended when a caller was last told of a password prompt.
 	ToldOfSecretAt int64 `json:"asked_secret,omitempty"`
-	// ToldOfInputAt is the same for any other wait for input.
-	ToldOfInputAt int64 `json:"asked_input,omitempty"`
 	// HiddenFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
 	HiddenFrom int64 `json:"hidden_from,omitempty"`
 	// TextEnd is where the text ended when the call that typed the command saw it end.
 	TextEnd int64 `json:"text_end,omitempty"`
+	// Stopped is set once a caller has stopped it. It then does not count as a success, whatever its program exits with.
+	Stopped bool `json:"stopped,omitempty"`
 	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.
 	Doubtful bool `json:"doubtful,omitempty"`
 	// ExitCode is that of an inline command. A hook's stays in the journal.
 	ExitCode *int `json:"exit_code,omitempty"`
+}
+
+// ID returns the command's id, or "" if it has none. A hook names a line that was sent as keys for the prompt that it was entered at.
+func (r *Run) ID() string {
+	if r == nil {
+		return ""
+	}
+	return cmp.Or(r.Nonce, r.Prompt)
+}
+
+// Is reports whether two records are of the same command.
+func (r *Run) Is(other *Run) bool {
+	return r != nil && other != nil && r.At.Equal(other.At) && r.ID() == other.ID()
 }

@@ -174,15 +174,19 @@ func (s Store) RemoveLocks(id string) {
 	s.Forget(id)
 }
 
-// IDs lists the terminals of a backend that have any file.
-func (s Store) IDs(backend string) (ids []string) {
+// AllIDs lists the terminals that have any file.
+func (s Store) AllIDs() (ids []string) {
 	entries, _ := os.ReadDir(s.dir) // there may be no directory yet
 	for _, entry := range entries {
-		if id, _, _ := strings.Cut(entry.Name(), "."); terminal.BackendOf(id) == backend {
-			ids = append(ids, id)
-		}
+		id, _, _ := strings.Cut(entry.Name(), ".")
+		ids = append(ids, id)
 	}
 	return slices.Compact(ids)
+}
+
+// IDs lists the terminals of a backend that have any file.
+func (s Store) IDs(backend string) []string {
+	return slices.DeleteFunc(s.AllIDs(), func(id string) bool { return terminal.BackendOf(id) != backend })
 }
 
 // Stale reports whether none of a terminal's files has been written for keepUnlisted.

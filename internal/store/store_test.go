@@ -26,6 +26,9 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if match := s.Ledger("tmux-a").Align([]string{"two", "three", "four", "$"}); match.First != 41 || !match.Found {
 		t.Errorf("the ledger gave %+v", match)
 	}
+	if byID, byRoot := s.Sharing("tmux-a"), s.SharingOfRoot("4242.1798378247"); byID != ReadOnly || byRoot != ReadOnly {
+		t.Errorf("it is shared as %q, and by its first process as %q", byID, byRoot)
+	}
 }
 
 func TestRecordGrowsAndShrinks(t *testing.T) {

@@ -3,14 +3,15 @@
 
 # Does nothing unless the integration is loaded, and nothing the second time.
 __pilot_spare_editor() {
-	builtin declare -F __vsc_preexec >/dev/null && ! builtin declare -F __pilot__vsc_preexec >/dev/null || builtin return 0
-	builtin eval "__pilot$(builtin declare -f __vsc_preexec)"
+	[[ ${__vsc_in_command_execution-} = [01] ]] && builtin declare -F __vsc_preexec >/dev/null || builtin return 0
+	builtin declare -F __pilot__vsc_preexec >/dev/null || builtin eval "__pilot$(builtin declare -f __vsc_preexec)"
 	__vsc_preexec() {
-		# An agent's line is not in the history, where the editor would look for its text.
-		[[ -z $__pilot_id ]] || builtin local __vsc_history_verify=0
-		case $BASH_COMMAND in
-		*__pilot_* | :) __vsc_in_command_execution=0 ;;
-		*) __pilot__vsc_preexec "$@" ;;
+		case "${FUNCNAME[*]-} $BASH_COMMAND" in
+		*__pilot_* | *termpilot_guard* | *'\builtin :') __vsc_in_command_execution=0 ;;
+		*)
+			__pilot__vsc_preexec "$@"
+			__pilot_under_preexec || __pilot_preexec
+			;;
 		esac
 	}
 }

@@ -1,14 +1,36 @@
 # What the hooks for bash, zsh and plain sh share. Package journal describes the two files that they use.
-# The prefix "builtin" passes by the person's functions. For plain sh, hook.go turns it into "command".
-
-# A handler does not survive exec, so this one shows in the process table that the hook is still there.
-builtin trap : URG
+#
+# Nothing that the person has set may change what a hook does. So every name, a local one too, starts with
+# __pilot_, and every expansion is quoted. IFS is never assigned, since it may be read-only. The prefix
+# "builtin" passes by the person's functions; for plain sh, bourne.go turns it into "command".
 
 # Appends a line to the journal. Arguments: its kind, an id, a time, a directory, a detail and a text.
 __pilot_write() {
 	case $4 in *["$__pilot_breaks"]*) builtin set -- "$1" "$2" "$3" "?" "$5" "${6-}" ;; esac
+	__pilot_record_loss && __pilot_append "$@" && builtin return 0
+	case $1 in prompt) builtin return 1 ;; esac
+	# An empty file needs no space. While it is there, termpilot takes no command in the journal for the latest.
+	__pilot_lost=1
+	builtin true >>"$__pilot_dir/lost"
+	builtin return 1
+}
+
+__pilot_append() {
 	builtin test -w "$__pilot_dir/journal" &&
-		builtin printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$1" $$ "$2" "$3" "$4" "$5" "${6-}" >>"$__pilot_dir/journal"
+		builtin printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$1" "$$" "${2-}" "${3-}" "${4-}" "${5-}" "${6-}" >>"$__pilot_dir/journal"
+}
+
+# Records that an earlier write has failed, if one has. It fails if the journal still cannot be written.
+__pilot_record_loss() {
+	builtin test -n "${__pilot_lost-}" || builtin test -e "$__pilot_dir/lost" || builtin return 0
+	__pilot_append lost || builtin return 1
+	__pilot_lost=$(/usr/bin/env -i PATH="/usr/bin:/bin:${PATH-}" rm -f -- "$__pilot_dir/lost") || builtin :
+}
+
+# Sets __pilot_here to the shell's directory. PWD may have been given any value.
+__pilot_locate() {
+	__pilot_here=${PWD-}
+	builtin test "$__pilot_here" -ef . || __pilot_here=$(builtin pwd)
 }
 
 # Prints a marker. Arguments: a printf format and its values.
@@ -18,7 +40,7 @@ __pilot_mark() { builtin printf "$@" >/dev/tty; }
 # unfinished, a row of spaces wraps, and so the prompt gets a line of its own. Otherwise they are erased.
 __pilot_mark_end() {
 	case ${COLUMNS-} in
-	"" | 0* | *[!0-9]*) __pilot_mark "$__pilot_end" "$1" "$2" ;;
+	"" | 0* | *[!0-9]* | ?????*) __pilot_mark "$__pilot_end" "$1" "$2" ;;
 	*) __pilot_mark "$__pilot_end%${COLUMNS}s\r\033[K" "$1" "$2" "" ;;
 	esac
 }
@@ -28,30 +50,39 @@ __pilot_write_private() { __pilot_write private "" "" "" ""; }
 
 # Records a prompt, and now and then shortens the journal. Argument: what this shell can do.
 __pilot_write_prompt() {
-	__pilot_write prompt "$__pilot_name-$__pilot_prompts" "" "" "$1"
-	case $__pilot_prompts in *99) /bin/sh -c "$__pilot_trim" - "$__pilot_dir/journal" ;; esac
+	__pilot_write prompt "$__pilot_name-$__pilot_prompts" "" "" "$1 $__pilot_edition"
+	# In a command substitution it is no job, and so does not pass for a command of the person's.
+	case $__pilot_prompts in *99) __pilot_word=$(/usr/bin/env -i /bin/sh -c "$__pilot_trim" - "$__pilot_dir/journal") ;; esac
 }
 
-# Reads the request into variables. It fails unless there is one for this shell.
+# Reads the request into variables. It fails unless there is one for this shell that has not been answered.
 __pilot_read_request() {
 	{
-		IFS=" " builtin read -r __pilot_request __pilot_for __pilot_deadline __pilot_action __pilot_start __pilot_end &&
-			IFS= builtin read -r __pilot_text && IFS= builtin read -r __pilot_line
-	} <"$__pilot_dir/request" && builtin test "$__pilot_for" = $$
+		builtin read -r __pilot_head && builtin read -r __pilot_text && builtin read -r __pilot_line && ! builtin read -r __pilot_word
+	} <"$__pilot_dir/request" || builtin return 1
+	__pilot_text=${__pilot_text%"$__pilot_line_end"} __pilot_line=${__pilot_line%"$__pilot_line_end"}
+	for __pilot_word in request for deadline action start end unseen; do
+		builtin eval "__pilot_$__pilot_word=\${__pilot_head%% *}"
+		__pilot_head=${__pilot_head#* }
+	done
+	builtin test "$__pilot_for" = "$$"
 }
 
+__pilot_say() { builtin printf '%s %s\n' "$__pilot_request" "$1" >>"$__pilot_dir/request"; }
+
 # Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
+# Only the start of the word is compared, since read may drop a last character that is in IFS.
 __pilot_answer() {
-	builtin printf '%s %s\n' "$__pilot_request" "$1" >>"$__pilot_dir/request" || builtin return
-	__pilot_first_answer && builtin test "$__pilot_word" = "$1"
+	__pilot_say "$1" && __pilot_first_answer || builtin return 1
+	case $1 in "$__pilot_word"*) ;; *) builtin return 1 ;; esac
 }
 
 __pilot_first_answer() {
 	{
-		IFS=" " builtin read -r __pilot_seen __pilot_word && builtin test "$__pilot_seen" = "$__pilot_request" &&
-			builtin read -r __pilot_word && builtin read -r __pilot_word || builtin return
-		while IFS=" " builtin read -r __pilot_seen __pilot_word; do
-			builtin test "$__pilot_seen" != "$__pilot_request" || builtin return 0
+		builtin read -r __pilot_word && builtin test "${__pilot_word%% *}" = "$__pilot_request" &&
+			builtin read -r __pilot_word && builtin read -r __pilot_word || builtin return 1
+		while builtin read -r __pilot_word; do
+			case $__pilot_word in "$__pilot_request "*) __pilot_word=${__pilot_word#* } && builtin return 0 ;; esac
 		done
 	} <"$__pilot_dir/request"
 	builtin return 1
@@ -60,9 +91,25 @@ __pilot_first_answer() {
 # Claims the request, and records its command. __pilot_id is set first, so that if
 # Ctrl-C cuts this short, the next prompt still reports that the command never ran.
 __pilot_claim() {
-	__pilot_answer claim || builtin return
+	__pilot_answer claim || builtin return 1
 	__pilot_id=$__pilot_request
-	__pilot_write start "$__pilot_id" "${__pilot_text%% *}" "$PWD" agent "${__pilot_text#* }"
+	__pilot_locate
+	__pilot_write start "$__pilot_id" "${__pilot_text%% *}" "$__pilot_here" agent "${__pilot_text#* }" && builtin return 0
+	__pilot_id=
+	__pilot_say unwritable
+	builtin return 1
+}
+
+# Succeeds if the request's command is to be guarded, and may run code that termpilot could not look at.
+# The request lists its programs, any of which may be a function or an alias. A * stands for a sourced file or the like.
+__pilot_runs_unseen_code() {
+	case $__pilot_unseen in ",*,") builtin return 0 ;; ,*,) ;; *) builtin return 1 ;; esac
+	__pilot_word=${__pilot_unseen#,}
+	while builtin test -n "$__pilot_word"; do
+		! __pilot_is_defined "${__pilot_word%%,*}" || builtin return 0
+		__pilot_word=${__pilot_word#*,}
+	done
+	builtin return 1
 }
 
 # Succeeds if a line is only what a terminal answers to a query, as when a file that holds one has been printed.
@@ -75,38 +122,38 @@ __pilot_is_noise() {
 # That fails if the request has been withdrawn, and is a syntax error if it has joined the person's text.
 # A command that is too long to type is left in __pilot_command. If "show" follows the id, the hook prints it.
 termpilot_claim() {
-	{ __pilot_was=$? && __pilot_claim_line "$1" "${2-}"; } 2>/dev/null
+	{ __pilot_unexported __pilot_claim_line "$?" "$1" "${2-}"; } 2>/dev/null
 }
 
 __pilot_claim_line() {
+	__pilot_was=$1
 	__pilot_reported=1 # this line is no command of the person's
-	__pilot_read_request && builtin test "$1" = "$__pilot_request" || __pilot_action=gone
-	case ${BASH_VERSION:+$__pilot_action} in
-	"") ;;
-	keep) __pilot_command=${__pilot_text#* } && builtin history -s -- "${__pilot_command//$'\37'/$'\n'}" ;; # in the place of this line
-	*) __pilot_forget_line "termpilot_claim $1" ;;
-	esac
+	__pilot_read_request && builtin test "$2" = "$__pilot_request" || __pilot_action=gone
+	__pilot_forget_line "termpilot_claim $2"
 	case $__pilot_action in
 	gone) builtin return 1 ;;
-	resume) __pilot_answer resumed && __pilot_resume && builtin return ;;
+	resume) __pilot_answer resumed && __pilot_resume && builtin return 0 ;;
 	*) __pilot_claim && __pilot_begin ;;
-	esac || builtin return
+	esac || builtin return 1
 	__pilot_command=${__pilot_line:+$(builtin printf %b "$__pilot_line")}
-	case $2 in show) __pilot_mark '%.500s\n' "$__pilot_command" ;; esac
+	case $__pilot_action in keep) __pilot_keep_line "${__pilot_text#* }" ;; esac
+	case $3 in show) __pilot_mark '%.500s\n' "$__pilot_command" ;; esac
 	__pilot_mark "$__pilot_start" "$__pilot_id"
+	builtin return 0
 }
 
-# Takes the newest entry out of bash's history, if it holds some text.
-__pilot_forget_line() {
-	__pilot_entry=$(HISTTIMEFORMAT= builtin history 1)
-	case $__pilot_entry in *"$1"*)
-		__pilot_entry=${__pilot_entry#"${__pilot_entry%%[0-9]*}"}
-		builtin history -d "${__pilot_entry%%[!0-9]*}"
-		;;
-	esac
-}
-
-case ${BASH_VERSION:+$__pilot_typed} in ?*) __pilot_forget_line "$__pilot_typed" ;; esac
+# Only bash lets a hook take a line out of the history, or put one in. Its hook defines these two again.
+__pilot_forget_line() { builtin :; }
+__pilot_keep_line() { builtin :; }
 
 # Gives back the $? that termpilot_claim found.
 termpilot_status() { builtin return "$__pilot_was"; }
+
+# Runs a command with "set -a" off. That option would export each of our variables.
+__pilot_unexported() {
+	case $- in *a*) ;; *) "$@"; builtin return ;; esac
+	builtin set +a
+	"$@"
+	builtin set -a -- "$?"
+	builtin return "$1"
+}

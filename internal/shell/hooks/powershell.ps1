@@ -1,5 +1,6 @@
 # The hook for PowerShell 7. Package journal describes the two files that it uses. Its state is in $__pilot.
-# It catches no exception that it can avoid, since that would be added to the person's $Error.
+# It catches no exception that it can avoid, since that would be added to the person's $Error. So that none of the person's
+# definitions matters, powershell.go puts __pilot_ before each variable that starts in lower case, and its module before each cmdlet.
 
 $__pilot.prompts = [int]$__pilot.prompts
 
@@ -7,14 +8,14 @@ $__pilot.prompts = [int]$__pilot.prompts
 function global:__pilot_open($name) {
     $path = [IO.Path]::Combine($__pilot.dir, $name)
     if ([IO.File]::Exists($path)) {
-        try { [IO.File]::Open($path, 'Open', 'ReadWrite', 'ReadWrite, Delete') } catch { $global:Error.RemoveAt(0) }
+        try { [IO.FileStream]::new($path, 'Open', 'ReadWrite', 'ReadWrite, Delete', 0) } catch { $global:Error.RemoveAt(0) }
     }
 }
 
+# Adds a line to a file, and returns whether it could. The disk may be full.
 function global:__pilot_append($file, $text) {
     $null = $file.Seek(0, 'End')
-    $file.Write([Text.Encoding]::UTF8.GetBytes("$text`n"))
-    $file.Flush()
+    try { $file.Write([Text.Encoding]::UTF8.GetBytes("$text`n")); $true } catch { $global:Error.RemoveAt(0); $false }
 }
 
 function global:__pilot_read_all($file) {
@@ -27,9 +28,17 @@ function global:__pilot_write($kind, $id, $detail, $text, $time) {
     $dir = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath -replace '(?s).*[\t\n].*', '?'
     $time ??= "$([DateTimeOffset]::UtcNow.ToUnixTimeMilliseconds())ms"
     if ($kind -in 'private', 'prompt') { $dir = $time = '' }
-    if ($file = __pilot_open journal) {
-        try { __pilot_append $file (($kind, $PID, $id, $time, $dir, $detail, $text) -join "`t") } finally { $file.Dispose() }
-    }
+    $line, $lost = (($kind, $PID, $id, $time, $dir, $detail, $text) -join "`t"), [IO.Path]::Combine($__pilot.dir, 'lost')
+    if ($hasLost = $__pilot['hasLost'] -or [IO.File]::Exists($lost)) { $line = "lost`t$PID`t`t`t`t`t`n$line" }
+    $isWritten = if ($file = __pilot_open journal) { try { __pilot_append $file $line } finally { $file.Dispose() } }
+    if ($isWritten ? $hasLost : $kind -ne 'prompt') { __pilot_note_loss $lost (-not $isWritten) }
+}
+
+# Makes or deletes an empty file, which needs no space. While it is there, termpilot takes no command in the journal for the latest.
+function global:__pilot_note_loss($path, $hasLost) {
+    $__pilot.hasLost = $hasLost
+    if (-not [IO.Directory]::Exists($__pilot.dir)) { return }
+    try { if ($hasLost) { [IO.File]::WriteAllText($path, '') } else { [IO.File]::Delete($path) } } catch { $global:Error.RemoveAt(0) }
 }
 
 # Shortens the journal as trim.sh does, which needs a Unix shell.
@@ -39,11 +48,13 @@ function global:__pilot_trim {
     $lines = [IO.File]::ReadAllLines($path)
     $starts = @(for ($i = 1; $i -lt $lines.Count; $i++) { if ($lines[$i] -match '^start(\t[^\t]*){5}\t.') { $i } })
     $first = $starts.Count -gt 100 ? $starts[-100] - 1 : 0
-    $kept = @($lines[$first..($lines.Count - 1)] -notmatch '^prompt') + $lines[-1]
-    [IO.File]::Copy($path, "$path.new", $true) # for its permissions
-    [IO.File]::WriteAllText("$path.new", ($kept[-600..-1 -ge -$kept.Count] -join "`n") + "`n")
-    # Windows replaces no file that is being read. The next prompt then tries again.
-    try { [IO.File]::Move("$path.new", $path, $true) } catch { $global:Error.RemoveAt(0) }
+    $kept = @($lines[$first..($lines.Count - 1)] -notmatch '^prompt(\t[^\t]*){6}$') + $lines[-1]
+    # The disk may be full, and Windows replaces no file that is being read. The next prompt then tries again.
+    try {
+        [IO.File]::Copy($path, "$path.new", $true) # for its permissions
+        [IO.File]::WriteAllText("$path.new", ($kept[-600..-1 -ge -$kept.Count] -join "`n") + "`n")
+        [IO.File]::Move("$path.new", $path, $true)
+    } catch { $global:Error.RemoveAt(0) }
     if ($__pilot.mustTrim = [IO.File]::Exists("$path.new")) { [IO.File]::Delete("$path.new") }
 }
 
@@ -56,23 +67,22 @@ function global:__pilot_mark($format, $id, $code) {
 # Gives a word in answer to the request. It fails if termpilot has withdrawn the request first.
 # .NET cannot append in one step, so the word may overwrite a withdrawal. The end of that longer line then shows.
 function global:__pilot_answer($file, $id, $word) {
-    __pilot_append $file "$id $word"
-    (__pilot_read_all $file).Split("`n", 4)[3] -cin "$id $word`n", "$id $word`n$id withdrawn`n"
+    (__pilot_append $file "$id $word") -and (__pilot_read_all $file).Split("`n", 4)[3] -cin "$id $word`n", "$id $word`n$id withdrawn`n"
 }
 
 # The line editor runs this for termpilot's key. It returns whether there was a request.
 function global:__pilot_key {
     if (-not ($file = __pilot_open request)) { return $false }
     try {
-        $lines = (__pilot_read_all $file).Split("`n")
-        $id, $for, $deadline, $action, $start, $end = $lines[0].Split(' ')
-        if ($lines.Count -lt 4 -or $for -ne $PID) { return $false }
+        $lines = (__pilot_read_all $file).Replace("$($__pilot.line_end)`n", "`n").Split("`n")
+        $id, $for, $deadline, $action, $start, $end, $null = $lines[0].Split(' ')
+        if ($lines.Count -ne 4 -or $for -ne $PID) { return $false }
         $draft = $null
         [Microsoft.PowerShell.PSConsoleReadLine]::GetBufferState([ref]$draft, [ref]$null)
         $word = if ([DateTimeOffset]::UtcNow.ToUnixTimeSeconds() -gt $deadline) { 'late' }
         elseif (-not $__pilot['atMainPrompt']) { 'nested' }
         elseif ($draft -cnotmatch '\A([[?\d]*\d(;\d*)+[cRn])*\z') { 'draft' }
-        elseif ($action -in 'check', 'resume') { 'empty' }
+        elseif ($action -notin 'run', 'keep') { 'empty' }
         else { 'claim' }
         $isAnswered = __pilot_answer $file $id $word
     } finally { $file.Dispose() }
@@ -103,12 +113,30 @@ function global:__pilot_enter($line, $noise) {
     if ((__pilot_parse $line).errors.Where{ $_.IncompleteInput }) {
         $line = "Invoke-Expression '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($line))'"
     }
+    # Drawing the line asks the terminal where the cursor is. As a signal, Ctrl-C would discard the answer, and .NET would wait for ever.
+    [Console]::TreatControlCAsInput = $true
     [Microsoft.PowerShell.PSConsoleReadLine]::Replace(0, $noise, $line)
     [Microsoft.PowerShell.PSConsoleReadLine]::AcceptLine()
 }
 
 function global:__pilot_is_off {
     [IO.File]::Exists($__pilot.settings) -and [IO.File]::ReadAllText($__pilot.settings) -replace '\x00|#.*' -match 'access.*=.*off'
+}
+
+# Says whether PSReadLine saves the line that it has just read. Its AddToHistoryHandler must not run twice, so this looks at what that
+# has done. A line that it skipped is not the newest of this session's. One that it keeps only in memory, as the default
+# handler does with what looks like a secret, shows only in a private field; without that field, no line counts as saved.
+function global:__pilot_is_saved($line) {
+    $options = Get-PSReadLineOption
+    if ($options.HistorySaveStyle -eq 'SaveNothing' -or $options.HistorySavePath -in '/dev/null', 'NUL') { return $false }
+    $items = [Microsoft.PowerShell.PSConsoleReadLine]::GetHistoryItems()
+    for ($i = $items.Count - 1; $i -ge 0; $i--) {
+        if ($items[$i].CommandLine.Trim() -ceq $line.Trim()) {
+            return $false -eq ($items[$i].GetType().GetField('_sensitive', 'NonPublic, Instance'))?.GetValue($items[$i])
+        }
+        if (-not $items[$i].FromOtherSession) { break }
+    }
+    $false
 }
 
 # Returns what a failure can change. Each write to $LASTEXITCODE makes a new
@@ -143,7 +171,8 @@ function global:__pilot_kind_of($element) {
 # Returns the exit code of a command after which $? is false: that of a program if one was the last thing to fail, and otherwise 1.
 function global:__pilot_failure_code($text) {
     $code = __pilot_new_code
-    $last = ((__pilot_parse $text).tree.EndBlock)?.Statements | Select-Object -Last 1
+    $last = $null
+    foreach ($last in ((__pilot_parse $text).tree.EndBlock)?.Statements) {}
     $isPipeline = $last -is [Management.Automation.Language.PipelineAst]
     if (-not $code) {
         # A comment, a definition or a branch that is not taken leaves $? as the command before had it.
@@ -205,7 +234,7 @@ function global:__pilot_begin($line) {
     }
     if (-not $__pilot.id) {
         if ($line -notmatch '\S') { return }
-        if ($line -notmatch '\A\S' -or (__pilot_is_off)) { return __pilot_write private }
+        if ($line -notmatch '\A\S' -or (__pilot_is_off) -or -not (__pilot_is_saved $line)) { return __pilot_write private }
         $__pilot.id = "$($__pilot.name)-$($__pilot.prompts)"
         $__pilot.startMark, $__pilot.endMark = $__pilot.invisible ? ($__pilot.start, $__pilot.end) : ('', '')
         __pilot_write start $__pilot.id person ($line.Substring(0, [Math]::Min($line.Length, 1000)) -replace '\r?\n', "`u{1f}")
@@ -222,24 +251,24 @@ function global:__pilot_is_nested { $ExecutionContext.SessionState.PSVariable.Ge
 # they stay in place when a theme defines those anew. Each hands on $?, which Write-Error makes false with no other effect.
 
 function global:__pilot_prompt {
-    $__pilot_succeeded = $?
-    $__pilot.ending = @{ succeeded = $__pilot_succeeded; code = $null }
+    $succeeded = $?
+    $__pilot.ending = @{ succeeded = $succeeded; code = $null }
     __pilot_finish
-    if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
+    if (-not $succeeded) { Write-Error '' -ErrorAction Ignore }
     & $function:prompt
 }
 
 function global:__pilot_read_line {
-    $__pilot_succeeded = $?
+    $succeeded = $?
     __pilot_finish_stopped_prompt
     if ($__pilot['atMainPrompt']) { __pilot_write_prompt ((__pilot_bind) ? 'records key' : 'records') }
-    if (-not $__pilot_succeeded) { Write-Error '' -ErrorAction Ignore }
-    $__pilot_line = & $function:PSConsoleHostReadLine
+    if (-not $succeeded) { Write-Error '' -ErrorAction Ignore }
+    $line = & $function:PSConsoleHostReadLine
     if ($__pilot['atMainPrompt']) {
-        $__pilot.atMainPrompt, $__pilot.hadSucceeded = $false, $__pilot_succeeded
-        __pilot_begin $__pilot_line
+        $__pilot.atMainPrompt, $__pilot.hadSucceeded = $false, $succeeded
+        __pilot_begin $line
     }
-    $__pilot_line
+    $line
 }
 
 # Records the command's end if Ctrl-C has kept __pilot_prompt from doing so. A Ctrl-C that has ended a program
@@ -276,20 +305,20 @@ function global:__pilot_bind {
 
 # Records a prompt, and now and then shortens the journal.
 function global:__pilot_write_prompt($abilities) {
-    __pilot_write prompt "$($__pilot.name)-$((++$__pilot.prompts))" "$abilities utf8 program=pwsh"
+    __pilot_write prompt "$($__pilot.name)-$((++$__pilot.prompts))" "$abilities utf8 program=pwsh $($__pilot.edition)"
     if ($__pilot.prompts % 100 -eq 99 -or $__pilot['mustTrim']) { __pilot_trim }
 }
 
 # Writes a command to a script, and returns its path. exit ends only that, and its variables and functions are its own.
 # With -Restore, the next prompt also puts the directory and the environment back.
-function global:termpilot_isolate($command, [switch]$Restore) {
+function global:termpilot_isolate($command, [Alias('Restore')][switch]$restore) {
     # Only a last line of the script's own can see whether the command's last statement failed.
     $parsed, $reporting = (__pilot_parse $command), "$command`n`n`$__pilot.script.succeeded = `$?"
     $canReport = -not $parsed.errors -and -not (__pilot_parse $reporting).errors
     $__pilot.script = @{
         path = [IO.Path]::Combine($__pilot.dir, "isolated-$PID.ps1"); text = $command; succeeded = $null
         mayReturn = -not $canReport -or $parsed.tree.Find({ $args[0] -is [Management.Automation.Language.ReturnStatementAst] }, $false)
-        dir = $Restore ? (Get-Location).Path : $null; env = [Environment]::GetEnvironmentVariables()
+        dir = $restore ? (Get-Location).Path : $null; env = [Environment]::GetEnvironmentVariables()
     }
     [IO.File]::WriteAllText($__pilot.script.path, $canReport ? $reporting : $command)
     $__pilot.script.path
