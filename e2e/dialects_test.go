@@ -155,7 +155,10 @@ func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 	withBytes(t, []string{"pwsh"}, func(d *desk) {
 		d.addToRC(interrupter)
 		a := d.theirs()
-		steps := []string{"__pilot_is_nested", "Get-History", "Set-Location", "__pilot_write", "__pilot_mark", "Test-Path"}
+		steps := []string{
+			"__pilot_is_nested", `Microsoft.PowerShell.Core\Get-History`, `Microsoft.PowerShell.Management\Set-Location`,
+			"__pilot_write", "__pilot_mark", `Microsoft.PowerShell.Management\Test-Path`,
+		}
 		for _, step := range steps {
 			p := a.run("cd /usr; Set-Alias -Scope Global "+step+" interrupt; sh -c 'echo out; exit 7'", args{"isolate": true})
 			a.gives(p, "out", 7)

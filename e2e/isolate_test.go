@@ -80,7 +80,7 @@ func TestIsolatedScripts(t *testing.T) {
 		a.runs("export FIXED=1; readonly FIXED", "", 0)
 		a.runs("set -e; cd /; export LATER=1; exit 0", "", 0)
 		a.runs("echo $PWD $LATER", "/ 1", 0)
-		lacks(a.T, a.run("set -ex; echo traced").Output+a.run("set -ex; false").Output, "__tp")
+		lacks(a.T, a.run("set -ex; echo traced").Output+a.run("set -ex; false").Output, "__pilot")
 
 		p := a.run("trap 'echo cleaned' EXIT; cd; (exit 6)")
 		a.gives(p, "cleaned", 6)

@@ -64,7 +64,7 @@ func TestReadmeStory(t *testing.T) {
 		rig.Must(t, os.WriteFile("../docs/terminal.svg", []byte(picture(s.Tmux("capture-pane", "-p", "-e"), columns)), 0o600))
 		return
 	}
-	varying := regexp.MustCompile(`(?m)^\w+-1:|shell-[\w-]+|cursor [\w.]+|started \S+|[\d.]+ ?m?s\b`)
+	varying := regexp.MustCompile(`(?m)^\w+-1:|shell-[\w-]+|(cursor|command_id) [\w.]+|started \S+|[\d.]+ ?m?s\b`)
 	equal(t, "the README's transcript", varying.ReplaceAllString(shown, "…"), varying.ReplaceAllString(transcript, "…"))
 }
 

@@ -139,7 +139,7 @@ func TestLog(t *testing.T) {
 	lines := strings.Split(d.Exec(d.Binary, "log"), "\n")
 	equal(t, "the heading", strings.Join(strings.Fields(lines[0]), " "), "TIME CLIENT ACTION TERMINAL OUTCOME WHAT")
 	equal(t, "a row", lines[2][strings.Index(lines[0], "CLIENT"):], "rig     run     "+a.id+"  ok       echo one⏎echo two")
-	contains(t, lines[4], "refused  echo  [31m  (", "is busy")
+	contains(t, lines[4], `refused  echo \x1b[31m  (`, "is busy")
 	var last struct{ Outcome string }
 	rig.Must(t, json.Unmarshal([]byte(d.Exec(d.Binary, "log", "--json", "-n", "1")), &last))
 	equal(t, "the last entry", last.Outcome, "refused")

@@ -44,8 +44,10 @@ func newEditor(t *testing.T, full bool, profile string) *editor {
 	d.Write(".local/share/code-server/User/settings.json", fmt.Sprintf(`{
 		"termpilot.fullCapture": %v, "workbench.startupEditor": "none", "chat.disableAIFeatures": true, "git.enabled": false,
 		"telemetry.telemetryLevel": "off", "update.mode": "none", "extensions.autoUpdate": false, "extensions.autoCheckUpdates": false,
-		"window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": %q}`, full, profile))
+		"terminal.integrated.profiles.linux": {"theirs": {"path": "/bin/bash", "args": ["-l"], "env": {"FROM_PROFILE": "kept"}}},
+		"terminal.integrated.confirmOnKill": "always", "window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": %q}`, full, profile))
 	d.Write(".local/share/code-server/User/keybindings.json", `[{"key": "f9", "command": "workbench.action.tasks.runTask", "args": "check"},
+		{"key": "f7", "command": "workbench.action.terminal.kill"}, {"key": "f6", "command": "workbench.action.terminal.selectDefaultShell"},
 		{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
 	d.Write(".vscode/tasks.json", `{"version": "2.0.0", "tasks": [{"label": "check", "type": "shell", "command": "sh task", "problemMatcher": []}]}`)
 	if !full { // at this level, the editor counts what a hook prints as the command's output

@@ -179,3 +179,37 @@ func (e *editor) awaitKeyWatch(a *term, hooked bool) {
 		return rig.Unless(listed.State == terminal.Idle && (hooked || time.Since(time.Unix(tty.Atim.Unix())) > 9*time.Second), "it is not watched")
 	})
 }
+
+func TestEditorsProfileIsAsThePersonsOwn(t *testing.T) {
+	const settings = ".local/share/code-server/User/settings.json"
+	e := newEditor(t, false, "theirs")
+	e.browser.press("F6", "F6", 117, 0)
+	const inPicker = `/termpilot/.test(document.querySelector(".quick-input-list%s")?.innerText)`
+	e.browser.await(fmt.Sprintf(inPicker, ""))
+	e.browser.call("Input.insertText", args{"text": "termpilot"})
+	e.browser.await(fmt.Sprintf(inPicker, " .focused"))
+	e.browser.press("Enter", "Enter", 13, 0)
+	rig.Eventually(t, func() string {
+		return rig.Unless(strings.Contains(e.Read(settings), `defaultProfile.linux": "termpilot shell"`), "not written out:\n%s", e.Read(settings))
+	})
+	equal(t, "copies of the profile's env", strings.Count(e.Read(settings), "FROM_PROFILE"), 2)
+	equal(t, "copies of its args", strings.Count(e.Read(settings), `"-l"`), 2)
+
+	a := e.personOpens()
+	rig.Eventually(t, func() string { // the editor takes a moment to notice a new profile
+		if a.describe().Capture == terminal.CaptureFull {
+			return ""
+		}
+		rig.Do[control.Closed](e.Client, "close_terminal", a.with(args{"force": true}))
+		a = e.personOpens()
+		return "new terminals do not run through the wrapper"
+	})
+	a.runs("echo $FROM_PROFILE", "kept", 0)
+	// The editor looks for children when there is output, at most every five seconds. By the seventh line it has.
+	e.browser.typeText("for i in 1 2 3 4 5 6 7; do sleep 1 | cat; echo line $i; done & sleep 500\r")
+	a.shows("line 7")
+	e.browser.call("Runtime.evaluate", args{"expression": "document.activeElement.blur()"}) // or the terminal would get the key
+	e.browser.press("F7", "F7", 118, 0)
+	e.browser.await(`/terminate/.test(document.querySelector(".monaco-dialog-box")?.innerText)`)
+	equal(t, "its job", a.describe().Job, "sleep 500")
+}

@@ -64,7 +64,7 @@ func TestUntilEndsWithAFailedCommand(t *testing.T) {
 	a.run("sleep 600 &") // nothing to do with the next
 	p := a.run("echo crashed 2>&1 && false", args{"until": "ready", "wait_seconds": 300})
 	a.gives(p, "crashed", 1)
-	equal(t, "it waited out its time", p.DurationMS >= 50_000, false)
+	equal(t, "it waited out its time", *p.DurationMS >= 50_000, false)
 }
 
 func TestOpenWithCommand(t *testing.T) {
