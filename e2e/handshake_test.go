@@ -80,6 +80,20 @@ func TestTypeAheadIsNotTheAgentsResult(t *testing.T) {
 	})
 }
 
+func TestSetupLineThatEndsAtTheMarginIsErased(t *testing.T) {
+	inEach(t, "tmux", mainShells, func(d *desk) {
+		d.needsKey()
+		// The line names a file whose name has a few digits more or less.
+		usual := len("$  { \\builtin . " + d.State + "/run/12345-123456789 'termpilot set-up'; }")
+		for d.columns = usual - 2; d.columns <= usual+2; d.columns++ {
+			a := d.theirs()
+			a.runs("echo first", "first", 0)
+			lacks(d.T, a.screen(), "set-up", "builtin")
+			equal(d.T, "prompts", strings.Count(a.screen(), "top ~"), 2)
+		}
+	})
+}
+
 func TestScreenShowsTheCommandAsWritten(t *testing.T) {
 	inEach(t, "tmux", shellsWithKey, func(d *desk) {
 		d.needsKey()

@@ -5,6 +5,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -70,6 +71,7 @@ type desk struct {
 	*rig.Client
 	backend, shell string
 	fake           *itermtest.Server // or nil
+	columns        int               // of the person's tmux panes, if not 80
 }
 
 func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
@@ -141,7 +143,8 @@ func (d *desk) theirs() *term {
 	switch {
 	case d.backend == "tmux":
 		var tty string
-		t.pane, tty, _ = strings.Cut(d.Tmux("new-session", "-d", "-x80", "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i"), " ")
+		size := fmt.Sprint("-x", cmp.Or(d.columns, 80))
+		t.pane, tty, _ = strings.Cut(d.Tmux("new-session", "-d", size, "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i"), " ")
 		for _, listed := range d.list() {
 			if listed.TTY == tty {
 				t.id = listed.ID

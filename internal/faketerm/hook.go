@@ -29,7 +29,7 @@ type hook struct {
 }
 
 var (
-	setupLine = regexp.MustCompile(`^ { \\builtin \. '?([^']+)'? 'termpilot set-up'; }$`)
+	setupLine = regexp.MustCompile(`^ { \\builtin \. '?([^']+)'? 'termpilot set-up'; }(?: +;)?$`)
 	variable  = regexp.MustCompile(`(?m)^__pilot_(\w+)='(.*)'$`)
 	exported  = regexp.MustCompile(`(?m)^\\builtin eval '(\w+=.*) && \\builtin export`)
 	// setupStep matches the lines of a set-up script that follow the hook.

@@ -19,6 +19,8 @@ type Keyboard struct {
 	// owed are keys that tidy up after termpilot's own. They go with the next write, which
 	// saves a costly call and leaves no gap for the person's keys, or else when the keyboard is given back.
 	owed string
+	// lineBeforeProbe is the screen's last line, as it was before the latest probe was typed there.
+	lineBeforeProbe string
 	// toRecord, if set, is the nonce of the command that the next write will start. Its output is recorded, where the backend does that.
 	toRecord string
 }

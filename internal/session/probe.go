@@ -43,6 +43,7 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 		return shown
 	}
 	keys, erase := probe.Keys()
+	k.lineBeforeProbe = s.text.Last()
 	delivery, pressErr := k.pressAndRead(ctx, keys)
 	if delivery == NotTyped {
 		return found, false, pressErr

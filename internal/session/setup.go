@@ -50,7 +50,7 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 		return err
 	}
 
-	line, promptBefore := sh.SetupLine(path), s.log().Shell(s.status.Shell.PID).Prompt
+	line, promptBefore := k.erasable(sh.SetupLine(path)), s.log().Shell(s.status.Shell.PID).Prompt
 	promptEnd := s.text.End
 	// Each step is slow enough here for the person to type before the next. Their keys are cut, and pasted back afterwards.
 	if s.abilities().Costly && sh.Editing && !s.record.Owned {
@@ -118,6 +118,16 @@ func (s *Session) awaitSetup(ctx context.Context, answer, promptBefore string) e
 		return s.errNoAnswer()
 	}
 	return errHookAsks
+}
+
+// erasable returns a line of termpilot's own in a form that eraseLines can take off the screen, once it has been typed at this prompt.
+func (k *Keyboard) erasable(line string) string {
+	text := k.session.text
+	prompt := text.Last()
+	if k.owed != "" { // the screen still shows a probe
+		prompt = k.lineBeforeProbe
+	}
+	return transcript.Erasable(prompt, line, text.Columns)
 }
 
 // eraseLines waits for the prompt that follows some lines of termpilot's own, and takes those off the screen if that is safe.

@@ -52,7 +52,7 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 	}
 
 	promptEnd, nonce := s.text.End, shell.NewNonce()
-	ask := shell.Ask(nonce)
+	ask := k.erasable(shell.Ask(nonce))
 	if _, err := k.enter(ctx, shell.Shell{}, ask); err != nil {
 		return sh, err
 	}
@@ -78,7 +78,7 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 		return sh, err
 	}
 
-	setup, promptEnd := sh.InlineSetup(sh.FarPID), s.text.End
+	setup, promptEnd := k.erasable(sh.InlineSetup(sh.FarPID)), s.text.End
 	if _, err := k.enter(ctx, shell.Shell{}, setup); err != nil {
 		return sh, err
 	}

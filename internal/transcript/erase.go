@@ -8,6 +8,17 @@ import (
 	"termpilot/terminal"
 )
 
+// Erasable returns a line that is to be typed after an empty prompt, in a form whose rows [Erasure] can count.
+// After a line that ends just at the margin, zsh leaves a blank row that no text shows, and bash does not. So such a line is made longer.
+func Erasable(prompt, line string, columns int) string {
+	const mostSpaces = 2 // at the end of the prompt, which the text leaves out
+	end := terminal.Width(terminal.WithoutRightPrompt(prompt, columns)) + terminal.Width(line)
+	if (end+mostSpaces)%max(columns, 1) > mostSpaces {
+		return line
+	}
+	return line + strings.Repeat(" ", mostSpaces) + ";"
+}
+
 // Erasure returns the escape sequences that take some typed lines off the screen, along with what lies between them and the
 // upper lines of their prompt. The cursor must be on the last line of text, which is the next prompt. It is left
 // at the same place in that prompt. left is the text without those lines. ok is false if they are not all on the screen.
