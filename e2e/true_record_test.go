@@ -228,3 +228,17 @@ func TestNushellCommandThatEndsInAnAbbreviation(t *testing.T) {
 	g.runs("print fail", "fail", 0)
 	g.runs("print b # fail", "b", 0)
 }
+
+func TestLongLineThatWasTypedKeyByKey(t *testing.T) {
+	inEach(t, "tmux", []string{"zsh", "fish"}, func(d *desk) {
+		a := d.theirs()
+		a.runs("true", "", 0)
+		for _, width := range []int{80, 81, 160, 175} {
+			word := strings.Repeat("y", width-len("$ echo "))
+			a.gives(a.send(args{"text": "echo " + word, "enter": true}), word, 0)
+			last := a.read(args{"command": "last"})
+			equal(d.T, "output", last.Text, word)
+			equal(d.T, "missed", last.Missed, false)
+		}
+	})
+}

@@ -81,6 +81,9 @@ func (t Transcript) FindEcho(ctx context.Context, typed store.Typed) (EchoSite, 
 // NewsAfter returns what has appeared since some input was typed, apart from the echo of its first line.
 func (t Transcript) NewsAfter(ctx context.Context, typed store.Typed) (News, error) {
 	site, err := t.FindEcho(ctx, typed)
+	if site.Echoed {
+		site.After = site.afterBlankRow(site.After)
+	}
 	c, index := t.findCursor(typed.Cursor)
 	if err != nil || index < 0 {
 		return News{From: site.After}, err
@@ -125,7 +128,7 @@ func (l EchoSite) AfterCommand(run *store.Run) (Position, CommandEcho) {
 		return Position{}, NoEcho
 	}
 	if run.Nonce == "" { // it was sent as keys, so each of its lines runs before the next is echoed
-		return after, AllEcho
+		return l.afterBlankRow(after), AllEcho
 	}
 	for _, echo := range l.typed.Echoes[1:] {
 		next, echoed := afterEcho(l.text, after.Line, echo)
@@ -134,16 +137,23 @@ func (l EchoSite) AfterCommand(run *store.Run) (Position, CommandEcho) {
 		}
 		after = next
 	}
-	// After an echo that fills its row, bash and zsh have moved to the next one before Enter does.
-	around, _ := l.text.Select(terminal.Span{From: after.Line - 1, To: after.Line + 1})
-	skipsRow := run.Shell.Editing && run.Shell.Dialect.Traits().SkipsRow
-	if skipsRow && after.Column == 0 && len(around.Lines) == 2 && terminal.FillsRow(around.Lines[0], l.text.Columns) && around.Last() == "" {
-		after.Line++
+	if run.Shell.Editing && run.Shell.Dialect.Traits().SkipsRow {
+		after = l.afterBlankRow(after)
 	}
 	if run.Preamble > 0 {
 		after = Position{Line: after.Line + int64(run.Preamble)}
 	}
 	return after, AllEcho
+}
+
+// afterBlankRow moves the position that follows an echo past a blank row that is no output.
+// After an echo that fills its row, most line editors have moved to the next one before Enter does.
+func (l EchoSite) afterBlankRow(after Position) Position {
+	around, _ := l.text.Select(terminal.Span{From: after.Line - 1, To: after.Line + 1})
+	if after.Column == 0 && len(around.Lines) == 2 && terminal.FillsRow(around.Lines[0], l.text.Columns) && around.Last() == "" {
+		after.Line++
+	}
+	return after
 }
 
 // afterEcho returns the position that follows an echo that begins on a line, or a little below. The echo usually

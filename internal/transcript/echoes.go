@@ -105,6 +105,7 @@ func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
 	if prompt, ok := shell.BeforeWrapped(shown, first); ok {
 		return prompt, true
 	}
+	first, _ = splitEcho(e.text.Lines[line:], first, e.text.Columns)
 	at := strings.LastIndex(shown, " "+first)
 	if at < 0 {
 		return "", false
@@ -121,7 +122,7 @@ func (e echoes) site(entry int) Site {
 	}
 	from := echo + 1
 	if !shell.EscapesLineBreaks(e.text.Lines[echo]) {
-		from = min(from+strings.Count(e.entries[entry].Text, "\n"), len(e.text.Lines))
+		from = echo + linesOfEcho(e.text.Lines[echo:], e.entries[entry].Text, e.text.Columns)
 	}
 	next, isSure := e.nextPrompt(entry)
 	if isRunning := entry == len(e.entries)-1 && e.lines[entry+1] < 0; !isRunning && !e.showsPrompt(next, entry) {

@@ -11,9 +11,7 @@ import (
 // Erasable returns a line that is to be typed after an empty prompt, in a form whose rows [Erasure] can count.
 // After a line that ends just at the margin, zsh leaves a blank row that no text shows, and bash does not. So such a line is made longer.
 func Erasable(prompt, line string, columns int) string {
-	const mostSpaces = 2 // at the end of the prompt, which the text leaves out
-	end := terminal.Width(terminal.WithoutRightPrompt(prompt, columns)) + terminal.Width(line)
-	if (end+mostSpaces)%max(columns, 1) > mostSpaces {
+	if !reachesMargin(terminal.WithoutRightPrompt(prompt, columns)+line, columns) {
 		return line
 	}
 	return line + strings.Repeat(" ", mostSpaces) + ";"

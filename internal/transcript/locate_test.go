@@ -24,6 +24,11 @@ func TestLocateTheLatestCommand(t *testing.T) {
 		"a tall prompt, after a cd":       {"~|$ cd x|~/x|$ b|y|~/x|$", []string{"/ cd x", "/x b"}, "y", true},
 		"a marker shows a hook's line":    {"$ a|[termpilot earliera exit 1]|saw 1|$ b|y|saw 0|$", []string{"/ a", "/ b"}, "y", true},
 		"a marker shows a plain prompt":   {"$ a|[termpilot earliera exit 1]|$ cd x && b|Done|$ c|Done|$", []string{"/ a", "/ cd x && b", "/x c"}, "Done", true},
+		"zsh has split the echo":          {"$ go test ./internal|/redact|ok|$", []string{"/ go test ./internal/redact"}, "ok", true},
+		"twice, and once at a space":      {"$ go test ./interna|./redact ./internal/|pty|ok|$", []string{"/ go test ./interna ./redact ./internal/pty"}, "ok", true},
+		"output that repeats its end":     {"$ echo 1234567890 ab|ab|$", []string{"/ echo 1234567890 ab"}, "ab", true},
+		"the echo ends at the margin":     {"$ go test ./internal||ok|$", []string{"/ go test ./internal"}, "ok", true},
+		"output that starts blank":        {"$ go test||ok|$", []string{"/ go test"}, "|ok", true},
 		"its start has scrolled away":     {"y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "y", false},
 		"its start has been written over": {"$ a|x|y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "", false},
 	} {
