@@ -113,6 +113,21 @@ func TestFirstWordOnARequestStands(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUnansweredCheckIsOpen(t *testing.T) {
+	d := newDir(t)
+	for _, c := range []struct {
+		action    Action
+		shellSays string
+		want      bool
+	}{{Check, "", true}, {Check, "id empty", false}, {Check, "id withdrawn", false}, {Run, "", false}} {
+		rig.Must(t, d.Ask(Request{ID: "id", Action: c.action}))
+		rig.Must(t, d.appendTo(requestFile, c.shellSays))
+		if d.HasOpenCheck() != c.want {
+			t.Errorf("%+v: got %v", c, !c.want)
+		}
+	}
+}
+
 func TestHookThatNamesItsProgram(t *testing.T) {
 	const prompt = "prompt\t7\ta-1\t\t\tkey program=nu\t\n"
 	start := func(text string) string { return "start\t7\ta-1\t\t/\tperson\t" + text + "\n" }

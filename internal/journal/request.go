@@ -123,6 +123,14 @@ func (d Dir) Answer(id string) Answer {
 	return Unanswered
 }
 
+// HasOpenCheck reports whether the request is a [Check] that has been neither answered nor withdrawn.
+func (d Dir) HasOpenCheck() bool {
+	file, _ := home.ReadFile(d.File(requestFile)) // usually there is none
+	head, _, _ := strings.Cut(string(file), "\n")
+	words := strings.Fields(head)
+	return len(words) > 3 && Action(words[3]) == Check && d.Answer(words[0]) == Unanswered
+}
+
 // Jobs returns the process ids that the shell has listed with its answer to a [Check].
 func (d Dir) Jobs(id string) (pids []int) {
 	lines, _ := d.reply(id)

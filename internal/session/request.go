@@ -19,6 +19,9 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 	s, dir := k.session, k.session.journalDir()
 	r.PID = s.status.Shell.PID
 	r.Markers = cmp.Or(r.Markers, shell.Invisible) // so that a request that runs nothing prints nothing
+	if err := s.awaitLateKey(ctx); err != nil {
+		return journal.Withdrawn, err
+	}
 	if err := dir.Ask(r); err != nil {
 		return journal.Withdrawn, err
 	}
@@ -55,6 +58,19 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 		err = ctx.Err()
 	}
 	return answer, err
+}
+
+// awaitLateKey lets the shell read the key for a request that was withdrawn, if that may still be on its way.
+// It would otherwise start the next request's command, before the output of that was being recorded.
+func (s *Session) awaitLateKey(ctx context.Context) error {
+	dir := s.journalDir()
+	if !dir.HasOpenCheck() {
+		return nil
+	}
+	if answered, err := s.poll(ctx, detect.HandoverLimit, func() bool { return !dir.HasOpenCheck() }); !answered {
+		return err
+	}
+	return s.awaitPromptHooks(ctx, detect.PromptHooksLimit)
 }
 
 // isDrawingPrompt reads the process, and reports whether the shell has keys waiting although its line editor
