@@ -49,14 +49,20 @@ func TestMaskKeepsTheRecord(t *testing.T) {
 func TestMaskLosesNoLineOfALiveShell(t *testing.T) {
 	const commands = 300
 	d := newDir(t)
+	var appending sync.Mutex // under Wine, two appends at once can overwrite each other
+	add := func(line string) error {
+		appending.Lock()
+		defer appending.Unlock()
+		return d.appendTo(journalFile, line)
+	}
 	var hook sync.WaitGroup
 	hook.Go(func() {
 		for i := range commands {
-			_ = d.appendTo(journalFile, startOf(1, fmt.Sprint("echo ", i))) // a failure shows below
+			_ = add(startOf(1, fmt.Sprint("echo ", i))) // a failure shows below
 		}
 	})
 	for range 50 {
-		rig.Must(t, d.appendTo(journalFile, startOf(2, "login "+token)))
+		rig.Must(t, add(startOf(2, "login "+token)))
 		d.Mask([]Writer{{PID: 2}})
 	}
 	hook.Wait()
