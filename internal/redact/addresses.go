@@ -33,7 +33,7 @@ func (s *scan) urlPassword(at int) {
 	port := digits.skip(password, 0)
 	switch {
 	case notInUser.any(user), strings.Contains(user, "/"), strings.HasPrefix(s.line[end:], "@sha256:"): // an image's tag and digest
-	case port > 0 && afterPort.has(byteAt(password, port)), n < 0 && port == len(password):
+	case port > 0 && afterPort.has(byteAt(password, port)) && (n < 0 || !isGenerated(password)), n < 0 && port == len(password):
 	case hasPassword && password != "" && !isPlaceholder(password) && !isJoinedInCode(password):
 		s.mask(end-len(password), end)
 	case n >= 0 && isGenerated(user) && !isPlaceholder(user):

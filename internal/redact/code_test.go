@@ -52,7 +52,11 @@ var harmlessTexts = []string{
 	"a ? password : other1", `{name: "password", value: typed}`, `"registry-auth-token": "^5.0.1",`,
 	`<label for="password">Password</label>`, `<input type="password" id="password" autocomplete="current-password">`,
 	`Token: "#f8f8f2",`, "config.Certificates[0].PrivateKey = testP256PrivateKey", `echo "$TOKEN" | docker login --password-stdin`,
-	"the password is wrong",
+	"the password is wrong", "    token: OAuth2Token", "password := sha256hex", "'password' => 'required|string|min:8',",
+	"RESET_PASSWORD: 'auth/resetPassword',", "password: '#password-input',", "password: 'current-password',",
+	`<string name="password">Password</string>`, "docker build --secret id=npmrc,src=.npmrc .", "'@a/password': 4.0.11(@types/node@22.1.0)",
+	"- --password\n- --verbose", "\"--password\",\n\"--verbose\",", "- --token-file\n- abc123",
+	"- --password\n- $(DB_PASSWORD)", "FILE_PATH=a1b2c3d4e5f6a7b8",
 	// Prose, help and tests' results
 	"error: invalid token: expired", "failed to read password: timeout", "password: must be at least 8 characters", "Enter password:",
 	"Password: ", "[sudo] password for bob: ", "--- PASS: TestBase64 (0.00s)", "PASS  src/sha256.test.js", "# pass 12",

@@ -16,7 +16,8 @@ func (a *assignment) readSeparator(line string) (valueAt int, ok bool) {
 		bar := strings.IndexByte(head(rest, window), '|')
 		return at + bar + 1, bar >= 0
 	case hasAnyPrefix(rest, ":=", "=>", "?="):
-		return a.readSpaced(line, at+len(":=")), true
+		valueAt = a.readSpaced(line, at+len(":="))
+		return valueAt, rest[0] != ':' || a.name.isVariable() || quotes.has(byteAt(line, valueAt)) // in Go, a bare word is a name
 	case rest[0] == '=':
 		return a.readEquals(line, at)
 	case rest[0] == ':':

@@ -67,9 +67,11 @@ func (c candidate) isWholeEntry() bool {
 func (c candidate) isSecretSetting() bool {
 	switch text := c.text; {
 	case c.quoted:
-		return !strings.HasPrefix(c.after, "`") // a shell runs that
+		isCaption := text == "Password" && strings.HasPrefix(c.after, "<")
+		return !isCaption && !strings.HasPrefix(c.after, "`") // a shell runs that
 	case c.form == flag:
-		return text[0] != '-' && !isMetavariable(text) && !proseWords.has(text)
+		namesSecret := strings.HasPrefix(text, "id=") // docker build --secret
+		return text[0] != '-' && !namesSecret && !isMetavariable(text) && !proseWords.has(text)
 	case isSelector(text):
 		return !mentionsSecret(text[strings.LastIndexByte(text, '.'):])
 	}
@@ -85,10 +87,10 @@ func (c candidate) isSecretString() bool {
 	case c.form == inCall:
 		// The two strings may just be a list of names.
 		return isMixed(text) && !variableBytes.all(text) || c.name.isVariable() && smalls.all(text) && !sameWords(text, c.name.text)
-	case variableBytes.all(text) && strings.Contains(text, "_"), !alphanumerics.any(text):
+	case variableBytes.all(text) && strings.Contains(text, "_"), !alphanumerics.any(text), description.MatchString(text):
 		return false
 	}
-	return !sameWords(text, c.name.text)
+	return !sameWords(text[strings.LastIndexByte(text, '/')+1:], c.name.text) // RESET_PASSWORD: "auth/resetPassword"
 }
 
 // declarations are keywords and types that come before a name only in code.
@@ -112,7 +114,7 @@ func (c candidate) isSecretWord() bool {
 		return !isSentence(text) && c.name.isVariable() && !capitals.has(text[0])
 	case isSelector(operand):
 		return c.form == tight && !isInCode && !mentionsSecret(text)
-	case commonWords.has(operand), !alphanumerics.any(text), !endsEntry && hasOperator(after):
+	case commonWords.has(operand), c.form == labelled && typeName.MatchString(operand), !alphanumerics.any(text), !endsEntry && hasOperator(after):
 		return false
 	case isMixed(operand):
 		return !isInCode || !identifierBytes.all(operand) || !isCamelCase(operand) && c.name.kind == password

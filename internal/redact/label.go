@@ -66,10 +66,15 @@ var (
 	stars = regexp.MustCompile(`\*{3,}`)
 	// unquote puts each quoted string of a command on lines of its own, as the file that it is written to would have it.
 	unquote = strings.NewReplacer(`\n`, "\n", `"`, "\n", "'", "\n")
+	// unescape undoes a shell's backslashes in a label, and its ways to put a quote in a string.
+	// With backslashes the long label may be a pattern, so like the short one it counts only where a secret would be.
+	unescape = strings.NewReplacer(`\*`, "*", `\[REDACTED\]`, ShortLabel, `'"'"'`, "'", `'\''`, "'")
 )
 
 // HoldsLabel reports whether text holds [Label], or holds [ShortLabel] just where a secret would be masked, as in DB_PASSWORD=***.
-func HoldsLabel(text string) bool {
+func HoldsLabel(text string) bool { return holdsLabel(text) || holdsLabel(unescape.Replace(text)) }
+
+func holdsLabel(text string) bool {
 	if !strings.Contains(text, ShortLabel) || strings.Contains(text, Label) {
 		return strings.Contains(text, Label)
 	}

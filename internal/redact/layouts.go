@@ -84,6 +84,26 @@ func (s *scan) valueBelow(a assignment, valueAt int) bool {
 	return true
 }
 
+// listedArgument masks the value of a flag in a list that has a line for each argument, as Kubernetes' and MCP clients' settings do.
+// It reports whether the name is such a flag.
+func (s *scan) listedArgument(a assignment) bool {
+	rest, next := s.line[a.name.to:], s.lineAt(s.row+1)
+	isItem := rest == `",` || len(rest) <= 1 && strings.HasSuffix(strings.TrimRight(a.before, `"'`), "- ")
+	if !isItem || !strings.HasPrefix(a.name.text, "--") || len(next) <= a.name.from {
+		return false
+	}
+	at := a.name.from
+	if quotes.has(byteAt(s.line, at-1)) {
+		at--
+	}
+	isValue := byteAt(next, at-1) == byteAt(s.line, at-1) && byteAt(next, a.name.from) != '-'
+	if a.name.kind = kindOf(a.name.text, ""); a.name.kind >= vague && isValue {
+		a.form, a.style = flag, entryStyle
+		s.maskValue(s.row+1, at, a)
+	}
+	return true
+}
+
 // blockScalar masks the lines of a YAML block, and reports whether there is the sign for one at valueAt.
 // They are those that are indented further than column, where the key starts.
 func (s *scan) blockScalar(row, column, valueAt int) bool {

@@ -52,6 +52,9 @@ func (s *scan) namedValue(at int) {
 	if strings.HasPrefix(n.text, "-") && !strings.HasPrefix(n.text, "--") && a.before == "" { // a diff's sign
 		a.name.text, a.name.from, a.before = n.text[1:], n.from+1, "-"
 	}
+	if s.listedArgument(a) {
+		return
+	}
 	valueAt, hasValue := a.readSeparator(s.line)
 	isInPair := a.isInPair(s.line)
 	if !hasValue && !isInPair {

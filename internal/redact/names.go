@@ -4,7 +4,7 @@ import "strings"
 
 // nameHints are the texts, in any case, of which the name of a secret holds at least one.
 const nameHints = "pass pwd _pw rootpw bindpw psk secret token key auth bearer " +
-	"credential creds cookie session sig salt pepper mnemonic dockerconfig"
+	"credential creds cookie session sig salt pepper mnemonic dockerconfig _pat"
 
 // A kind says how much a name tells of its value.
 type kind int
@@ -38,7 +38,7 @@ var (
 		"bearer": token,
 		"key":    vague, "auth": vague, "credential": vague, "credentials": vague, "creds": vague, "cookie": vague,
 		"salt": vague, "pepper": vague, "keys": vague, "tokens": vague, "secrets": vague, "passwords": vague,
-		"dockerconfigjson": vague, "session": vague,
+		"dockerconfigjson": vague, "session": vague, "pat": vague,
 		"sig": inQuery, "signature": inQuery, "sessionid": inQuery, "jsessionid": inQuery,
 	}
 	// gluedEndings are those of kinds that are also found with nothing between them and the word before, as in PGPASSWORD.

@@ -41,7 +41,7 @@ var (
 		`<entry key="db.password">§</entry>`, "<key>Password</key>\n<string>§</string>", "<secret><![CDATA[§]]></secret>",
 		"ParameterKey=DBPassword,ParameterValue=§", "define('DB_PASSWORD', '§');", `'password' => '§',`, `password := "§"`,
 		`API_KEY: str = "§"`, `os.environ["API_KEY"] = "§"`, "requirepass §", "CREATE USER bob WITH PASSWORD '§';",
-		"CREATE USER bob IDENTIFIED BY '§';",
+		"CREATE USER bob IDENTIFIED BY '§';", "args:\n  - --password\n  - §", "\"args\": [\n  \"--api-key\",\n  \"§\"\n]",
 		// URLs and connection strings
 		"https://example.com/?user=bob&password=§&n=1", "GET /v1?access_token=§ HTTP/1.1",
 		`"https://example.com/x?a=1\u0026api_key=§"`, "Server=db;User Id=sa;Password=§;Encrypt=true", "Driver={x};Uid=sa;Pwd=§",
@@ -81,7 +81,7 @@ var (
 		"https://example.com/maps?key=§", "Authorization: AWS4-HMAC-SHA256 SignedHeaders=host, Signature=§", "sent Bearer § to it",
 		"https://§@example.com/repo.git", "curl -u §: x", "token                §", "secret_id            §", "vault login §",
 		"vault operator unseal §", "PrivateKey = §", "\"unseal_keys_b64\": [\n  \"§\"\n]", "Your token:\n  §",
-		"npm config set //example.com/:_authToken §", "AccountName=a;AccountKey=§;B=c",
+		"npm config set //example.com/:_authToken §", "AccountName=a;AccountKey=§;B=c", "GITHUB_PAT=§",
 	}
 	// linePrefixes are what pagers, searches, diffs, logs and comments put in front of a line.
 	linePrefixes = []string{
@@ -150,6 +150,8 @@ func TestAwkwardPasswords(t *testing.T) {
 	}
 	masksJust(t, `{"password":"§","user":"bob"}`, `a\"b\\`)
 	masksJust(t, `DB_PASSWORD='§'`, `it'\''s me`)
+	masksJust(t, "postgres://app:§@db/x", "0#"+noise(18))
+	masksJust(t, "SECRET_KEY='§'", strings.Repeat("s)23n8r^%s^fq0$dk@b4", 2))
 	masksJust(t, "NEO4J_AUTH=§", "neo4j/hunter2")
 	masksJust(t, "DB_PASSWORD=§", "password")
 	masksJust(t, "PRIVATE_KEY=§", "0x"+strings.Repeat("4c08a3", 10))
@@ -173,6 +175,14 @@ func TestRandomPasswordsAreSeldomMissed(t *testing.T) {
 				t.Errorf("%d of 1000 were missed: %q", len(missed), missed)
 			}
 		}
+	}
+}
+
+func TestValueThatWrapsBesideLineNumbers(t *testing.T) {
+	rows := []string{"   3 API_TOKEN=" + noise(15), "   3 " + noise(25), "   3 " + noise(12), "   4 PORT=80", ":"}
+	got, _ := Render(strings.Join(Mask(rows, 30), "\n"))
+	if want := "   3 API_TOKEN=[REDACTED]\n   3 [REDACTED]\n   3 [REDACTED]\n   4 PORT=80\n:"; got != want {
+		t.Errorf("got\n%s", got)
 	}
 }
 

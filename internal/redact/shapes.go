@@ -15,6 +15,7 @@ var (
 		struct interface func function lambda await async new yield typeof not self this value val data input raw args result
 		key token pwd hash hashed bytes32 accepted rejected wrong done
 		required optional enabled disabled empty unset missing invalid expired incorrect failed denied hidden masked redacted sensitive
+		current-password new-password
 		filtered default auto always prompt stdin env file files compat include omit same-origin read write bearer basic digest oauth
 		utf8 utf-8 base64 sha1 sha256 sha512 md5 scram-sha-256 x509 oauth2 rsa ed25519 aes256 aws4-hmac-sha256`)
 	// proseWords show that some words are a sentence.
@@ -83,8 +84,9 @@ func canBeSpoken(word string) bool {
 // isScrambled reports whether text is a generated password with signs in it, which can start like code by chance.
 // Most of its bytes are then of another class than the one before.
 func isScrambled(text string) bool {
-	const least = 10
-	if len(text) < least || !smalls.any(text) || !capitals.any(text) || blanks.any(text) || quotes.any(text) {
+	const least, long = 10, 32
+	isLong := len(text) >= long && digits.any(text) // as Django's keys are, which have no capitals
+	if len(text) < least || !smalls.any(text) || !capitals.any(text) && !isLong || blanks.any(text) || quotes.any(text) {
 		return false
 	}
 	changes := 0
@@ -94,7 +96,7 @@ func isScrambled(text string) bool {
 			changes++
 		}
 	}
-	return 2*changes >= len(text)-1
+	return 2*changes >= len(text)-1 || isLong && 5*changes >= 2*len(text)
 }
 
 // isMixed reports whether text has more to it than the letters and the punctuation of a name, as "hunter2" and "p@ss" do.
@@ -102,9 +104,10 @@ func isMixed(text string) bool {
 	return letters.any(text) && (digits.any(text) || strings.ContainsAny(text, "!@#$%^&*+=~") || looksRandom(text))
 }
 
-var number = regexp.MustCompile(`^-?(?:0[xX][[:xdigit:]_]{1,19}|[\^~>=]+\d[\d.]*|[\d_.,]+[a-zA-Z]{0,2}|#[[:xdigit:]]{6}|\d\*[<(]?[a-z]+)$`)
+var number = regexp.MustCompile(`^-?(?:0[xX][[:xdigit:]_]{1,19}|[\^~>=]+\d[\d.]*|[\d_.,]+[a-zA-Z]{0,2}|` +
+	`#[[:xdigit:]]{6}|\d\*[<(]?[a-z]+|\d+\.\d+\.\d+\(.*)$`)
 
-// isNumber reports whether text is like 0x1f, ^5.0.1, 30s, the colour #f8f8f2, or 1*tchar in a grammar.
+// isNumber reports whether text is like 0x1f, ^5.0.1, a version in pnpm's lock file, 30s, the colour #f8f8f2, or 1*tchar in a grammar.
 func isNumber(text string) bool {
 	return (text[0] == '#' || digits.any(head(text, 3))) && number.MatchString(text)
 }
@@ -182,6 +185,13 @@ func isSelector(text string) bool {
 	hasDot := strings.Contains(text, ".") || strings.Contains(text, "::") || strings.Contains(text, "->")
 	return hasDot && selectorBytes.all(text) && !digits.has(text[0]) && !digits.has(byteAt(text, strings.LastIndexByte(text, '.')+1))
 }
+
+var (
+	// typeName matches a name such as OAuth2Token, whose digit would otherwise make it look like a password.
+	typeName = regexp.MustCompile(`^[A-Z][A-Za-z]+\d{1,3}(Token|Hash|Key|String|Str|Bytes|Credentials?)$`)
+	// description matches strings that are about a field: a CSS selector, and rules such as "required|min:8".
+	description = regexp.MustCompile(`^[#.][a-z]+(-[a-z]+)+$|^(required|nullable|sometimes)\|`)
+)
 
 // isSentence reports whether some words are a message or a description, rather than a passphrase.
 func isSentence(text string) bool {

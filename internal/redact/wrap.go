@@ -19,6 +19,7 @@ func findWrapped(rows []string, columns int) (found []span) {
 	if wrapped == nil {
 		return nil
 	}
+	rows, gutters := withoutRepeatedNumbers(rows, wrapped)
 	j := joinRows(rows, wrapped)
 	s := scan{lines: j.lines, growing: true}
 	if slices.ContainsFunc(j.joined, func(line int) bool { return hasLongBase64(j.lines[line]) }) {
@@ -29,7 +30,28 @@ func findWrapped(rows []string, columns int) (found []span) {
 	for _, secret := range s.found {
 		found = j.appendSplit(found, secret)
 	}
+	for i, part := range found {
+		found[i].from, found[i].to = part.from+gutters[part.row], part.to+gutters[part.row]
+	}
 	return found
+}
+
+// withoutRepeatedNumbers cuts off the line number that `less -N` repeats on each row of a wrapped line.
+// It also returns how much each row has lost.
+func withoutRepeatedNumbers(rows []string, wrapped []int) (cut []string, gutters map[int]int) {
+	cut = rows
+	for _, row := range wrapped {
+		from := blanks.skip(rows[row], 0)
+		to := digits.skip(rows[row], from)
+		if to == from || byteAt(rows[row], to) != ' ' || !strings.HasPrefix(rows[row+1], rows[row][:to+1]) {
+			continue
+		}
+		if gutters == nil {
+			cut, gutters = slices.Clone(rows), map[int]int{}
+		}
+		cut[row+1], gutters[row+1] = rows[row+1][to+1:], to+1
+	}
+	return cut, gutters
 }
 
 // scanWithLinesAbove scans some rows, given in order, and those above them that may name a secret in them.
