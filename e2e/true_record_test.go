@@ -242,3 +242,28 @@ func TestLongLineThatWasTypedKeyByKey(t *testing.T) {
 		}
 	})
 }
+
+func TestRunsInAndAroundANestedShellKeepTheirOutput(t *testing.T) {
+	inEach(t, "tmux", mainShells, func(d *desk) {
+		d.Write("t", "echo >>runs; n=$(grep -c '' runs); echo run$n; exit $n")
+		d.addToRC(`eval "$(` + d.Binary + ` init ` + d.shell + `)"`)
+		a := d.theirs()
+		for i, line := range []string{"sh t", "!!", d.shell, "sh t", "exit 0"} {
+			a.press(line + "\r")
+			rig.Eventually(d.T, func() string {
+				screen := a.screen()
+				return rig.Unless(strings.Count(screen, "top ~\n$") == i+2, "no new prompt:\n%s", screen)
+			})
+		}
+		a.await(terminal.Idle)
+		runs := 0
+		for _, c := range rig.Do[control.Commands](d.Client, "list_commands", a.with()).Commands {
+			if c.Command == "sh t" {
+				runs++
+				first, _, _ := strings.Cut(a.read(args{"command": c.ID}).Text, "\n")
+				equal(d.T, "output", first, fmt.Sprint("run", *c.ExitCode))
+			}
+		}
+		equal(d.T, "runs", runs, 3)
+	})
+}

@@ -81,7 +81,7 @@ type line struct {
 // parse takes in some more lines. It skips one that is damaged.
 func (p *parser) parse(lines string) {
 	if p.running == nil {
-		p.running, p.shellIndex = map[int]int{}, map[int]int{}
+		p.running, p.shellIndex, p.atPrompt = map[int]int{}, map[int]int{}, map[int]int{}
 	}
 	p.Commands = slices.Grow(p.Commands, strings.Count(lines, "\n")/2)
 	for text := range strings.Lines(lines) {
@@ -144,6 +144,7 @@ type parser struct {
 	Log
 	shellIndex map[int]int // for each process id, its index in Shells
 	running    map[int]int // for each shell with a command running, its index in Commands
+	atPrompt   map[int]int // for each shell, how many commands were on record at its latest prompt
 	busy       maxHeap     // the index in Shells of each shell with a command running, and of some whose command has ended
 	sent       string      // the hash of the line that termpilot has typed since the last command started
 	lastEnd    string      // the id of the command whose end was read last
@@ -182,6 +183,9 @@ func (p *parser) start(l line) {
 	}
 	c.Sent = p.sent == anyLine || p.sent == hash(c.Text)
 	c.ByAgent = l.detail == "agent" || c.Sent
+	if sh := p.shell(l.pid); sh.Prompt == c.ID && sh.Stage == detect.AtPrompt && !p.Latest().Lost {
+		c.nested = len(p.Commands) - p.atPrompt[l.pid]
+	}
 	p.abandon(l.pid, Ended)
 	p.running[l.pid], p.sent = len(p.Commands), ""
 	p.Commands = append(p.Commands, c)
@@ -236,6 +240,7 @@ func (p *parser) prompt(l line) {
 		p.abandon(l.pid, Replaced)
 	}
 	*sh = Shell{PID: l.pid, Stage: detect.AtPrompt, Prompt: l.id}
+	p.atPrompt[l.pid] = len(p.Commands)
 	if p.sent == anyLine { // the line was empty
 		p.sent = ""
 	}

@@ -42,11 +42,13 @@ type Command struct {
 	Started, Ended time.Time // zero where the shell cannot tell
 	Prevented      Prevented
 	Stopped        bool // by termpilot
+
+	nested int // how many commands were recorded between its prompt and itself, by shells that it had started
 }
 
 // Prevented is what the hook kept a guarded command from doing to the person's shell.
 type Prevented struct {
-	Options bool // it changed options such as set -e, which were put back
+	Options bool // it changed options such as set -e or the trap for Ctrl-C, which were put back
 	Exit    bool // it would have ended the shell, and was itself ended instead
 	Close   bool // it did end the shell, and a new one took its place
 }
@@ -121,6 +123,24 @@ func (l Log) Command(id string) (c Command, latest, found bool) {
 		}
 	}
 	return Command{}, false, false
+}
+
+// AsEntered returns the commands in the order in which the screen shows them. bash records a command only when that ends, and so after
+// those of any shell that it has started. Such commands are left out for the one with an id, since they are a part of its output.
+func (l Log) AsEntered(id string) (commands []Command) {
+	for _, c := range l.Commands {
+		commands = slices.Insert(commands, len(commands)-c.nested, c)
+	}
+	at := slices.IndexFunc(commands, func(c Command) bool { return c.ID == id })
+	if at < 0 {
+		return commands
+	}
+	place := func(c Command) int { return slices.IndexFunc(l.Shells, func(sh Shell) bool { return sh.PID == c.PID }) }
+	end := at + 1
+	for end < len(commands) && commands[at].PID != 0 && place(commands[end]) > place(commands[at]) {
+		end++
+	}
+	return slices.Delete(commands, at+1, end)
 }
 
 // Running returns the command that the shell with a process id is running, if there is one.

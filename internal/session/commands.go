@@ -226,7 +226,7 @@ func (s *Session) locateIn(ctx context.Context, t transcript.Transcript, id stri
 	s.readProcess() // after the text, which may show a command that the journal does not have yet
 	log, job := s.log(), s.status.Foreground
 	var entries []transcript.Entry
-	for _, c := range log.Commands {
+	for _, c := range log.AsEntered(id) {
 		// bash 3.2 and plain sh cannot tell an empty line from one that they know nothing of.
 		can := log.Shell(c.PID).Can
 		mayBeBlank := c.ByAgent || c.Lost || !c.Unsure && (!can.Records || can.BashVersion > 0 && !can.Key)

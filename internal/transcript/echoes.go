@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -105,6 +104,9 @@ func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
 	if prompt, ok := shell.BeforeWrapped(shown, first); ok {
 		return prompt, true
 	}
+	if prompt, ok := e.promptOfRecalled(line, entry); ok {
+		return prompt, true
+	}
 	first, _ = splitEcho(e.text.Lines[line:], first, e.text.Columns)
 	at := strings.LastIndex(shown, " "+first)
 	if at < 0 {
@@ -115,13 +117,30 @@ func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
 	return shown[:at+1], rest == "" || isRightPrompt
 }
 
+// recall matches a line such as "$ sudo !!" or "$ ^tset^test", and its prompt.
+var recall = regexp.MustCompile(`^(.*?[$#%❯❱»›λ>] +)(?:.*!\S|\^.+\^)`)
+
+// promptOfRecalled is promptOf for an entry that was taken from the history, as by "!!". The shell prints what it has become on the next line.
+func (e echoes) promptOfRecalled(line, entry int) (prompt string, ok bool) {
+	text, lines := e.entries[entry].Text, e.text.Lines[line:]
+	if len(lines) < 2 || lines[1] != text || strings.Contains(lines[0], " "+text) {
+		return "", false
+	}
+	if match := recall.FindStringSubmatch(lines[0]); match != nil {
+		return match[1], true
+	}
+	return "", false
+}
+
 func (e echoes) site(entry int) Site {
 	echo := e.lines[entry]
 	if echo < 0 {
 		return e.siteWithoutEcho(entry)
 	}
 	from := echo + 1
-	if !shell.EscapesLineBreaks(e.text.Lines[echo]) {
+	if _, isRecalled := e.promptOfRecalled(echo, entry); isRecalled {
+		from++
+	} else if !shell.EscapesLineBreaks(e.text.Lines[echo]) {
 		from = echo + linesOfEcho(e.text.Lines[echo:], e.entries[entry].Text, e.text.Columns)
 	}
 	next, isSure := e.nextPrompt(entry)
@@ -235,70 +254,3 @@ func (e echoes) nextPrompt(entry int) (end int, isSure bool) {
 	}
 	return end, isSure
 }
-
-// promptHeight returns how many lines the prompt after an entry has above the one that is typed on: those that are also
-// above the entry's echo. Where in doubt it counts too few, since a line that it counts is left out of the output.
-func (e echoes) promptHeight(entry, nextPrompt int) (height int) {
-	echo := e.lines[entry]
-	toCompare := []int{echo}
-	limit, isKnown := e.markedHeight()
-	if !isKnown && e.measuredHeight != nil {
-		limit, isKnown = *e.measuredHeight, true
-	}
-	if !isKnown {
-		// Two commands in a row may both end in a line such as "Done", so compare with an earlier
-		// echo as well, and with the first prompt of all, which may be from before the shell had the hook.
-		limit, toCompare = e.leastGap(), append(toCompare, e.firstEchoInDir(entry))
-		if all := e.promptLines(e.promptsAt(entry), -1, echo); len(all) > 0 && e.staysInDir(entry) {
-			toCompare = append(toCompare, all[0])
-		}
-	}
-	limit = min(limit, slices.Min(toCompare), nextPrompt-echo-1)
-	differsAbove := func(other int) bool {
-		return !resembles(e.text.Lines[other-height-1], e.text.Lines[nextPrompt-height-1])
-	}
-	// Where the height is known, the present prompt will do as well. This one may be in another directory than the entry's own.
-	present := e.lines[len(e.entries)]
-	isLikePresent := func() bool { return isKnown && present > nextPrompt && !differsAbove(present) }
-	for height < limit && (!slices.ContainsFunc(toCompare, differsAbove) || isLikePresent()) {
-		height++
-	}
-	return height
-}
-
-// markedHeight returns the fewest lines between an end marker and the echo or prompt that follows, if there is such a marker.
-func (e echoes) markedHeight() (height int, found bool) {
-	height = PromptLines
-	for i, entry := range e.entries {
-		above := e.text.Lines[:max(e.lines[i+1], 0)]
-		above = above[max(len(above)-PromptLines-1, 0):]
-		if at := slices.IndexFunc(above, func(line string) bool { return isMarker(line, entry.ID, true) }); at >= 0 {
-			height, found = min(height, len(above)-at-1), true
-		}
-	}
-	return height, found
-}
-
-// firstEchoInDir returns the index of the earliest echo since the shell came to an entry's directory, which a prompt may show.
-func (e echoes) firstEchoInDir(entry int) (echo int) {
-	for i := entry; i >= 0 && cmp.Or(e.entries[i].Dir, e.entries[entry].Dir) == e.entries[entry].Dir; i-- {
-		if e.lines[i] >= 0 {
-			echo = e.lines[i]
-		}
-	}
-	return echo
-}
-
-// leastGap returns the fewest lines between an echo and the one before, or the top of the text. No prompt has more lines above its last.
-func (e echoes) leastGap() int {
-	gap, previous := PromptLines, -1
-	for _, line := range e.lines {
-		if line >= 0 {
-			gap, previous = min(gap, line-previous-1), line
-		}
-	}
-	return gap
-}
-
-// resembles reports whether two lines are the same but for their numbers, as those of two prompts are.
-func resembles(a, b string) bool { return detect.PromptHash(a) == detect.PromptHash(b) }

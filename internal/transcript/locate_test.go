@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -29,6 +30,11 @@ func TestLocateTheLatestCommand(t *testing.T) {
 		"output that repeats its end":     {"$ echo 1234567890 ab|ab|$", []string{"/ echo 1234567890 ab"}, "ab", true},
 		"the echo ends at the margin":     {"$ go test ./internal||ok|$", []string{"/ go test ./internal"}, "ok", true},
 		"output that starts blank":        {"$ go test||ok|$", []string{"/ go test"}, "|ok", true},
+		"a repeat by !!":                  {"$ t|1|$ !!|t|2|$", []string{"/ t", "/ t"}, "2", true},
+		"a repeat that shows otherwise":   {"me$ t x|1|me$ t  x|me$", []string{"/ t x", "/ t x"}, "1", false},
+		"output that quotes the prompt":   {"me$ a|x|me$ ls|boom|me$", []string{"/ a"}, "x", false},
+		"the run before ended alike":      {"9|1 failed|$ b|3 failed|$", []string{"/ a", "/ b"}, "3 failed", true},
+		"that, under a tall prompt":       {"1 failed||~/x|$ b|3 failed||~/x|$", []string{"/ a", "/ b"}, "3 failed", true},
 		"its start has scrolled away":     {"y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "y", false},
 		"its start has been written over": {"$ a|x|y|[termpilot lastlast exit 0]|$", []string{"/ a", "/ b"}, "", false},
 	} {
@@ -123,4 +129,24 @@ func locateOutput(t *testing.T, screen string, entries []Entry) (output string, 
 	out, err := transcript.EndingAt(site).Output(t.Context(), site.From, site.To, Shape{MaxBytes: 1000})
 	rig.Must(t, err)
 	return strings.ReplaceAll(out.Text, "\n", "|"), site.Found
+}
+
+func TestLocateStaysWithinAnyText(t *testing.T) {
+	lines := []string{"", "$", "$ a", "$ b", "$  a", "$ !!", "a", "x$", "~/x", "me$", "me$ a", "$ a^C", "$ go test ./internal", "/redact",
+		"[termpilot earliera exit 1]", "[termpilot earlierb exit 0]"}
+	texts := []string{"", "a", "b", "a\nb", "go test ./internal/redact"}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		screen, entries := make([]string, r.IntN(9)), make([]Entry, 1+r.IntN(4))
+		for i := range screen {
+			screen[i] = lines[r.IntN(len(lines))]
+		}
+		for i := range entries {
+			entries[i] = Entry{ID: fmt.Sprintf("earlier%c", 'a'+i), Text: texts[r.IntN(len(texts))], MayBeBlank: r.IntN(4) == 0}
+		}
+		site, err := of(screen...).Locate(t.Context(), entries, entries[r.IntN(len(entries))].ID, r.IntN(4) > 0)
+		if err != nil || site.From.Line < 0 || site.To < site.From.Line || site.To > int64(len(screen)) {
+			t.Fatalf("%+v in %q gave %+v, %v", entries, screen, site, err)
+		}
+	}
 }

@@ -82,17 +82,36 @@ func (e echoes) hasLeadingSpace(line int) bool { return privateLine.MatchString(
 
 // firstAbandoned returns the first line between an entry's echo and another line that was typed at a prompt and did not run, or else below.
 // It may have been given up, or shown again after a list of completions. isCertain is
-// false if it may also be output that quotes the prompt.
+// false if it may also be output that quotes the prompt, or the entry's real echo.
 func (e echoes) firstAbandoned(entry, below int) (line int, isCertain bool) {
 	const distinctive = 3 // a prompt of fewer characters, such as "$", starts many lines of output
 	prompts := e.promptsAt(entry)
 	isDistinctive := !slices.ContainsFunc(prompts, func(p string) bool { return utf8.RuneCountInString(strings.TrimSpace(p)) < distinctive })
 	for _, line := range e.promptLines(prompts, e.lines[entry], below) {
 		if isCertain = strings.HasSuffix(e.text.Lines[line], "^C") || e.hasLeadingSpace(line); isCertain || isDistinctive {
-			return line, isCertain || line >= below-1-PromptLines
+			return line, isCertain || e.showsOnlyPrompts(entry, line, below) && !e.isRepeat(entry)
 		}
 	}
 	return below, true
+}
+
+// showsOnlyPrompts reports whether all the lines between two others belong to prompts, as those after an entry do.
+func (e echoes) showsOnlyPrompts(entry, above, below int) bool {
+	if below == len(e.text.Lines) {
+		return above == below-1
+	}
+	prompts := len(e.promptLines(e.promptsAt(entry), above, below)) + 1
+	return below-above <= prompts*(1+e.promptHeight(entry, below))
+}
+
+// isRepeat reports whether an entry may have been given the echo of an earlier one with the same text, because its own looks different.
+func (e echoes) isRepeat(entry int) bool {
+	for i, other := range e.entries[:entry] {
+		if other.Text == e.entries[entry].Text && e.lines[i] < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // namesEntry reports whether a line has an entry's id, as its marker or its typed claim does.
