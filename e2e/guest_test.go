@@ -54,6 +54,15 @@ func TestFileSizeLimitDoesNotEndTheShell(t *testing.T) {
 	})
 }
 
+func TestTrapThatAPluginSetIsKept(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "zsh")
+	d.addToRC(`() { () { () { () { () { trap 'echo theirs' INT } } } } }`)
+	a := d.theirs()
+	a.runs("true", "", 0)
+	a.runs("trap >traps; grep INT traps", "trap -- 'echo theirs' INT", 0)
+}
+
 func TestSourcedFileLeavesThePersonsOptions(t *testing.T) {
 	inEach(t, "tmux", []string{"bash", "old-bash", "zsh"}, func(d *desk) {
 		d.Write("env.sh", "set -euo pipefail\nexport STAGE=test\nhelper() { echo helped; }\n")
@@ -64,6 +73,10 @@ func TestSourcedFileLeavesThePersonsOptions(t *testing.T) {
 		a.runs("echo $STAGE $NEVER_SET; helper", "test\nhelped", 0)
 		a.gives(a.run("source ./check.sh; echo unreached"), "", 3)
 		a.gives(a.run("source ./env.sh; false; echo unreached"), "", 1)
+		d.Write("trap.sh", "trap 'exit 130' INT\n")
+		a.runs("trap 'echo theirs' INT", "", 0)
+		contains(d.T, a.run("source ./trap.sh").Note, "Ctrl-C", "put back")
+		a.runs("trap >traps; grep -c 'theirs.*INT' traps; grep 130 traps; trap - INT", "1", 0)
 		a.gives(a.run("source ./env.sh", args{"isolate": false}), "", 0)
 		a.runs(`case $- in *e*) echo kept; esac`, "kept", 0)
 	})

@@ -166,6 +166,6 @@ func guardNote(p journal.Prevented) problem.Note {
 		return problem.Remark("It was ended where it would have ended the person's shell, by exit or under set -e. " +
 			"The shell's options are as they were.").Then(allow)
 	}
-	return problem.Remark("It changed options such as set -e, under which the person's next mistake could end their shell, " +
-		"so they were put back.").Then(allow).If(p.Options)
+	return problem.Remark("It changed options such as set -e, or the trap for Ctrl-C. The person's next mistake could then end their shell, " +
+		"so those were put back.").Then(allow).If(p.Options)
 }

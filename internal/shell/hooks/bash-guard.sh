@@ -30,6 +30,8 @@ __pilot_raise_guard() {
 	__pilot_their_error_trap=$__pilot_output
 	__pilot_capture builtin trap -p EXIT
 	__pilot_their_exit_trap=$__pilot_output
+	__pilot_capture builtin trap -p INT
+	__pilot_their_interrupt_trap=$__pilot_output
 	builtin trap '{ \__pilot_on_error "$?" "$_"; } 2>/dev/null' ERR
 	builtin trap '{ \__pilot_on_exit "$?"; } 2>/dev/null' EXIT
 	[[ ! -o posix ]] && ! builtin declare -F exit >/dev/null && ! builtin declare -F logout >/dev/null || builtin return 0
@@ -45,7 +47,8 @@ __pilot_list_error_options() {
 	done
 }
 
-# Puts the options and traps back as they were. An EXIT trap that the command has set is left, since it does no harm.
+# Puts the options and traps back as they were, since one for INT could end the shell at the person's next Ctrl-C.
+# An EXIT trap that the command has set is left, since it does no harm.
 __pilot_lower_guard() {
 	[[ -n ${__pilot_guard-} ]] || builtin return 0
 	if [[ $__pilot_guard = up ]]; then
@@ -57,6 +60,11 @@ __pilot_lower_guard() {
 		if __pilot_capture builtin trap -p EXIT && [[ $__pilot_output = *__pilot_on_exit* ]]; then
 			builtin trap - EXIT
 			builtin eval "${__pilot_their_exit_trap:+builtin $__pilot_their_exit_trap}"
+		fi
+		if __pilot_capture builtin trap -p INT && [[ $__pilot_output != "$__pilot_their_interrupt_trap" ]]; then
+			__pilot_prevented+=" options"
+			builtin trap - INT
+			builtin eval "${__pilot_their_interrupt_trap:+builtin $__pilot_their_interrupt_trap}"
 		fi
 		[[ -z ${__pilot_stands_in-} ]] || builtin unset -f exit logout
 	fi

@@ -3,17 +3,18 @@
 
 __pilot_is_defined() { (($+functions[$1] || $+aliases[$1])) }
 
-# Notes the person's traps, if the request's command needs a guard.
+# Notes whether the request's command needs a guard.
 __pilot_ready_guard() {
 	__pilot_guard=
-	__pilot_runs_unseen_code || builtin return 0
-	__pilot_guard=ready __pilot_their_error_trap=
+	! __pilot_runs_unseen_code || __pilot_guard=ready
+}
+
+# Sets __pilot_word to the command that would set a trap as it is now. Arguments: the trap's name, and a pattern for how zsh lists that.
+__pilot_describe_trap() {
 	__pilot_capture builtin trap
-	if (($+functions[TRAPZERR])); then
-		__pilot_their_error_trap="functions[TRAPZERR]=${(q)functions[TRAPZERR]}"
-	elif __pilot_word=${(M)${(f)__pilot_output}:#trap -- * (Z|)ERR} && [[ -n $__pilot_word ]]; then
-		__pilot_their_error_trap="builtin $__pilot_word"
-	fi
+	__pilot_word=${(M)${(f)__pilot_output}:#trap -- * $~2}
+	__pilot_word=${__pilot_word:+builtin $__pilot_word}
+	(($+functions[TRAP$1] == 0)) || __pilot_word="functions[TRAP$1]=${(q)functions[TRAP$1]}"
 }
 
 # Where the line editor is off, termpilot types a call of this before the command.
@@ -25,9 +26,13 @@ __pilot_raise_guard() {
 	builtin trap '{ \__pilot_on_error "$?" } 2>/dev/null' ZERR
 }
 
-# Notes the person's options, which are the arguments, and defines functions that stand in for builtins.
+# Notes the person's traps and options, which are the arguments, and defines functions that stand in for builtins.
 __pilot_stand_in() {
 	__pilot_guard=up __pilot_their_options=($@) __pilot_stand_ins=()
+	__pilot_describe_trap ZERR '(Z|)ERR'
+	__pilot_their_error_trap=$__pilot_word
+	__pilot_describe_trap INT INT
+	__pilot_their_interrupt_trap=$__pilot_word
 	__pilot_define exit '{ __pilot_exit "${1-$?}" } 2>/dev/null || builtin exit "${1-$__pilot_was}"'
 	__pilot_define logout '{ __pilot_exit "${1-$?}" } 2>/dev/null || builtin exit "${1-$__pilot_was}"'
 	# Under set -e, an error such as an unset variable ends zsh with no trap. So in a sourced file, that option turns into
@@ -54,7 +59,7 @@ __pilot_harden() {
 	builtin setopt err_exit no_err_return
 }
 
-# Puts the options and the ZERR trap back as they were.
+# Puts the options and traps back as they were, since one for INT could end the shell at the person's next Ctrl-C.
 __pilot_lower_guard() {
 	[[ ${__pilot_guard-} = up ]] || builtin return 0
 	__pilot_plainly __pilot_compare_options "${options[errexit]}" "${options[errreturn]}" "${options[unset]}" "${options[pipefail]}"
@@ -68,7 +73,12 @@ __pilot_compare_options() {
 	(($#__pilot_stand_ins == 0)) || builtin unfunction $__pilot_stand_ins
 	__pilot_guard= __pilot_softened=
 	builtin set -- $__pilot_their_options
+	__pilot_describe_trap INT INT
 	__pilot_output="options[errexit]=$1 options[errreturn]=$2 options[unset]=$3 options[pipefail]=$4; $__pilot_their_error_trap"
+	# A TRAPINT function is left, since it is an rc file's way to change what Ctrl-C does at the prompt.
+	[[ $__pilot_word = builtin* && $__pilot_word != "$__pilot_their_interrupt_trap" ]] || builtin return 0
+	__pilot_prevented+=" options"
+	__pilot_output="builtin trap - INT; $__pilot_output"$'\n'$__pilot_their_interrupt_trap
 }
 
 # Ends the command that is running, with all the files and functions that it is in, and reports an exit code for it.

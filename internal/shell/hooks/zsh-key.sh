@@ -55,7 +55,10 @@ __pilot_take_request() {
 	elif [[ $__pilot_action = resume ]]; then
 		__pilot_answer resumed && __pilot_resume && builtin zle .accept-line
 	elif [[ $__pilot_action != stop ]]; then
-		builtin trap "" INT # until this function returns, so that no line is left half entered
+		# Ignore Ctrl-C until this function returns, so that no line is left half entered. If the person
+		# has a trap, zsh might not put that back: it does not for one that was set in a deeper function.
+		__pilot_describe_trap INT INT
+		[[ -n $__pilot_word ]] || builtin trap "" INT
 		__pilot_claim && __pilot_load
 	fi
 }
