@@ -58,6 +58,31 @@ func TestStopEndsAllOfTheCommand(t *testing.T) {
 	})
 }
 
+func TestStopEndsAnIsolatedCommandAtAQuestion(t *testing.T) {
+	inEach(t, "tmux", []string{"bash", "old-bash", "zsh"}, func(d *desk) {
+		d.Write("takes-key", `stty raw; printf begun; dd bs=1 count=1 >/dev/null 2>&1; stty -raw`)
+		d.Write("catches", `stty -icanon; trap 'stty icanon; exit 0' INT; printf begun; read x`)
+		a := d.theirs()
+		a.stopsWhole("set -e\nsh takes-key\ntouch after")
+		a.stopsWhole("cd . || exit 1\nsh catches\ntouch after")
+	})
+}
+
+func TestStopSaysWhereLaterLinesMayHaveRun(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	d.writeMigration()
+	a := d.theirs()
+	a.is(a.run("(sh -c 'stty raw; printf begun; dd bs=1 count=1 2>&-; stty -raw'; true)", args{"until": "^begun"}), control.Matched)
+	contains(t, a.stop().Note, "may have run")
+	a.is(a.run("sh migrate 0; true", args{"until": "^begun"}), control.Matched)
+	lacks(t, a.stop().Note, "may have run")
+
+	a.logIn("bash")
+	a.is(a.run("sh ~/migrate 0; true", assume, args{"until": "^begun"}), control.Matched)
+	contains(t, a.stop().Note, "may have run")
+}
+
 func TestProgramThatOutlivesAStopKeepsItsCode(t *testing.T) {
 	inEach(t, "pty", mainShells, func(d *desk) {
 		a := d.theirs()

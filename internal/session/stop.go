@@ -70,7 +70,8 @@ type stopper struct {
 
 	abandoned    bool          // see [stopper.abandonCommand]
 	hookIsUntold bool          // see [stopper.tellHook]
-	toldShell    bool          // it has had SIGINT
+	toldShell    bool          // it, or the subshell that isolates the command, has had a signal
+	mayGoOn      bool          // that may not keep the rest of the command from running
 	shell        journal.Shell // as its hook described it then
 }
 

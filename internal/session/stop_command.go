@@ -7,6 +7,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/journal"
+	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/store"
 	"termpilot/procs"
@@ -24,13 +25,37 @@ func (st *stopper) abandonCommand() {
 	st.abandoned, st.shell = true, s.hookedShell()
 	st.recordStopped(true)
 	sh, system := s.status.Shell, s.call.system()
+	if s.isIsolating() {
+		st.tellIsolation()
+		return
+	}
 	if !s.table.IsInteractiveShell(sh) || !st.mayHaveMoreLines() {
 		return
 	}
+	hasSubshell := slices.ContainsFunc(s.table.Members(s.status.Job.Group), procs.Process.IsSubshell)
+	st.mayGoOn = sh.Dialect().Traits().OutlivesCtrlC || hasSubshell && s.status.Foreground.Input != detect.Lines
 	// If the shell is itself the job, Ctrl-C reaches it. The hook's signal is kept for if that fails, since it ends a wait as if all were well.
 	if st.hookIsUntold = true; !s.inShell() {
 		st.tellHook()
 		st.toldShell = system.KillOne(sh.PID, syscall.SIGINT) == nil
+	}
+}
+
+// isIsolating reports whether the running command is in a subshell of termpilot's own, which ends on SIGTERM once its program has.
+func (s *Session) isIsolating() bool {
+	c, known := s.log().Running(s.status.Shell.PID)
+	run := s.record.Run
+	return known && run != nil && run.Nonce == c.ID && run.EndsOnSignal
+}
+
+// tellIsolation sends that subshell SIGTERM. Ctrl-C would not do:
+// it is only a key to node at a question, and bash ignores one that a program has caught.
+func (st *stopper) tellIsolation() {
+	s := st.session
+	for _, p := range s.table.Members(s.status.Job.Group) {
+		if p.IsSubshell() && p.Parent == s.status.Shell.PID && st.mayHaveMoreLines() {
+			st.toldShell = s.call.system().KillOne(p.PID, syscall.SIGTERM) == nil
+		}
 	}
 }
 
@@ -54,9 +79,6 @@ func (st *stopper) mayHaveMoreLines() bool {
 		return false
 	}
 	c, known := s.log().Running(s.status.Shell.PID)
-	if run := s.record.Run; known && run != nil && run.Nonce == c.ID && run.EndsOnSignal {
-		return false
-	}
 	signalMayHarm := s.record.Sent != nil || s.status.Foreground.Input != detect.Lines || s.status.Shell.Dialect().Traits().TakesSignalsLate
 	if known && c.Text != "" && signalMayHarm {
 		program := s.status.Shell.Dialect().OnlyProgram(c.Text)
@@ -117,6 +139,14 @@ func (st *stopper) recordStopped(stopped bool) {
 			}
 		})
 	}
+}
+
+var goesOnNote = problem.Remark("If the program caught Ctrl-C, the rest of the command may have run; read the terminal to check.")
+
+// farShellWentOn reports whether the shell behind ssh or the like has reached the end of the caller's command, although that was stopped.
+func (st *stopper) farShellWentOn() bool {
+	run := st.session.record.Run
+	return run != nil && run.Shell.IsFar() && run.Stopped && !run.Told && st.session.progressOf(run).ended
 }
 
 // finishAbandoning is called when the stop is over. A program that is back at its own prompt has not been ended, and may yet

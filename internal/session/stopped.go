@@ -48,6 +48,7 @@ func (s *Session) commandOf(p procs.Process) (command string, secrets int) {
 func (st *stopper) resultOfJob() Stopped {
 	if st.step == detect.JobIsGone {
 		st.result.Stopped = true
+		st.add(goesOnNote.If(st.mayGoOn))
 		return st.result
 	}
 	st.listRemaining(st.survivors())
@@ -90,13 +91,14 @@ func (st *stopper) resultAtOwnPrompt(ctx context.Context, before detect.Process)
 	case before.Relay:
 		st.result.Stopped = true
 		st.note("The far side is back at its own prompt, and the connection was kept.")
+		st.add(goesOnNote.If(st.farShellWentOn()))
 	case before.Guess().State == terminal.Waiting: // it had nothing to stop
 		st.add(problem.Remark("The program is at its own prompt, and was left running.").Then(toQuit))
 	default:
 		st.result.Stopped = true
 		st.add(problem.Remark("The program is back at its own prompt, and was left running.").Then(toQuit))
 	}
-	st.add(problem.Remark("Once it ends, nothing more of its command line will run.").If(st.toldShell))
+	st.add(problem.Remark("Once it ends, nothing more of its command line will run.").If(st.toldShell && !st.mayGoOn))
 	st.note("Its last lines:\n%s", text)
 	return st.result, err
 }

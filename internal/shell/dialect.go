@@ -79,6 +79,8 @@ type Traits struct {
 	RawWhileWorking bool
 	// EntersOnlyOnCR is set if the line editor takes a line feed for another key than Enter.
 	EntersOnlyOnCR bool
+	// OutlivesCtrlC is set if no signal keeps it from a command's next statement, once a program has caught Ctrl-C.
+	OutlivesCtrlC bool
 	// TakesSignalsLate is set if a SIGINT may take effect only after the command has ended, and so cut the hook's report short.
 	TakesSignalsLate bool
 	// NoJobControl is set if the programs that the shell starts stay in its own process group.

@@ -18,7 +18,7 @@ type nushell struct{}
 
 var nushellTraits = Traits{
 	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]", SetsNoHandler: true, ReadsWithEditor: true,
-	TakesSignalsLate: true,
+	TakesSignalsLate: true, OutlivesCtrlC: true,
 	IsInteractive: hasOnlyOptions("-e", "--execute", "--config", "--env-config", "--plugin-config",
 		"-I", "--include-path", "-m", "--table-mode", "--error-style"),
 }

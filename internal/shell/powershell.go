@@ -20,7 +20,7 @@ type powerShell struct{}
 var powerShellTraits = Traits{
 	Programs: []string{"pwsh"}, InitLine: "termpilot init pwsh | Out-String | Invoke-Expression",
 	IsInteractive: powerShellIsInteractive, SetsNoHandler: true, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
-	EntersOnlyOnCR: true,
+	EntersOnlyOnCR: true, OutlivesCtrlC: true,
 }
 
 func (powerShell) Traits() Traits { return powerShellTraits }

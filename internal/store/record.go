@@ -180,7 +180,8 @@ type Run struct {
 	PromptEnd string `json:"prompt_end,omitempty"`
 	// Unsettled is set if the screen did not show a prompt when it was entered. If the screen was behind, its echo is further down.
 	Unsettled bool `json:"unsettled,omitempty"`
-	// EndsOnSignal is set if it runs in a subshell that SIGINT ends, and whose directory and variables the shell then has yet to take on.
+	// EndsOnSignal is set if it runs in a subshell that ends on a signal once its program has,
+	// and whose directory and variables the shell then has yet to take on.
 	EndsOnSignal bool `json:"ends_on_signal,omitempty"`
 	// MayExec is set if it might replace the shell.
 	MayExec bool `json:"may_exec,omitempty"`
