@@ -71,6 +71,27 @@ func TestHalfTypedLineInAProgram(t *testing.T) {
 	})
 }
 
+func TestPersonHasBegunToAnswerTheAgentsProgram(t *testing.T) {
+	inEach(t, "tmux", oneShell, func(d *desk) {
+		a := d.theirs()
+		a.start(rig.Need(d.T, "bash") + ` -c 'until rm go; do sleep 0.02; done 2>/dev/null; read -ep "File: " x'`)
+		d.Write("go", "")
+		a.awaitScreen("File:")
+		a.press("notes")
+		a.awaitScreen("File: notes")
+		a.is(a.wait(), control.Waiting)
+		a.refusesInput(line("y"), "half-typed")
+		a.press("\r")
+		a.is(a.wait(args{"until": "never"}), control.Done)
+
+		a.run(`sh -c 'echo begun; exec cat >out'`, args{"until": "^begun"})
+		a.send(args{"text": "mine", "wait_seconds": 1})
+		a.press(" theirs")
+		a.awaitScreen("mine theirs")
+		a.refusesInput(line("x"), "half-typed")
+	})
+}
+
 func TestHalfTypedLineAtAShell(t *testing.T) {
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
@@ -123,6 +144,42 @@ func TestInputForAReaderThatHasEnded(t *testing.T) {
 		a.awaitScreen("\n$")
 		a.runs("echo plain", "plain", 0)
 	})
+}
+
+func TestInputThatAProgramLeftUnreadIsToldOf(t *testing.T) {
+	inEach(t, "pty", mainShells, func(d *desk) {
+		a := d.theirs()
+		a.run(`sh -c 'printf "Name: "; read x; until rm go; do sleep 0.02; done 2>&-'`, args{"until": "Name:"})
+		id := a.send(args{"text": "Al\necho le''ft\n", "wait_seconds": 0}).CommandID
+		d.Write("go", "")
+		a.awaitScreen("\nleft\nhook saw 0\ntop ~\n$")
+		contains(d.T, a.wait(args{"command": id}).Note, "the shell has run the rest")
+	})
+}
+
+func TestEscapeEndsAnInsertionInAFullScreenProgram(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	a := d.theirs()
+	a.run(`sh -c 'stty -icanon -echo; printf "\033[?1049h"; echo begun; head -c 6 >/dev/null; printf "hello\b"; exec cat >/dev/null'`,
+		args{"until": "^begun"})
+	a.press("ihello")
+	a.shows("hello")
+	a.press("\x1b")
+	a.send(args{"text": ":w", "enter": true, "wait_seconds": 0})
+}
+
+func TestFishTakesACommandAfterUpAndDown(t *testing.T) {
+	t.Parallel()
+	a := newDesk(t, "tmux", "fish").theirs()
+	a.runs("true", "", 0)
+	a.press("echo one\r")
+	a.awaitScreen("\none\nhook saw 0\ntop home\n$")
+	a.press("\x1b[A")
+	a.awaitScreen("$ echo one")
+	a.press("\x1b[B")
+	a.awaitScreen("\n$")
+	a.runs("echo two", "two", 0)
 }
 
 func TestEachCallerHasItsOwnReader(t *testing.T) {

@@ -16,7 +16,7 @@ type Look struct {
 // each the [Width] of the line's text before that end of the piece.
 type Piece struct{ Line, From, To int }
 
-// Typing says whether the person has begun a line. Only a backend that sees their keys can tell; in the others it is empty.
+// Typing says whether the person has begun a line. It is empty if that is not known, as on a backend that does not see their keys.
 type Typing string
 
 // The values.

@@ -28,7 +28,7 @@ type LineHistory struct {
 	Own bool
 	// AsLeft is set if the line is as it was when an agent's last input had had its effect.
 	AsLeft bool
-	// IsAgentsJob is set if an agent started the program, and so has had the chance to see its prompts while they were empty.
+	// IsAgentsJob is set if an agent started the program. A line that ends in a space is then taken for a prompt, whatever it says.
 	IsAgentsJob bool
 	// HasScrolled is set unless an agent has typed within the last few lines.
 	HasScrolled bool
@@ -100,7 +100,7 @@ func (s Screen) checkEditedLine(h LineHistory) (LineState, Rule) {
 	switch {
 	case isKnown(line.Text()):
 		return LineIsFree, "known-prompt"
-	case textAfter(before, isKnown) != "" && (!h.AsLeft || !endsAsPrompt(before)):
+	case textAfter(before, isKnown) != "" && (!h.AsLeft || !endsAsPrompt(before) && textAfter(before, isQuestion) == ""):
 		return LineIsTaken, "text-after-known-prompt"
 	case (s.Text.Alternate || s.Text.Look != nil) && statusLine.MatchString(before) && line.Number >= s.lastLineNumber() && !h.AsLeft:
 		return LineIsTaken, "text-on-status-line"
@@ -108,7 +108,7 @@ func (s Screen) checkEditedLine(h LineHistory) (LineState, Rule) {
 		return LineIsFree, "full-screen"
 	case textAfter(line.Text(), isOneWord) != "":
 		return LineIsTaken, "text-after-usual-prompt"
-	case h.AsLeft, h.IsAgentsJob, endsAsPrompt(before), notTyped.MatchString(before):
+	case h.AsLeft, h.IsAgentsJob && before != line.Before, endsAsPrompt(before), notTyped.MatchString(before):
 		return LineIsFree, "nothing-follows-prompt"
 	case textAfter(before, isPrompt) != "", s.Text.Look != nil && textAfter(before, isQuestion) != "":
 		return LineIsTaken, "text-after-likely-prompt"

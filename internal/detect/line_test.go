@@ -25,6 +25,7 @@ func withCaret(text string) Screen {
 
 func TestCheckLine(t *testing.T) {
 	asLeft, knows := LineHistory{AsLeft: true}, LineHistory{Prompts: []uint32{PromptHash("➜  api git:(main)")}}
+	askedBefore := LineHistory{AsLeft: true, Prompts: []uint32{PromptHash("Name:")}}
 	for name, c := range map[string]struct {
 		process   Process
 		screen    string
@@ -65,7 +66,9 @@ func TestCheckLine(t *testing.T) {
 		"keys typed ahead of a build":      {compiler, "make instcompiling\n|", "", false, LineHistory{HasScrolled: true}, LineInDoubt, "output-may-hide-line"},
 		"a timer's output, no key pressed": {repl, "~$ tick|", terminal.NoKeys, false, LineHistory{}, LineIsFree, "no-keys-on-line"},
 		"a line that fzf has filled in":    {ssh, "~$ rm -r x|", terminal.Entered, false, LineHistory{}, LineIsTaken, "text-after-known-prompt"},
-		"a default in the agent's own job": {repl, "Name: proj|", "", false, LineHistory{IsAgentsJob: true}, LineIsFree, "nothing-follows-prompt"},
+		"a question of the agent's job":    {repl, "app.json: replace it |", "", false, LineHistory{IsAgentsJob: true}, LineIsFree, "nothing-follows-prompt"},
+		"text there, between two calls":    {repl, "Name: proj|", "", false, LineHistory{IsAgentsJob: true}, LineIsTaken, "text-after-likely-prompt"},
+		"a default at a known question":    {repl, "Name: proj|", "", false, askedBefore, LineIsFree, "nothing-follows-prompt"},
 		"a menu":                           {repl, "❯ Red\n  Blue|", "", false, LineHistory{}, LineIsFree, "no-prompt-on-line"},
 	} {
 		o := Observation{Process: c.process, Screen: withCaret(c.screen)}

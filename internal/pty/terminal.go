@@ -281,6 +281,9 @@ func (t *Terminal) Read(span terminal.Span) terminal.Text {
 	defer t.mu.Unlock()
 	text := t.screen.Text(span)
 	text.Info, text.Revision, text.Typing = t.describeLocked(), t.revision, t.typist.typing(t.keyboard.collectsLines, t.caretLine)
+	if text.Alternate && t.typist.escaped { // it ends an insertion in vim, but leaves a line half typed in a shell under tmux
+		text.Typing = ""
+	}
 	text.Behind = t.pace.isBehind() && !t.info.Exited
 	return text
 }

@@ -33,6 +33,7 @@ type typist struct {
 	held      bool   // the last of them went to the tty's own line buffer, where no program can take it before Enter
 	pasting   bool
 	entered   bool      // the line was last ended by their Enter
+	escaped   bool      // they have pressed Escape since then
 	pressedAt time.Time // zero once the screen has changed
 
 	// After a key such as Up or Tab, only the screen tells what the line holds. These describe it as it was with nothing typed.
@@ -57,6 +58,7 @@ func (t *typist) press(input string, collectsLines bool, line func() terminal.Ca
 		case key == keys.Backspace, key == "\b":
 			t.typed = t.typed[:max(len(t.typed)-1, 0)]
 		case !report.MatchString(key):
+			t.escaped = t.escaped || key == keys.Escape
 			t.edit(line())
 		}
 	}

@@ -42,7 +42,7 @@ func (s *Session) Watch(ctx context.Context, target Target) (w *Watch, err error
 		w = s.newWatch(detect.WatchesTerminal, nil)
 		w.awaited = id
 	}
-	w.isChosen, w.firstState, w.firstTextEnd = id != "", s.State(), s.text.End
+	w.isChosen, w.firstState, w.firstLine, w.firstTextEnd = id != "", s.State(), s.lineHash(), s.text.End
 	if w.isChosen && id != transcript.CommandOf(since) && w.standing().IsFollowed {
 		since = "" // it is from a later command, and would hide all of this one's output
 	}

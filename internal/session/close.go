@@ -68,8 +68,8 @@ func (k *Keyboard) BusyReason(ctx context.Context) string {
 	var reasons []string
 	jobs, jobsKnown := s.backgroundJobs()
 	if s.State() == terminal.Idle && s.ReadScreen(ctx) == nil && s.CheckTakesInput() == nil {
-		if k.holdsDraft(ctx) {
-			reasons = append(reasons, "has a line that the person has half typed")
+		if k.holdsDraft(ctx) { // so the shell cannot be asked for its jobs
+			return "has a line that the person has half typed"
 		}
 		jobs = k.keepListedJobs(ctx, jobs)
 	}

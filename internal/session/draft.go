@@ -81,6 +81,9 @@ func (w *Watch) recordLine(outcome detect.Outcome) error {
 	if !isAtRest && (outcome != detect.PatternFound || s.text.CaretLine().Text() == "") {
 		return nil
 	}
+	if !w.hasTyped() && w.firstState == terminal.Waiting && w.firstLine == s.lineHash() { // the person has had time to type on it
+		return nil
+	}
 	name, hash := s.promptName(0), s.lineHash()
 	isOwn := isAtRest && outcome != detect.WantsSecret && w.ownPrompt != "" && (w.leavesText || name == w.ownPrompt)
 	if !isOwn && w.run == nil && !w.cause.SentKeys() {
@@ -169,7 +172,8 @@ func (k *Keyboard) findDraftInProgram(ctx context.Context, continues bool) (refu
 	s := k.session
 	o := s.Observe()
 	// The tty keeps a caller's unfinished line even if output has moved it up the screen.
-	isOwn := s.showsOwnLine() || o.Process.Input == detect.Lines && strings.HasPrefix(s.record.OwnLine.Prompt, "line ")
+	hasMovedUp := strings.HasPrefix(s.record.OwnLine.Prompt, "line ") && s.record.OwnLine.Prompt != s.promptName(0)
+	isOwn := s.showsOwnLine() || o.Process.Input == detect.Lines && hasMovedUp
 	if run := s.record.Run; run != nil && !run.Told && run.Line == s.text.CaretLine().Number {
 		isOwn = true // nothing shows below the caller's command yet
 	}

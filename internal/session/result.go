@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/store"
 	"termpilot/internal/transcript"
@@ -70,6 +71,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	}
 	r.Notes = slices.Concat(w.notes, []problem.Note{
 		guardNote(w.progress.prevented), w.adviseOnCursor(ctx, r), pagerNote.If(r.Outcome.WantsKeys() && s.showsPager()),
+		ranInShellNote.If(over && w.inputReachedShell()),
 		unenteredNote.If(w.cause == detect.WatchesTerminal && r.Command == "" && s.status.Foreground.LooksIdle() && s.showsOwnLine()),
 	})
 	err := errors.Join(w.recordLine(decided.Outcome), w.recordTold(decided))
@@ -78,9 +80,21 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 }
 
 var (
-	pagerNote     = problem.Remark("It is a pager: send q to leave it, or Space for the next page.")
-	unenteredNote = problem.Remark("The line that was sent has not been entered; send Enter to run it.")
+	pagerNote      = problem.Remark("It is a pager: send q to leave it, or Space for the next page.")
+	unenteredNote  = problem.Remark("The line that was sent has not been entered; send Enter to run it.")
+	ranInShellNote = problem.Remark("The program ended without reading all that was sent to it, so the shell has run the rest.").
+			Then(problem.ListCommands)
 )
+
+// inputReachedShell reports whether a line that was sent to the watch's command is on record as a later command.
+func (w *Watch) inputReachedShell() bool {
+	commands := w.session.log().Commands
+	at := slices.IndexFunc(commands, func(c journal.Command) bool { return c.ID == w.awaited })
+	if w.input == nil || at < 0 || w.run != nil && w.run.At.Equal(w.input.At) { // in the last case, the input was for the shell
+		return false
+	}
+	return slices.ContainsFunc(commands[at+1:], func(c journal.Command) bool { return slices.Contains(w.input.Echoes, transcript.EchoOf(c.Text)) })
+}
 
 func (s *Session) showsPager() bool {
 	return slices.ContainsFunc(s.JobProcesses(), procs.Process.IsPager) || s.screen().ShowsPagerPrompt()

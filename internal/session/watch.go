@@ -37,8 +37,9 @@ type Watch struct {
 	leavesText   bool            // that input did not end with Enter
 	expected     reader.Reader   // what the caller knew of the reader once it had typed, if it has
 
-	// These are the state of a terminal that is only watched, and the end of its text, when the watch began.
+	// These are the state of a terminal that is only watched, a hash of the line at its cursor, and the end of its text, when the watch began.
 	firstState   terminal.State
+	firstLine    uint32
 	firstTextEnd int64
 
 	// These are for a command that is not tracked, but that the hook may report all the same.

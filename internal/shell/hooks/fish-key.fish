@@ -51,7 +51,7 @@ function __pilot_key
         __pilot_press_their_key
     else if test "$__pilot_epoch" != 0; and test (builtin math $__pilot_epoch + (builtin path mtime -R $__pilot_dir/clock)) -gt $__pilot_head[3]
         __pilot_answer $__pilot_request late
-    else if test -n "$__pilot_reading"; or builtin commandline --paging-mode; or builtin commandline --search-mode
+    else if test -n "$__pilot_reading"; or builtin commandline --paging-mode
         __pilot_answer $__pilot_request nested
     else if not string match -qr '\A([[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' -- "$__pilot_draft"
         __pilot_answer $__pilot_request draft
