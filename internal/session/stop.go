@@ -71,7 +71,7 @@ type stopper struct {
 	abandoned    bool          // see [stopper.abandonCommand]
 	hookIsUntold bool          // see [stopper.tellHook]
 	toldShell    bool          // it, or the subshell that isolates the command, has had a signal
-	mayGoOn      bool          // that may not keep the rest of the command from running
+	mayGoOn      bool          // see [Session.mayOutliveCtrlC]
 	shell        journal.Shell // as its hook described it then
 }
 

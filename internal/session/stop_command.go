@@ -3,6 +3,7 @@ package session
 import (
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 
 	"termpilot/internal/detect"
@@ -32,13 +33,21 @@ func (st *stopper) abandonCommand() {
 	if !s.table.IsInteractiveShell(sh) || !st.mayHaveMoreLines() {
 		return
 	}
-	hasSubshell := slices.ContainsFunc(s.table.Members(s.status.Job.Group), procs.Process.IsSubshell)
-	st.mayGoOn = sh.Dialect().Traits().OutlivesCtrlC || hasSubshell && s.status.Foreground.Input != detect.Lines
+	st.mayGoOn = s.mayOutliveCtrlC()
 	// If the shell is itself the job, Ctrl-C reaches it. The hook's signal is kept for if that fails, since it ends a wait as if all were well.
 	if st.hookIsUntold = true; !s.inShell() {
 		st.tellHook()
 		st.toldShell = system.KillOne(sh.PID, syscall.SIGINT) == nil
 	}
+}
+
+// mayOutliveCtrlC reports whether the rest of the command would run if its program caught Ctrl-C, even though the shell has had SIGINT.
+func (s *Session) mayOutliveCtrlC() bool {
+	if s.status.Shell.Dialect().Traits().OutlivesCtrlC {
+		c, _ := s.log().Running(s.status.Shell.PID)
+		return strings.ContainsAny(c.Text, ";\n")
+	}
+	return s.status.Foreground.Input != detect.Lines && slices.ContainsFunc(s.table.Members(s.status.Job.Group), procs.Process.IsSubshell)
 }
 
 // isIsolating reports whether the running command is in a subshell of termpilot's own, which ends on SIGTERM once its program has.

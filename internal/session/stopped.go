@@ -48,7 +48,7 @@ func (s *Session) commandOf(p procs.Process) (command string, secrets int) {
 func (st *stopper) resultOfJob() Stopped {
 	if st.step == detect.JobIsGone {
 		st.result.Stopped = true
-		st.add(goesOnNote.If(st.mayGoOn))
+		st.add(goesOnNote.If(st.mayGoOn && st.result.Method == "ctrl-c"))
 		return st.result
 	}
 	st.listRemaining(st.survivors())
