@@ -40,6 +40,17 @@ func TestPromptCommandRunFromAFunction(t *testing.T) {
 	contains(t, g.record(), "agent (exit 4) 4, person (exit 3) 3")
 }
 
+// ble.sh also keeps a copy of the options that a command has left, which it sets again before the next.
+func TestCopyOfTheOptionsIsPutBack(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	d.addToRC("BLE_VERSINFO=(0 4)")
+	d.Write("env.sh", "_ble_bash_set=ehuB")
+	a := d.theirs()
+	contains(t, a.run("source ./env.sh").Note, "put back")
+	a.runs("echo $_ble_bash_set", "hB", 0)
+}
+
 func TestFileSizeLimitDoesNotEndTheShell(t *testing.T) {
 	inEach(t, "pty", everyShell, func(d *desk) {
 		g := d.newGuest()

@@ -25,7 +25,7 @@ builtin declare -ft termpilot_guard
 __pilot_raise_guard() {
 	__pilot_guard=up
 	__pilot_list_error_options
-	__pilot_their_options=$__pilot_options
+	__pilot_their_options=$__pilot_options __pilot_their_flags=${-//[!eu]}
 	__pilot_capture builtin trap -p ERR
 	__pilot_their_error_trap=$__pilot_output
 	__pilot_capture builtin trap -p EXIT
@@ -55,6 +55,7 @@ __pilot_lower_guard() {
 		__pilot_list_error_options
 		[[ $__pilot_options = "$__pilot_their_options" ]] || __pilot_prevented+=" options"
 		builtin eval "builtin set $__pilot_their_options"
+		[[ -z ${BLE_VERSINFO[1]-} ]] || __pilot_restore_saved_flags
 		builtin trap - ERR
 		builtin eval "${__pilot_their_error_trap:+builtin $__pilot_their_error_trap}"
 		if __pilot_capture builtin trap -p EXIT && [[ $__pilot_output = *__pilot_on_exit* ]]; then
@@ -70,6 +71,14 @@ __pilot_lower_guard() {
 	fi
 	builtin set "$__pilot_had_errtrace"
 	__pilot_guard= __pilot_stands_in=
+}
+
+# ble.sh turns -e and -u off after each command, and on again before the next from a copy of its own.
+__pilot_restore_saved_flags() {
+	__pilot_word=${_ble_bash_set-}
+	[[ ${__pilot_word//[!eu]} != "$__pilot_their_flags" ]] || builtin return 0
+	__pilot_prevented+=" options"
+	builtin printf -v _ble_bash_set %s "${__pilot_word//[eu]}$__pilot_their_flags"
 }
 
 # Succeeds unless this is a subshell. bash 3.2 has no variable that tells.
