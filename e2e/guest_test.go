@@ -40,15 +40,18 @@ func TestPromptCommandRunFromAFunction(t *testing.T) {
 	contains(t, g.record(), "agent (exit 4) 4, person (exit 3) 3")
 }
 
-// ble.sh also keeps a copy of the options that a command has left, which it sets again before the next.
-func TestCopyOfTheOptionsIsPutBack(t *testing.T) {
+// ble.sh also has an exit of its own, and keeps a copy of the options that a command has left, which it sets again before the next.
+func TestGuardUnderAnotherLineEditor(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
-	d.addToRC("BLE_VERSINFO=(0 4)")
+	d.addToRC(`BLE_VERSINFO=(0 4); exit() { builtin exit "$@"; }`)
+	d.Write("check.sh", "exit 3")
 	d.Write("env.sh", "_ble_bash_set=ehuB")
 	a := d.theirs()
 	contains(t, a.run("source ./env.sh").Note, "put back")
 	a.runs("echo $_ble_bash_set", "hB", 0)
+	equal(t, "exit code", exitCode(a.run("source ./check.sh")), 3)
+	a.runs("declare -f exit | grep -c __pilot; type -t exit", "0\nfunction", 0)
 }
 
 func TestFileSizeLimitDoesNotEndTheShell(t *testing.T) {

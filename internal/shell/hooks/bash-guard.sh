@@ -34,6 +34,11 @@ __pilot_raise_guard() {
 	__pilot_their_interrupt_trap=$__pilot_output
 	builtin trap '{ \__pilot_on_error "$?" "$_"; } 2>/dev/null' ERR
 	builtin trap '{ \__pilot_on_exit "$?"; } 2>/dev/null' EXIT
+	__pilot_their_exit=
+	if [[ -n ${BLE_VERSINFO[1]-} ]] && __pilot_capture builtin declare -f exit; then # ble.sh has an exit of its own
+		__pilot_their_exit=$__pilot_output
+		builtin unset -f exit
+	fi
 	[[ ! -o posix ]] && ! builtin declare -F exit >/dev/null && ! builtin declare -F logout >/dev/null || builtin return 0
 	__pilot_stands_in=1
 	exit() { { __pilot_exit "${1-$?}"; } 2>/dev/null || builtin exit "${1-$__pilot_code}"; }
@@ -68,6 +73,7 @@ __pilot_lower_guard() {
 			builtin eval "${__pilot_their_interrupt_trap:+builtin $__pilot_their_interrupt_trap}"
 		fi
 		[[ -z ${__pilot_stands_in-} ]] || builtin unset -f exit logout
+		builtin eval "${__pilot_their_exit:+function $__pilot_their_exit}"
 	fi
 	builtin set "$__pilot_had_errtrace"
 	__pilot_guard= __pilot_stands_in=

@@ -150,8 +150,9 @@ __pilot_keep_line() { builtin :; }
 termpilot_status() { builtin return "$__pilot_was"; }
 
 # Runs a command with "set -a" off. That option would export each of our variables.
+# A bare return would not do. While bash takes itself to be in a trap, as it can under ble.sh, that gives the status from before the trap.
 __pilot_unexported() {
-	case $- in *a*) ;; *) "$@"; builtin return ;; esac
+	case $- in *a*) ;; *) "$@"; builtin return "$?" ;; esac
 	builtin set +a
 	"$@"
 	builtin set -a -- "$?"
