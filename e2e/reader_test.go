@@ -161,7 +161,8 @@ func TestEscapeEndsAnInsertionInAFullScreenProgram(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.theirs()
-	a.run(`sh -c 'stty -icanon -echo; printf "\033[?1049h"; echo begun; head -c 6 >/dev/null; printf "hello\b"; exec cat >/dev/null'`,
+	// One process reads all the keys, as in an editor.
+	a.run(`bash -c 'stty -icanon -echo; printf "\033[?1049h"; echo begun; read -n6; printf "hello\b"; while read -n1; do :; done'`,
 		args{"until": "^begun"})
 	a.press("ihello")
 	a.shows("hello")
