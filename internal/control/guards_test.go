@@ -160,3 +160,18 @@ func TestSearchDoesNotNameATerminalWithADamagedRecord(t *testing.T) {
 		equal(d, "note", found.Note, "")
 	})
 }
+
+// bash erases its line whenever the hook is asked, so the next call may find it blank.
+func TestAgentFinishesItsOwnLineAfterARefusal(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.gives(a.run("true"), "", 0)
+		_, err := a.core.Send(a.Context(), control.SendRequest{Terminal: a.id, Text: "echo mi", WaitSeconds: 5})
+		rig.Must(a, err)
+		for range 2 {
+			a.refuses(control.RunRequest{}, "agent's own")
+		}
+		if p := a.enter("ne"); p.Output != "mine" {
+			a.Errorf("got %+v", p)
+		}
+	})
+}

@@ -141,6 +141,12 @@ func textAfter(line string, isPrompt func(string) bool) string {
 	return ""
 }
 
+// ShowsTypedText reports whether a shell's line shows more than a prompt.
+func (s Screen) ShowsTypedText() bool {
+	line := s.Text.CaretLine().Text()
+	return line != "" && !s.AtEmptyPrompt() && (!s.LooksLikePrompt() || textAfter(line, isPrompt) != "")
+}
+
 // ShowsAnswerToQuery reports whether all that a shell's line holds is what is left of a terminal's answer to a query.
 func (s Screen) ShowsAnswerToQuery() bool {
 	line := s.Text.CaretLine().Text()

@@ -109,3 +109,13 @@ func TestShowsAnswerToQuery(t *testing.T) {
 		}
 	}
 }
+
+func TestShowsTypedText(t *testing.T) {
+	for screen, want := range map[string]bool{
+		"$ tr|": true, "$ sort >|": true, "➜  api ls|": true, "me@here:~$ |": false, "output\n|": false,
+	} {
+		if withCaret(screen).ShowsTypedText() != want {
+			t.Errorf("%q: want %t", screen, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"termpilot/internal/journal"
@@ -22,7 +23,8 @@ type editor struct {
 	prompt string
 	line   []rune
 	cursor int
-	drawn  int // the columns that the prompt and the line took when they were last drawn
+	drawn  int  // the columns that the prompt and the line took when they were last drawn
+	erased bool // as bash does while its hook looks at a line that holds text
 }
 
 // editLine shows a prompt and returns the line that is entered there. It fails with errCtrlC if that is pressed instead.
@@ -43,6 +45,11 @@ func (t *Terminal) editLine(ctx context.Context, prompt string, sh *shell) (stri
 			return "", err
 		}
 		t.change(func() { last = e.takeInput() })
+		if e.erased {
+			_ = sleep(ctx, 5*time.Millisecond) // the next wait fails if ctx has ended
+			e.erased = false
+			t.change(e.redraw)
+		}
 	}
 	if last == keys.CtrlC {
 		return "", errCtrlC
@@ -53,7 +60,7 @@ func (t *Terminal) editLine(ctx context.Context, prompt string, sh *shell) (stri
 // takeInput acts on the keys that are waiting. If one of them ends the editing, it stops there and returns that key.
 func (e *editor) takeInput() (last string) {
 	t := e.term
-	for len(t.input) > 0 && last == "" {
+	for len(t.input) > 0 && last == "" && !e.erased {
 		key := firstKey(t.input)
 		t.input = t.input[len(key):]
 		switch {
@@ -62,6 +69,7 @@ func (e *editor) takeInput() (last string) {
 		case key != journal.Key:
 			e.press(key)
 		case e.shell != nil && e.shell.hook != nil && e.shell.hook.hasKey():
+			e.erased = e.shell.name == "bash" && len(e.line) > 0
 			if line, enter := e.shell.hook.onKey(e); enter {
 				e.line, last = []rune(line), keys.Enter
 			}
@@ -129,7 +137,10 @@ func (e *editor) redraw() {
 		e.term.draw("\r")
 	}
 	const eraseTheRest = "\x1b[J"
-	text := e.prompt + string(e.line)
+	var text string
+	if !e.erased {
+		text = e.prompt + string(e.line)
+	}
 	e.term.draw(text + eraseTheRest)
 	e.drawn = terminal.Width(text)
 }

@@ -135,7 +135,8 @@ func (k *Keyboard) findDraft(ctx context.Context, trustScreen bool) (refusal *pr
 	case sh.Can.Key:
 		answer, err := k.askAtPrompt(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Check}, ctx.Err, k.pressKey(ctx))
 		// bash does not report that the person's command has started, so Nested may be their `read -e`.
-		if err != nil || answer == journal.Empty || answer == journal.Nested && sh.Can.BashVersion > 0 && !s.screen().LooksLikePrompt() {
+		isQuestion := answer == journal.Nested && sh.Can.BashVersion > 0 && !s.screen().LooksLikePrompt()
+		if err != nil || answer == journal.Empty || isQuestion || answer == journal.Draft && s.showsOwnLine() {
 			return nil, err
 		}
 		return k.errNotTaken(ctx, answer), nil

@@ -88,7 +88,12 @@ func (k *Keyboard) askAtPrompt(
 	s := k.session
 	ownsLine := s.showsOwnLine()
 	answer, err := k.ask(ctx, r, ready, prompt)
-	if answer != journal.Draft || !s.screen().ShowsAnswerToQuery() || ownsLine {
+	if answer != journal.Draft {
+		return answer, err
+	}
+	// Only the screen tells whose the text is. It may have been read before the shell drew the line, which bash does anew after each request.
+	_, err = s.awaitScreen(ctx, detect.PromptDrawLimit, screenRead{}, func() bool { return s.screen().ShowsTypedText() })
+	if err != nil || !s.screen().ShowsAnswerToQuery() || ownsLine {
 		return answer, err
 	}
 	k.owed += shell.KillLine
