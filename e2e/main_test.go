@@ -31,9 +31,11 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait
-	// Under nohup, every program that a test starts would ignore SIGHUP and outlive its terminal. A signal that is caught is not inherited.
-	if signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	// Under nohup or after &, every program that a test starts would ignore a hang-up or Ctrl-C. A signal that is caught is not inherited.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
 	}
 	code := m.Run()
 	rig.RemoveBinary()
