@@ -22,8 +22,8 @@ const (
 	// protocol changes when a message does in a way that an older peer would misread. A wrapper outlives an upgrade.
 	protocol = "1"
 
-	// A wrapper whose shell has ended stays until no call has come for lingerQuiet, so that a caller who
-	// was waiting gets the exit code. It stays no longer than lingerLimit, since the person is waiting too.
+	// A wrapper whose shell has ended stays until no call has come for lingerQuiet, so that a caller who was waiting gets
+	// the exit code. One who has typed gets lingerLimit to ask. It stays no longer than that, since the person is waiting too.
 	lingerQuiet = 100 * time.Millisecond
 	lingerLimit = 500 * time.Millisecond
 )
@@ -38,9 +38,9 @@ type server struct {
 	beforeInput func()
 	web         *http.Server // nil while it is not listening
 
-	calls    atomic.Int32 // in flight
-	lastCall atomic.Int64 // when one last ended, in Unix nanoseconds
-	closed   atomic.Bool
+	calls     atomic.Int32 // in flight
+	stayUntil atomic.Int64 // for the next one, in Unix nanoseconds
+	closed    atomic.Bool
 }
 
 func newServer(dir string, shell *pty.Terminal, wrapper terminal.Wrapper, beforeInput func()) *server {
@@ -82,7 +82,7 @@ func (s *server) stop() {
 // leave is stop, once the callers have had their answers.
 func (s *server) leave() {
 	isInUse := func() bool {
-		return s.calls.Load() > 0 || time.Since(time.Unix(0, s.lastCall.Load())) < lingerQuiet
+		return s.calls.Load() > 0 || time.Now().UnixNano() < s.stayUntil.Load()
 	}
 	for start := time.Now(); isInUse() && time.Since(start) < lingerLimit; {
 		time.Sleep(lingerQuiet / 10)
@@ -119,9 +119,13 @@ func (s *server) routes() http.Handler {
 		return none{}, nil
 	}))
 	return rpc.Versioned(protocol, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		linger := lingerQuiet
+		if r.URL.Path == "/send" {
+			linger = lingerLimit
+		}
 		s.calls.Add(1)
 		defer func() {
-			s.lastCall.Store(time.Now().UnixNano())
+			s.stayUntil.Store(time.Now().Add(linger).UnixNano())
 			s.calls.Add(-1)
 		}()
 		mux.ServeHTTP(w, r)
