@@ -128,8 +128,9 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 		equal(d.T, "a program's code", exitCode(a.wait()), 130)
 
 		a.is(a.run(`sh -c 'trap "" INT; sleep 600' | sh -c 'trap "" INT; echo deaf; sleep 600'`, args{"until": "deaf"}), control.Matched)
-		stopped := a.stop(args{"force": true, "wait_seconds": 0.3})
-		equal(d.T, "a forced stop", fmt.Sprint(stopped.Stopped, stopped.Method), "truesigterm")
+		if stopped := a.stop(args{"force": true, "wait_seconds": 0.3}); !stopped.Stopped || stopped.Method != "sigterm" {
+			d.Fatalf("a forced stop gave %+v:\n%s", stopped, a.screen())
+		}
 		a.is(a.wait(), control.Done)
 
 		if d.shell == "nu" { // PowerShell suspends nothing

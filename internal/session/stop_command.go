@@ -34,11 +34,19 @@ func (st *stopper) abandonCommand() {
 		return
 	}
 	st.mayGoOn = s.mayOutliveCtrlC()
-	// If the shell is itself the job, Ctrl-C reaches it. The hook's signal is kept for if that fails, since it ends a wait as if all were well.
-	if st.hookIsUntold = true; !s.inShell() {
+	// If Ctrl-C reaches the shell, the hook's signal is kept for if that fails, since it ends a wait as if all were well.
+	if st.hookIsUntold = true; !st.ctrlCReachesShell() {
 		st.tellHook()
 		st.toldShell = system.KillOne(sh.PID, syscall.SIGINT) == nil
 	}
+}
+
+// ctrlCReachesShell reports whether the shell is itself the job, or is about to get the job's Ctrl-C too, as PowerShell does.
+// After a SIGINT that might be drawing its prompt. Ctrl-C would discard the answer to its query for the cursor, and leave it waiting.
+func (st *stopper) ctrlCReachesShell() bool {
+	s := st.session
+	sharesGroup := s.status.Shell.Dialect().Traits().NoJobControl
+	return s.inShell() || sharesGroup && st.result.Method == "ctrl-c" && s.status.Foreground.Input == detect.Lines
 }
 
 // mayOutliveCtrlC reports whether the rest of the command would run if its program caught Ctrl-C, even though the shell has had SIGINT.
