@@ -63,6 +63,31 @@ func (s *scan) dataSourcePassword(at int) {
 	}
 }
 
+// curlUser masks the password in a line of .curlrc, such as user = "bob:x". A plain word there may be the group of a server's user.
+func (s *scan) curlUser(at int) {
+	at += len("user = ")
+	v := readValue(s.line, at, wordStyle, min(at+window, len(s.line)))
+	user, password, _ := strings.Cut(s.line[v.from:v.to], ":")
+	if nameBytes.all(strings.ReplaceAll(user, "@", "")) && isMixed(password) && !hasAnyPrefix(password, ":", "//") {
+		s.maskUserAndPassword(at)
+	}
+}
+
+// bundlerSetting matches the name under which Bundler keeps the credentials for a host, such as BUNDLE_GEMS__EXAMPLE__COM.
+var bundlerSetting = regexp.MustCompile(`^BUNDLE_\w+__(COM|ORG|NET|IO|DEV)(: |=)`)
+
+// bundlerHost masks those credentials.
+func (s *scan) bundlerHost(at int) {
+	if name := bundlerSetting.FindString(head(s.line[at:], maxName)); name != "" {
+		s.maskUserAndPassword(at + len(name))
+	}
+}
+
+// maskUserAndPassword masks the password in a user:password at a place, or a key that stands for both.
+func (s *scan) maskUserAndPassword(at int) {
+	s.maskedTo = max(s.maskedTo, s.maskArgument(program{afterUser: ":"}, s.row, at))
+}
+
 // pgpassEntry masks the last field of host:port:database:user:password.
 func (s *scan) pgpassEntry() {
 	const fields, grepFields = 5, 2 // grep may put a file's name and a line's number in front

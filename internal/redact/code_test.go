@@ -30,6 +30,9 @@ var harmlessTexts = []string{
 	"password: ********", "TOKEN=xxxxxxxx", `mysql -p"$PASSWORD"`, "curl -u $USER:$PASSWORD x", "Authorization: Bearer $TOKEN",
 	`"Authorization": f"Bearer {token}"`, "<password>${env.PW}</password>", "Authorization: `Bearer ${token}`,", `"%s:%s@tcp(%s)/db"`,
 	"- name: DB_PASSWORD\n  valueFrom:", `"Cookie: id=%s"`,
+	"${DB_PASSWORD:-${OTHER_1}}", "${DB_PASSWORD:?set it 1st}", "${TOKEN:0:4}", "${DB_PASSWORD:-}", "${DB_PASSWORD:-$1}",
+	"sqlplus / as sysdba", "sqlplus bob/$PW@db", "sqlplus /nolog", "sqlplus @db/setup1.sql", "htpasswd -c .htpasswd bob",
+	`htpasswd -b .htpasswd bob "$PW"`, "htpasswd -b", "htpasswd -nb bob", "user = www:www", "user = Model::find1", `BUNDLE_BUILD__PG: "--with-a:b1"`,
 	// Labels
 	"DB_PASSWORD=[REDACTED]", "DB_PASSWORD=***", `"password": "[REDACTED]"`, "postgres://me:***@db", "mysql -p***",
 	"db:5432:shop:bob:[REDACTED]",
@@ -57,6 +60,8 @@ var harmlessTexts = []string{
 	`<string name="password">Password</string>`, "docker build --secret id=npmrc,src=.npmrc .", "'@a/password': 4.0.11(@types/node@22.1.0)",
 	"- --password\n- --verbose", "\"--password\",\n\"--verbose\",", "- --token-file\n- abc123",
 	"- --password\n- $(DB_PASSWORD)", "FILE_PATH=a1b2c3d4e5f6a7b8",
+	"process.env.API_KEY || ''", "env.TOKEN ?? 'anonymous'", "token || other1", `password or "not set 4 now"`, "token: &mut Token,",
+	"password: &mut String,", `token || "TOKEN_V2"`,
 	// Prose, help and tests' results
 	"error: invalid token: expired", "failed to read password: timeout", "password: must be at least 8 characters", "Enter password:",
 	"Password: ", "[sudo] password for bob: ", "--- PASS: TestBase64 (0.00s)", "PASS  src/sha256.test.js", "# pass 12",

@@ -14,6 +14,10 @@ type program struct {
 	attached bool
 	// afterUser, if set, separates the secret from a user's name in front of it.
 	afterUser string
+	// beforeHost, if set, separates the secret from a host's name after it.
+	beforeHost string
+	// last is set if the secret is the command's last argument, given a cluster with the first flag in it.
+	last bool
 	// clustered is set if the first flag may end a cluster, as -u does in -sSu.
 	clustered bool
 	// runsAnother is set if the program's own flags are followed by another command.
@@ -37,10 +41,15 @@ var programs = [...]program{
 	{names: "curl,curl.exe", flags: []string{"-b"}, afterUser: "="},
 	{names: "http,https", flags: []string{"-a", "--auth"}, afterUser: ":"},
 	{names: "smbclient,rpcclient", flags: []string{"-U", "--user"}, afterUser: "%"},
+	{names: "sqlplus,sqlldr,expdp,impdp", afterUser: "/", beforeHost: "@"},
+	{names: "htpasswd", flags: []string{"-b"}, last: true},
 	{names: "vault login,operator unseal"},
 }
 
-var beforeProgram = newByteSet("\n \t\"'`(;|&:+-")
+var (
+	beforeProgram = newByteSet("\n \t\"'`(;|&:+-")
+	commandEnds   = newByteSet(";|&>)#")
+)
 
 // arguments masks the secret among the arguments of one of the programs, whose name runs from at to end.
 func (s *scan) arguments(index, at, end int) {
@@ -83,9 +92,24 @@ func endOfArgument(line string, from int) int {
 	return from
 }
 
+// lastArgument returns the place of the last of a command's arguments, and how many there are from a place on.
+func lastArgument(line string, from int) (at, count int) {
+	for from = blanks.skip(line, from); from < len(line) && !commandEnds.has(line[from]); from = blanks.skip(line, endOfArgument(line, from)) {
+		at, count = from, count+1
+	}
+	return at, count
+}
+
 // valueAt returns where the secret starts, if line[from:to] is the argument that brings it.
 func (p program) valueAt(line string, from, to int) (at int, ok bool) {
 	argument := line[from:to]
+	if p.last {
+		if argument[0] != '-' || !letters.all(argument[1:]) || !strings.Contains(argument, p.flags[0][1:]) {
+			return 0, false
+		}
+		at, count := lastArgument(head(line, to+window), to)
+		return at, count > 1 // a user's name comes first
+	}
 	if p.clustered && argument[0] == '-' && letters.all(argument[1:]) && strings.HasSuffix(argument, p.flags[0][1:]) {
 		argument = p.flags[0]
 	}
@@ -110,6 +134,9 @@ var portMappingBytes = newByteSet(decimal + ":.")
 func (s *scan) maskArgument(p program, row, at int) (end int) {
 	line := s.lines[row]
 	v := readValue(line, at, wordStyle, len(line))
+	if host := strings.LastIndex(line[v.from:v.to], p.beforeHost); p.beforeHost != "" && host >= 0 {
+		v.to = v.from + host
+	}
 	text := line[v.from:v.to]
 	if p.afterUser != "" {
 		user, password, _ := strings.Cut(text, p.afterUser)
@@ -120,7 +147,8 @@ func (s *scan) maskArgument(p program, row, at int) (end int) {
 	isPortMapping := strings.Contains(text, ":") && portMappingBytes.all(text) // docker run mysql -p3306:3306
 	switch {
 	case text == "", isPlaceholder(text), isPortMapping, isMetavariable(text), !v.quoted && commonWords.has(text):
-	case p.flags != nil || isGenerated(text) && !strings.Contains(strings.TrimRight(text, "="), "="):
+	case p.beforeHost != "" && hasAnyPrefix(line[v.from:], p.afterUser): // sqlplus /nolog
+	case p.flags != nil || p.afterUser != "" || isGenerated(text) && !strings.Contains(strings.TrimRight(text, "="), "="):
 		s.maskOn(row, v.to-len(text), v.to)
 	}
 	return v.to

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // This file reads what is between a name and its value.
 
@@ -9,8 +12,17 @@ func (a *assignment) readSeparator(line string) (valueAt int, ok bool) {
 	end, isQuoted := skipClosingQuote(line, a.name.to)
 	at := blanks.skip(line, end)
 	switch rest := line[at:]; {
-	case rest == "", strings.HasSuffix(a.before, "${"): // ${PASSWORD:-default}
+	case rest == "":
 		return 0, false
+	case strings.HasSuffix(a.before, "${"): // ${PASSWORD:-x}, and Spring's ${PASSWORD:x}
+		a.form, a.style = fallback, braceStyle
+		if hasAnyPrefix(rest, ":-", ":=") {
+			return at + len(":-"), true
+		}
+		return at + 1, rest[0] == ':' && alphanumerics.has(byteAt(rest, 1)) && strings.Count(head(rest, len(":10:")), ":") == 1
+	case hasAnyPrefix(strings.TrimPrefix(rest, ") "), "|| ", "?? ", "?: ", "or "):
+		a.form, valueAt = fallback, len(line)-len(strings.TrimPrefix(rest, ") "))+len("|| ")
+		return valueAt, quotes.has(byteAt(line, valueAt))
 	case strings.HasSuffix(line, "|") && strings.HasSuffix(a.before, "$") && hasAnyPrefix(rest, "[", ": "): // fish: $NAME[1]: |value|
 		a.form, a.style = setting, barStyle
 		bar := strings.IndexByte(head(rest, window), '|')
@@ -120,6 +132,9 @@ func (a *assignment) readTight(line string) {
 	}
 }
 
+// yamlProperty matches an anchor or a tag in front of a value.
+var yamlProperty = regexp.MustCompile(`^(&[\w-]+|!!(str|binary)) +`)
+
 // readLabel finds out the form of name: value, given the place of the colon.
 func (a *assignment) readLabel(line string, colon int, isQuoted bool) (valueAt int, ok bool) {
 	a.form, a.style, valueAt = labelled, entryStyle, blanks.skip(line, colon+1)
@@ -135,6 +150,7 @@ func (a *assignment) readLabel(line string, colon int, isQuoted bool) (valueAt i
 		isInSeries := hasAnySuffix(a.before, ":", "/") || strings.ContainsAny(strings.TrimRight(word, "="), ":=")
 		return valueAt, mayBeSecret && !isInSeries
 	}
+	valueAt += len(yamlProperty.FindString(head(line[valueAt:], maxWord)))
 	// Pass over the type in password: str = "x".
 	if end := identifierBytes.skip(line, valueAt); end > valueAt && strings.HasPrefix(line[end:], " = ") {
 		return a.readSpaced(line, end+len(" =")), true

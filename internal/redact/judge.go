@@ -31,6 +31,8 @@ func (c candidate) isSecret() bool {
 		return false
 	case generated:
 		return true
+	case c.form == fallback:
+		return isMixed(text) && !strings.Contains(text, " ") && c.isSecretString()
 	case c.form.isData():
 		return c.isSecretSetting()
 	case k == token && (len(text) < 6 || !isMixed(text)) && !c.isVariableInData():

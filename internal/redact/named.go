@@ -14,6 +14,7 @@ const (
 	labelled             // password: x, which may be a field, a type or a message
 	listed               // password x, which may be a declaration or prose
 	inCall               // define("PASSWORD", "x"), where only a string counts
+	fallback             // ${PASSWORD:-x}, env.PASSWORD || "x", where a plain word is only an example
 )
 
 // isData reports whether source code never has this form.

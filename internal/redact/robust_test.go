@@ -117,6 +117,7 @@ func BenchmarkHostileText(b *testing.B) {
 		"mysql -p$", "mysql -p' ", "curl '", "curl -u ", `\`, "-----BEGIN " + "PRIVATE KEY-----", "-----END " + "PRIVATE KEY-----",
 		"Private-Lines: ", base64OfBegin, "IDENTIFIED BY '$", "***", "A", "echo | chpasswd ", `password="a1b" -> `,
 		"ConvertTo-SecureString '$", "$TOKEN[|", "a.", "token is ", "<a:token>", "secret: |\n ", "curl \\\n", "token:\n",
+		"htpasswd -b ", "sqlplus a/", "user = ", "BUNDLE_", "${TOKEN:-", "token || '", "token: &a ",
 		noise(64) + "\n", "-----BEGIN " + "PRIVATE KEY-----\n", strings.Repeat("x", 80) + "\n",
 	}
 	for _, unit := range units {

@@ -107,6 +107,8 @@ var hints = sync.OnceValue(func() *hintIndex {
 	}
 	x.add(hint{text: "://", rule: (*scan).urlPassword})
 	x.add(hint{text: "@tcp(", rule: (*scan).dataSourcePassword})
+	x.add(hint{text: "user = ", rule: (*scan).curlUser})
+	x.add(hint{text: "BUNDLE_", rule: (*scan).bundlerHost})
 	x.add(hint{text: "KEY-----", rule: (*scan).keyMarker})
 	x.add(hint{text: "KEY BLOCK-----", rule: (*scan).keyMarker})
 	x.add(hint{text: "te-Lines: ", rule: (*scan).puttyKey})

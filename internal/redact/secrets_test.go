@@ -42,6 +42,7 @@ var (
 		"ParameterKey=DBPassword,ParameterValue=§", "define('DB_PASSWORD', '§');", `'password' => '§',`, `password := "§"`,
 		`API_KEY: str = "§"`, `os.environ["API_KEY"] = "§"`, "requirepass §", "CREATE USER bob WITH PASSWORD '§';",
 		"CREATE USER bob IDENTIFIED BY '§';", "args:\n  - --password\n  - §", "\"args\": [\n  \"--api-key\",\n  \"§\"\n]",
+		"  password: &shared §", "  password: !!str §", `BUNDLE_GEMS__EXAMPLE__COM: "bob:§"`, "BUNDLE_GEMS__EXAMPLE__IO=bob:§",
 		// URLs and connection strings
 		"https://example.com/?user=bob&password=§&n=1", "GET /v1?access_token=§ HTTP/1.1",
 		`"https://example.com/x?a=1\u0026api_key=§"`, "Server=db;User Id=sa;Password=§;Encrypt=true", "Driver={x};Uid=sa;Pwd=§",
@@ -58,6 +59,7 @@ var (
 		`ConvertTo-SecureString "§" -AsPlainText`, "ALTER USER bob IDENTIFIED WITH caching_sha2_password BY '§';",
 		"variable \"db_password\" {\n  type = string\n  default = \"§\"", "<ns:password>§</ns:password>", `var password string = "§"`,
 		"\"Name\": \"/prod/db/password\",\n\"Type\": \"SecureString\",\n\"Value\": \"§\",",
+		"sqlplus -S bob/§@db:1521/shop", "sqlplus bob/§", "htpasswd -cb .htpasswd bob §", "htpasswd -nbB bob § | tee users",
 		// Tools' files and prompts
 		"machine example.com login bob password §", "  password §", "db.example.com:5432:shop:bob:§", "*:*:*:postgres:§",
 		"//registry.example.com/:_authToken=§", "aws_secret_access_key = §", "    oauth_token: §", "X-Api-Key: §",
@@ -73,6 +75,9 @@ var (
 		"DB_PASSWORD=§ migrate up", "The password is §",
 		"DB_PASSWORD= §", "Authorization:Bearer §", "git config user.password §", "AUTH=§", "Your password is: §",
 		"Initial Root Token: §", "aws configure set aws_secret_access_key §",
+		"DB_PASSWORD=${DB_PASSWORD:-§}", `: "${API_TOKEN:=§}"`, `A=${DB_PASSWORD:-"§"}`, "  password: ${DB_PASSWORD:§}",
+		"const secret = process.env.JWT_SECRET || '§';", `env["API_KEY"] ?? "§"`, `os.getenv("DB_PASSWORD") or "§"`,
+		`user = "bob:§"`, "proxy-user = bob@example.com:§",
 	}
 	// generatedLayouts give away only a value that a program has made up.
 	generatedLayouts = []string{
@@ -152,6 +157,7 @@ func TestAwkwardPasswords(t *testing.T) {
 	masksJust(t, `DB_PASSWORD='§'`, `it'\''s me`)
 	masksJust(t, "postgres://app:§@db/x", "0#"+noise(18))
 	masksJust(t, "SECRET_KEY='§'", strings.Repeat("s)23n8r^%s^fq0$dk@b4", 2))
+	masksJust(t, "htpasswd -b users bob '§' # new", "a b&c1")
 	masksJust(t, "NEO4J_AUTH=§", "neo4j/hunter2")
 	masksJust(t, "DB_PASSWORD=§", "password")
 	masksJust(t, "PRIVATE_KEY=§", "0x"+strings.Repeat("4c08a3", 10))

@@ -17,6 +17,7 @@ const (
 	connectionStyle              // at a semicolon
 	elementStyle                 // at <
 	barStyle                     // at the bar that ends the line
+	braceStyle                   // at }
 	cellStyle                    // at the table's edge
 )
 
@@ -100,6 +101,9 @@ func readValue(line string, at int, st style, limit int) value {
 		return value{at, at + len(inside), true}
 	case st == elementStyle:
 		inside, _, _ := strings.Cut(text[at:], "<")
+		return value{at, at + len(inside), true}
+	case st == braceStyle && !quotes.has(byteAt(text, open)):
+		inside, _, _ := strings.Cut(text[at:], "}")
 		return value{at, at + len(inside), true}
 	case st == barStyle:
 		return value{at, max(at, min(limit, len(line)-1)), true}
