@@ -178,7 +178,11 @@ func TestWrapperEndsAsItsShellDoes(t *testing.T) {
 		"killed shell": {func(w *window) { kill(t, w.describe().PID) }, 137},
 		"agent's exit": {func(w *window) { equal(t, "its code", exitCode(w.is(w.run("exit 3"), control.Exited)), 3) }, 3},
 		"closed":       {func(w *window) { rig.Do[control.Closed](d.Client, "close_terminal", w.with()) }, 129},
-		"SIGTERM":      {signal(syscall.SIGTERM), 129}, "SIGHUP": {signal(syscall.SIGHUP), 129},
+		"a shell that takes a hang-up for the end of its input": {func(w *window) {
+			w.run("trap '' HUP")
+			signal(syscall.SIGTERM)(w)
+		}, 129},
+		"SIGTERM": {signal(syscall.SIGTERM), 129}, "SIGHUP": {signal(syscall.SIGHUP), 129},
 		"SIGINT": {signal(syscall.SIGINT), 129}, "SIGQUIT": {signal(syscall.SIGQUIT), 129},
 	} {
 		var before *xterm.State

@@ -167,11 +167,14 @@ func TestAgentFinishesItsOwnLineAfterARefusal(t *testing.T) {
 		a.gives(a.run("true"), "", 0)
 		_, err := a.core.Send(a.Context(), control.SendRequest{Terminal: a.id, Text: "echo mi", WaitSeconds: 5})
 		rig.Must(a, err)
-		for range 2 {
+		for range 3 {
 			a.refuses(control.RunRequest{}, "agent's own")
 		}
 		if p := a.enter("ne"); p.Output != "mine" {
 			a.Errorf("got %+v", p)
+		}
+		if by := a.commands()[0].By; by != "agent" {
+			a.Errorf("it was put down to %q", by)
 		}
 	})
 }

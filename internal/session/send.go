@@ -41,7 +41,7 @@ func (k *Keyboard) Send(ctx context.Context, in Input, beforeTyping func(size in
 		return nil, err
 	}
 
-	o = s.Observe()
+	o, continuesOwn = s.Observe(), continuesOwn || s.showsOwnLine() // the check may have read the line anew
 	if s.inShell() && s.status.Job.Dialect().Traits().EntersOnlyOnCR && !in.Paste {
 		in.Text = strings.NewReplacer("\r\n", keys.Enter, "\n", keys.Enter).Replace(in.Text)
 	}

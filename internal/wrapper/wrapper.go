@@ -9,7 +9,6 @@ package wrapper
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -100,12 +99,16 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	defer r.tty.restore()
 	close(isRaw)
 	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
-	r.tend(ctx, signals)
-	return *cmp.Or(r.shell.Info().ExitCode, new(128+int(syscall.SIGHUP))), nil
+	isHungUp := r.tend(ctx, signals)
+	// A shell that is hung up may see the end of its input before the signal, and leave as if all were well.
+	if code := r.shell.Info().ExitCode; code != nil && (*code != 0 || !isHungUp) {
+		return *code, nil
+	}
+	return 128 + int(syscall.SIGHUP), nil
 }
 
 // tend does all but the relaying itself, until the shell has ended or been hung up.
-func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
+func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) (isHungUp bool) {
 	defer r.shell.Disconnect()
 	checks := time.NewTicker(checkInterval)
 	defer checks.Stop()
@@ -115,11 +118,11 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 	for {
 		select {
 		case <-r.shell.Ended():
-			return
+			return r.server.closed.Load()
 		case <-r.lost:
-			return
+			return true
 		case <-ctx.Done():
-			return
+			return true
 		case <-checks.C:
 			if r.mayServe && !r.server.isListening() {
 				_ = r.server.listen() // the next check tries again
@@ -134,7 +137,7 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) {
 		case sig := <-signals:
 			switch {
 			case sig == syscall.SIGQUIT:
-				return
+				return true
 			case sig == syscall.SIGWINCH:
 				r.resize()
 			case sig == syscall.SIGTSTP || r.shellIsStopped():
