@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/creack/pty"
 	"github.com/shirou/gopsutil/v3/process"
 
 	"termpilot/internal/control"
 	"termpilot/internal/host"
+	"termpilot/internal/pty/device"
 	"termpilot/internal/rig"
 )
 
@@ -53,7 +53,7 @@ func (d *desk) sendAndCapture() {
 // drain is the baseline for a flood: a program on a PTY whose output is thrown away.
 func (d *desk) drain(program string, args ...string) {
 	cmd := exec.Command(program, args...)
-	master, err := pty.Start(cmd)
+	master, err := device.Start(cmd, device.Size{})
 	rig.Must(d.bench, err)
 	defer master.Close()
 	for buf := make([]byte, 64<<10); err == nil; {

@@ -8,8 +8,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/creack/pty"
-
+	"termpilot/internal/pty/device"
 	"termpilot/internal/rig"
 )
 
@@ -47,7 +46,7 @@ func (d *desk) startShell(name, home string) bareShell {
 func (d *desk) startOnPTY(home, program string, args ...string) bareShell {
 	cmd := d.Command(program, args...)
 	cmd.Env = append(cmd.Env, "HOME="+home, "TERM=xterm")
-	master, err := pty.Start(cmd)
+	master, err := device.Start(cmd, device.Size{})
 	rig.Must(d.bench, err)
 	sh := bareShell{d.bench, cmd, master}
 	sh.await(prompt)

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
 	xterm "golang.org/x/term"
 
 	"termpilot/internal/control"
+	"termpilot/internal/pty/device"
 	"termpilot/internal/rig"
 	"termpilot/internal/screen"
 	"termpilot/procs"
@@ -92,13 +92,13 @@ func TestWrapperPassesSizeAndJobControl(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "shell", "bash")
 	w := d.wrapped()
-	size := &pty.Winsize{Cols: 91, Rows: 27, X: 910, Y: 540}
-	rig.Must(t, pty.Setsize(w.tty, size))
+	size := device.Size{Cols: 91, Rows: 27, X: 910, Y: 540}
+	rig.Must(t, device.Resize(w.tty, size))
 	inner, err := os.OpenFile(w.describe().TTY, os.O_RDONLY|syscall.O_NOCTTY, 0)
 	rig.Must(t, err)
 	rig.Eventually(t, func() string {
-		got, _ := pty.GetsizeFull(inner)
-		return rig.Unless(*got == *size, "the size is %v", got)
+		got := device.SizeOf(inner)
+		return rig.Unless(got == size, "the size is %v", got)
 	})
 	rig.Must(t, inner.Close())
 

@@ -10,9 +10,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/creack/pty"
-
 	"termpilot/internal/home"
+	"termpilot/internal/pty/device"
 	"termpilot/internal/rig"
 	"termpilot/internal/wrapper"
 	"termpilot/terminal"
@@ -34,17 +33,14 @@ type window struct {
 // newWindow runs a program in a new window. prepare, unless it is nil, gets the tty first.
 func (d *desk) newWindow(prepare func(tty *os.File), program string, args ...string) *window {
 	d.Helper()
-	master, tty, err := pty.Open()
+	master, tty, err := device.Open(device.Size{Cols: 200, Rows: 50})
 	rig.Must(d.T, err)
 	w := &window{term: &term{desk: d}, cmd: d.Command(program, args...), master: master, tty: tty, ended: make(chan struct{})}
-	rig.Must(d.T, pty.Setsize(tty, &pty.Winsize{Cols: 200, Rows: 50}))
 	if prepare != nil {
 		prepare(tty)
 	}
 	w.cmd.Env = append([]string{"TERM=xterm-256color"}, w.cmd.Env...)
-	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = tty, tty, tty
-	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	rig.Must(d.T, w.cmd.Start())
+	rig.Must(d.T, device.StartOn(tty, w.cmd))
 	go w.receive()
 	go func() {
 		defer close(w.ended)

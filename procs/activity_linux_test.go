@@ -4,16 +4,15 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"termpilot/internal/detect"
+	"termpilot/internal/pty/device"
 	"termpilot/internal/rig"
 )
 
 func TestWaitChannel(t *testing.T) {
 	for command, want := range map[string]detect.Activity{"read line": detect.Blocked, "exec sleep 600": detect.Working} {
 		cmd := exec.Command("/bin/sh", "-c", command)
-		master, err := pty.Start(cmd)
+		master, err := device.Start(cmd, device.Size{})
 		rig.Must(t, err)
 		t.Cleanup(func() { _, _, _ = master.Close(), cmd.Process.Kill(), cmd.Wait() })
 		rig.Eventually(t, func() string {

@@ -3,35 +3,22 @@
 package pty
 
 import (
-	"cmp"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
-	creack "github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"termpilot/internal/pty/device"
 )
 
 // Redraws is [terminal.Traits.Redraws]. A PTY passes on the very bytes that programs print.
 const Redraws = false
 
 // A Size is that of a tty, in cells and in pixels.
-type Size = creack.Winsize
-
-// SizeOf returns the size of a tty, or zeros.
-func SizeOf(tty *os.File) (size Size) {
-	_ = withDescriptor(tty, func(fd int) error { // programs take zeros as not known
-		got, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
-		if err == nil {
-			size = Size{Rows: got.Row, Cols: got.Col, X: got.Xpixel, Y: got.Ypixel}
-		}
-		return err
-	})
-	return size
-}
+type Size = device.Size
 
 // A process is a shell on a PTY of its own.
 type process struct {
@@ -51,13 +38,13 @@ func (p *process) wait() (exitCode int) {
 }
 
 func (p *process) kill() error            { return p.cmd.Process.Kill() }
-func (p *process) resize(size Size) error { return setSize(p.master, size) }
+func (p *process) resize(size Size) error { return device.Resize(p.master, size) }
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
 // startProcess starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
 // The master is non-blocking, so that deadlines work and Close wakes a reader.
 func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
-	blocking, slave, err := creack.Open()
+	blocking, slave, err := device.Open(size)
 	if err != nil {
 		return nil, err
 	}
@@ -73,10 +60,8 @@ func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
 	}
 	master := os.NewFile(uintptr(fd), blocking.Name())
 
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err = errors.Join(setSize(slave, size), copyModes(like, slave)); err == nil {
-		err = cmd.Start()
+	if err = copyModes(like, slave); err == nil {
+		err = device.StartOn(slave, cmd)
 	}
 	if err != nil {
 		_ = master.Close()
@@ -85,17 +70,11 @@ func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
 	return &process{master: master, tty: slave.Name(), pid: cmd.Process.Pid, cmd: cmd}, nil
 }
 
-func setSize(f *os.File, size Size) error {
-	return withDescriptor(f, func(fd int) error {
-		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: size.Rows, Col: size.Cols, Xpixel: size.X, Ypixel: size.Y})
-	})
-}
-
 func copyModes(from, to *os.File) error {
 	if from == nil {
 		return nil
 	}
-	return withDescriptor(from, func(fd int) error {
+	return device.WithDescriptor(from, func(fd int) error {
 		modes, err := term.GetState(fd)
 		if err != nil {
 			return err
@@ -108,21 +87,11 @@ func copyModes(from, to *os.File) error {
 type unread struct{ master *os.File }
 
 func (u unread) Read(p []byte) (n int, err error) {
-	if withDescriptor(u.master, func(fd int) error {
+	if device.WithDescriptor(u.master, func(fd int) error {
 		n, err = unix.Read(fd, p)
 		return err
 	}) != nil || n == 0 {
 		return 0, io.EOF
 	}
 	return n, nil
-}
-
-// withDescriptor avoids File.Fd, which would make the file blocking again.
-func withDescriptor(f *os.File, use func(fd int) error) (err error) {
-	conn, err := f.SyscallConn()
-	if err != nil {
-		return err
-	}
-	closed := conn.Control(func(fd uintptr) { err = use(int(fd)) })
-	return cmp.Or(closed, err)
 }

@@ -9,8 +9,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/creack/pty"
-
+	"termpilot/internal/pty/device"
 	"termpilot/terminal"
 )
 
@@ -26,15 +25,15 @@ func (b *Backend) Attach(ctx context.Context, id string, columns, rows int) (ter
 	}
 	cmd := a.server.prepare(ctx, program, command{"attach-session", "-E", "-t", a.target()})
 	cmd.Env = append(cmd.Env, "TERM="+cmp.Or(os.Getenv("TERM"), "xterm-256color"))
-	master, err := pty.StartWithSize(cmd, size(columns, rows))
+	master, err := device.Start(cmd, size(columns, rows))
 	if err != nil {
 		return nil, err
 	}
 	return &link{master, cmd}, nil
 }
 
-func size(columns, rows int) *pty.Winsize {
-	return &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)}
+func size(columns, rows int) device.Size {
+	return device.Size{Cols: uint16(columns), Rows: uint16(rows)}
 }
 
 type link struct {
@@ -42,7 +41,7 @@ type link struct {
 	client *exec.Cmd
 }
 
-func (l *link) Resize(columns, rows int) error { return pty.Setsize(l.File, size(columns, rows)) }
+func (l *link) Resize(columns, rows int) error { return device.Resize(l.File, size(columns, rows)) }
 
 func (l *link) Close() error {
 	_ = l.client.Process.Signal(syscall.SIGKILL) // it may have ended; the server takes either as detaching

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"termpilot/internal/pty"
+	"termpilot/internal/pty/device"
 	"termpilot/internal/screen"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -87,7 +88,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		<-isRaw // or our tty would add a carriage return to each line
 		r.show(output)
 	}
-	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Size: pty.SizeOf(os.Stdin), Show: show}); err != nil {
+	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show}); err != nil {
 		return 0, err
 	}
 	o.Keeper.Started(r.shell.Info().PID)
@@ -184,7 +185,7 @@ func notify(c chan<- struct{}) {
 	}
 }
 
-func (r *relay) resize() { _ = r.shell.Resize(pty.SizeOf(os.Stdin)) } // it fails only once the shell has ended
+func (r *relay) resize() { _ = r.shell.Resize(device.SizeOf(os.Stdin)) } // it fails only once the shell has ended
 
 // admitAgents starts to serve the shell, under any limit that the person has put on the outer terminal.
 func (r *relay) admitAgents() {
