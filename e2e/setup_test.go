@@ -13,8 +13,6 @@ import (
 	"termpilot/internal/journal"
 	"termpilot/internal/rig"
 	"termpilot/internal/shell"
-	"termpilot/procs"
-	"termpilot/terminal"
 )
 
 // The ways in which a shell gets the hook.
@@ -177,49 +175,5 @@ func TestHistory(t *testing.T) {
 		contains(d.T, history, "echo theirs", "echo kept")
 		lacks(d.T, history, "hidden", "private")
 		lacks(d.T, d.journals(), "echo private")
-	})
-}
-
-// The files in testdata/hook1 are the hook of the first release. Never change them.
-func TestShellWithTheFirstReleasesHook(t *testing.T) {
-	inEach(t, "tmux", shellsWithKey, func(d *desk) {
-		a := d.theirs()
-		files := d.State + "/terminals/" + a.id
-		script, assign := "", d.either("%s=%s\n", "set -g %s %s\n")
-		for name, value := range map[string]string{
-			"file": files + ".report", "script": "none", "suspended": "148",
-			"start": `\033[2m[termpilot %s]\033[0m\n`, "end": `\r\n\033[2m[termpilot %s exit %s]\033[0m\r\n`,
-		} {
-			script += fmt.Sprintf(assign, "__tp_"+name, d.dialect().Quote(value))
-		}
-		for _, name := range map[shell.Dialect][]string{shell.Bash: {"report.sh", "bash.sh"}, shell.Zsh: {"zsh.sh"}, shell.Fish: {"fish.fish"}}[d.dialect()] {
-			hook, err := os.ReadFile("testdata/hook1/" + name)
-			rig.Must(d.T, err)
-			script += string(hook)
-		}
-		a.press("source " + d.Write("hook1", script) + "; echo lo''aded\r")
-		rig.Eventually(d.T, func() string {
-			_, since, _ := strings.Cut(a.read().Text, "\nloaded")
-			return rig.Unless(strings.Contains(since, "\n$"), "no new prompt")
-		})
-		a.await(terminal.Idle)
-
-		// As that release left things in the middle of a command.
-		process, _ := procs.Native{}.Process(a.describe().PID)
-		known := fmt.Sprintf(`{"dialect":%q,"editing":true,"process":"%d.%d.%s"}`, d.dialect(), process.PID, process.Started, process.Program())
-		line := strings.Count(a.read(args{"lines": 0}).Text, "\n")
-		d.Write(files+".json", fmt.Sprintf(`{"version":1,"shells":[%s],"run":{"line":%d,"column":1,"at":"2026-12-25T12:00:00Z","shell":%[1]s,"nonce":"k3vq7xna"}}`, known, line))
-		d.Write(files+".report", "k3vq7xna\n")
-		a.press("sh -c 'read x; exit 7'\r")
-		a.awaitJob("sh -c read x; exit 7")
-		a.press("\r")
-		rig.Eventually(d.T, func() string { return rig.Unless(strings.Contains(a.screen(), "exit 7]"), "no end marker") })
-		equal(d.T, "exit code", exitCode(a.wait()), 7)
-
-		for code := range 3 {
-			a.runs(fmt.Sprintf("sh -c 'echo new; exit %d'", code), "new", code)
-		}
-		equal(d.T, "the old hook's end markers", strings.Count(a.screen(), "[termpilot k3vq7xna exit"), 1)
-		lacks(d.T, a.read(args{"lines": 0}).Text, "[termpilot")
 	})
 }

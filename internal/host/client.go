@@ -2,7 +2,6 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,18 +106,8 @@ func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span,
 	return text, explain(err)
 }
 
-// Open implements [terminal.Backend]. The terminal gets this process's environment.
-func (c *Client) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
-	info, err := c.start(ctx, spec)
-	if err == nil && spec.Columns+spec.Rows > 0 { // the first release's host starts every terminal at the usual size
-		size := pty.Request{ID: info.ID, Columns: cmp.Or(spec.Columns, terminal.UsualColumns), Rows: cmp.Or(spec.Rows, terminal.UsualRows)}
-		_ = c.call(ctx, callLimit, "resize", size, nil) // it fails only if the shell or the host has ended, which the next read tells
-	}
-	return info, err
-}
-
-// start starts a terminal, and first the host if there is none.
-func (c *Client) start(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
+// Open implements [terminal.Backend]. It first starts the host, if there is none. The terminal gets this process's environment.
+func (c *Client) Open(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
 	var exited <-chan error // of the host that this call last started
 	for deadline := time.Now().Add(startLimit); time.Now().Before(deadline); time.Sleep(3 * time.Millisecond) {
 		if err = c.call(ctx, callLimit, "start", pty.NewLaunch(spec), &info); !errors.Is(err, rpc.ErrDown) {

@@ -142,15 +142,14 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 		return noOutputYet, nil
 	}
 
-	expectsMarker := showsStart && (run.Shell.Inline || run.InJournal)
 	promptIsInScrollback := run.Line >= text.First
 	afterEcho, echo := site.AfterCommand(run)
 	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
 	switch {
-	case expectsMarker && !over && promptIsInScrollback && w.startMayYetShow():
+	case showsStart && !over && promptIsInScrollback && w.startMayYetShow():
 		return noOutputYet, nil
 	case echo != transcript.NoEcho:
-		if !expectsMarker && echo == transcript.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
+		if !showsStart && echo == transcript.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
 			w.outputStart = &afterEcho
 		}
 		return afterEcho, nil

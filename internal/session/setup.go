@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"termpilot/internal/detect"
@@ -43,10 +42,7 @@ func (k *Keyboard) setUpShell(ctx context.Context, sh store.Shell, spec terminal
 	if err := errors.Join(os.WriteFile(answer, nil, 0o600), os.WriteFile(path, []byte(sh.Dialect.SetupScript(hook, s.status.Shell.PID, spec.Dir, answer)), 0o600)); err != nil {
 		return home.Unwritable(err)
 	}
-	err = s.update(func(r *store.Record) {
-		r.Journal, r.Shells = name, slices.DeleteFunc(r.Shells, sh.Is) // it may have had the first release's hook
-	})
-	if err != nil {
+	if err := s.update(func(r *store.Record) { r.Journal = name }); err != nil {
 		return err
 	}
 

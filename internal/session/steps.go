@@ -54,8 +54,8 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		news, err := w.findNews(ctx, t, false)
 		w.answers.OutputBegun = err == nil && news.Start().Line < t.Recent.End // a read that fails only puts off the answer
 	case detect.CheckStarted:
-		_, _ = w.findCommandStart(ctx, w.source(false), false)       // a read that fails only puts off the answer
-		w.answers.Started = w.outputStart != nil || !w.run.InJournal // the first release's hook claims nothing
+		_, _ = w.findCommandStart(ctx, w.source(false), false) // a read that fails only puts off the answer
+		w.answers.Started = w.outputStart != nil
 	case detect.AskExitCode:
 		w.answers.Asked, err = w.askExitCode(ctx)
 	}
@@ -132,7 +132,7 @@ func (w *Watch) askExitCode(ctx context.Context) (asked bool, err error) {
 	}
 	w.leaveRecording()
 	w.outputEnd = promptLine
-	return s.followerOf(w.run).askExitCode(ctx, k, w.run)
+	return s.trackerFor(w.run.Shell).askExitCode(ctx, k, w.run)
 }
 
 // withdraw settles a request that has not been answered. If the call that made it

@@ -21,11 +21,6 @@ type tracker interface {
 	prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error)
 	// start enters a command. It calls commit with the line that the screen will show, and types nothing if that fails.
 	start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error)
-	follower
-}
-
-// A follower is the part of a tracker that deals with a command once it has been entered.
-type follower interface {
 	// progress returns what the shell has reported about the command.
 	progress(run *store.Run) commandProgress
 	// askExitCode has the shell report $? as the command's end. asked is false if its prompt is not empty.
@@ -63,15 +58,11 @@ func (s *Session) trackerFor(sh store.Shell) tracker {
 	return markerTracker{s}
 }
 
-func (s *Session) followerOf(run *store.Run) follower {
-	if !run.Shell.Inline && !run.InJournal {
-		return firstHookFollower{s}
-	}
-	return s.trackerFor(run.Shell)
-}
-
 // progressOf returns what the shell has reported about one of the record's commands.
 func (s *Session) progressOf(run *store.Run) commandProgress {
+	if trackingOf(run) == detect.Untracked {
+		return commandProgress{}
+	}
 	if kept := s.findRun(run.Nonce); kept != nil && kept != s.record.Run && run.Shell.Inline { // its marker may be far up, or gone
 		p := commandProgress{ended: true, exitCode: kept.ExitCode, endMarker: run.Nonce, superseded: true}
 		if p.exitCode == nil {
@@ -79,15 +70,15 @@ func (s *Session) progressOf(run *store.Run) commandProgress {
 		}
 		return p
 	}
-	return s.followerOf(run).progress(run)
+	return s.trackerFor(run.Shell).progress(run)
 }
 
 func trackingOf(run *store.Run) detect.Tracking {
 	switch {
-	case run == nil || run.Nonce == "":
-		return detect.Untracked
-	case run.Shell.Inline:
+	case run != nil && run.InJournal:
+		return detect.Hook
+	case run != nil && run.Shell.Inline:
 		return detect.Markers
 	}
-	return detect.Hook
+	return detect.Untracked
 }

@@ -56,7 +56,7 @@ type Marker struct {
 	Nonce    string
 	End      bool
 	ExitCode *int // nil if whoever wrote the marker did not know it
-	// AfterBreak is set for an end marker that starts with a line break of its own, as an editor's and the first release's do.
+	// AfterBreak is set for an end marker that starts with a line break of its own, as an editor's does.
 	AfterBreak bool
 	// InText is set if text follows it on its line, so that the command had left the cursor in that.
 	InText bool

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -206,14 +205,12 @@ func TestContinues(t *testing.T) {
 func FuzzMarkers(f *testing.F) {
 	f.Add("[termpilot abcdefgh exit 130]")
 	f.Add("50%[termpilot abcdefgh, exit 130] done")
-	f.Add("abcdefgh\n7 /tmp\nlater\n")
 	f.Add("termpilot:abcdefgh:5.9:::12x:far:3:")
 	f.Fuzz(func(t *testing.T, text string) {
 		const nonce = "abcdefgh"
 		m, _, marked := CutMarker(text)
-		_, reported := ParseReport(text, nonce)
 		_, replied := ParseReply(text, nonce)
-		if slices.Contains([]bool{marked && m.Nonce == nonce, reported, replied}, true) && !strings.Contains(text, nonce) {
+		if (marked && m.Nonce == nonce || replied) && !strings.Contains(text, nonce) {
 			t.Errorf("%q passes for a command's own word", text)
 		}
 	})

@@ -35,7 +35,7 @@ type Record struct {
 
 	// Journal names its directory among the journals, once termpilot has given one of its shells the hook or a command.
 	Journal string `json:"journal,omitempty"`
-	// Shells are the latest few that have no journal: far ones, and those that termpilot's first release set up.
+	// Shells are the latest few far ones, which have no journal.
 	Shells []Shell `json:"shells,omitempty"`
 	// Prompts are hashes of the latest few lines proved to be an empty prompt.
 	Prompts []uint32 `json:"prompts,omitempty"`
@@ -170,7 +170,7 @@ type Run struct {
 	InJournal bool `json:"in_journal,omitempty"`
 	// Follows is the id of the command that was the journal's latest when an editor was given this one.
 	Follows string `json:"follows,omitempty"`
-	// Markers says how its output is marked. It is empty if the first release entered it, or an editor. Both its markers are then in the text.
+	// Markers says how its output is marked. It is empty if an editor entered it. Both its markers are then in the text.
 	Markers shell.Markers `json:"markers,omitempty"`
 	// Preamble is how many lines its shell prints between a command's echo and its output.
 	Preamble int `json:"preamble,omitempty"`

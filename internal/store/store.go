@@ -24,14 +24,13 @@ import (
 // Each terminal has up to one file of each kind, named for its id.
 const (
 	recordFile  = ".json"
-	reportFile  = ".report"
 	ledgerFile  = ".lines"
 	typingFile  = ".lock"
 	screensFile = ".screens"
 	sharingFile = ".shared"
 )
 
-var kinds = []string{recordFile, reportFile, ledgerFile, typingFile, screensFile, sharingFile}
+var kinds = []string{recordFile, ledgerFile, typingFile, screensFile, sharingFile}
 
 // keepUnlisted is how long the files of a terminal that seems to have gone are
 // kept. It may only be out of sight, as a buried iTerm2 session is.
@@ -51,9 +50,6 @@ type Store struct{ dir string }
 func New(dir string) Store { return Store{dir} }
 
 func (s Store) path(id, kind string) string { return filepath.Join(s.dir, id+kind) }
-
-// ReportPath returns the file through which the hook of termpilot's first release reports.
-func (s Store) ReportPath(id string) string { return s.path(id, reportFile) }
 
 // Load returns a terminal's record, which is empty if there is none.
 func (s Store) Load(id string) (Record, error) {
@@ -159,8 +155,9 @@ func (s Store) SaveLedger(id string, l ledger.Ledger) error {
 
 // Forget removes the files of a terminal that has ended.
 func (s Store) Forget(id string) {
-	for _, kind := range kinds {
-		_ = os.Remove(s.path(id, kind)) // most terminals lack some
+	names, _ := fs.Glob(os.DirFS(s.dir), id+".*") // an id has none of a pattern's special characters
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(s.dir, name)) // what is left is tried again once it is stale
 	}
 }
 

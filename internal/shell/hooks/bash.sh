@@ -276,6 +276,3 @@ __pilot_capture builtin trap -p URG XFSZ 2>/dev/null || builtin :
 
 __pilot_counts_starts=${__pilot_counts_starts-} __pilot_order=
 __pilot_install
-
-# This turns off the hook of termpilot's first release, which would vie with this one for the front of PROMPT_COMMAND.
-builtin unset __tp_hook __tp_mark 2>/dev/null || builtin :
