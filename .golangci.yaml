@@ -8,8 +8,8 @@ linters:
       rules:
         detect:
           list-mode: strict
-          files: ["**/internal/detect/*.go", "**/internal/reader/*.go", "!$test"]
-          allow: [cmp$, fmt$, hash/crc32$, regexp$, slices$, strings$, time$, unicode, termpilot/internal/reader$, termpilot/terminal$]
+          files: ["**/internal/detect/*.go", "**/internal/detect/reader/*.go", "!$test"]
+          allow: [cmp$, fmt$, hash/crc32$, regexp$, slices$, strings$, time$, unicode, termpilot/internal/detect/reader$, termpilot/terminal$]
     forbidigo:
       analyze-types: true
       forbid:

@@ -10,10 +10,10 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
+	"termpilot/internal/backend/host"
+	"termpilot/internal/backend/pty/device"
 	"termpilot/internal/control"
-	"termpilot/internal/host"
-	"termpilot/internal/pty/device"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // A desk is a server with plain shells, and a tmux pane for the baselines.

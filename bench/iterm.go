@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	backend "termpilot/iterm"
 )
 

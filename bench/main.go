@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // A bench is a [rig.T] that prints rows.

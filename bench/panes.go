@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // panes measures how the cost of a call grows with a tmux pane's history, and with the number of panes.

@@ -8,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 
-	"termpilot/internal/pty/device"
-	"termpilot/internal/rig"
+	"termpilot/internal/backend/pty/device"
+	"termpilot/internal/testkit/rig"
 )
 
 const prompt = "ready> "

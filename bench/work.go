@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 const sendAndCapture = "tmux `send-keys` and `capture-pane`"

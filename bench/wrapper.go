@@ -3,7 +3,7 @@
 package main
 
 import (
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // wrapper measures what `termpilot shell` costs the person: at each key, and in a flood.

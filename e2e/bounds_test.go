@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // Each of these would take minutes, and so outlast the rig's patience, if it had no bound.

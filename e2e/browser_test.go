@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // The modifier bits of the DevTools protocol.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // examine returns doctor's lines about a client, with single spaces, and its exit status.

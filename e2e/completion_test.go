@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // A schema keeps its properties in the order that they are served in.

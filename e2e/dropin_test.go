@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 func TestTerminallyTools(t *testing.T) {

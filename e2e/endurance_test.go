@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // envAtCommandLine returns a terminal's env, as a process other than the server lists it.

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
 	"termpilot/internal/shell"
+	"termpilot/internal/testkit/rig"
 )
 
 // Nothing that the person has set may change what the hook does. These tests

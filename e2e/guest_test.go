@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
 	"termpilot/internal/shell"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"termpilot/internal/backend/host"
+	"termpilot/internal/backend/rpc"
 	"termpilot/internal/control"
-	"termpilot/internal/home"
-	"termpilot/internal/host"
-	"termpilot/internal/rig"
-	"termpilot/internal/rpc"
+	"termpilot/internal/state/home"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"termpilot/internal/backend/host"
+	"termpilot/internal/cli/doctor"
 	"termpilot/internal/control"
-	"termpilot/internal/doctor"
-	"termpilot/internal/host"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 )
 

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"termpilot/internal/config"
+	"termpilot/internal/backend/host"
 	"termpilot/internal/control"
-	"termpilot/internal/home"
-	"termpilot/internal/host"
-	"termpilot/internal/rig"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/home"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

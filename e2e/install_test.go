@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

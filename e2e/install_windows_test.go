@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 const (

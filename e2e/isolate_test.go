@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

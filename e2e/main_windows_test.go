@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

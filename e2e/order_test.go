@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/journal"
-	"termpilot/internal/rig"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/testkit/rig"
 )
 
 func seq(from, to int) string {
@@ -25,7 +25,7 @@ func seq(from, to int) string {
 
 // headLines counts the lines of an output before its cut.
 func headLines(p control.Progress) int {
-	head, _, _ := strings.Cut(p.Output, transcript.Gap(p.OmittedLines))
+	head, _, _ := strings.Cut(p.Output, output.Gap(p.OmittedLines))
 	return strings.Count(head, "\n")
 }
 
@@ -58,7 +58,7 @@ func TestLongOutput(t *testing.T) {
 		last := map[string]int{"pty": 2_000_000, "shell": 200_000, "tmux": 50_000, "iterm": 50_000}[d.backend]
 		for range 2 { // the second time, the terminal looks much as it did
 			p := a.is(a.run(fmt.Sprintf("seq %d; echo BROKEN; false", last), args{"max_bytes": 4000}), control.Done)
-			head, tail, _ := strings.Cut(p.Output, "\n"+transcript.Gap(p.OmittedLines)+"\n")
+			head, tail, _ := strings.Cut(p.Output, "\n"+output.Gap(p.OmittedLines)+"\n")
 			if exitCode(p) != 1 || len(p.Output) > 4000 || len(head) >= len(tail) || !strings.HasSuffix(tail, seq(last-99, last)+"\nBROKEN") {
 				d.Fatalf("got %+v", p)
 			}

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/config"
 	"termpilot/internal/control"
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/rig"
+	"termpilot/internal/state/config"
+	"termpilot/internal/testkit/rig"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )

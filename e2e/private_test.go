@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // termpilot stores no line that the shell's own history would not.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 )
 

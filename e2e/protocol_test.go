@@ -12,7 +12,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 type listedTool struct {

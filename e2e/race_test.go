@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 var rounds = flag.Int("rounds", 60, "how many commands each race test tries, in each shell on each backend")

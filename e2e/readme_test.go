@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // TestReadmeStory plays the README's example: the person's test fails in their own tab, and

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

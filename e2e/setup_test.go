@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/journal"
-	"termpilot/internal/rig"
 	"termpilot/internal/shell"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/testkit/rig"
 )
 
 // The ways in which a shell gets the hook.

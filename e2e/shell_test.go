@@ -14,10 +14,10 @@ import (
 
 	xterm "golang.org/x/term"
 
+	"termpilot/internal/backend/pty/device"
+	"termpilot/internal/backend/screen"
 	"termpilot/internal/control"
-	"termpilot/internal/pty/device"
-	"termpilot/internal/rig"
-	"termpilot/internal/screen"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

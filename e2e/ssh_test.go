@@ -14,8 +14,8 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/detect"
-	"termpilot/internal/rig"
 	"termpilot/internal/shell"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 )
 

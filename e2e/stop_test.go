@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"termpilot/internal/control"
-	"termpilot/internal/home"
-	"termpilot/internal/rig"
+	"termpilot/internal/state/home"
+	"termpilot/internal/testkit/rig"
 )
 
 // bashVersion returns the version of the desk's shell as 302 for bash 3.2, or 0 if that is not bash.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 // What an error says was typed is what was typed.

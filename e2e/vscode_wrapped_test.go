@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"termpilot/internal/control"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

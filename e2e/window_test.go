@@ -10,10 +10,10 @@ import (
 	"sync"
 	"syscall"
 
-	"termpilot/internal/home"
-	"termpilot/internal/pty/device"
-	"termpilot/internal/rig"
-	"termpilot/internal/wrapper"
+	"termpilot/internal/backend/pty/device"
+	"termpilot/internal/backend/wrapper"
+	"termpilot/internal/state/home"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

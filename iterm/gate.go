@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"termpilot/internal/home"
+	"termpilot/internal/state/home"
 )
 
 // While macOS is asking the person for permission, each Apple event ties up one of iTerm2's threads, until

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"termpilot/internal/home"
+	"termpilot/internal/state/home"
 	"termpilot/iterm/internal/api"
 )
 

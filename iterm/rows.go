@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/look"
+	"termpilot/internal/backend/screen/look"
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/ledger"
-	"termpilot/internal/rig"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/output/scraped/ledger"
+	"termpilot/internal/testkit/rig"
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )
@@ -81,8 +81,8 @@ func (t *tab) Rows(_ context.Context, _ string, from, to int64) ([]api.Row, erro
 
 func (t *tab) print(lines ...string) { t.lines = append(t.lines, lines...) }
 
-func (t *tab) read() transcript.Transcript {
-	source := transcript.RowSource(func(ctx context.Context, row int64) (terminal.Text, error) {
+func (t *tab) read() output.Transcript {
+	source := output.RowSource(func(ctx context.Context, row int64) (terminal.Text, error) {
 		if t.byScript {
 			row = 0
 		}
@@ -95,7 +95,7 @@ func (t *tab) read() transcript.Transcript {
 	old := ledger.Unmarshal(t.stored)
 	dump, err := source.ReadAfter(t.Context(), old)
 	rig.Must(t, err)
-	var numbering transcript.Numbering
+	var numbering output.Numbering
 	text, now := numbering.Number(dump, old)
 	fresh := now.Marshal()
 	t.stored = append(fresh, t.stored[min(len(fresh), len(t.stored)):]...) // the file is not truncated
@@ -104,7 +104,7 @@ func (t *tab) read() transcript.Transcript {
 		selected, _ := text.Select(span)
 		return selected, err
 	}
-	return transcript.Transcript{Recent: text, Fetch: fetch, Numbering: numbering}
+	return output.Transcript{Recent: text, Fetch: fetch, Numbering: numbering}
 }
 
 func (t *tab) cursor() string {
@@ -113,7 +113,7 @@ func (t *tab) cursor() string {
 	return cursor
 }
 
-var everything = transcript.Size{Bytes: 1 << 30}
+var everything = output.Size{Bytes: 1 << 30}
 
 func (t *tab) since(cursor string) (lines []string, missed bool) {
 	e, err := t.read().Since(t.Context(), cursor, everything)
@@ -123,7 +123,7 @@ func (t *tab) since(cursor string) (lines []string, missed bool) {
 }
 
 func (t *tab) last(n int) (lines []string, missed bool) {
-	e, err := t.read().Last(t.Context(), 0, transcript.Size{Lines: n, Bytes: everything.Bytes})
+	e, err := t.read().Last(t.Context(), 0, output.Size{Lines: n, Bytes: everything.Bytes})
 	rig.Must(t, err)
 	text, _ := e.Text()
 	return strings.Split(text, "\n"), e.Missed
@@ -273,9 +273,9 @@ func TestMarkersAreFoundAfterTheyHaveScrolledAway(t *testing.T) {
 		tab.read()
 	}
 	now := tab.read()
-	start, _ := transcript.FindStart(now.Recent, "abcdefgh")
-	end, code, _ := transcript.FindEnd(now.Recent, "abcdefgh")
-	out, err := now.Output(t.Context(), transcript.Position{Line: start}, end, transcript.Shape{MaxBytes: 1000})
+	start, _ := output.FindStart(now.Recent, "abcdefgh")
+	end, code, _ := output.FindEnd(now.Recent, "abcdefgh")
+	out, err := now.Output(t.Context(), output.Position{Line: start}, end, output.Shape{MaxBytes: 1000})
 	if err != nil || out.Text != "out" || code == nil || *code != 3 || now.Recent.Start < end {
 		t.Errorf("got %+v, %v, from a text that starts at %d", out, err, now.Recent.Start)
 	}

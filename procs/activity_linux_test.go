@@ -4,9 +4,9 @@ import (
 	"os/exec"
 	"testing"
 
+	"termpilot/internal/backend/pty/device"
 	"termpilot/internal/detect"
-	"termpilot/internal/pty/device"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 func TestWaitChannel(t *testing.T) {

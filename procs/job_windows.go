@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"termpilot/internal/account"
+	"termpilot/internal/state/account"
 )
 
 // A Job is the Windows job object that holds all the processes of one terminal. It is named for the terminal's

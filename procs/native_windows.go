@@ -13,8 +13,8 @@ import (
 	"github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/windows"
 
-	"termpilot/internal/account"
-	"termpilot/internal/home"
+	"termpilot/internal/state/account"
+	"termpilot/internal/state/home"
 	"termpilot/terminal"
 )
 

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/clients"
-	"termpilot/internal/config"
+	"termpilot/internal/backend/tmux"
+	"termpilot/internal/backend/vscode"
+	"termpilot/internal/backend/wrapper"
+	"termpilot/internal/cli/clients"
 	"termpilot/internal/control"
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/tmux"
-	"termpilot/internal/vscode"
-	"termpilot/internal/wrapper"
+	"termpilot/internal/state/config"
 	"termpilot/iterm"
 	"termpilot/terminal"
 )

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"termpilot/internal/backend/pty"
 	"termpilot/internal/control"
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/pty"
 	"termpilot/terminal"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/doctor"
-	"termpilot/internal/visible"
+	"termpilot/internal/cli/doctor"
+	"termpilot/internal/output/visible"
 )
 
 func (a *app) doctor() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/clients"
-	"termpilot/internal/config"
+	"termpilot/internal/cli/clients"
 	"termpilot/internal/shell"
+	"termpilot/internal/state/config"
 )
 
 // entry returns how a client is to start this binary. It has the flags that cmd was

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/clients"
+	"termpilot/internal/backend/vscode"
+	"termpilot/internal/cli/clients"
 	"termpilot/internal/mcpserver"
-	"termpilot/internal/vscode"
 )
 
 const extensionTarget = "vscode-extension"

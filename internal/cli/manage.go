@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/config"
-	"termpilot/internal/host"
+	"termpilot/internal/backend/host"
 	"termpilot/internal/shell"
+	"termpilot/internal/state/config"
 	"termpilot/terminal"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"termpilot/internal/audit"
 	"termpilot/internal/control"
+	"termpilot/internal/policy/audit"
 	"termpilot/internal/render"
 	"termpilot/internal/session"
 )

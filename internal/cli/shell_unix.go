@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"termpilot/internal/backend/wrapper"
 	"termpilot/internal/shell"
-	"termpilot/internal/wrapper"
 	"termpilot/terminal"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/config"
+	"termpilot/internal/output/redact"
 	"termpilot/internal/policy"
 	"termpilot/internal/problem"
-	"termpilot/internal/redact"
 	"termpilot/internal/session"
+	"termpilot/internal/state/config"
 	"termpilot/terminal"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/config"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/state/config"
 )
 
 // CloseRequest names what to close.

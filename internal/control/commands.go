@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/shell"
-	"termpilot/internal/transcript"
 )
 
 // DefaultCommands is how many commands are listed unless the caller says.
@@ -174,7 +174,7 @@ func nameSome(ids []string) string {
 }
 
 // readCommand returns the output of one command on record.
-func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, shape transcript.Shape) (Reading, error) {
+func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, shape output.Shape) (Reading, error) {
 	out, err := s.ReadCommand(ctx, id, shape)
 	if err != nil {
 		return Reading{}, err

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"termpilot/internal/config"
-	"termpilot/internal/home"
 	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/sweep"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/home"
+	"termpilot/internal/state/sweep"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

@@ -10,11 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"termpilot/internal/config"
 	"termpilot/internal/control"
-	"termpilot/internal/faketerm"
-	"termpilot/internal/home"
-	"termpilot/internal/rig"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/home"
+	"termpilot/internal/testkit/faketerm"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"termpilot/internal/output/redact"
 	"termpilot/internal/problem"
-	"termpilot/internal/redact"
 )
 
 var maskedNote = problem.Remark("Secrets are masked in this text. Do not write it back to a file, or they will be lost.")

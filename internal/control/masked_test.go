@@ -6,7 +6,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/problem"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

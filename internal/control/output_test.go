@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/faketerm"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/faketerm"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

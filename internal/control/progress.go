@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -27,7 +27,7 @@ type Progress struct {
 	Closed        bool   `json:"closed,omitempty"`
 	Redacted      int    `json:"redacted,omitempty"`
 	Note          string `json:"note,omitempty"`
-	transcript.View
+	output.View
 
 	// IsolationNote is the part of Note that says why the command was isolated. Only the call that typed it knows.
 	IsolationNote string `json:"-"`

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -34,7 +34,7 @@ type Reading struct {
 	Missed    bool           `json:"missed"`
 	Redacted  int            `json:"redacted,omitempty"`
 	Note      string         `json:"note,omitempty"`
-	transcript.View
+	output.View
 
 	Lines     int  `json:"-"` // in Text
 	Continues bool `json:"-"` // Text starts partway through a line
@@ -65,7 +65,7 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 		}
 		s.MarkSeen()
 		if r.Command != "" {
-			return cl.readCommand(ctx, s, r.Command, transcript.Shape{MaxBytes: r.MaxBytes, Match: match})
+			return cl.readCommand(ctx, s, r.Command, output.Shape{MaxBytes: r.MaxBytes, Match: match})
 		}
 		return cl.read(ctx, s, r, match)
 	})
@@ -96,18 +96,18 @@ func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
 	})
 }
 
-func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, match *transcript.Pattern) (_ Reading, err error) {
+func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, match *output.Pattern) (_ Reading, err error) {
 	var (
-		e     transcript.Excerpt
+		e     output.Excerpt
 		ifCut problem.Note
 	)
-	size, raise := transcript.Size{Lines: r.Lines, Bytes: r.MaxBytes, Match: match}, problem.Say("raise %s", problem.Argument("max_bytes"))
+	size, raise := output.Size{Lines: r.Lines, Bytes: r.MaxBytes, Match: match}, problem.Say("raise %s", problem.Argument("max_bytes"))
 	switch t := s.Transcript(); {
 	case r.Since != "":
 		e, err = s.ReadSince(ctx, r.Since, size)
 		ifCut = problem.Remark("There is more.").Then(problem.ReadOn)
 	case r.Screen:
-		e, err = t.Screen(ctx, transcript.Size{Bytes: r.MaxBytes, Match: match})
+		e, err = t.Screen(ctx, output.Size{Bytes: r.MaxBytes, Match: match})
 		ifCut = problem.Remark("The top of the screen was cut.").Then(raise)
 	case match != nil:
 		e, err = t.Last(ctx, r.Skip, size)
@@ -125,9 +125,9 @@ func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, mat
 	}
 	gaps := s.Info().Gaps
 	text, secrets := e.Text()
-	var view transcript.View
+	var view output.View
 	if r.Screen && match == nil && err == nil {
-		view, err = s.Transcript().View(ctx, transcript.Position{}, text)
+		view, err = s.Transcript().View(ctx, output.Position{}, text)
 	}
 	return Reading{
 		View:     view,

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/faketerm"
-	"termpilot/internal/journal"
-	"termpilot/internal/rig"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/testkit/faketerm"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 
@@ -64,7 +64,7 @@ func TestUntil(t *testing.T) {
 func TestLongOutputLosesItsMiddle(t *testing.T) {
 	onEachBackend(t, func(a *term) {
 		p := a.is(a.runWith(control.RunRequest{Command: "seq 1000", MaxBytes: 200}), control.Done)
-		head, tail, _ := strings.Cut(p.Output, "\n"+transcript.Gap(p.OmittedLines)+"\n")
+		head, tail, _ := strings.Cut(p.Output, "\n"+output.Gap(p.OmittedLines)+"\n")
 		middle := a.read(control.ReadRequest{Since: p.OmittedCursor, Lines: int(p.OmittedLines)})
 		equal(a, "the three parts", head+"\n"+middle.Text+"\n"+tail, a.run("seq 1000").Output)
 	})

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -24,10 +24,10 @@ type SearchRequest struct {
 
 // Matches is the result of [Controller.Search].
 type Matches struct {
-	Matches   []transcript.Match `json:"matches"`
-	Truncated bool               `json:"truncated"`
-	Redacted  int                `json:"redacted,omitempty"`
-	Note      string             `json:"note,omitempty"`
+	Matches   []output.Match `json:"matches"`
+	Truncated bool           `json:"truncated"`
+	Redacted  int            `json:"redacted,omitempty"`
+	Note      string         `json:"note,omitempty"`
 }
 
 // Search finds matching lines: the last active terminal first, and in each the newest first.
@@ -62,9 +62,9 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 	})
 }
 
-func (r SearchRequest) compile() (search transcript.Search, err error) {
-	search = transcript.Search{Context: r.Context, MaxMatches: r.MaxMatches, Matches: []transcript.Match{}}
-	if search.Pattern, err = transcript.Compile(problem.Say("pattern"), r.Pattern); err != nil {
+func (r SearchRequest) compile() (search output.Search, err error) {
+	search = output.Search{Context: r.Context, MaxMatches: r.MaxMatches, Matches: []output.Match{}}
+	if search.Pattern, err = output.Compile(problem.Say("pattern"), r.Pattern); err != nil {
 		return search, err
 	}
 	if search.Pattern == nil || r.Context < 0 || r.Context > maxContext || r.MaxMatches < 1 {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"termpilot/internal/keys"
 	"termpilot/internal/session"
+	"termpilot/internal/shell/keys"
 )
 
 const maxKeys = 1000

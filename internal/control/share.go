@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"termpilot/internal/config"
 	"termpilot/internal/policy"
 	"termpilot/internal/session"
-	"termpilot/internal/store"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/store"
 )
 
 // Sharing is what the person lets agents do in a terminal.

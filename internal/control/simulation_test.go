@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/faketerm"
-	"termpilot/internal/journal"
-	"termpilot/internal/keys"
-	"termpilot/internal/rig"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/shell/keys"
+	"termpilot/internal/state/store"
+	"termpilot/internal/testkit/faketerm"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -7,16 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/transcript"
 )
 
 // maxAlso is how many more terminals one call may wait on.
 const maxAlso = 16
 
 // A Feed takes a command's output as it comes.
-type Feed = transcript.Feed
+type Feed = output.Feed
 
 // WaitRequest says what to wait for.
 type WaitRequest struct {
@@ -124,8 +124,8 @@ func (cl *call) planWait(seconds float64, maxBytes int, until, match string) (p 
 }
 
 // compile returns the pattern that an argument holds, or nil if that is empty.
-func compile(argument problem.Argument, expression string) (*transcript.Pattern, error) {
-	return transcript.Compile(problem.Say("%s", argument), expression)
+func compile(argument problem.Argument, expression string) (*output.Pattern, error) {
+	return output.Compile(problem.Say("%s", argument), expression)
 }
 
 // await waits on a watch as planned, and returns the result in the front end's vocabulary.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"termpilot/internal/reader"
+	"termpilot/internal/detect/reader"
 	"termpilot/terminal"
 )
 

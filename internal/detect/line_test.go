@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/reader"
+	"termpilot/internal/detect/reader"
 	"termpilot/terminal"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"termpilot/internal/backend/pty"
 	"termpilot/internal/control"
 	"termpilot/internal/problem"
-	"termpilot/internal/pty"
 	"termpilot/terminal"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"termpilot/internal/backend/tmux"
 	"termpilot/internal/control"
 	"termpilot/internal/problem"
-	"termpilot/internal/tmux"
 )
 
 var terminally = Set{

@@ -15,9 +15,9 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"termpilot/internal/config"
 	"termpilot/internal/control"
 	"termpilot/internal/problem"
+	"termpilot/internal/state/config"
 )
 
 const (

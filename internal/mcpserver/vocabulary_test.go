@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"termpilot/internal/problem"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 func TestEveryActionHasWords(t *testing.T) {

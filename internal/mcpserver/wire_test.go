@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 )
 
 func TestWireReadsWhileItsOutputIsFull(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"termpilot/internal/audit"
+	"termpilot/internal/policy/audit"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/terminal"

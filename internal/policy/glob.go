@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/home"
+	"termpilot/internal/state/home"
 )
 
 var globParts = regexp.MustCompile(`\*+|\?|\[!?[^\]\[\\]+\]|[^*?\[]+|\[`)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
 	"termpilot/internal/session"
+	"termpilot/internal/state/home"
 	"termpilot/terminal"
 )
 

@@ -14,12 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"termpilot/internal/audit"
-	"termpilot/internal/config"
-	"termpilot/internal/home"
+	"termpilot/internal/policy/audit"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/sweep"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/home"
+	"termpilot/internal/state/sweep"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/config"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/state/config"
 	"termpilot/procs"
 )
 

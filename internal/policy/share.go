@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"termpilot/internal/config"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
-	"termpilot/internal/store"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

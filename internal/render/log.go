@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"termpilot/internal/audit"
+	"termpilot/internal/policy/audit"
 )
 
 // A LogTable puts entries of the audit log in aligned columns. Later rows keep the widths of earlier ones, where they fit.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"termpilot/internal/control"
-	"termpilot/internal/transcript"
-	"termpilot/internal/visible"
+	"termpilot/internal/output"
+	"termpilot/internal/output/visible"
 )
 
 // facts joins the parts that are not empty.
@@ -113,7 +113,7 @@ func Table(l control.Listing) string {
 	return b.String()
 }
 
-func view(v transcript.View) string {
+func view(v output.View) string {
 	var highlighted, caret string
 	if len(v.Highlighted) > 0 {
 		highlighted = fmt.Sprintf("highlighted %q", v.Highlighted)

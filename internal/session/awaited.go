@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 )
 
 // A wait is for one command, wherever that can be named. This file chooses the command, and keeps track of who has yet to hear of each.
@@ -43,7 +43,7 @@ func (s *Session) Watch(ctx context.Context, target Target) (w *Watch, err error
 		w.awaited = id
 	}
 	w.isChosen, w.firstState, w.firstLine, w.firstTextEnd = id != "", s.State(), s.lineHash(), s.text.End
-	if w.isChosen && id != transcript.CommandOf(since) && w.standing().IsFollowed {
+	if w.isChosen && id != output.CommandOf(since) && w.standing().IsFollowed {
 		since = "" // it is from a later command, and would hide all of this one's output
 	}
 	if w.since = since; since != "" {
@@ -56,7 +56,7 @@ func (s *Session) Watch(ctx context.Context, target Target) (w *Watch, err error
 
 // chooseCommand returns the id of the command that a wait is for, or "" if the caller has no particular one in mind.
 func (s *Session) chooseCommand(target Target) (id string, err error) {
-	switch pointedInto := transcript.CommandOf(target.Since); {
+	switch pointedInto := output.CommandOf(target.Since); {
 	case target.Command != "":
 		return s.resolveCommand(target.Command)
 	case pointedInto != "" && !s.hostsLastRun(pointedInto):
@@ -198,7 +198,7 @@ func (s *Session) EndCursor(ctx context.Context) (string, error) {
 
 // PointIntoCommand takes a cursor at the end of the text, and has it point into the command that is running, if one is.
 func (s *Session) PointIntoCommand(cursor string) string {
-	return transcript.WithCommand(cursor, s.runningCommand())
+	return output.WithCommand(cursor, s.runningCommand())
 }
 
 // replaceRun makes next, which may be nil, the last command in r. It keeps the one before if some caller may yet wait for that.

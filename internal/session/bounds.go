@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -15,7 +15,7 @@ import (
 
 // source returns the text to take the output from. That is the command's recording for as long as that is whole,
 // even if the next command has begun a recording of its own.
-func (w *Watch) source(over bool) transcript.Transcript {
+func (w *Watch) source(over bool) output.Transcript {
 	s := w.session
 	if w.recording != nil {
 		s.keepRecording()
@@ -26,8 +26,8 @@ func (w *Watch) source(over bool) transcript.Transcript {
 	if w.recording != nil {
 		stopped := terminal.IsDone(w.recording) // first, so that the text is then all there is
 		t := s.transcriptOf(w.recording)
-		_, started := transcript.FindStart(t.Recent, w.nonce())
-		_, _, ended := transcript.FindEnd(t.Recent, w.endMarker())
+		_, started := output.FindStart(t.Recent, w.nonce())
+		_, _, ended := output.FindEnd(t.Recent, w.endMarker())
 		if started && ended || !over && !stopped && (started || time.Since(w.run.At) < detect.EchoLimit || w.startMayYetShow()) {
 			return t
 		}
@@ -43,7 +43,7 @@ func (w *Watch) source(over bool) transcript.Transcript {
 // leaveRecording makes the watch go by the terminal's own text from now on.
 func (w *Watch) leaveRecording() {
 	if w.recording != nil {
-		w.recording, w.outputStart, w.scanner = nil, nil, transcript.Scanner{Found: w.scanner.Found}
+		w.recording, w.outputStart, w.scanner = nil, nil, output.Scanner{Found: w.scanner.Found}
 	}
 }
 
@@ -60,7 +60,7 @@ func (w *Watch) checkRecording() {
 }
 
 // inputIn returns what was last sent as keys, as it is placed in a text, or nil.
-func (w *Watch) inputIn(t transcript.Transcript) *store.Typed {
+func (w *Watch) inputIn(t output.Transcript) *store.Typed {
 	if w.input != nil && t.Recording != "" {
 		return w.input.Recorded
 	}
@@ -88,13 +88,13 @@ func (w *Watch) startMayYetShow() bool {
 }
 
 // findNews returns the part of a text that the caller has not seen. over says whether the command has ended.
-func (w *Watch) findNews(ctx context.Context, t transcript.Transcript, over bool) (news transcript.News, err error) {
+func (w *Watch) findNews(ctx context.Context, t output.Transcript, over bool) (news output.News, err error) {
 	switch {
 	case w.cause.SentKeys():
 		news, err = t.NewsAfter(ctx, *w.inputIn(t))
 		// The keys may have gone to the shell, before it started the command.
-		if marker, marked := transcript.FindStart(t.Recent, w.nonce()); marked {
-			news = news.After(transcript.Position{Line: marker})
+		if marker, marked := output.FindStart(t.Recent, w.nonce()); marked {
+			news = news.After(output.Position{Line: marker})
 		} else if over && w.run != nil && w.run.HiddenFrom != 0 && err == nil { // a lagging screen may have put that above the echo
 			site, _ := t.FindEcho(ctx, w.run.Typed) // if it cannot be read, the echo is only not found
 			start, _ := site.AfterCommand(w.run)
@@ -112,18 +112,18 @@ func (w *Watch) findNews(ctx context.Context, t transcript.Transcript, over bool
 
 // findCommandStart returns the position after the command's start marker or, failing that, after its echo.
 // It sets w.outputStart once that can no longer change.
-func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, over bool) (transcript.Position, error) {
+func (w *Watch) findCommandStart(ctx context.Context, t output.Transcript, over bool) (output.Position, error) {
 	run, text := w.run, t.Recent
 	if w.outputStart != nil {
 		return *w.outputStart, nil
 	}
-	noOutputYet := transcript.Position{Line: text.End}
-	var site transcript.EchoSite
-	marker, marked := transcript.FindStart(text, run.Nonce)
+	noOutputYet := output.Position{Line: text.End}
+	var site output.EchoSite
+	marker, marked := output.FindStart(text, run.Nonce)
 	if !marked && t.Recording == "" {
 		var err error
 		if site, err = t.FindEcho(ctx, run.Typed); err != nil {
-			return transcript.Position{}, err
+			return output.Position{}, err
 		}
 		marker, marked = site.StartMarker(run.Nonce)
 	}
@@ -131,11 +131,11 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 	if !marked && showsStart && (over || run.Unsettled) && w.session.traits.Marks { // the screen was behind when the command was typed
 		var err error
 		if marker, marked, err = t.LocateStart(ctx, run.Nonce); err != nil {
-			return transcript.Position{}, err
+			return output.Position{}, err
 		}
 	}
 	if marked {
-		w.outputStart = &transcript.Position{Line: marker}
+		w.outputStart = &output.Position{Line: marker}
 		return *w.outputStart, nil
 	}
 	if t.Recording != "" || text.Behind && showsStart {
@@ -144,17 +144,17 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 
 	promptIsInScrollback := run.Line >= text.First
 	afterEcho, echo := site.AfterCommand(run)
-	endMarker, _, ended := transcript.FindEnd(text, run.Nonce)
+	endMarker, _, ended := output.FindEnd(text, run.Nonce)
 	switch {
 	case showsStart && !over && promptIsInScrollback && w.startMayYetShow():
 		return noOutputYet, nil
-	case echo != transcript.NoEcho:
-		if !showsStart && echo == transcript.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
+	case echo != output.NoEcho:
+		if !showsStart && echo == output.AllEcho && afterEcho.Line < text.End { // the line editor has finished with it
 			w.outputStart = &afterEcho
 		}
 		return afterEcho, nil
 	case ended && endMarker <= run.Line: // the screen was cleared, and its lines' numbers used again
-		return transcript.Position{Line: text.ScreenTop}, nil
+		return output.Position{Line: text.ScreenTop}, nil
 	case run.InJournal && promptIsInScrollback && (run.Unsettled || over && !ended && w.endMarker() != ""):
 		found, err := w.session.locateIn(ctx, t, run.Nonce)
 		if w.startIsLost = over && !found.Found; found.From.Line <= run.Line {
@@ -162,16 +162,16 @@ func (w *Watch) findCommandStart(ctx context.Context, t transcript.Transcript, o
 		}
 		return found.From, err
 	}
-	return transcript.Position{Line: run.Line + 1}, nil
+	return output.Position{Line: run.Line + 1}, nil
 }
 
 // findCommandEnd returns the line after the output of a command that has reported its end. Its site has no start.
-func (w *Watch) findCommandEnd(ctx context.Context, t transcript.Transcript) (transcript.Site, error) {
+func (w *Watch) findCommandEnd(ctx context.Context, t output.Transcript) (output.Site, error) {
 	if _, showsEnd := w.session.showsMarkers(w.run); !w.progress.ended || w.endMarker() == "" {
-		return transcript.Site{}, nil
+		return output.Site{}, nil
 	} else if showsEnd || t.Recording != "" {
 		marker, marked, err := t.LocateEnd(ctx, w.endMarker())
-		return transcript.Site{To: marker, Found: marked}, err
+		return output.Site{To: marker, Found: marked}, err
 	}
 	site, err := w.session.locateIn(ctx, t, w.nonce())
 	if lacksOnlyStart := site.ByEcho && site.From.Line <= t.Recent.First; lacksOnlyStart && !site.Found {
@@ -182,9 +182,9 @@ func (w *Watch) findCommandEnd(ctx context.Context, t transcript.Transcript) (tr
 }
 
 // findOutput returns where the output is in a text.
-func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided detect.Result) (site transcript.Site, err error) {
+func (w *Watch) findOutput(ctx context.Context, t output.Transcript, decided detect.Result) (site output.Site, err error) {
 	text, over := t.Recent, decided.Outcome.EndsCommand()
-	nothing := transcript.Site{From: transcript.Position{Line: text.End}, To: text.End, Found: true}
+	nothing := output.Site{From: output.Position{Line: text.End}, To: text.End, Found: true}
 	if text.Alternate && !over {
 		return w.findFullScreen(ctx, t)
 	}
@@ -198,7 +198,7 @@ func (w *Watch) findOutput(ctx context.Context, t transcript.Transcript, decided
 		return site, err
 	}
 	end, err := w.findCommandEnd(ctx, t)
-	site = transcript.Site{From: news.Start(), To: text.End, Found: !w.startIsLost}
+	site = output.Site{From: news.Start(), To: text.End, Found: !w.startIsLost}
 	switch {
 	case w.outputEnd != 0:
 		site.To = w.outputEnd
@@ -228,8 +228,8 @@ func (w *Watch) showsNextPrompt() bool {
 
 // findFullScreen is findOutput for a full-screen program, whose output is its screen. What was printed before it
 // comes first, if that can be read. Otherwise its place is recorded, so that it is given once the program has gone.
-func (w *Watch) findFullScreen(ctx context.Context, t transcript.Transcript) (site transcript.Site, err error) {
-	site = transcript.Site{From: transcript.Position{Line: t.Recent.ScreenTop}, To: t.Recent.End, Found: true}
+func (w *Watch) findFullScreen(ctx context.Context, t output.Transcript) (site output.Site, err error) {
+	site = output.Site{From: output.Position{Line: t.Recent.ScreenTop}, To: t.Recent.End, Found: true}
 	if t.Numbering.Exact {
 		news, err := w.findNews(ctx, t, false)
 		if news.Start().Before(site.From) {
@@ -249,17 +249,17 @@ func (w *Watch) findFullScreen(ctx context.Context, t transcript.Transcript) (si
 }
 
 // showsMenu reports whether keys have made a program redraw its part of the screen, or have changed no text where some is selected.
-func (w *Watch) showsMenu(t transcript.Transcript, news transcript.News, decided detect.Result) bool {
+func (w *Watch) showsMenu(t output.Transcript, news output.News, decided detect.Result) bool {
 	text := t.Recent
-	nothingIsNew := !news.From.Before(transcript.Position{Line: text.End - 1, Column: len(text.Last())})
+	nothingIsNew := !news.From.Before(output.Position{Line: text.End - 1, Column: len(text.Last())})
 	hasSelection := text.Look != nil && len(text.Look.Selected) > 0
 	return w.cause.SentKeys() && decided.Outcome.WantsKeys() && (len(news.Redrawn) > 0 || nothingIsNew && hasSelection)
 }
 
 // findMenuStart returns the first position on the screen that the running program may have drawn on.
-func (w *Watch) findMenuStart(ctx context.Context, t transcript.Transcript) (start transcript.Position, err error) {
+func (w *Watch) findMenuStart(ctx context.Context, t output.Transcript) (start output.Position, err error) {
 	if w.run != nil {
 		start, err = w.findCommandStart(ctx, t, false)
 	}
-	return transcript.Later(start, transcript.Position{Line: t.Recent.ScreenTop}), err
+	return output.Later(start, output.Position{Line: t.Recent.ScreenTop}), err
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

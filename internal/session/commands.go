@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -143,7 +143,7 @@ func (s *Session) LastExit() (code *int, byPerson bool) {
 // A CommandOutput is what one command on record printed.
 type CommandOutput struct {
 	Recorded
-	transcript.Output
+	output.Output
 	// IsUnplaced is set if some output is missing that the terminal may still have, or may yet show.
 	IsUnplaced bool
 	Notes      []problem.Note
@@ -170,7 +170,7 @@ func (s *Session) findCommand(id string) (Recorded, error) {
 }
 
 // ReadCommand returns the output of the command on record with an id.
-func (s *Session) ReadCommand(ctx context.Context, id string, shape transcript.Shape) (out CommandOutput, err error) {
+func (s *Session) ReadCommand(ctx context.Context, id string, shape output.Shape) (out CommandOutput, err error) {
 	id = commandID(id)
 	if out.Recorded, err = s.findCommand(id); err != nil {
 		return out, err
@@ -209,33 +209,33 @@ func (s *Session) ReadCommand(ctx context.Context, id string, shape transcript.S
 var echoNote = problem.Remark("No mark locates this output, so it is the text from the command's echo to the next prompt.")
 
 // locate finds the output of a command in the journal.
-func (s *Session) locate(ctx context.Context, id string) (transcript.Site, error) {
+func (s *Session) locate(ctx context.Context, id string) (output.Site, error) {
 	// The text and the journal must be of the same moment, or a command that is repeated could be given the wrong run's output.
 	const mostReads = 3
 	for reads, latest := 0, ""; reads == 0 || reads < mostReads && latest != s.log().Latest().ID; reads++ {
 		latest = s.log().Latest().ID
 		if err := s.ReadScreen(ctx); err != nil {
-			return transcript.Site{}, err
+			return output.Site{}, err
 		}
 	}
 	return s.locateIn(ctx, s.Transcript(), id)
 }
 
 // locateIn is locate in a text that has been read since the command was.
-func (s *Session) locateIn(ctx context.Context, t transcript.Transcript, id string) (transcript.Site, error) {
+func (s *Session) locateIn(ctx context.Context, t output.Transcript, id string) (output.Site, error) {
 	s.readProcess() // after the text, which may show a command that the journal does not have yet
 	log, job := s.log(), s.status.Foreground
-	var entries []transcript.Entry
+	var entries []output.Entry
 	for _, c := range log.AsEntered(id) {
 		// bash 3.2 and plain sh cannot tell an empty line from one that they know nothing of.
 		can := log.Shell(c.PID).Can
 		mayBeBlank := c.ByAgent || c.Lost || !c.Unsure && (!can.Records || can.BashVersion > 0 && !can.Key)
-		entries = append(entries, transcript.Entry{ID: c.ID, Text: c.Text, Dir: c.Dir, FinalDir: c.FinalDir, MayBeBlank: mayBeBlank})
+		entries = append(entries, output.Entry{ID: c.ID, Text: c.Text, Dir: c.Dir, FinalDir: c.FinalDir, MayBeBlank: mayBeBlank})
 	}
 	atPrompt := job.LooksIdle()
 	if !atPrompt && log.Latest().Phase != journal.Running { // bash is running a command that it has yet to report, or a prompt hook
 		isCommand := job.Role == detect.Program && !job.Subshell && s.runningCommand() != ""
-		entries = append(entries, transcript.Entry{ID: s.runningCommand(), MayBeBlank: !isCommand})
+		entries = append(entries, output.Entry{ID: s.runningCommand(), MayBeBlank: !isCommand})
 	}
 	return t.Locate(ctx, entries, id, atPrompt && !s.abilities().HidesPrompt)
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -59,7 +59,7 @@ func (s *Session) showsOwnLine() bool {
 	case own.Hash != 0:
 		return own.Hash == s.lineHash()
 	}
-	return time.Since(s.record.LastTyped()) < detect.HandoverLimit+s.text.Info.Lag || transcript.EndsWith(s.text.CaretLine().Text(), own.End)
+	return time.Since(s.record.LastTyped()) < detect.HandoverLimit+s.text.Info.Lag || output.EndsWith(s.text.CaretLine().Text(), own.End)
 }
 
 // showsLineAsLeft reports whether the line at the cursor is the one that a caller's last input led to.

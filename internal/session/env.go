@@ -5,9 +5,9 @@ import (
 	"os"
 	"strings"
 
-	"termpilot/internal/redact"
+	"termpilot/internal/output/redact"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"termpilot/internal/detect/reader"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/reader"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 
@@ -92,7 +92,7 @@ func (s *Session) wasOpenedByLastInput(last, sh store.Shell) bool {
 	if r.Run == nil {
 		return true
 	}
-	_, _, ended := transcript.FindEnd(s.text, r.Run.Nonce)
+	_, _, ended := output.FindEnd(s.text, r.Run.Nonce)
 	return !ended
 }
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
 )
 
 // WaitForFirst waits on several watches at once, and returns the result of the first that has news. The others
@@ -60,7 +60,7 @@ func WaitForFirst(ctx context.Context, watches []*Watch, wait Wait) (*Watch, Res
 	d := decisions[first]
 	result, err := d.watch.conclude(ctx, d.decided, cmp.Or(d.err, ctx.Err()))
 	cursors[first] = result.Cursor
-	result.Cursor = transcript.JoinTerminals(cursors)
+	result.Cursor = output.JoinTerminals(cursors)
 	return d.watch, result, err
 }
 
@@ -77,9 +77,9 @@ func (w *Watch) startCursor(ctx context.Context) (string, error) {
 	}
 	cursor := s.Transcript().CursorAtLine(w.run.Line)
 	if w.recording != nil {
-		cursor = transcript.JoinCursors(cursor, s.transcriptOf(w.recording).CursorAtLine(0))
+		cursor = output.JoinCursors(cursor, s.transcriptOf(w.recording).CursorAtLine(0))
 	}
-	return transcript.WithCommand(cursor, w.awaited), nil
+	return output.WithCommand(cursor, w.awaited), nil
 }
 
 // isNews reports whether a wait has ended for a reason other than the time, or something that a caller has been told before.

@@ -7,7 +7,7 @@ import (
 
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

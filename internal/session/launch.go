@@ -4,9 +4,9 @@ import (
 	"os"
 	"slices"
 
-	"termpilot/internal/journal"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 

@@ -12,13 +12,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"termpilot/internal/config"
-	"termpilot/internal/home"
+	"termpilot/internal/output"
+	"termpilot/internal/output/redact"
 	"termpilot/internal/problem"
-	"termpilot/internal/redact"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/state/config"
+	"termpilot/internal/state/home"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -143,7 +143,7 @@ func (c *Call) newSession(b terminal.Backend, info terminal.Info) *Session {
 	traits := b.Traits()
 	return &Session{
 		call: c, id: info.ID, backend: b, traits: traits,
-		text: terminal.Text{Info: info}, numbering: transcript.Numbering{Exact: traits.Numbered},
+		text: terminal.Text{Info: info}, numbering: output.Numbering{Exact: traits.Numbered},
 	}
 }
 

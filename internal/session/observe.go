@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

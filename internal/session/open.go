@@ -6,7 +6,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

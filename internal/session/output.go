@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/transcript"
 )
 
 // addOutput adds to a result the output, and all that depends on it.
@@ -53,7 +53,7 @@ func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result)
 }
 
 // lastOfOutput returns some text that ends as the output does, even if a feed has taken all of that.
-func (w *Watch) lastOfOutput(out transcript.Output) string {
+func (w *Watch) lastOfOutput(out output.Output) string {
 	if out.Text == "" && w.wait.Feed != nil {
 		return w.wait.Feed.LastLine
 	}
@@ -61,23 +61,23 @@ func (w *Watch) lastOfOutput(out transcript.Output) string {
 }
 
 // cutOutput returns the output at a site, less what the caller's feed has taken.
-func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site transcript.Site, decided detect.Result) (out transcript.Output, err error) {
+func (w *Watch) cutOutput(ctx context.Context, t output.Transcript, site output.Site, decided detect.Result) (out output.Output, err error) {
 	t, over := t.EndingAt(site), decided.Outcome.EndsCommand()
 	if feed := w.wait.Feed; feed != nil && (over || !t.Recent.Alternate || t.Numbering.Exact) {
 		finished := site.To
 		if !over {
-			finished = min(finished, transcript.FinishedLines(t.Recent))
+			finished = min(finished, output.FinishedLines(t.Recent))
 		}
 		if goesOn := decided.Outcome == detect.StillRunning || decided.Outcome == detect.MayBeAsking; !goesOn {
 			err = feed.Give(ctx, t, site.From, finished, true)
 		}
 		site.From = feed.Rest(site.From)
 	}
-	shape := transcript.Shape{MaxBytes: w.wait.MaxBytes, Match: w.wait.Match, Keep: w.scanner.Found}
+	shape := output.Shape{MaxBytes: w.wait.MaxBytes, Match: w.wait.Match, Keep: w.scanner.Found}
 	if err == nil {
 		out, err = t.Output(ctx, site.From, site.To, shape)
 	}
-	if errors.Is(err, transcript.ErrTooSlow) {
+	if errors.Is(err, output.ErrTooSlow) {
 		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output, so it was not used.", problem.Argument("match")))
 		shape.Match = nil
 		out, err = t.Output(ctx, site.From, site.To, shape)
@@ -90,7 +90,7 @@ func (w *Watch) cutOutput(ctx context.Context, t transcript.Transcript, site tra
 }
 
 // gaps says why some of a command's output may not be in a text, or is "".
-func (w *Watch) gaps(t transcript.Transcript, over bool) string {
+func (w *Watch) gaps(t output.Transcript, over bool) string {
 	switch {
 	case !over, w.standing().IsFollowed && !w.endIsUnseen && t.Numbering.Exact && t.Recording == "": // the screen is a later command's
 	case t.Recent.Alternate && !w.session.text.Alternate:
@@ -101,16 +101,16 @@ func (w *Watch) gaps(t transcript.Transcript, over bool) string {
 		return cmp.Or(w.session.text.Info.Gaps, "The screen has not shown the end of its output, so this may be incomplete.")
 	case w.run != nil && w.run.InJournal && w.session.hookedShell().Can.Redirected:
 		return "The shell's own output is redirected, so some of this command's may come late or not at all."
-	case transcript.EndsInText(t.Recent, w.endMarker()):
+	case output.EndsInText(t.Recent, w.endMarker()):
 		return "It left the cursor in text that it had printed, so the end of that line, and any below it, may be missing."
-	case transcript.HasStrayed(t.Recent, w.endMarker()):
+	case output.HasStrayed(t.Recent, w.endMarker()):
 		return "It also drew above its own output; read the screen to see that."
 	}
 	return ""
 }
 
 // addCursors adds the cursor that follows all the text. Where the output came from a recording, the cursors hold a place in that too.
-func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcript) (err error) {
+func (w *Watch) addCursors(ctx context.Context, r *Result, t output.Transcript) (err error) {
 	s := w.session
 	if t.Recording == "" {
 		r.Cursor, err = s.Transcript().EndCursor(ctx)
@@ -133,26 +133,26 @@ func (w *Watch) addCursors(ctx context.Context, r *Result, t transcript.Transcri
 	if !r.Outcome.EndsCommand() {
 		var recorded string
 		recorded, err = t.EndCursor(ctx)
-		r.Cursor = transcript.JoinCursors(r.Cursor, recorded)
+		r.Cursor = output.JoinCursors(r.Cursor, recorded)
 	}
 	return err
 }
 
 // placeCursor has the result's cursor point into a command that has yet to be reported as over.
 // If later commands have run, it moves the cursor back to before them, so that reading on from it loses nothing.
-func (w *Watch) placeCursor(ctx context.Context, r *Result, t transcript.Transcript, output transcript.Site, pastEnd bool) (err error) {
+func (w *Watch) placeCursor(ctx context.Context, r *Result, t output.Transcript, site output.Site, pastEnd bool) (err error) {
 	s := w.session
 	switch over := r.Outcome.EndsCommand(); {
 	case !over && w.awaited != "" && !pastEnd:
-		r.Cursor = transcript.WithCommand(r.Cursor, w.awaited)
+		r.Cursor = output.WithCommand(r.Cursor, w.awaited)
 	case !over:
 		r.Cursor = s.PointIntoCommand(r.Cursor)
 	case r.Command != "" && s.standingOf(r.Command, w.run).IsFollowed && r.Outcome != detect.NotRun:
 		if t.Recording != "" {
-			output, err = s.locateIn(ctx, s.Transcript(), r.Command)
+			site, err = s.locateIn(ctx, s.Transcript(), r.Command)
 		}
-		if output.To < s.text.End && (output.Found || output.To > output.From.Line) {
-			r.Cursor = s.Transcript().CursorAtLine(output.To)
+		if site.To < s.text.End && (site.Found || site.To > site.From.Line) {
+			r.Cursor = s.Transcript().CursorAtLine(site.To)
 		}
 		w.notes = append(w.notes, problem.Remark("Other commands have been entered since.").If(!w.hasTyped()))
 	}
@@ -175,5 +175,5 @@ func (w *Watch) feed(ctx context.Context) error {
 	if err := w.wait.CheckVisible(ctx, w.session); err != nil {
 		return err
 	}
-	return w.wait.Feed.Give(ctx, t, from, transcript.FinishedLines(t.Recent), false)
+	return w.wait.Feed.Give(ctx, t, from, output.FinishedLines(t.Recent), false)
 }

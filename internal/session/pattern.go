@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -26,7 +26,7 @@ func (w *Watch) tryPattern(ctx context.Context) error {
 			found, w.scanner = true, match
 		}
 	}
-	if errors.Is(err, transcript.ErrTooSlow) {
+	if errors.Is(err, output.ErrTooSlow) {
 		w.answers.Pattern = detect.NoPattern
 		w.notes = append(w.notes, problem.Remark("There was no time to try %s on all of the output; give a simpler pattern, or a later %s.", problem.Argument("until"), problem.Argument("since")))
 		return nil
@@ -59,7 +59,7 @@ func (w *Watch) scan(ctx context.Context) (found, mayBeOld bool, err error) {
 	if in := w.scanner.Input; in != nil && (cursor == "" || in.Line >= t.LineOf(cursor)-int64(t.Recent.Height)) {
 		cursor = cmp.Or(in.Cursor, cursor) // the screen was whole then, and may not have been just afterwards
 	}
-	var reprint transcript.Reprint
+	var reprint output.Reprint
 	if w.input != nil || w.startsInProgram() { // after `clear` at a prompt, the same text is another command's
 		if reprint, err = t.FindReprint(ctx, cursor); err != nil {
 			return false, false, err
@@ -76,7 +76,7 @@ func (w *Watch) scan(ctx context.Context) (found, mayBeOld bool, err error) {
 
 // startsInProgram reports whether the watch's cursor may be from the program that is running.
 func (w *Watch) startsInProgram() bool {
-	return w.firstState != terminal.Idle && (w.fromNow || !w.hadHook || transcript.CommandOf(w.since) != "")
+	return w.firstState != terminal.Idle && (w.fromNow || !w.hadHook || output.CommandOf(w.since) != "")
 }
 
 // tryPatternAfterEnd looks for the pattern in what a background job has printed since the command ended.

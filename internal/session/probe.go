@@ -9,7 +9,7 @@ import (
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

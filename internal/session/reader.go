@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/detect/reader"
 	"termpilot/internal/problem"
-	"termpilot/internal/reader"
-	"termpilot/internal/store"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

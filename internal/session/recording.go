@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -24,7 +24,7 @@ func (s *Session) markersFor(line string) shell.Markers {
 	switch {
 	case s.traits.Marks || s.text.Info.Recordable:
 		return shell.Invisible
-	case s.traits.Redraws || transcript.NeedsStartMarker(line, s.text):
+	case s.traits.Redraws || output.NeedsStartMarker(line, s.text):
 		return shell.BothLines
 	}
 	return shell.EndLine
@@ -90,7 +90,7 @@ func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string, 
 	defer r.Stop()
 	began := time.Now()
 	_, err := s.poll(ctx, max(time.Until(deadline), detect.EndMarkerLimit), func() bool {
-		_, _, found := transcript.FindEnd(r.Text(terminal.Span{}), endMarker)
+		_, _, found := output.FindEnd(r.Text(terminal.Span{}), endMarker)
 		hasStalled := min(time.Since(began), time.Since(r.LastOutput())) >= detect.EndMarkerLimit
 		return found || endMarker == "" || terminal.IsDone(r) || hasStalled
 	})
@@ -98,33 +98,33 @@ func (s *Session) finishRecording(ctx context.Context, nonce, endMarker string, 
 }
 
 // transcriptOf returns a recording's text as it is now.
-func (s *Session) transcriptOf(r terminal.Recording) transcript.Transcript {
+func (s *Session) transcriptOf(r terminal.Recording) output.Transcript {
 	recent, t := recentText, s.Transcript()
 	recent.AllMarks = true
-	t.Recording, t.Recent, t.Numbering, t.AtPrompt = r.Nonce(), r.Text(recent), transcript.Numbering{Exact: true}, false
+	t.Recording, t.Recent, t.Numbering, t.AtPrompt = r.Nonce(), r.Text(recent), output.Numbering{Exact: true}, false
 	t.OnlyMarkersOf = []string{t.Recording}
 	t.Fetch = func(_ context.Context, span terminal.Span) (terminal.Text, error) { return r.Text(span), nil }
 	return t
 }
 
 // findInRecording returns where the output of the last command is in its recording, if id is that command's and the recording is whole.
-func (s *Session) findInRecording(id string) (transcript.Transcript, transcript.Site) {
+func (s *Session) findInRecording(id string) (output.Transcript, output.Site) {
 	r := s.recordingOf(id)
 	if r == nil || s.record.Run == nil || s.record.Run.Nonce != id {
-		return transcript.Transcript{}, transcript.Site{}
+		return output.Transcript{}, output.Site{}
 	}
 	stopped, t := terminal.IsDone(r), s.transcriptOf(r)
-	start, started := transcript.FindStart(t.Recent, id)
-	end, _, ended := transcript.FindEnd(t.Recent, id)
+	start, started := output.FindStart(t.Recent, id)
+	end, _, ended := output.FindEnd(t.Recent, id)
 	if !ended {
 		end = t.Recent.End
 	}
-	return t, transcript.Site{From: transcript.Position{Line: start}, To: end, Found: started && (ended || !stopped && !s.isOver(id))}
+	return t, output.Site{From: output.Position{Line: start}, To: end, Found: started && (ended || !stopped && !s.isOver(id))}
 }
 
 // recordedLines returns how many lines of output a recording's text has, up to one of its lines.
 func recordedLines(recorded terminal.Text, nonce string, upTo int64) int64 {
-	start, _ := transcript.FindStart(recorded, nonce)
+	start, _ := output.FindStart(recorded, nonce)
 	return max(upTo-start, 0)
 }
 
@@ -140,26 +140,26 @@ func (s *Session) allowForFlood(ctx context.Context, run *store.Run, recorded te
 
 // alsoInTerminal takes a cursor in the recording of a command, and joins to it one for a process that
 // does not have that. If the terminal has lost the command's echo, that one comes before all its text.
-func (s *Session) alsoInTerminal(ctx context.Context, recorded transcript.Transcript, cursor string, run *store.Run) (string, error) {
+func (s *Session) alsoInTerminal(ctx context.Context, recorded output.Transcript, cursor string, run *store.Run) (string, error) {
 	text, line := s.Transcript(), s.text.First-1
 	site, err := text.FindEcho(ctx, run.Typed)
-	if start, echo := site.AfterCommand(run); echo != transcript.NoEcho {
+	if start, echo := site.AfterCommand(run); echo != output.NoEcho {
 		line = start.Line + recordedLines(recorded.Recent, run.Nonce, recorded.LineOf(cursor))
 	}
-	return transcript.JoinCursors(cursor, text.CursorAtLine(min(line, s.text.End-1))), err
+	return output.JoinCursors(cursor, text.CursorAtLine(min(line, s.text.End-1))), err
 }
 
 // measurePrompt takes the recording of a command that has just ended, and returns how many lines come between
 // its output and the line that is typed on. That helps to find the output of commands that have no recording.
 func (s *Session) measurePrompt(ctx context.Context, run *store.Run, recorded terminal.Text) *int {
-	if run.Line-transcript.PromptLines < s.text.Start && s.text.Start > s.text.First { // it is not worth another read
+	if run.Line-output.PromptLines < s.text.Start && s.text.Start > s.text.First { // it is not worth another read
 		return nil
 	}
 	site, err := s.Transcript().FindEcho(ctx, run.Typed)
 	start, echo := site.AfterCommand(run)
 	height := int(s.text.End - 1 - start.Line - recordedLines(recorded, run.Nonce, recorded.End))
-	isPossible := 0 <= height && height <= min(transcript.PromptLines, len(s.text.Lines)-1)
-	if err != nil || echo != transcript.AllEcho || !s.screen().AtEmptyPrompt() || !isPossible {
+	isPossible := 0 <= height && height <= min(output.PromptLines, len(s.text.Lines)-1)
+	if err != nil || echo != output.AllEcho || !s.screen().AtEmptyPrompt() || !isPossible {
 		return nil
 	}
 	prompt := strings.TrimSpace(s.text.CaretLine().Before)
@@ -171,14 +171,14 @@ func (s *Session) measurePrompt(ctx context.Context, run *store.Run, recorded te
 
 // ReadSince returns the start of what is new since a cursor was given out. If that was in the middle of
 // a command's output, and this process still has the recording, it reads that as far as the output's end.
-func (s *Session) ReadSince(ctx context.Context, cursor string, size transcript.Size) (transcript.Excerpt, error) {
+func (s *Session) ReadSince(ctx context.Context, cursor string, size output.Size) (output.Excerpt, error) {
 	text, r := s.Transcript(), s.latestRecording()
 	if r == nil || text.CheckCursor(cursor) != nil {
 		return text.Since(ctx, cursor, size)
 	}
 	recorded := s.transcriptOf(r)
 	_, preferred := recorded.HasCursor(cursor)
-	if _, _, ended := transcript.FindEnd(recorded.Recent, r.Nonce()); !preferred || terminal.IsDone(r) && !ended {
+	if _, _, ended := output.FindEnd(recorded.Recent, r.Nonce()); !preferred || terminal.IsDone(r) && !ended {
 		return text.Since(ctx, cursor, size)
 	}
 
@@ -191,7 +191,7 @@ func (s *Session) ReadSince(ctx context.Context, cursor string, size transcript.
 		line += recorded.LineOf(e.Cursor) - recorded.LineOf(cursor)
 	}
 	if e.Cut || !terminal.IsDone(r) {
-		e.Cursor = transcript.JoinCursors(e.Cursor, text.CursorAtLine(line))
+		e.Cursor = output.JoinCursors(e.Cursor, text.CursorAtLine(line))
 		return e, nil
 	}
 	site, err := s.locate(ctx, r.Nonce())

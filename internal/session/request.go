@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
+	"termpilot/internal/shell/journal"
 	"termpilot/terminal"
 )
 

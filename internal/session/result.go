@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 
@@ -22,10 +22,10 @@ type Result struct {
 	Command  string // the id of the command that it tells of, if that has one
 	ExitCode *int
 	ByPerson bool // the command that it tells of was the person's
-	Output   transcript.Output
-	View     transcript.View // of a program that wants keys
-	Cursor   string          // after all the text or, if a later command has begun, after this one's output
-	Dir      string          // the shell's, if it is on this machine
+	Output   output.Output
+	View     output.View // of a program that wants keys
+	Cursor   string      // after all the text or, if a later command has begun, after this one's output
+	Dir      string      // the shell's, if it is on this machine
 	// Took is how long the command has run, or nil if that is not known. For input, and for a wait on no command, it is nil too.
 	Took *time.Duration
 	// IsAboutCall is set in those last two cases, where the time that counts is the call's own.
@@ -93,7 +93,7 @@ func (w *Watch) inputReachedShell() bool {
 	if w.input == nil || at < 0 || w.run != nil && w.run.At.Equal(w.input.At) { // in the last case, the input was for the shell
 		return false
 	}
-	return slices.ContainsFunc(commands[at+1:], func(c journal.Command) bool { return slices.Contains(w.input.Echoes, transcript.EchoOf(c.Text)) })
+	return slices.ContainsFunc(commands[at+1:], func(c journal.Command) bool { return slices.Contains(w.input.Echoes, output.EchoOf(c.Text)) })
 }
 
 func (s *Session) showsPager() bool {
@@ -118,7 +118,7 @@ func (w *Watch) adviseOnCursor(ctx context.Context, r Result) problem.Note {
 	if w.fromNow && r.Unmatched {
 		looking, cancel := context.WithTimeout(ctx, patternLimit)
 		defer cancel()
-		search := transcript.Search{Pattern: w.wait.Until, MaxMatches: 1, MaxBytes: 1}
+		search := output.Search{Pattern: w.wait.Until, MaxMatches: 1, MaxBytes: 1}
 		if _ = search.Through(looking, w.session.Transcript()); len(search.Matches) > 0 { // if it fails, there is only no advice
 			return problem.Remark("The text already appears earlier, which does not count; for that, pass %s=%s.", since, search.Matches[0].Cursor)
 		}

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/detect/reader"
 	"termpilot/internal/problem"
-	"termpilot/internal/reader"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 )
 
 // A Command is something for a shell to run.

@@ -8,10 +8,10 @@ import (
 	"time"
 	"unicode"
 
-	"termpilot/internal/audit"
-	"termpilot/internal/redact"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/output/redact"
+	"termpilot/internal/policy/audit"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -26,7 +26,7 @@ func (s *Session) MakeScratch(command string, keep bool) error {
 	const longest = 60
 	masked, _ := redact.Text(audit.Storable(command)) // whatever the settings say, since the name is stored
 	words := strings.FieldsFunc(masked, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	label := transcript.Shorten(strings.Join(words, " "), longest)
+	label := output.Shorten(strings.Join(words, " "), longest)
 	return s.update(func(r *store.Record) { r.Label, r.Temporary = label, !keep })
 }
 

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"termpilot/internal/ledger"
+	"termpilot/internal/output"
+	"termpilot/internal/output/redact"
+	"termpilot/internal/output/scraped/ledger"
 	"termpilot/internal/problem"
-	"termpilot/internal/redact"
-	"termpilot/internal/transcript"
 	"termpilot/terminal"
 )
 
@@ -80,7 +80,7 @@ func (s *Session) readBackend(ctx context.Context, awaitChange time.Duration, ol
 	return s.backend.Read(ctx, s.id, recentText)
 }
 
-func (s *Session) rowsFrom(b terminal.RowReader) transcript.RowSource {
+func (s *Session) rowsFrom(b terminal.RowReader) output.RowSource {
 	return func(ctx context.Context, row int64) (terminal.Text, error) { return b.ReadFromRow(ctx, s.id, row) }
 }
 
@@ -113,7 +113,7 @@ func (s *Session) setText(text terminal.Text, old ledger.Ledger, how screenRead)
 		return nil
 	}
 	text, now := s.numbering.Number(text, old)
-	s.text = transcript.Prepend(text, s.text)
+	s.text = output.Prepend(text, s.text)
 	if how.skipLedger || now.Equal(old) {
 		return nil
 	}

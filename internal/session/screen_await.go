@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/state/store"
 )
 
 // These are short waits for the screen to show something that is about to appear.
@@ -52,11 +52,11 @@ func (s *Session) awaitPromptAfterEnd(ctx context.Context, run *store.Run, nonce
 		nonce, isNewLine = "", func() bool { return s.text.End-1 != run.Line }
 	}
 	showsMarker := func() bool {
-		_, _, found := transcript.FindEnd(s.text, nonce)
+		_, _, found := output.FindEnd(s.text, nonce)
 		return found || nonce == "" || s.text.Info.Exited
 	}
 	showsPrompt := func() bool {
-		end, _, found := transcript.FindEnd(s.text, nonce)
+		end, _, found := output.FindEnd(s.text, nonce)
 		return (found || nonce == "") && (s.abilities().HidesPrompt || s.text.End > end && isNewLine() && s.screen().LooksLikePrompt()) || s.text.Info.Exited
 	}
 	// Reading the process table of a busy terminal is slow, so first give a quick prompt the time to show.

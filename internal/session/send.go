@@ -7,12 +7,12 @@ import (
 	"unicode"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/keys"
+	"termpilot/internal/detect/reader"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/reader"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/keys"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -169,7 +169,7 @@ func (s *Session) recordInput(ctx context.Context, o detect.Observation, t typin
 			r.OwnLine.Prompt = t.ownPrompt
 		}
 		if t.all == t.text && !strings.ContainsFunc(t.text, unicode.IsControl) {
-			r.OwnLine.End = transcript.EchoOf(t.text)
+			r.OwnLine.End = output.EchoOf(t.text)
 		}
 		if run != nil || hasEnter {
 			s.replaceRun(r, run)

@@ -25,9 +25,9 @@ import (
 	"slices"
 	"time"
 
-	"termpilot/internal/journal"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/output"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -44,7 +44,7 @@ type Session struct {
 	traits  terminal.Traits
 
 	text      terminal.Text // with no secret masked
-	numbering transcript.Numbering
+	numbering output.Numbering
 
 	status   procs.Status
 	statusAt time.Time
@@ -158,7 +158,7 @@ func (s *Session) Job() string {
 	if len(command) > MaxLabel {
 		command, _ = s.call.Redact(command) // first, or the cut could leave half of a secret
 	}
-	return transcript.Shorten(command, MaxLabel)
+	return output.Shorten(command, MaxLabel)
 }
 
 // JobProcesses returns the processes of the foreground job, its leader first.
@@ -173,12 +173,12 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 }
 
 // Transcript returns the terminal's text, up to where it was last read.
-func (s *Session) Transcript() transcript.Transcript {
+func (s *Session) Transcript() output.Transcript {
 	var hiddenFrom int64
 	if run := s.record.Run; run != nil && !run.Told {
 		hiddenFrom = run.HiddenFrom
 	}
-	return transcript.Transcript{
+	return output.Transcript{
 		Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Screens: s.call.store(),
 		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(), PromptHeight: s.record.PromptHeight, HiddenFrom: hiddenFrom,
 	}

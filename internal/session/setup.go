@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
-	"termpilot/internal/journal"
+	"termpilot/internal/output"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/home"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -123,7 +123,7 @@ func (k *Keyboard) erasable(line string) string {
 	if k.owed != "" { // the screen still shows a probe
 		prompt = k.lineBeforeProbe
 	}
-	return transcript.Erasable(prompt, line, text.Columns)
+	return output.Erasable(prompt, line, text.Columns)
 }
 
 // eraseLines waits for the prompt that follows some lines of termpilot's own, and takes those off the screen if that is safe.
@@ -140,7 +140,7 @@ func (s *Session) eraseLines(ctx context.Context, promptEnd int64, lines ...stri
 	}
 	// Unless the last line is the prompt, the cursor may be anywhere. The alternate screen is some program's, such as a far tmux's.
 	left := s.text
-	if erasure, erased, ok := transcript.Erasure(s.text, lines...); ok && !s.text.Alternate && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
+	if erasure, erased, ok := output.Erasure(s.text, lines...); ok && !s.text.Alternate && s.screen().AtEmptyPrompt() && s.call.system().Print(s.status.Job.TTY, erasure) == nil {
 		left = erased
 	}
 	if can := s.abilities(); can.Costly { // what the screen shows is known, once it has caught up

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/home"
+	"termpilot/internal/output/visible"
 	"termpilot/internal/problem"
-	"termpilot/internal/visible"
+	"termpilot/internal/state/home"
 	"termpilot/terminal"
 )
 

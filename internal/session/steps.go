@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/shell/journal"
 	"termpilot/terminal"
 )
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
-	"termpilot/internal/keys"
 	"termpilot/internal/problem"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/shell/keys"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

@@ -7,10 +7,10 @@ import (
 	"syscall"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 

@@ -5,8 +5,8 @@ import (
 	"syscall"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/keys"
 	"termpilot/internal/shell"
+	"termpilot/internal/shell/keys"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

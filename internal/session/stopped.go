@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/transcript"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -41,7 +41,7 @@ func (st *stopper) listRemaining(left []procs.Process) {
 // commandOf returns the start of a process's command line, and the number of secrets that are masked in it.
 func (s *Session) commandOf(p procs.Process) (command string, secrets int) {
 	command, secrets = s.call.Redact(s.table.Command(p))
-	return transcript.Head(command, MaxLabel), secrets
+	return output.Head(command, MaxLabel), secrets
 }
 
 // resultOfJob is the result for a job that could be seen in the process table.
@@ -82,7 +82,7 @@ func (st *stopper) resultUnseen() Stopped {
 
 // resultAtOwnPrompt is the result for a program that lives on at a prompt of its own. before describes it as it was before Ctrl-C.
 func (st *stopper) resultAtOwnPrompt(ctx context.Context, before detect.Process) (Stopped, error) {
-	last, err := st.session.Transcript().Last(ctx, 0, transcript.Size{Lines: 5, Bytes: 1000})
+	last, err := st.session.Transcript().Last(ctx, 0, output.Size{Lines: 5, Bytes: 1000})
 	text, secrets := last.Text()
 	st.listRemaining(st.survivors())
 	st.result.Secrets += secrets

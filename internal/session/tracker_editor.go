@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/home"
-	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/home"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

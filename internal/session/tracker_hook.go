@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
+	"termpilot/internal/shell/journal"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/state/store"
 )
 
 // A markerTracker is for a far shell: one that cannot read termpilot's files, because it is behind ssh
@@ -58,7 +58,7 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 	}
 	var reply shell.Reply
 	replied, err := s.awaitScreen(ctx, detect.SetupLimit, screenRead{}, func() bool {
-		return slices.ContainsFunc(s.screen().Tail(2*transcript.PromptLines), func(line string) (ok bool) {
+		return slices.ContainsFunc(s.screen().Tail(2*output.PromptLines), func(line string) (ok bool) {
 			reply, ok = shell.ParseReply(line, nonce)
 			return ok
 		})
@@ -99,7 +99,7 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 
 func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
 	s, sh := t.session, run.Shell
-	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return transcript.NeedsStartMarker(line, s.text) })
+	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return output.NeedsStartMarker(line, s.text) })
 	if run.Markers = markers; !s.call.settings.ShellHistory || strings.HasPrefix(c.text, " ") {
 		line = " " + line
 	}
@@ -111,7 +111,7 @@ func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 
 func (t markerTracker) progress(run *store.Run) commandProgress {
 	s := t.session
-	end, exitCode, found := transcript.FindEnd(s.text, run.Nonce)
+	end, exitCode, found := output.FindEnd(s.text, run.Nonce)
 	if run.Stopped && exitCode != nil && *exitCode == 0 {
 		exitCode = new(detect.InterruptedCode)
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/journal"
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/transcript"
+	"termpilot/internal/shell/journal"
 )
 
 // The person's commands, and lines that were sent as keys, are not tracked: a wait for one ends when the prompt is back. But if the
@@ -16,7 +16,7 @@ import (
 
 // addUntrackedResult adds to a result what the journal says of the command that the wait has been about.
 // It takes the text that has appeared during the wait, and returns the text to give the caller.
-func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
+func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared output.Site) (output.Site, error) {
 	s := w.session
 	if !r.Outcome.EndsCommand() && r.Outcome != detect.NothingRunning {
 		return w.addRunningCommand(ctx, r, appeared)
@@ -58,7 +58,7 @@ func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared tran
 var severalNote = problem.Remark("This text is not that of one command alone, so it has no exit code.").Then(problem.ListCommands)
 
 // addRunningCommand names the command that is running, unless some of the text that has appeared may be another's.
-func (w *Watch) addRunningCommand(ctx context.Context, r *Result, appeared transcript.Site) (transcript.Site, error) {
+func (w *Watch) addRunningCommand(ctx context.Context, r *Result, appeared output.Site) (output.Site, error) {
 	s, id := w.session, w.awaited
 	if id == "" && w.startsNow() && w.hadHook && w.endedSince() == 0 {
 		id = s.runningCommand()
@@ -101,7 +101,7 @@ func (w *Watch) awaitedEntry() (c journal.Command, ok bool) {
 }
 
 // cutToAwaited returns as much of some text as is the output of the command that the wait is for.
-func (w *Watch) cutToAwaited(ctx context.Context, appeared transcript.Site) (transcript.Site, error) {
+func (w *Watch) cutToAwaited(ctx context.Context, appeared output.Site) (output.Site, error) {
 	site, err := w.session.locate(ctx, w.awaited)
 	switch {
 	case !site.Found && !w.startIsLost && !w.standing().IsFollowed:
@@ -109,7 +109,7 @@ func (w *Watch) cutToAwaited(ctx context.Context, appeared transcript.Site) (tra
 	case w.startIsLost:
 		return site, err
 	case w.run == nil || !site.Found:
-		appeared.From = transcript.Later(appeared.From, site.From)
+		appeared.From = output.Later(appeared.From, site.From)
 	}
 	appeared.To, appeared.ToColumn, appeared.Found = max(site.To, appeared.From.Line), site.ToColumn, site.Found
 	return appeared, err
@@ -132,7 +132,7 @@ func (w *Watch) latestEntry(outcome detect.Outcome) (c journal.Command, ok bool)
 }
 
 // isAloneIn reports whether some text holds output of a command, which is at a site, and of no other.
-func (w *Watch) isAloneIn(ctx context.Context, text transcript.Site, c journal.Command, site transcript.Site) (bool, error) {
+func (w *Watch) isAloneIn(ctx context.Context, text output.Site, c journal.Command, site output.Site) (bool, error) {
 	echo, from := site.From.Line-1-int64(strings.Count(c.Text, "\n")), text.From.Line
 	switch {
 	case w.startsNow() && w.endedSince() > 1:
@@ -179,7 +179,7 @@ func lastEnded(log journal.Log) journal.Command {
 
 // ifPromptShows returns the text that has appeared while a command ran, if the screen has
 // caught up with its end. Otherwise that may be anyone's.
-func (w *Watch) ifPromptShows(appeared transcript.Site) transcript.Site {
+func (w *Watch) ifPromptShows(appeared output.Site) output.Site {
 	if screen := w.session.screen(); !screen.LooksLikePrompt() && screen.WaitingPrompt() == 0 && !w.session.abilities().HidesPrompt {
 		w.endIsUnseen, appeared.To = true, appeared.From.Line
 	}

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/ledger"
+	"termpilot/internal/detect/reader"
+	"termpilot/internal/output"
+	"termpilot/internal/output/scraped/ledger"
 	"termpilot/internal/problem"
-	"termpilot/internal/reader"
-	"termpilot/internal/store"
-	"termpilot/internal/transcript"
+	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -48,12 +48,12 @@ type Watch struct {
 	fromNow     bool   // the caller gave no cursor, and since is where the text then ended
 	startIsLost bool   // where its output starts cannot be found
 
-	recording   terminal.Recording   // of run, while the output is taken from that
-	since       string               // a cursor; all that comes before it is ignored
-	outputStart *transcript.Position // once it is certain
-	outputEnd   int64                // if no marker shows it, and otherwise zero
-	endIsUnseen bool                 // it has ended, and the screen has yet to show that
-	scanner     transcript.Scanner
+	recording   terminal.Recording // of run, while the output is taken from that
+	since       string             // a cursor; all that comes before it is ignored
+	outputStart *output.Position   // once it is certain
+	outputEnd   int64              // if no marker shows it, and otherwise zero
+	endIsUnseen bool               // it has ended, and the screen has yet to show that
+	scanner     output.Scanner
 	answers     detect.Answers
 	lastOutput  time.Time
 	listener    terminal.Listener
@@ -66,11 +66,11 @@ type Watch struct {
 // A Wait says how long to wait, and for what.
 type Wait struct {
 	Deadline time.Time
-	Until    *transcript.Pattern // if set, the wait also ends when the output matches it
-	QuietFor time.Duration       // if set, it also ends when there has been no output for so long
-	MaxBytes int                 // of output
-	Match    *transcript.Pattern // if set, the output has only the lines that match it
-	Feed     *transcript.Feed    // if set, it gets the finished lines, and the result only the rest
+	Until    *output.Pattern // if set, the wait also ends when the output matches it
+	QuietFor time.Duration   // if set, it also ends when there has been no output for so long
+	MaxBytes int             // of output
+	Match    *output.Pattern // if set, the output has only the lines that match it
+	Feed     *output.Feed    // if set, it gets the finished lines, and the result only the rest
 
 	// CheckVisible ends the wait if it fails. It is called every second, and before any text is returned.
 	CheckVisible func(context.Context, *Session) error

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/keys"
+	"termpilot/internal/shell/keys"
 )
 
 // lineRoom leaves room for the keys that [Shell.Submit] adds.

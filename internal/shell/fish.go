@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/keys"
+	"termpilot/internal/shell/keys"
 	"termpilot/terminal"
 )
 

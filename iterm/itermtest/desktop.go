@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"termpilot/internal/pty"
-	"termpilot/internal/rig"
+	"termpilot/internal/backend/pty"
+	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"termpilot/internal/pty"
+	"termpilot/internal/backend/pty"
 	"termpilot/iterm/internal/wire"
 	"termpilot/terminal"
 )

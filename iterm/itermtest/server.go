@@ -20,8 +20,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"termpilot/internal/pty"
-	"termpilot/internal/rig"
+	"termpilot/internal/backend/pty"
+	"termpilot/internal/testkit/rig"
 	"termpilot/iterm/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"termpilot/internal/detect"
-	"termpilot/internal/rig"
+	"termpilot/internal/testkit/rig"
 	"termpilot/procs"
 	"termpilot/terminal"
 )

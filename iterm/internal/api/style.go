@@ -3,7 +3,7 @@ package api
 import (
 	"unicode/utf16"
 
-	"termpilot/internal/look"
+	"termpilot/internal/backend/screen/look"
 	"termpilot/iterm/internal/wire"
 )
 

@@ -1,0 +1,117 @@
+//go:build unix
+
+package tmux
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"termpilot/internal/shell"
+	"termpilot/internal/state/home"
+)
+
+// A pipe brings a pane's output to this process, through tmux's pipe-pane.
+//
+// termpilot never tells tmux to close it, since by then the person may have put a pipe of their own in its place.
+// Instead the script at its far end waits on a second FIFO, the lifeline, and ends as soon as this process lets go
+// of that, which it also does by dying. Because of -I tmux notices that at once, and not only at the pane's next output.
+type pipe struct {
+	dir      string   // holds the FIFOs, until the script has opened them
+	output   *os.File // reads as ended once the script has let go of the pane
+	keeper   *os.File // keeps output from reading as ended before the script has opened it
+	lifeline *os.File
+}
+
+// pipeScript takes the directory and the command that copies. It opens each FIFO for reading and writing first, since that cannot block.
+// Whatever it printed would be typed into the pane, so it closes its own output.
+const pipeScript = `d=%s; PATH=/usr/bin:/bin:$PATH; exec 3<&0 <&- >&- 4<>"$d/lifeline" 5<"$d/lifeline" 4>&-; ` +
+	`%s <&3 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
+
+// copyScript takes a block size and the command that runs [Relay]. That is slow to start, so dd first copies
+// as much as an empty FIFO is sure to hold, which is all that most commands print.
+const copyScript = `{ trap 'kill $!; exit' TERM; dd bs=%d count=16 <&3 & wait; exec %s; }`
+
+// copier returns the command that copies a pane's output. relay is [Backend.Relay].
+func copier(relay []string) string {
+	if len(relay) == 0 {
+		return "cat"
+	}
+	if _, err := os.Stat(relay[0]); err != nil { // an upgrade has removed it
+		return "cat"
+	}
+	blockSize := 512
+	if runtime.GOOS == "linux" {
+		blockSize = 4096
+	}
+	return fmt.Sprintf(copyScript, blockSize, shell.Join(relay))
+}
+
+func newPipe(parent string) (_ *pipe, err error) {
+	if err := home.MakePrivate(parent); err != nil {
+		return nil, err
+	}
+	p := &pipe{dir: filepath.Join(parent, "pipe-"+home.ScratchName(os.Getpid()))}
+	if err := os.Mkdir(p.dir, 0o700); err != nil {
+		return nil, err
+	}
+	open := func(name string, flag int) (f *os.File) {
+		if err == nil {
+			f, err = os.OpenFile(filepath.Join(p.dir, name), flag, 0)
+		}
+		return f
+	}
+	err = cmp.Or(syscall.Mkfifo(filepath.Join(p.dir, "output"), 0o600), syscall.Mkfifo(filepath.Join(p.dir, "lifeline"), 0o600))
+	p.keeper = open("output", os.O_RDWR)
+	p.output = open("output", os.O_RDONLY)
+	p.lifeline = open("lifeline", os.O_RDWR)
+	if err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// opening returns the command that connects the pipe to a pane and prints the pane's line, unless the pane has a pipe already.
+func (p *pipe) opening(a address, relay []string) command {
+	// tmux expands the script as a format, and as strftime does. "##[" would not lose a "#".
+	escape := strings.NewReplacer("#", "##''", "%", "%%").Replace
+	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), copier(relay)))))
+	describe := fmt.Sprintf("display-message -p -t %s %s", a.target(), quote(paneFormat))
+	return command{"if-shell", "-F", "-t", a.target(), a.isThere("pane_dead", "pane_pipe"), open + " ; " + describe}
+}
+
+// connected is for when the script is known to have opened both FIFOs. It may be called again.
+func (p *pipe) connected() {
+	_ = p.keeper.Close()
+	_ = os.RemoveAll(p.dir) // it holds nothing
+}
+
+// hangUp makes the script end. It may be called again.
+func (p *pipe) hangUp() {
+	_ = p.lifeline.Close()
+	p.connected()
+}
+
+// close hangs up, and drops any output that has not been read.
+func (p *pipe) close() {
+	p.hangUp()
+	_ = p.output.Close()
+}
+
+// quote returns text as one word for tmux's own parser.
+func quote(text string) string {
+	word := []byte{'"'}
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || strings.IndexByte(`"\$~`, b) >= 0 {
+			word = fmt.Appendf(word, `\%03o`, b)
+		} else {
+			word = append(word, b)
+		}
+	}
+	return string(word) + `"`
+}

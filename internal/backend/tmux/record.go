@@ -1,0 +1,170 @@
+//go:build unix
+
+package tmux
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"termpilot/internal/backend/screen"
+	"termpilot/terminal"
+)
+
+const (
+	// recordingBytes is how much of a command's output is held, as for a built-in terminal.
+	recordingBytes = 16 << 20
+	maxRecordings  = 32
+	// keepRecording is how long a recording lasts after a call last asked for it, so that a command that never ends is not piped for ever.
+	keepRecording = 5 * time.Minute
+	// hangUpLimit is for a pipe's script to end.
+	hangUpLimit = time.Second
+)
+
+// A recording is a pane's output since a command was entered, played on an emulator of our own.
+type recording struct {
+	nonce         string
+	began         time.Time
+	columns, rows int
+	pipe          *pipe
+	expiry        *time.Timer
+	closed        chan struct{} // once the pipe is
+
+	mu       sync.Mutex
+	screen   *screen.Screen
+	lastRead time.Time // from the pipe
+}
+
+// SendAndRecord implements [terminal.Recorder].
+func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
+	a, err := b.locate(ctx, id)
+	if err != nil {
+		return terminal.Unsent(err)
+	}
+	b.forgetRecording(id, nil)
+	pipe, err := newPipe(b.dir)
+	if err != nil { // the pane's text will have to do
+		return b.Send(ctx, id, in)
+	}
+	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a, b.Relay))...)
+	if p, parseErr := parsePane(strings.TrimSuffix(out, "\n")); parseErr == nil { // tmux describes the pane only if it has piped it
+		b.startRecording(id, nonce, p, pipe)
+	} else {
+		pipe.close()
+	}
+	return a.outcome(ctx, out, err)
+}
+
+func (b *Backend) startRecording(id, nonce string, p pane, pipe *pipe) {
+	r := &recording{
+		nonce: nonce, began: time.Now(), pipe: pipe, closed: make(chan struct{}),
+		columns: p.number("pane_width"), rows: p.number("pane_height"),
+	}
+	r.screen = screen.New(r.columns, r.rows, recordingBytes)
+	_, _ = r.screen.Write([]byte(p.goToCursor())) // a program may ask tmux where that is, and draw there
+	go r.play()
+
+	b.mu.Lock()
+	r.expiry = time.AfterFunc(keepRecording, func() { b.forgetRecording(id, r) })
+	b.recordings[id] = r
+	ids := slices.SortedFunc(maps.Keys(b.recordings), func(x, y string) int { return b.recordings[y].began.Compare(b.recordings[x].began) })
+	b.mu.Unlock()
+	for _, oldest := range ids[min(len(ids), maxRecordings):] {
+		b.forgetRecording(oldest, nil)
+	}
+}
+
+// forgetRecording stops and drops a pane's recording. If only is set, it leaves any other one alone.
+func (b *Backend) forgetRecording(id string, only *recording) {
+	b.mu.Lock()
+	r := b.recordings[id]
+	if r == nil || only != nil && r != only {
+		b.mu.Unlock()
+		return
+	}
+	delete(b.recordings, id)
+	b.mu.Unlock()
+	r.expiry.Stop()
+	r.Stop()
+}
+
+// Recording implements [terminal.Recorder].
+func (b *Backend) Recording(id string) terminal.Recording {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r := b.recordings[id]
+	if r == nil {
+		return nil
+	}
+	r.expiry.Reset(keepRecording)
+	return r
+}
+
+// isRecording reports whether a pane's pipe is this process's own.
+func (b *Backend) isRecording(id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.recordings[id] != nil && !terminal.IsDone(b.recordings[id])
+}
+
+// play feeds the emulator until the pipe closes. It hangs up at the command's end mark.
+func (r *recording) play() {
+	defer close(r.closed)
+	defer r.pipe.close()
+	buf := make([]byte, 32<<10)
+	for first := true; ; first = false {
+		n, err := r.pipe.output.Read(buf)
+		if err != nil {
+			return
+		}
+		if first {
+			r.pipe.connected()
+		}
+		if r.write(buf[:n]) {
+			_ = r.pipe.lifeline.Close()
+		}
+	}
+}
+
+// write plays some output, unless that follows the command's end mark. It reports whether the mark has come.
+func (r *recording) write(output []byte) (ended bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastRead = time.Now()
+	return r.screen.WriteUntilMark(output, r.nonce+" ")
+}
+
+// Nonce implements [terminal.Recording].
+func (r *recording) Nonce() string { return r.nonce }
+
+// Size implements [terminal.Recording].
+func (r *recording) Size() (columns, rows int) { return r.columns, r.rows }
+
+// Text implements [terminal.Recording].
+func (r *recording) Text(span terminal.Span) terminal.Text {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.screen.Text(span)
+}
+
+// LastOutput implements [terminal.Recording].
+func (r *recording) LastOutput() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lastRead
+}
+
+// Stop implements [terminal.Recording].
+func (r *recording) Stop() {
+	r.pipe.hangUp()
+	select {
+	case <-r.closed:
+	case <-time.After(hangUpLimit):
+	}
+}
+
+// Done implements [terminal.Recording].
+func (r *recording) Done() <-chan struct{} { return r.closed }

@@ -1,0 +1,255 @@
+//go:build unix
+
+package vscode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"termpilot/internal/backend/rpc"
+	"termpilot/internal/backend/screen"
+	"termpilot/internal/shell"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+// historyBytes is more than the extension holds of one terminal.
+const historyBytes = 8 << 20
+
+const gaps = "This editor shares only commands' output: prompts, background jobs and very quick commands that the person typed may be missing. " +
+	"Nothing is missing from a terminal that termpilot opens, or one that the person opens with the editor's termpilot profile."
+
+// zshLineMark is what zsh draws after every command, in case its output lacks a
+// line end. The editor counts it as output.
+var zshLineMark = regexp.MustCompile(`\x1b\[1m\x1b\[7m[%#]\x1b\[27m\x1b\[1m\x1b\[0m *\r \r`)
+
+// Backend is every editor window whose socket is in one directory.
+type Backend struct {
+	dir      string
+	wrappers Wrappers
+	program  string
+
+	mu      sync.Mutex
+	windows map[string]*window // by socket
+	owners  map[string]*window // by terminal id, as of the last listing
+}
+
+// New returns the backend for the sockets in dir. It opens terminals through the `termpilot shell` of the termpilot at program.
+func New(dir string, wrappers Wrappers, program string) *Backend {
+	return &Backend{dir: dir, wrappers: wrappers, program: program}
+}
+
+// Traits implements [terminal.Backend].
+func (*Backend) Traits() terminal.Traits {
+	return terminal.Traits{Name: Name, WholeID: wholeID, Marks: true, Spawns: true, Focuses: true}
+}
+
+// A description is a terminal as the extension describes it in JSON.
+type description struct {
+	ID, Name     string
+	PID          int
+	LastActivity int64 // Unix milliseconds
+	Full         bool
+	Active       bool // it is the one that its window shows
+	ExitCode     *int // of a task that has ended
+}
+
+func (d description) info() (info terminal.Info, columns, rows int) {
+	info = terminal.Info{ID: d.ID, Name: d.Name, PID: d.PID, LastActivity: time.UnixMilli(d.LastActivity), Capture: terminal.CaptureFull}
+	if !d.Full {
+		info.Capture, info.Gaps = terminal.CaptureCommands, gaps
+	}
+	// A task's terminal stays open after its process.
+	info.TTY, columns, rows = procs.TTYOf(d.PID)
+	info.Exited = d.ExitCode != nil || info.TTY == "" && time.Since(info.LastActivity) > time.Second && hasEnded(d.PID)
+	info.ExitCode = d.ExitCode
+	return info, cmp.Or(columns, terminal.UsualColumns), cmp.Or(rows, terminal.UsualRows)
+}
+
+// List implements [terminal.Backend].
+func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
+	windows, err := b.survey(ctx)
+	shells, _ := b.wrappers.List(ctx) // a terminal whose wrapper does not answer is listed as the editor sees it
+	describe := func(d description) (_ terminal.Info, isWrapped bool) {
+		if i := slices.IndexFunc(shells, func(shell terminal.Info) bool { return shell.Wrapper.PID == d.PID }); i >= 0 {
+			return asEditors(shells[i], d.ID, d.Name), true
+		}
+		info, _, _ := d.info()
+		return info, false
+	}
+
+	var infos []terminal.Info
+	owners := map[string]*window{}
+	for i, w := range slices.Backward(windows) { // a window that was left behind lists what its successor has taken over
+		var own []terminal.Info
+		for j, d := range w.Terminals {
+			if owners[d.ID] == nil && validID.MatchString(d.ID) {
+				b.remember(d)
+				info, _ := describe(d)
+				info.CapturedSince = time.UnixMilli(w.Started)
+				info.WindowIndex, info.TabIndex, info.Focused = i+1, j+1, d.Active && w.window == inFront(windows).window
+				owners[d.ID], own = w.window, append(own, info)
+			}
+		}
+		infos = append(own, infos...)
+	}
+	for _, d := range b.unlisted(owners) {
+		if info, isWrapped := describe(d); isWrapped {
+			infos = append(infos, info)
+		} else if err == nil || terminal.Absent(err) {
+			err = errReloading
+		}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.owners = owners
+	return infos, err
+}
+
+// Detail implements [terminal.Detailer].
+func (b *Backend) Detail(ctx context.Context) string {
+	windows, _ := b.survey(ctx) // List reports the errors
+	var levels []string
+	for _, w := range windows {
+		levels = append(levels, map[bool]string{true: terminal.CaptureFull, false: terminal.CaptureCommands}[w.Full])
+	}
+	return fmt.Sprintf("the extension is connected in %d windows, at capture level %s", len(windows), strings.Join(levels, ", "))
+}
+
+// owner returns the window that had a terminal at the last listing, or nil.
+func (b *Backend) owner(id string) *window {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.owners[id]
+}
+
+// call makes a call about a terminal to the window that has it. Looking again
+// is safe, since a window that is down or lacks the terminal has done nothing.
+func (b *Backend) call(ctx context.Context, id, method string, in, out any) error {
+	if w := b.owner(id); w != nil {
+		if err := w.call(ctx, callLimit, method, in, out); !errors.Is(err, terminal.ErrGone) {
+			return err
+		}
+	}
+	_, err := b.List(ctx)
+	_, isRunning := b.recall(id)
+	switch w := b.owner(id); {
+	case w != nil:
+		return w.call(ctx, callLimit, method, in, out)
+	case errors.Is(err, errReloading) && !isRunning: // that is another terminal's trouble
+		return terminal.ErrGone
+	case isRunning && (err == nil || terminal.Absent(err)):
+		return errReloading
+	case terminal.Absent(err):
+		return fmt.Errorf("%w: %w", terminal.ErrGone, err)
+	}
+	return cmp.Or(err, terminal.ErrGone)
+}
+
+type request struct{ ID, Data string }
+
+// Read implements [terminal.Backend]. It replays all that the extension holds,
+// so that every termpilot process sees the same text.
+func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (terminal.Text, error) {
+	var reply struct {
+		description
+		Output  string
+		Clipped bool
+	}
+	err := b.call(ctx, id, "read", request{ID: id}, &reply)
+	if w := b.wrappedOf(id); w != nil {
+		return w.Read(ctx, id, terminal.Span{To: terminal.Latest})
+	} else if err != nil {
+		return terminal.Text{}, err
+	}
+	if !reply.Full {
+		reply.Output = shell.AddMarks(zshLineMark.ReplaceAllString(reply.Output, ""))
+	}
+	info, columns, rows := reply.info()
+	if w := b.owner(id); w != nil {
+		info.CapturedSince = time.UnixMilli(w.started.Load())
+	}
+	s := screen.New(columns, rows, historyBytes)
+	_, _ = s.Write([]byte(reply.Output))
+	text := s.Text(terminal.Span{To: terminal.Latest})
+	text.Info, text.Clipped = info, reply.Clipped
+	return text.From(0), nil
+}
+
+// Send implements [terminal.Backend].
+func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
+	if w := b.wrappedOf(id); w != nil {
+		return b.wrappers.Send(ctx, w.wrapperID, in)
+	}
+	return unsentUnlessBroken(b.call(ctx, id, "send", request{id, in.Data}, nil))
+}
+
+// unsentUnlessBroken takes the error of a call that types. The extension makes its checks before it types,
+// so an error in its reply means that nothing was typed. After a lost connection or a time-out, that is not known.
+func unsentUnlessBroken(err error) error {
+	if errors.Is(err, rpc.ErrBroken) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return terminal.Unsent(err)
+}
+
+// Execute implements [terminal.Executor].
+func (b *Backend) Execute(ctx context.Context, id string, e terminal.Execution) error {
+	return unsentUnlessBroken(b.call(ctx, id, "execute", struct {
+		ID string
+		terminal.Execution
+	}{id, e}, nil))
+}
+
+// Close implements [terminal.Backend].
+func (b *Backend) Close(ctx context.Context, id string) error {
+	err := b.call(ctx, id, "close", request{ID: id}, nil)
+	if w := b.wrappedOf(id); w != nil && errors.Is(err, errReloading) {
+		err = b.wrappers.Close(ctx, w.wrapperID)
+	}
+	if err == nil {
+		b.forget(id)
+	}
+	return err
+}
+
+// Open implements [terminal.Backend], in the window that is in front.
+func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
+	windows, err := b.survey(ctx)
+	if len(windows) == 0 {
+		return terminal.Info{}, err
+	}
+	in := struct {
+		Name, Shell, Dir string `json:",omitempty"`
+		Program          string
+		Env              map[string]string
+		Focus            bool `json:",omitempty"`
+	}{spec.Name, spec.Shell, spec.Dir, b.program, map[string]string{}, spec.Focus}
+	for _, entry := range spec.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		in.Env[name] = value
+	}
+	var opened struct {
+		description
+		Wrapped bool // the first release's extension wraps none
+	}
+	if err := inFront(windows).call(ctx, callLimit, "open", in, &opened); err != nil {
+		return terminal.Info{}, err
+	}
+	if !validID.MatchString(opened.ID) {
+		return terminal.Info{}, errors.New("the editor's reply was garbled")
+	}
+	for start := time.Now(); opened.Wrapped && b.wrappers.IDOf(opened.PID) == "" && time.Since(start) < wrapLimit && !hasEnded(opened.PID); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	b.remember(opened.description)
+	info, _, _ := opened.info()
+	return info, nil
+}

@@ -1,0 +1,265 @@
+//go:build unix
+
+// Package wrapper is `termpilot shell`, which lets agents into any terminal app.
+//
+// [Run] starts the person's shell on a PTY of its own, relays both ways between that and the terminal that it
+// was started in, and serves the shell's text on a socket. [Backend] reaches all such processes. The relay
+// depends on nothing else of termpilot's: if the socket or the hook cannot be had, the shell runs without.
+package wrapper
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"termpilot/internal/backend/pty"
+	"termpilot/internal/backend/pty/device"
+	"termpilot/internal/backend/screen"
+	"termpilot/procs"
+	"termpilot/terminal"
+)
+
+const (
+	// checkInterval is how often a wrapper checks that its socket has not been deleted.
+	checkInterval = time.Second
+	// childrenDelay is how long after some output a wrapper looks for the shell's children. VS Code looks a second after a key.
+	childrenDelay = 400 * time.Millisecond
+)
+
+// Options say what to run.
+type Options struct {
+	Command, Env []string
+	Keeper       Keeper
+	Backend      *Backend // the one that is to reach it
+	// Warn is told if agents cannot reach the shell.
+	Warn func(error)
+}
+
+// A Keeper has what else is kept about the shell.
+type Keeper interface {
+	Started(pid int)
+	// InheritLimit gives the shell with an id any limit that the person has put on agents in the outer terminal.
+	InheritLimit(id string) error
+	// Dir returns the shell's working directory, or "" if that is not known.
+	Dir() string
+	Ended(id string)
+}
+
+// A relay joins this process's tty to the shell's.
+type relay struct {
+	Options
+	id       string
+	shell    *pty.Terminal
+	server   *server
+	tty      outerTTY
+	mayServe bool // unless a limit on the outer terminal could not be applied
+
+	dir     workingDir
+	standIn standIn
+
+	ended   chan struct{} // gets a value when the hook has marked the end of a command
+	printed chan struct{} // gets a value at any output, if an editor has started this process
+	lost    chan struct{} // gets a value when our tty fails, as when its window has been closed
+}
+
+// Run runs the shell until it ends, and returns its exit code. It hangs the shell up if ctx ends. If it fails, nothing was started.
+func Run(ctx context.Context, o Options) (exitCode int, err error) {
+	awaitForeground()
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGTSTP, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+
+	self, _ := procs.Native{}.Process(os.Getpid())
+	id := o.Backend.idOf(self)
+	defer o.Keeper.Ended(id)
+	r := &relay{Options: o, id: id, ended: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
+	if o.Backend.prefix == editorsPrefix {
+		r.printed = make(chan struct{}, 1)
+	}
+	dir, _ := os.Getwd() // it may have been deleted
+	r.dir.follow(dir)
+	isRaw := make(chan struct{})
+	show := func(output []byte) {
+		<-isRaw // or our tty would add a carriage return to each line
+		r.show(output)
+	}
+	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show}); err != nil {
+		return 0, err
+	}
+	o.Keeper.Started(r.shell.Info().PID)
+	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend), r.dir.release)
+	r.admitAgents()
+	defer r.server.leave()
+
+	r.tty.makeRaw()
+	defer r.tty.restore()
+	close(isRaw)
+	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
+	isHungUp := r.tend(ctx, signals)
+	// A shell that is hung up may see the end of its input before the signal, and leave as if all were well.
+	if code := r.shell.Info().ExitCode; code != nil && (*code != 0 || !isHungUp) {
+		return *code, nil
+	}
+	return 128 + int(syscall.SIGHUP), nil
+}
+
+// tend does all but the relaying itself, until the shell has ended or been hung up.
+func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) (isHungUp bool) {
+	defer r.shell.Disconnect()
+	checks := time.NewTicker(checkInterval)
+	defer checks.Stop()
+	defer r.standIn.set(false)
+	printed := r.printed // nil while a look at the shell's children is due
+	var lookAtChildren <-chan time.Time
+	for {
+		select {
+		case <-r.shell.Ended():
+			return r.server.closed.Load()
+		case <-r.lost:
+			return true
+		case <-ctx.Done():
+			return true
+		case <-checks.C:
+			if r.mayServe && !r.server.isListening() {
+				_ = r.server.listen() // the next check tries again
+			}
+		case <-r.ended:
+			r.dir.follow(r.Keeper.Dir())
+		case <-printed:
+			printed, lookAtChildren = nil, time.After(childrenDelay)
+		case <-lookAtChildren:
+			r.standIn.set(procs.Take(procs.Native{}).HasChildren(r.shell.Info().PID))
+			printed = r.printed
+		case sig := <-signals:
+			switch {
+			case sig == syscall.SIGQUIT:
+				return true
+			case sig == syscall.SIGWINCH:
+				r.resize()
+			case sig == syscall.SIGTSTP || r.shellIsStopped():
+				r.suspend()
+			}
+		}
+	}
+}
+
+func (r *relay) show(output []byte) {
+	output, mark := screen.WithoutMarks(output)
+	if bytes.Contains(mark, []byte(" exit ")) {
+		notify(r.ended)
+	} else if mark != nil {
+		r.dir.release()
+	}
+	notify(r.printed)
+	if r.tty.write(output) != nil {
+		notify(r.lost)
+	}
+}
+
+func (r *relay) forwardKeys() {
+	buf := make([]byte, 4096)
+	for {
+		n, err := r.tty.read(buf)
+		if err != nil {
+			notify(r.lost)
+			return
+		}
+		if bytes.ContainsAny(buf[:n], "\r\n") {
+			r.dir.release()
+		}
+		if r.shell.Type(buf[:n]) != nil {
+			return
+		}
+	}
+}
+
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (r *relay) resize() { _ = r.shell.Resize(device.SizeOf(os.Stdin)) } // it fails only once the shell has ended
+
+// admitAgents starts to serve the shell, under any limit that the person has put on the outer terminal.
+func (r *relay) admitAgents() {
+	err := r.Keeper.InheritLimit(r.id)
+	if r.mayServe = err == nil; r.mayServe {
+		err = r.server.listen()
+	}
+	if err != nil {
+		r.Warn(err)
+	}
+}
+
+func (r *relay) shellIsStopped() bool {
+	shell, _ := procs.Native{}.Process(r.shell.Info().PID)
+	return shell.Stopped
+}
+
+// suspend gives our tty back to the shell that started us, as `suspend` in a plain nested shell would, and returns after `fg`.
+// It does nothing unless this process is a job of such a shell.
+func (r *relay) suspend() {
+	var system procs.Native
+	self, _ := system.Process(os.Getpid())
+	if parent, _ := system.Process(self.Parent); parent.TTY != self.TTY || parent.Group == self.Group || !procs.Take(system).IsInteractiveShell(parent) {
+		return
+	}
+	r.server.stop() // or every list would wait for it
+	r.shell.Flush() // or its last output would show only after `fg`
+	r.tty.restore()
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	if syscall.Kill(self.PID, syscall.SIGSTOP) == nil {
+		<-continued
+	}
+	r.admitAgents()
+	r.tty.makeRaw()
+	r.resize()
+	if pid := r.shell.Info().PID; pid != 0 {
+		_ = system.Kill(pid, syscall.SIGCONT) // it may have been killed meanwhile
+	}
+}
+
+// describeSelf says where this process runs.
+func describeSelf(b *Backend) terminal.Wrapper {
+	w := terminal.Wrapper{PID: os.Getpid()}
+	w.OuterTTY, _, _ = procs.TTYOf(w.PID)
+	if b.prefix == editorsPrefix { // the outer terminal has no entry of its own
+		return w
+	}
+	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
+	ancestors := procs.Take(procs.Native{}).Ancestors()
+	under := func(program string) bool {
+		return slices.ContainsFunc(ancestors, func(p procs.Process) bool { return p.Program() == program })
+	}
+	for name, possible := range map[string]bool{
+		pty.Name: true, "tmux": under("tmux"), "iterm": os.Getenv("ITERM_SESSION_ID") != "", "vscode": os.Getenv("TERM_PROGRAM") == "vscode",
+	} {
+		if possible {
+			w.OuterBackends = append(w.OuterBackends, name)
+		}
+	}
+	return w
+}
+
+// CheckNotNested fails if this process's tty is that of a wrapper.
+// isItsShell says that this process has then taken the place of that one's shell.
+// It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
+func CheckNotNested() (isItsShell bool, err error) {
+	table := procs.Take(procs.Native{})
+	self, _ := table.Process(os.Getpid())
+	root := table.Root(self.PID)
+	if parent, _ := table.Process(root.Parent); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
+		return root.PID == self.PID,
+			fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
+	}
+	return false, nil
+}

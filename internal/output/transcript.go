@@ -1,0 +1,208 @@
+// Package output treats a terminal's text as numbered lines, and cuts from it
+// what callers ask for: the last lines, what follows a cursor, a command's output,
+// or the lines that match a pattern.
+//
+// Start with [Transcript]. Its methods mask secrets before they cut or search
+// anything, so no part of a secret can be left over at an edge.
+package output
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"termpilot/internal/output/redact"
+	"termpilot/internal/problem"
+	"termpilot/terminal"
+)
+
+// A Transcript is one terminal's text at one moment.
+type Transcript struct {
+	Terminal string // its id
+	// Recording is set if this is the text of a [terminal.Recording], and is that one's nonce.
+	Recording string
+	// Recent is the latest read of the terminal, unmasked. It holds the last lines, or all of them.
+	Recent terminal.Text
+	// Fetch reads lines that are older than those in Recent.
+	Fetch     func(context.Context, terminal.Span) (terminal.Text, error)
+	Numbering Numbering
+	Screens   Screens // may be nil
+	Redact    bool    // mask secrets
+	// AtPrompt is set if a shell is reading a line, so that dim text at the cursor is only its suggestion.
+	AtPrompt bool
+	// OnlyMarkersOf, if set, has the nonces of all the markers that can be in the lines to be read. Anything else only looks like one.
+	OnlyMarkersOf []string
+	// HiddenFrom, if set, is the first line that no caller has had, because a full-screen program is hiding it.
+	HiddenFrom int64
+	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
+	PromptHeight *int
+
+	outputEnd Position // see [Transcript.EndingAt]
+}
+
+// EndingAt returns the transcript to cut the output at a site from. It lacks any prompt that shares the output's last line.
+func (t Transcript) EndingAt(site Site) Transcript {
+	t.outputEnd = Position{site.To - 1, site.ToColumn}
+	return t
+}
+
+// HasLostText reports whether there may have been older text than the terminal now holds.
+func (t Transcript) HasLostText() bool {
+	return t.Recent.Clipped || t.Recent.Rows == nil && t.Recent.First > 0 // lines that were read by rows need not start at zero
+}
+
+// unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
+func (t Transcript) unmasked(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	if why := t.Recent.Unreadable; why != "" {
+		return t.Recent, problem.Wrap("%s: %s", problem.ID(t.Terminal), why)
+	}
+	span.To = min(span.To, t.Recent.End)
+	text, complete := t.Recent.Select(span)
+	if !complete {
+		fetched, err := t.Fetch(ctx, span)
+		if err != nil {
+			return fetched, err
+		}
+		if fetched.First > t.Recent.Start { // a flood has pushed out all that Recent lacks, and more
+			text.First = t.Recent.Start
+		} else {
+			text = t.asOfRecent(fetched)
+		}
+	}
+	if t.AtPrompt {
+		text = withoutSuggestion(text)
+	}
+	return text, nil
+}
+
+// asOfRecent returns a later read with Recent's own version of the lines that both have, so that all text is of one moment.
+func (t Transcript) asOfRecent(text terminal.Text) terminal.Text {
+	if shared := t.Recent.Start - text.Start; shared >= 0 && shared < int64(len(text.Lines)) {
+		copy(text.Lines[shared:], t.Recent.Lines)
+	}
+	text.ScreenTop, text.Look = t.Recent.ScreenTop, t.Recent.Look
+	return text
+}
+
+// lines returns the lines that span selects, with their secrets overwritten by [redact.Mask], and no markers.
+// All text that leaves this package comes from here.
+func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	if !t.Redact {
+		text, err := t.unmasked(ctx, span)
+		text.Lines = t.hideMarkers(text.Lines)
+		return text, err
+	}
+	// A secret can start above the lines asked for, or be known only by what follows them.
+	text, above, below, err := t.withMargins(ctx, span)
+	if err != nil || len(text.Lines) == 0 {
+		return text, err
+	}
+	end := lineAfter(text)
+	if lacksContext(above, text.Lines[0], text.Start-text.First, text.Columns) {
+		above, err = t.neighbours(ctx, terminal.Span{To: text.Start, Tail: true})
+	}
+	if err == nil && lacksContext(below, text.Last(), t.Recent.End-end, text.Columns) {
+		below, err = t.neighbours(ctx, terminal.Span{From: end, To: terminal.Latest})
+	}
+	masked := redact.Mask(t.hideMarkers(slices.Concat(above, text.Lines, below)), text.Columns)
+	text.Lines = masked[len(above) : len(masked)-len(below)]
+	return text, err
+}
+
+// withMargins returns the lines that span selects, unmasked, and up to [redact.Margin] lines on each side.
+// It reads them all at once, since a read costs far more than a few lines do.
+func (t Transcript) withMargins(ctx context.Context, span terminal.Span) (text terminal.Text, above, below []string, err error) {
+	span.To = min(span.To, t.Recent.End)
+	wide, err := t.unmasked(ctx, t.widen(span))
+	if err != nil {
+		return terminal.Text{}, nil, nil, err
+	}
+	text, complete := wide.Select(span)
+	if !complete || !span.Tail && lineAfter(text) == lineAfter(wide) && lineAfter(wide) < span.To { // long lines have used up the room
+		text, err = t.unmasked(ctx, span)
+		return text, nil, nil, err
+	}
+	above, below = wide.Lines[:text.Start-wide.Start], wide.Lines[lineAfter(text)-wide.Start:]
+	return text, above[max(len(above)-redact.Margin, 0):], below[:min(len(below), redact.Margin)], nil
+}
+
+// widen adds [redact.Margin] lines to each side of span, as far as they are of a usual length.
+func (t Transcript) widen(span terminal.Span) terminal.Span {
+	const marginBytes = 4 << 10
+	if text, complete := t.Recent.Select(span); complete { // then no more need be fetched than the margin itself
+		span = terminal.Span{From: text.Start, To: lineAfter(text), Tail: true, AllMarks: span.AllMarks}
+	}
+	span.From, span.To = span.From-redact.Margin, span.To+redact.Margin
+	if span.Lines > 0 {
+		span.Lines += 2 * redact.Margin
+	}
+	span.Bytes = cmp.Or(span.Bytes, pageBytes) + marginBytes // there must be a limit, since the lines around it may be huge
+	return span
+}
+
+// contextBytes is the most that is read on each side of some lines in order to mask them, bar the line that crosses it.
+const contextBytes = 64 << 10
+
+// lacksContext reports whether more than margin is needed to mask the line next to it, edge.
+// held is how many lines the terminal has on that side.
+func lacksContext(margin []string, edge string, held int64, columns int) bool {
+	size := 0
+	for _, line := range margin {
+		size += len(line)
+	}
+	isShort := len(margin) < redact.Margin
+	return int64(len(margin)) < held && size < contextBytes && (isShort || redact.NeedsContext(append([]string{edge}, margin...), columns))
+}
+
+// neighbours returns as many lines of span as can ever be needed to mask the line next to them.
+func (t Transcript) neighbours(ctx context.Context, span terminal.Span) ([]string, error) {
+	span.Lines, span.Bytes = redact.WideMargin, contextBytes
+	text, err := t.unmasked(ctx, span)
+	return text.Lines, err
+}
+
+// shownLines is [Transcript.lines], but does not count markers towards span.Lines.
+func (t Transcript) shownLines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
+	for wanted := span.Lines; ; {
+		text, err := t.lines(ctx, span)
+		lacking := wanted - countShown(text.Lines)
+		if err != nil || lacking <= 0 || len(text.Lines) < span.Lines {
+			return text, err
+		}
+		span.Lines += lacking
+	}
+}
+
+// linesFrom is [Transcript.lines] from a position, which may be partway through a line. skipped is the
+// start of that line, up to the position. If only white space follows the position on its line, the line is left out.
+func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.Span) (text terminal.Text, skipped string, err error) {
+	span.From = from.Line
+	if from.Column > 0 {
+		span.Bytes += from.Column
+		if span.Lines > 0 && !span.Tail {
+			span.Lines++
+		}
+	}
+	text, err = t.shownLines(ctx, span)
+	if end := t.outputEnd; end.Column > 0 && text.Start <= end.Line && end.Line < lineAfter(text) {
+		text.Lines = slices.Clone(text.Lines)
+		text.Lines[end.Line-text.Start] = Head(text.Lines[end.Line-text.Start], end.Column)
+	}
+	if err != nil || from.Column == 0 || text.Start != from.Line || len(text.Lines) == 0 {
+		return text, "", err
+	}
+	skipped = Head(text.Lines[0], from.Column)
+	if strings.Trim(text.Lines[0][len(skipped):], " \t") == "" {
+		text.Start, text.Lines = text.Start+1, text.Lines[1:]
+		return text, "", nil
+	}
+	text.Lines = append([]string{text.Lines[0][len(skipped):]}, text.Lines[1:]...)
+	return text, skipped, nil
+}
+
+// lineAfter returns the number of the line that follows text.Lines.
+func lineAfter(text terminal.Text) int64 { return text.Start + int64(len(text.Lines)) }
+
+// lastLine returns the number of the last of text.Lines or, if there are none, of the line where they would start.
+func lastLine(text terminal.Text) int64 { return max(lineAfter(text)-1, text.Start) }
