@@ -369,7 +369,7 @@ func TestInnerHopDrops(t *testing.T) {
 		if r := d.Call("run_command", a.with(assume, args{"command": "true"})); r.IsError {
 			contains(t, r.Text(), "only once")
 		}
-		return a.farPID()
+		return a.remotePID()
 	}
 	inner := hop()
 	a.is(a.run("sudo sh -c 'echo be''gun; exec cat'", assume, args{"until": "begun"}), control.Matched)

@@ -47,8 +47,8 @@ func serveOnce(d *desk, sshd *exec.Cmd) (port int) {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-// sshTo returns a command that logs in to a scratch sshd, which takes only a scratch key and runs farShell.
-func sshTo(d *desk, farShell string) string {
+// sshTo returns a command that logs in to a scratch sshd, which takes only a scratch key and runs remoteShell.
+func sshTo(d *desk, remoteShell string) string {
 	sshd, keygen := rig.Need(d.T, "sshd"), rig.Need(d.T, "ssh-keygen")
 	if _, err := os.Stat("/run/sshd"); err != nil && os.Geteuid() == 0 {
 		rig.Lacking(d.T, "sshd needs /run/sshd when it runs as root")
@@ -60,7 +60,7 @@ func sshTo(d *desk, farShell string) string {
 	}
 	server := d.Write(dir+"/sshd_config", fmt.Sprintf("HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/user.pub\nStrictModes no\nUsePAM no\n"+
 		"AuthenticationMethods publickey\nPermitUserRC no\nPrintMotd no\nSetEnv HOME=%[2]s ZDOTDIR=%[2]s LANG=C.UTF-8 TMPDIR=%[1]s\nForceCommand exec %[3]s -i\n",
-		dir, d.Home, rig.Need(d.T, farShell)))
+		dir, d.Home, rig.Need(d.T, remoteShell)))
 	client := d.Write(dir+"/ssh_config", fmt.Sprintf("IdentityFile %s/user\nIdentitiesOnly yes\nIdentityAgent none\nStrictHostKeyChecking no\n"+
 		"UserKnownHostsFile /dev/null\nLogLevel error\nPort %d\n", dir, serveOnce(d, d.Command(sshd, "-i", "-f", server))))
 	return rig.Need(d.T, "ssh") + " -t -F " + client + " 127.0.0.1"
@@ -71,24 +71,24 @@ var (
 	untilPrompt = args{"until": `(^\$|#)( +[\d:]+)?$`}
 )
 
-func (t *term) logIn(farShell string) {
+func (t *term) logIn(remoteShell string) {
 	t.Helper()
-	t.is(t.run(sshTo(t.desk, farShell), untilPrompt), control.Matched)
+	t.is(t.run(sshTo(t.desk, remoteShell), untilPrompt), control.Matched)
 }
 
-// checkFarTraces checks what two commands behind ssh have left on the screen and in the history there.
-func (t *term) checkFarTraces(farShell string) {
+// checkRemoteTraces checks what two commands behind ssh have left on the screen and in the history there.
+func (t *term) checkRemoteTraces(remoteShell string) {
 	t.Helper()
 	_, screen, _ := strings.Cut(t.screen(), "127.0.0.1")
 	equal(t.T, "markers in "+screen, strings.Count(screen, "[termpilot"), 2)
 	lacks(t.T, t.read().Text, "[termpilot")
-	if farShell == "dash" { // its prompt is checked with Ctrl-R, and it keeps no history
+	if remoteShell == "dash" { // its prompt is checked with Ctrl-R, and it keeps no history
 		return
 	}
 	lacks(t.T, screen, "termpilot:", "printf '")
-	history := t.run(map[bool]string{true: "fc -l 1", false: "history | cat"}[farShell == "zsh"], assume).Output
+	history := t.run(map[bool]string{true: "fc -l 1", false: "history | cat"}[remoteShell == "zsh"], assume).Output
 	lacks(t.T, history, "printf near", "far $")
-	if farShell == "bash" {
+	if remoteShell == "bash" {
 		lacks(t.T, history, "termpilot")
 	}
 }
@@ -105,7 +105,7 @@ func TestBehindSSH(t *testing.T) {
 
 			a.gives(a.run(`sh -c 'sleep 1; echo far ${SSH_TTY:+away}; exit 7'`, assume), "far away", 7)
 			a.gives(a.run("printf near", assume), "near", 0)
-			a.checkFarTraces(c[1])
+			a.checkRemoteTraces(c[1])
 			text := "it's é \t\"!x\" 100% \\\n\n" + strings.Repeat("long ", 2000) + "\n"
 			a.gives(a.run("printf %s "+shell.Dialect(c[1]).Quote(text)+" >"+d.Home+"/far", assume), "", 0)
 			equal(t, "the bytes", d.Read("far"), text)
@@ -172,19 +172,19 @@ func TestNestedShellBehindSSH(t *testing.T) {
 	d := newDesk(t, "pty", "zsh")
 	a := d.theirs()
 	a.logIn("bash")
-	outer := a.farPID()
+	outer := a.remotePID()
 	for _, nested := range []string{"bash", "PS1='other# ' bash --norc"} {
 		equal(t, "the exit code of a shell that is open", exitCode(a.run(nested, assume)), -1)
-		equal(t, "it ran in the outer shell", a.farPID() == outer, false)
+		equal(t, "it ran in the outer shell", a.remotePID() == outer, false)
 		if p := a.run("exit 3", assume); exitCode(p) != 3 {
 			a.is(p, control.Unknown)
 		}
-		equal(t, "the shell", a.farPID(), outer)
+		equal(t, "the shell", a.remotePID(), outer)
 	}
 }
 
-// farPID runs a command behind ssh, and returns the process of the shell that ran it.
-func (t *term) farPID() int {
+// remotePID runs a command behind ssh, and returns the process of the shell that ran it.
+func (t *term) remotePID() int {
 	t.Helper()
 	return number(t.T, t.is(t.run(`sh -c 'echo $PPID'`, assume), control.Done).Output)
 }
@@ -204,7 +204,7 @@ func (t *term) drop(pid int) {
 func (t *term) refusesOnce(pid int) {
 	t.Helper()
 	contains(t.T, t.Refused("run_command", t.with(assume, args{"command": "touch ~/wrong"})), "is not ", "the last command", "nothing was run")
-	equal(t.T, "the shell that is left", t.farPID(), pid)
+	equal(t.T, "the shell that is left", t.remotePID(), pid)
 	t.gives(t.run("test -e ~/wrong", assume), "", 1)
 }
 
@@ -216,14 +216,14 @@ func TestConnectionDrops(t *testing.T) {
 			a := newDesk(t, c[0], "zsh").theirs()
 			local := a.describe().PID
 			a.logIn(c[1])
-			outer := a.farPID()
-			equal(t, "the same shell", a.farPID(), outer)
+			outer := a.remotePID()
+			equal(t, "the same shell", a.remotePID(), outer)
 			lacks(t, a.screen(), "termpilot:")
 
 			// A hop that the agent opens is no surprise.
 			a.send(args{"text": sshTo(a.desk, c[2]), "enter": true, "wait_seconds": 0})
 			a.is(a.wait(untilPrompt), control.Matched)
-			a.drop(a.farPID())
+			a.drop(a.remotePID())
 			a.refusesOnce(outer)
 			a.drop(outer)
 			a.send(args{"enter": true})
@@ -243,7 +243,7 @@ func TestHopThatThePersonOpenedDrops(t *testing.T) {
 	})
 
 	// The outer shell has the same prompt, and its status is not the command's.
-	inner := a.farPID()
+	inner := a.remotePID()
 	pending := a.BeginCall("run_command", a.with(assume, args{"command": "sh -c 'echo be''gun; exec cat'"}))
 	a.shows("\nbegun")
 	a.drop(inner)
@@ -262,9 +262,9 @@ func TestConnectionDropsBeforeItsFirstCommand(t *testing.T) {
 
 	// Leaving on purpose is no surprise either.
 	a.logIn("bash")
-	a.farPID()
+	a.remotePID()
 	a.is(a.run("exit", assume), control.Done)
-	equal(t, "the shell", a.farPID(), local)
+	equal(t, "the shell", a.remotePID(), local)
 }
 
 // hectic is this system with every process caught at work.

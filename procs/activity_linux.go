@@ -80,7 +80,7 @@ func isPoll(number uint64) bool {
 func fromWaitChannel(dir string) detect.Activity {
 	switch function := readSmall(dir + "/wchan"); {
 	case function == "", function == "0":
-		return detect.Unseen
+		return detect.Unobserved
 	case strings.Contains(function, "tty_read"), function == "wait_woken" && !hasSocket(dir): // reading a socket sleeps there too
 		return detect.Blocked
 	case function == "wait_woken", strings.Contains(function, "poll"), strings.Contains(function, "select"):

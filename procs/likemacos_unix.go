@@ -23,7 +23,7 @@ func FromEnvironment() System {
 
 type likeMacOS struct{ Native }
 
-func (likeMacOS) Activity(Process) detect.Activity { return detect.Unseen }
+func (likeMacOS) Activity(Process) detect.Activity { return detect.Unobserved }
 
 func (m likeMacOS) Args(pid int) []string {
 	if !m.Mine(pid) {

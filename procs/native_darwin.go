@@ -109,7 +109,7 @@ func peerPID(socket int) (int, error) {
 }
 
 // Activity implements [System]. macOS does not say what a process waits for.
-func (Native) Activity(Process) detect.Activity { return detect.Unseen }
+func (Native) Activity(Process) detect.Activity { return detect.Unobserved }
 
 // Dirs implements [System], with one lsof for all of pids.
 func (Native) Dirs(ctx context.Context, pids []int) map[int]string {

@@ -37,12 +37,12 @@ func (p Process) StartedBefore(moment time.Time) bool { return latestStart(p.Sta
 
 // Modes are the settings of a tty that show how it is being read.
 type Modes struct {
-	Canonical bool // the kernel collects a line before the program sees it
-	Echo      bool
-	MapsCR    bool // a typed CR arrives as LF
-	Signals   bool // Ctrl-C raises a signal, instead of arriving as a key
-	Unread    bool // input is waiting to be read
-	Unseen    bool // the system never tells any of the rest
+	Canonical  bool // the kernel collects a line before the program sees it
+	Echo       bool
+	MapsCR     bool // a typed CR arrives as LF
+	Signals    bool // Ctrl-C raises a signal, instead of arriving as a key
+	Unread     bool // input is waiting to be read
+	Unobserved bool // the system never tells any of the rest
 }
 
 // A System is the operating system's processes and ttys. Zombies do not count as processes.

@@ -73,7 +73,7 @@ func (s *Snapshot) inspect(member Process, isJob JobTest, depth int) Status {
 // macOS does not tell which files a process has open, but gpg-agent shows one dialog at a time, and that turns echo off.
 func (s *Snapshot) dialogFor(job Process, seen detect.Process) Process {
 	isClient := func(p Process) bool { return p.is(gpgClients) }
-	if seen.Echo || seen.JobActivity > detect.Unseen || !slices.ContainsFunc(s.Members(job.Group), isClient) {
+	if seen.Echo || seen.JobActivity > detect.Unobserved || !slices.ContainsFunc(s.Members(job.Group), isClient) {
 		return Process{}
 	}
 	if dialogs := s.where(func(p Process) bool { return p.is(secretDialogs) && s.Mine(p.PID) }); len(dialogs) > 0 {
@@ -96,7 +96,7 @@ func (s *Snapshot) ReadingChild(st Status) (child Process) {
 	for range maxDepth {
 		activity := s.Activity(parent)
 		children := slices.DeleteFunc(slices.Clone(members), func(p Process) bool { return p.Parent != parent.PID })
-		if len(children) == 0 || activity > detect.Unseen || activity == detect.Unseen && !parent.isShell() {
+		if len(children) == 0 || activity > detect.Unobserved || activity == detect.Unobserved && !parent.isShell() {
 			break
 		}
 		parent = children[len(children)-1]
@@ -157,10 +157,10 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 	p.Echo, p.Unread = modes.Echo, modes.Unread
 	switch {
 	case !known:
-	case modes.Unseen:
-		p.Input = detect.InputUnseen
+	case modes.Unobserved:
+		p.Input = detect.InputUnobserved
 	case p.Role == detect.Shell && editsLine(job, modes) && !s.runsPicker(job, modes):
-		p.Input, p.Activity, p.JobActivity = detect.LineEditor, detect.Unseen, detect.Unseen
+		p.Input, p.Activity, p.JobActivity = detect.LineEditor, detect.Unobserved, detect.Unobserved
 		return p
 	case modes.Canonical:
 		p.Input = detect.Lines

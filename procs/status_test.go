@@ -52,7 +52,7 @@ func newMac(foreground int, modes Modes, rows ...string) *mac {
 func (m *mac) All() []Process                             { return m.table }
 func (m *mac) Args(pid int) []string                      { return m.args[pid] }
 func (m *mac) Mine(pid int) bool                          { return m.args[pid] != nil }
-func (m *mac) Activity(Process) detect.Activity           { return detect.Unseen }
+func (m *mac) Activity(Process) detect.Activity           { return detect.Unobserved }
 func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
 func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
 func (m *mac) RestoreModes(uint64) error                  { return nil }

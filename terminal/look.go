@@ -23,7 +23,7 @@ type Typing string
 const (
 	NoKeys     Typing = "none"   // they have typed nothing since the line was last entered or cleared
 	Entered    Typing = "enter"  // the same, but their Enter was the last key, and a picker such as fzf may have filled the line in
-	UnseenKeys Typing = "unseen" // they have, but it does not show: a program has taken it, or it is a secret
+	HiddenKeys Typing = "unseen" // they have, but it does not show: a program has taken it, or it is a secret
 	HalfTyped  Typing = "half"
 )
 

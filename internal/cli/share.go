@@ -11,8 +11,8 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/policy/audit"
+	"termpilot/internal/poll"
 	"termpilot/internal/render"
-	"termpilot/internal/session"
 )
 
 // The commands with which the person chooses what agents get, and sees what they did. No guard restricts them.
@@ -82,7 +82,7 @@ func (a *app) log() *cobra.Command {
 				if err := a.printEntries(table, entries); err != nil || !follow {
 					return err
 				}
-				if err := session.Sleep(cmd.Context(), followInterval); err != nil {
+				if err := poll.Sleep(cmd.Context(), followInterval); err != nil {
 					return err
 				}
 			}

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"termpilot/internal/poll"
 	"time"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/term"
-
-	"termpilot/internal/session"
 )
 
 // takesEscapes reports whether f is a console that acts on escape sequences, having asked it to.
@@ -28,7 +27,7 @@ func sizeChanges(ctx context.Context) <-chan struct{} {
 	}
 	changes := make(chan struct{})
 	go func() {
-		for last := size(); session.Sleep(ctx, interval) == nil; {
+		for last := size(); poll.Sleep(ctx, interval) == nil; {
 			if now := size(); now != last {
 				select {
 				case changes <- struct{}{}:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/state/config"
@@ -128,7 +129,7 @@ func (c *Controller) CloseExpired(ctx context.Context) {
 		for _, id := range c.sessions.MayHaveExpired() {
 			c.closeIfExpired(ctx, id)
 		}
-		_ = session.Sleep(ctx, sweepInterval) // the loop's condition sees a cancellation
+		_ = poll.Sleep(ctx, sweepInterval) // the loop's condition sees a cancellation
 	}
 }
 

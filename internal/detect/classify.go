@@ -10,7 +10,7 @@ func Classify(o Observation) Finding {
 	switch {
 	case guess.State == terminal.Waiting && screen.asksSecret():
 		return Finding{terminal.Password, guess.Unsure, "program-asks-secret"}
-	case guess.State == terminal.Running && o.Process.Input == InputUnseen && screen.asksSecret():
+	case guess.State == terminal.Running && o.Process.Input == InputUnobserved && screen.asksSecret():
 		return likely(terminal.Password, "unseen-job-asks-secret")
 	case editing && screen.asksSecret() && !screen.AtEmptyPrompt():
 		return sure(terminal.Password, "builtin-asks-secret")
@@ -35,5 +35,5 @@ func Classify(o Observation) Finding {
 // that they are wanted. On macOS, `stty -icanon; sleep 9` and a menu are alike in that.
 func (o Observation) onlyModeSuggestsKeys() bool {
 	p := o.Process
-	return p.Input == Keys && p.JobActivity == Unseen && !p.Relay && !o.Screen.mayBeAsking()
+	return p.Input == Keys && p.JobActivity == Unobserved && !p.Relay && !o.Screen.mayBeAsking()
 }

@@ -32,7 +32,7 @@ func doing(p Process, a Activity) Process {
 	return p
 }
 
-func onMac(p Process) Process { return doing(p, Unseen) }
+func onMac(p Process) Process { return doing(p, Unobserved) }
 
 func echoing(p Process) Process {
 	p.Echo = true
@@ -54,7 +54,7 @@ func fullScreen(text string) Screen {
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // command returns one that was entered at start, on the first line, with changes made to it.
-func command(tracking Tracking, shell Whereabouts, changes ...func(*Command)) *Command {
+func command(tracking Tracking, shell ShellLocation, changes ...func(*Command)) *Command {
 	c := &Command{Tracking: tracking, Shell: shell, At: start, PromptEnd: "$"}
 	for _, change := range changes {
 		change(c)
@@ -63,7 +63,7 @@ func command(tracking Tracking, shell Whereabouts, changes ...func(*Command)) *C
 }
 
 func ended(c *Command)        { c.Ended, c.ExitCode = true, new(3) }
-func told(c *Command)         { c.Told = true }
+func told(c *Command)         { c.EndDelivered = true }
 func superseded(c *Command)   { c.Superseded = true }
 func unclaimed(c *Command)    { c.Unclaimed = true }
 func mayOpenShell(c *Command) { c.MayOpenShell = true }
@@ -80,7 +80,7 @@ func reports(o Observation, stage Stage) Observation {
 	return o
 }
 
-var unseenShell = Process{Role: Shell, Input: InputUnseen, Alone: true}
+var unobservedShell = Process{Role: Shell, Input: InputUnobserved, Alone: true}
 
 func TestGuess(t *testing.T) {
 	busyDash := onMac(dash)
@@ -100,13 +100,13 @@ func TestGuess(t *testing.T) {
 		"a wrapper with no shell yet":            {Process{Role: Wrapper}, sure(terminal.Unknown, "no-foreground-process")},
 		"macOS: login":                           {onMac(Process{Role: Starter, Input: Lines}), sure(terminal.Running, "shell-is-starting")},
 		"a shell on an unreadable tty":           {Process{Role: Shell, Alone: true}, sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a shell with no hook":          {unseenShell.CompletedBy(Report{}), sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a hook that is late to tell":   {unseenShell.CompletedBy(Report{Stage: AtPrompt}), sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a prompt":                      {unseenShell.CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
-		"Windows: a prompt after a cmdlet":       {unseenShell.CompletedBy(starts(InCommand)).CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
+		"Windows: a shell with no hook":          {unobservedShell.CompletedBy(Report{}), sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a hook that is late to tell":   {unobservedShell.CompletedBy(Report{Stage: AtPrompt}), sure(terminal.Unknown, "shell-with-unknown-input")},
+		"Windows: a prompt":                      {unobservedShell.CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
+		"Windows: a prompt after a cmdlet":       {unobservedShell.CompletedBy(starts(InCommand)).CompletedBy(starts(AtPrompt)), sure(terminal.Idle, "editor-reads-keys")},
 		"a report changes no shell that is seen": {Process{Role: Shell, Alone: true}.CompletedBy(starts(AtPrompt)), sure(terminal.Unknown, "shell-with-unknown-input")},
-		"Windows: a cmdlet":                      {unseenShell.CompletedBy(starts(InCommand)), likely(terminal.Running, "job-with-unknown-input")},
-		"Windows: a slow prompt":                 {unseenShell.CompletedBy(starts(BeforePrompt)), likely(terminal.Running, "job-with-unknown-input")},
+		"Windows: a cmdlet":                      {unobservedShell.CompletedBy(starts(InCommand)), likely(terminal.Running, "job-with-unknown-input")},
+		"Windows: a slow prompt":                 {unobservedShell.CompletedBy(starts(BeforePrompt)), likely(terminal.Running, "job-with-unknown-input")},
 		"a program on an unreadable tty":         {Process{Role: Program}, likely(terminal.Running, "job-with-unknown-input")},
 		"gpg, with pinentry":                     {Process{Role: Program, Input: Keys, HasSecretDialog: true}, sure(terminal.Password, "dialog-asks-secret")},
 		"a prompt":                               {atPrompt, sure(terminal.Idle, "editor-reads-keys")},
@@ -158,7 +158,7 @@ func TestClassify(t *testing.T) {
 		"a password in Chinese":              {seen(ssh, "[sudo] anna 的密码：", nil), likely(terminal.Password, "program-asks-secret")},
 		"a password read key by key":         {seen(repl, "Enter passphrase for key 'id':", nil), sure(terminal.Password, "program-asks-secret")},
 		"output that mentions a password":    {seen(compiler, "Password:", nil), sure(terminal.Running, "job-works")},
-		"Windows: a password":                {seen(Process{Role: Program, Input: InputUnseen}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
+		"Windows: a password":                {seen(Process{Role: Program, Input: InputUnobserved}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
 		"fish's read -s":                     {seen(atPrompt, "~$ read -s\nPassword:", nil), sure(terminal.Password, "builtin-asks-secret")},
 		"a prompt that reads like that":      {secretPrompt, idle},
 		"zsh's vared":                        {seen(atPrompt, "~$ vared name\nName?", nil), sure(terminal.Waiting, "builtin-asks")},
@@ -259,7 +259,7 @@ func TestBetweenPrompts(t *testing.T) {
 func TestLastCommand(t *testing.T) {
 	exited := seen(Process{Role: Ended}, "exit", command(Hook, Gone, told))
 	exited.Screen.Text.Info = terminal.Info{Exited: true, ExitCode: new(7)}
-	toldOf5 := func(c *Command) { c.Told, c.ToldExitCode = true, new(5) }
+	toldOf5 := func(c *Command) { c.EndDelivered, c.DeliveredExitCode = true, new(5) }
 
 	for name, c := range map[string]struct {
 		o       Observation
@@ -336,7 +336,7 @@ func TestStartup(t *testing.T) {
 		{5*time.Second + RCQuestionFor, readsLine, false},
 		{6*time.Second + RCQuestionFor, readsLine, true}, // they ask whether to update
 		{8 * time.Second, shellLoop, false},
-		{10 * time.Second, unseenShell, false}, // on Windows, it may still be loading
+		{10 * time.Second, unobservedShell, false}, // on Windows, it may still be loading
 		{12 * time.Second, atPrompt, true},
 	} {
 		if over := s.IsOver(Observation{At: start.Add(c.after), Process: c.process}); over != c.over {

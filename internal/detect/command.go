@@ -15,7 +15,7 @@ type Command struct {
 	At        time.Time // when it was entered
 	Line      int64     // the line of the prompt that it was entered at
 	PromptEnd string    // the symbol that ended that prompt; see [Screen.PromptEnd]
-	Shell     Whereabouts
+	Shell     ShellLocation
 
 	// Unclaimed is set while it is only a request, which its shell has not taken.
 	Unclaimed bool
@@ -25,12 +25,12 @@ type Command struct {
 	ExitCode *int
 	// Superseded is set if the person has since run something else.
 	Superseded bool
-	// Told is set once a caller has been told that it ended.
-	Told bool
-	// ToldExitCode is what that caller was told, for a command with [Markers], which can scroll away.
-	ToldExitCode *int
-	// ToldOfSecretAt is where the text ended when a caller was last told that it wants a secret.
-	ToldOfSecretAt int64
+	// EndDelivered is set once a caller has been told that it ended.
+	EndDelivered bool
+	// DeliveredExitCode is what that caller was told, for a command with [Markers], which can scroll away.
+	DeliveredExitCode *int
+	// SecretPromptAt is where the text ended when a caller was last told that it wants a secret.
+	SecretPromptAt int64
 
 	Doubtful     bool // typing its line of [Markers] failed, in a way that leaves open whether it arrived
 	MayOpenShell bool // it might lead to another shell's prompt, as `sudo -i` does
@@ -61,15 +61,15 @@ const (
 	Markers   Tracking = "markers" // the command line, or the editor, prints a marker with the exit code
 )
 
-// Whereabouts says what has become of the shell that was given a command.
-type Whereabouts string
+// ShellLocation says what has become of the shell that was given a command.
+type ShellLocation string
 
 // The whereabouts. For a shell behind ssh, they are those of the ssh process.
 const (
-	NotInForeground Whereabouts = "elsewhere"  // it is waiting for a job, is suspended, or cannot be found
-	InForeground    Whereabouts = "foreground" // it has the foreground itself
-	BehindNested    Whereabouts = "nested"     // a shell that it started has the foreground
-	Gone            Whereabouts = "gone"       // it has ended, or has been replaced by another program
+	NotInForeground ShellLocation = "elsewhere"  // it is waiting for a job, is suspended, or cannot be found
+	InForeground    ShellLocation = "foreground" // it has the foreground itself
+	BehindNested    ShellLocation = "nested"     // a shell that it started has the foreground
+	Gone            ShellLocation = "gone"       // it has ended, or has been replaced by another program
 )
 
 func (c *Command) isTracked() bool { return c != nil && c.Tracking != Untracked }
@@ -84,15 +84,15 @@ func (c *Command) String() string {
 	if c == nil {
 		return "none"
 	}
-	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t Told:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t ReadsWithEditor:%t}",
-		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.Told, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.ReadsWithEditor)
+	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t EndDelivered:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t ReadsWithEditor:%t}",
+		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.EndDelivered, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.ReadsWithEditor)
 }
 
 // InFlight reports whether the foreground process has been given a command whose end has not been seen.
 func (o Observation) InFlight() bool {
 	c := o.Command
 	switch {
-	case !c.isTracked() || c.Unclaimed || c.Told || c.Shell != InForeground:
+	case !c.isTracked() || c.Unclaimed || c.EndDelivered || c.Shell != InForeground:
 		return false
 	case c.Doubtful && o.Screen.lastLineNumber() == c.Line && o.Screen.AtEmptyPrompt():
 		return false // the prompt is still empty, so the command never arrived
@@ -119,8 +119,8 @@ func (o Observation) promptIsBack() bool {
 	return endsLikePrompt && c.Tracking != Markers
 }
 
-// showsFarNestedPrompt reports whether a command behind ssh seems to have opened a shell there, with a prompt of its own.
-func (o Observation) showsFarNestedPrompt() bool {
+// showsRemoteNestedPrompt reports whether a command behind ssh seems to have opened a shell there, with a prompt of its own.
+func (o Observation) showsRemoteNestedPrompt() bool {
 	c, screen := o.Command, o.Screen
 	if !o.CommandIsBehindRelay() || !c.MayOpenShell || screen.lastLineNumber() <= c.Line || screen.AtEmptyPrompt() {
 		return false
@@ -131,9 +131,9 @@ func (o Observation) showsFarNestedPrompt() bool {
 // shellPromptEnds are the symbols in which most shells' prompts end.
 const shellPromptEnds = "$#%❯"
 
-// EndIsUntold reports whether the hook has reported the last command's end, and no caller has been told yet.
-func (o Observation) EndIsUntold() bool {
-	return o.Command.hasCurrentReport() && o.Command.Ending == Reported && !o.Command.Told
+// EndIsUndelivered reports whether the hook has reported the last command's end, and no caller has been told yet.
+func (o Observation) EndIsUndelivered() bool {
+	return o.Command.hasCurrentReport() && o.Command.Ending == Reported && !o.Command.EndDelivered
 }
 
 // CommandHasStarted reports whether the shell has passed the last command to a program, or has already finished it.
@@ -161,7 +161,7 @@ func (o Observation) LastExitCode() *int {
 	case c.Superseded:
 		return nil
 	default:
-		return c.ToldExitCode
+		return c.DeliveredExitCode
 	}
 }
 
@@ -183,7 +183,7 @@ func (o Observation) CommandIsCurrent() bool {
 	switch c := o.Command; {
 	case c == nil:
 		return false
-	case !c.Told || o.Screen.Text.Info.Exited:
+	case !c.EndDelivered || o.Screen.Text.Info.Exited:
 		return true
 	case o.LastExitCode() == nil:
 		return false

@@ -47,8 +47,8 @@ type Observation struct {
 // Awaited is what the hook has reported of the command that a wait is for, whoever entered that.
 type Awaited struct {
 	IsOver bool
-	// IsFollowed is set if a later command has begun, so that neither the foreground nor the end of the screen is that of this one.
-	IsFollowed bool
+	// HasSuccessor is set if a later command has begun, so that neither the foreground nor the end of the screen is that of this one.
+	HasSuccessor bool
 }
 
 // A Report is what the hook of the shell nearest to the foreground has last said. The zero Report is that of a shell with no hook.

@@ -25,9 +25,9 @@ func (w *Waiter) judge(o Observation) Step {
 	}
 	found := Classify(o)
 	atLocalPrompt := guess.State == terminal.Idle && found.State != terminal.Password && found.State != terminal.Waiting
-	atFarPrompt := w.behindRelay(o) && (o.promptIsBack() || o.showsFarNestedPrompt())
+	atRemotePrompt := w.behindRelay(o) && (o.promptIsBack() || o.showsRemoteNestedPrompt())
 	switch {
-	case atLocalPrompt, atFarPrompt:
+	case atLocalPrompt, atRemotePrompt:
 		return w.judgePrompt(o, c)
 	case o.Process.Role == NoProcess && c != nil && c.Shell == Gone:
 		return w.onceStable(o, "shell-process-gone", ShellEnded)
@@ -48,7 +48,7 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 	fullScreen := o.Screen.Text.Alternate
 	onlyTextTells := found.State == terminal.Running || found.State == terminal.Unknown || w.behindRelay(o) && !fullScreen
 	switch {
-	case found.State == terminal.Password && !w.typed() && c != nil && c.ToldOfSecretAt == o.Screen.Text.End:
+	case found.State == terminal.Password && !w.typed() && c != nil && c.SecretPromptAt == o.Screen.Text.End:
 		return keepWaiting("person-is-typing-secret") // the caller knows, and is waiting for them
 	case found.State == terminal.Password:
 		return w.onceStable(o, "secret-is-wanted", WantsSecret)
@@ -62,7 +62,7 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 		return keepWaiting("no-sign-of-question")
 	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
 		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
-	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && w.ProcessStableFor() < UnseenStableFor:
+	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && w.ProcessStableFor() < UnobservedStableFor:
 		return keepWaiting("may-work-with-keys-on")
 	case o.onlyModeSuggestsKeys():
 		return w.onceStable(o, "has-long-had-keys-on", MayWantKeys)
@@ -111,7 +111,7 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 	switch {
 	case c.Shell == BehindNested:
 		return end("nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
-	case o.showsFarNestedPrompt():
+	case o.showsRemoteNestedPrompt():
 		return end("far-nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
 	case c.Shell == NotInForeground:
 		return end("shell-may-be-suspended", Result{Outcome: NoEvidence})

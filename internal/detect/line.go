@@ -64,7 +64,7 @@ func CheckLine(o Observation, h LineHistory) (LineState, Rule) {
 	switch {
 	case text.Typing == terminal.HalfTyped:
 		return LineIsTaken, "keys-show-on-line"
-	case text.Typing == terminal.UnseenKeys && Classify(o).State == terminal.Password:
+	case text.Typing == terminal.HiddenKeys && Classify(o).State == terminal.Password:
 		return LineIsTaken, "keys-went-to-secret"
 	case h.Own:
 		return LineIsFree, "agent-began-line"

@@ -36,9 +36,9 @@ func TestCheckLine(t *testing.T) {
 		rule      Rule
 	}{
 		"the wrapper saw their keys":       {repl, "x|", terminal.HalfTyped, false, LineHistory{Own: true}, LineIsTaken, "keys-show-on-line"},
-		"half of a password":               {readsSecret, "Password: |", terminal.UnseenKeys, false, asLeft, LineIsTaken, "keys-went-to-secret"},
+		"half of a password":               {readsSecret, "Password: |", terminal.HiddenKeys, false, asLeft, LineIsTaken, "keys-went-to-secret"},
 		"the wrapper saw none":             {repl, "> some default|", terminal.NoKeys, false, LineHistory{}, LineIsFree, "no-keys-on-line"},
-		"a pager took their keys":          {repl, "db=# |", terminal.UnseenKeys, false, LineHistory{}, LineIsFree, "no-keys-on-line"},
+		"a pager took their keys":          {repl, "db=# |", terminal.HiddenKeys, false, LineHistory{}, LineIsFree, "no-keys-on-line"},
 		"the agent's own text":             {repl, ">>> pri|", "", false, LineHistory{Own: true}, LineIsFree, "agent-began-line"},
 		"their statement's next line":      {repl, "db=# delete from t\ndb-# |", terminal.NoKeys, false, LineHistory{}, LineIsTaken, "person-began-statement"},
 		"their quote, behind ssh":          {ssh, "$ echo 'a\n> |", "", false, LineHistory{Continues: true}, LineIsTaken, "person-began-statement"},

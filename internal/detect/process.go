@@ -13,7 +13,7 @@ type Process struct {
 	Unread bool
 
 	// Activity is the process's own, and JobActivity the one closest to reading
-	// keys among all the processes of its job. At a [LineEditor] they are not worth reading, and are Unseen.
+	// keys among all the processes of its job. At a [LineEditor] they are not worth reading, and are Unobserved.
 	Activity, JobActivity Activity
 	// Alone is set if the job is known to have no other process.
 	Alone bool
@@ -38,8 +38,8 @@ type Process struct {
 	TakesKeysWhileWorking bool
 }
 
-// IsUnseenShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
-func (p Process) IsUnseenShell() bool { return p.Role == Shell && p.Input == InputUnseen }
+// IsUnobservedShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
+func (p Process) IsUnobservedShell() bool { return p.Role == Shell && p.Input == InputUnobserved }
 
 // CompletedBy fills in from the hook's report whether a shell is plain, and whether an unseen one is at its prompt or in a command.
 // The second needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
@@ -48,7 +48,7 @@ func (p Process) CompletedBy(r Report) Process {
 	switch {
 	case r.IsPlain && r.SeesStarts && r.Stage == AtPrompt && p.Activity == ReadingByte:
 		p.Activity = Reading // zsh reads its commands as a read builtin would
-	case !p.IsUnseenShell() || !r.SeesStarts:
+	case !p.IsUnobservedShell() || !r.SeesStarts:
 	case r.Stage == AtPrompt:
 		p.Input = LineEditor
 	default:
@@ -79,20 +79,20 @@ type Input string
 
 // The ways.
 const (
-	InputUnknown Input = ""
-	InputUnseen  Input = "unseen" // the system never tells, as on Windows
-	Lines        Input = "lines"  // a line at a time, after Enter
-	Keys         Input = "keys"   // each key at once
-	LineEditor   Input = "editor" // each key at once, set up as an interactive shell does at its prompt
+	InputUnknown    Input = ""
+	InputUnobserved Input = "unseen" // the system never tells, as on Windows
+	Lines           Input = "lines"  // a line at a time, after Enter
+	Keys            Input = "keys"   // each key at once
+	LineEditor      Input = "editor" // each key at once, set up as an interactive shell does at its prompt
 )
 
 // An Activity is what a process is doing. Higher values are closer to waiting for the keyboard.
 type Activity int
 
-// The activities. macOS gives only Unseen.
+// The activities. macOS gives only Unobserved.
 const (
 	Working     Activity = iota // computing, or waiting for something other than the terminal
-	Unseen                      // the system does not tell
+	Unobserved                  // the system does not tell
 	Polling                     // waiting on a set of files, which may include the terminal
 	Blocked                     // reading the terminal, in a way that the system does not tell
 	Reading                     // reading it a line at a time
@@ -117,7 +117,7 @@ func likely(state terminal.State, rule Rule) Finding { return Finding{state, tru
 
 // Guess returns the state that the process alone suggests. [Classify] adds the screen and the last command.
 func (p Process) Guess() Finding {
-	inputIsKnown := p.Input != InputUnknown && p.Input != InputUnseen
+	inputIsKnown := p.Input != InputUnknown && p.Input != InputUnobserved
 	switch {
 	case p.Role == Ended:
 		return sure(terminal.Exited, "shell-has-ended")
@@ -144,7 +144,7 @@ func (p Process) guessPlainShell() Finding {
 		return sure(terminal.Idle, "plain-shell-reads-line")
 	case p.Activity == Blocked, p.Activity == Polling:
 		return likely(terminal.Idle, "plain-shell-waits") // it could also be in its read builtin
-	case p.Activity == Unseen && p.Alone:
+	case p.Activity == Unobserved && p.Alone:
 		return sure(terminal.Unknown, "plain-shell-unseen") // a loop of builtins looks just like the prompt
 	}
 	return p.guessJob()

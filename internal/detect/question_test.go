@@ -70,11 +70,11 @@ func TestWaitForThePersonsCommand(t *testing.T) {
 	check(t, map[string]scene{
 		"they start the next at once": {
 			cause: WatchesTerminal, process: compiler, screen: building,
-			later: at(time.Second, func(s *scene) { s.awaited = Awaited{IsOver: true, IsFollowed: true} }),
+			later: at(time.Second, func(s *scene) { s.awaited = Awaited{IsOver: true, HasSuccessor: true} }),
 			want:  PromptReturned, rule: "later-command-has-begun", after: time.Second,
 		},
 		"an agent's is seen to be followed before its report is read": {
-			command: running, process: compiler, screen: building, awaited: Awaited{IsOver: true, IsFollowed: true}, later: at(ms, finishes),
+			command: running, process: compiler, screen: building, awaited: Awaited{IsOver: true, HasSuccessor: true}, later: at(ms, finishes),
 			want: Finished, rule: "end-reported",
 		},
 		"it ends without printing the pattern": {

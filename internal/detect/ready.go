@@ -31,7 +31,7 @@ func CheckReady(o Observation, assumeShell bool) Readiness {
 	p, guess, state := o.Process, o.Process.Guess(), Classify(o).State
 	inShell, inFlight := p.Role == Shell, o.InFlight()
 	// Behind ssh, a command ends without its marker only if keys such as Ctrl-C have been sent since.
-	farAndUninterrupted := !inShell && o.SentAt.IsZero() && !o.showsFarNestedPrompt()
+	remoteAndUninterrupted := !inShell && o.SentAt.IsZero() && !o.showsRemoteNestedPrompt()
 	worksLocally := guess.State == terminal.Running && !p.PassesKeysOn()
 	// A prompt may be showing behind ssh, in any program that is not working, and behind sudo, which only seems to be.
 	mayShowPrompt := p.PassesKeysOn() || state != terminal.Running || (guess.Unsure && p.Input != Lines)
@@ -40,7 +40,7 @@ func CheckReady(o Observation, assumeShell bool) Readiness {
 		return BusyWithSecret
 	case inFlight && !assumeShell && guess.State == terminal.Idle:
 		return BusyUnreported
-	case inFlight && (!assumeShell || farAndUninterrupted || worksLocally):
+	case inFlight && (!assumeShell || remoteAndUninterrupted || worksLocally):
 		return BusyWithEarlier
 	case (inShell || assumeShell) && o.Screen.ShowsSearch():
 		return BusyWithSearch
@@ -66,7 +66,7 @@ func CheckReady(o Observation, assumeShell bool) Readiness {
 // [CheckReady] should wait for it. pause is how long keys that were just sent may yet take to start a command.
 func BetweenPrompts(o Observation) (pause time.Duration, between bool) {
 	sinceKeys := o.At.Sub(o.SentAt)
-	if sinceKeys < HandoverLimit && (o.Command == nil || !o.Command.Told) {
+	if sinceKeys < HandoverLimit && (o.Command == nil || !o.Command.EndDelivered) {
 		return HandoverLimit - max(sinceKeys, 0), true
 	}
 	return 0, o.MayBeBeforePrompt() && !o.InFlight()
@@ -95,7 +95,7 @@ func (s *Startup) IsOver(o Observation) bool {
 
 // HasStoppedToAsk reports whether the shell has not been seen working for a while. One that cannot be seen at all is taken to be working.
 func (s *Startup) HasStoppedToAsk(o Observation) bool {
-	if o.Process.Guess().State == terminal.Running || o.Process.IsUnseenShell() || s.lastWorked.IsZero() {
+	if o.Process.Guess().State == terminal.Running || o.Process.IsUnobservedShell() || s.lastWorked.IsZero() {
 		s.lastWorked = o.At
 	}
 	return o.At.Sub(s.lastWorked) > RCQuestionFor

@@ -9,9 +9,9 @@ const (
 	StableFor = 250 * time.Millisecond
 	// AnimatedStableFor is StableFor for a program that surely reads keys but whose screen never rests, such as top.
 	AnimatedStableFor = 2 * StableFor
-	// UnseenStableFor is StableFor for a program that has set the terminal to give it single keys, where neither
+	// UnobservedStableFor is StableFor for a program that has set the terminal to give it single keys, where neither
 	// the system nor the screen shows that it is waiting for one. Some do that and go on working.
-	UnseenStableFor = 2 * time.Second
+	UnobservedStableFor = 2 * time.Second
 	// PromptStableFor is how long a prompt must stay for a line that was sent as keys to count as
 	// finished. No report will come for such a line, so there is nothing more to wait for.
 	PromptStableFor = 100 * time.Millisecond

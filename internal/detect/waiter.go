@@ -163,7 +163,7 @@ func (w *Waiter) decide(o Observation) Step {
 		if step, finishing := w.finish(o, c); finishing {
 			return step
 		}
-	case o.Awaited.IsFollowed && !c.isTracked():
+	case o.Awaited.HasSuccessor && !c.isTracked():
 		return end("later-command-has-begun", Result{Outcome: PromptReturned})
 	}
 
@@ -217,10 +217,10 @@ func (w *Waiter) finish(o Observation, c *Command) (step Step, finishing bool) {
 		return step, step.Action != undecided
 	}
 	switch {
-	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.Told && !o.Awaited.IsFollowed) && !w.did(TryPatternAfterEnd):
+	case o.Answers.Pattern == Unmatched && (w.outlivedCommand || c.EndDelivered && !o.Awaited.HasSuccessor) && !w.did(TryPatternAfterEnd):
 		w.outlivedCommand = true
 		return Step{Action: TryPatternAfterEnd, Rule: "job-may-have-printed"}, true
-	case !c.Told && !w.did(AwaitPrompt): // so that the next call finds the terminal idle
+	case !c.EndDelivered && !w.did(AwaitPrompt): // so that the next call finds the terminal idle
 		return Step{Action: AwaitPrompt, Rule: "end-is-new"}, true
 	case c.Ending == NeverRan:
 		return end("shell-never-ran-it", Result{Outcome: NotRun, AtPrompt: true}), true
@@ -281,7 +281,7 @@ func (w *Waiter) reasonToReadScreen(o Observation) Rule {
 		return "" // no result could be drawn from it yet
 	case guess.State == terminal.Running && o.Abilities.Costly && sinceRead < questionInterval(waited):
 		return "" // only a question could make it anything but running
-	case w.isUnreadSinceStable(w.neededStability(o)), o.onlyModeSuggestsKeys() && w.isUnreadSinceStable(UnseenStableFor):
+	case w.isUnreadSinceStable(w.neededStability(o)), o.onlyModeSuggestsKeys() && w.isUnreadSinceStable(UnobservedStableFor):
 		return "process-became-stable"
 	case hasPrinted && sinceRead >= screenInterval(waited, o.Abilities) && now.Sub(o.LastOutput) >= max(OutputLull, o.Abilities.Lag):
 		return "output-has-paused" // it may have ended in a question

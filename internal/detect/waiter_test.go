@@ -250,7 +250,7 @@ func TestWaitForInput(t *testing.T) {
 		},
 		"macOS: a menu, or a build that has turned echo off too": {
 			command: running, process: onMac(repl), screen: building,
-			want: MayWantKeys, rule: "has-long-had-keys-on", passes: []Rule{"may-work-with-keys-on"}, after: UnseenStableFor,
+			want: MayWantKeys, rule: "has-long-had-keys-on", passes: []Rule{"may-work-with-keys-on"}, after: UnobservedStableFor,
 		},
 		"macOS: the same, in a short wait": {
 			command: running, process: onMac(repl), screen: building, limit: time.Second,
@@ -280,7 +280,7 @@ func TestWaitForInput(t *testing.T) {
 			want:  WantsKeys, rule: "probably-reads-keys", after: StableFor + 2*lag,
 		},
 		"macOS: a password that the person has yet to type": {
-			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.ToldOfSecretAt = asked.Text.End }),
+			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.SecretPromptAt = asked.Text.End }),
 			process: onMac(readsSecret), screen: asked, limit: 3 * time.Second,
 			want: WantsSecret, rule: "time-up-at-secret", after: 3 * time.Second,
 		},
@@ -313,7 +313,7 @@ func TestWaitForInput(t *testing.T) {
 			want: WantsSecret, rule: "secret-is-wanted", passes: []Rule{"process-not-stable"}, after: StableFor,
 		},
 		"a password that the person has yet to type": {
-			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.ToldOfSecretAt = asked.Text.End }),
+			cause: WatchesCommand, command: command(Hook, NotInForeground, func(c *Command) { c.SecretPromptAt = asked.Text.End }),
 			process: readsSecret, screen: asked, limit: 3 * time.Second,
 			want: WantsSecret, rule: "time-up-at-secret", passes: []Rule{"person-is-typing-secret"}, after: 3 * time.Second,
 		},
@@ -337,7 +337,7 @@ func TestWaitForInput(t *testing.T) {
 }
 
 func TestWaitAtPromptWithoutReport(t *testing.T) {
-	silent := func(shell Whereabouts, changes ...func(*Command)) *Command { return command(Hook, shell, changes...) }
+	silent := func(shell ShellLocation, changes ...func(*Command)) *Command { return command(Hook, shell, changes...) }
 	promptIsBack, wakes := shows("~$ make\n~$"), Abilities{Wakes: true}
 
 	check(t, map[string]scene{

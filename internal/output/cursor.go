@@ -172,8 +172,8 @@ func (t Transcript) LineOf(text string) int64 {
 	return c.at.Line
 }
 
-// UnseenFrom returns the first line of the main screen that the holder of a cursor has not seen, or zero if that is not this transcript's.
-func (t Transcript) UnseenFrom(text string) int64 {
+// FirstUnread returns the first line of the main screen that the holder of a cursor has not seen, or zero if that is not this transcript's.
+func (t Transcript) FirstUnread(text string) int64 {
 	switch c, index := t.findCursor(text); {
 	case index < 0:
 		return 0

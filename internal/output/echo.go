@@ -78,17 +78,17 @@ func (t Transcript) FindEcho(ctx context.Context, typed store.Typed) (EchoSite, 
 	return site, err
 }
 
-// NewsAfter returns what has appeared since some input was typed, apart from the echo of its first line.
-func (t Transcript) NewsAfter(ctx context.Context, typed store.Typed) (News, error) {
+// ChangesAfter returns what has appeared since some input was typed, apart from the echo of its first line.
+func (t Transcript) ChangesAfter(ctx context.Context, typed store.Typed) (Changes, error) {
 	site, err := t.FindEcho(ctx, typed)
 	if site.Echoed {
 		site.After = site.afterBlankRow(site.After)
 	}
 	c, index := t.findCursor(typed.Cursor)
 	if err != nil || index < 0 {
-		return News{From: site.After}, err
+		return Changes{From: site.After}, err
 	}
-	news, err := t.NewsSince(ctx, typed.Cursor)
+	news, err := t.ChangesSince(ctx, typed.Cursor)
 	if site.Echoed && !c.alternate {
 		news.From = site.After
 	}

@@ -40,7 +40,7 @@ func (e *Excerpt) count() {
 
 // Since returns the start of what is new since a cursor was given out.
 func (t Transcript) Since(ctx context.Context, cursor string, size Size) (Excerpt, error) {
-	news, err := t.NewsSince(ctx, cursor)
+	news, err := t.ChangesSince(ctx, cursor)
 	if err != nil {
 		return Excerpt{}, err
 	}

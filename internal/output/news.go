@@ -10,8 +10,8 @@ import (
 	"termpilot/terminal"
 )
 
-// News is what has appeared in a terminal since some moment.
-type News struct {
+// Changes is what has appeared in a terminal since some moment.
+type Changes struct {
 	From Position // all that follows it is new
 	// Redrawn are the lines above From that have changed, in order.
 	Redrawn []int64
@@ -20,7 +20,7 @@ type News struct {
 }
 
 // Start returns the position of the first thing that is new.
-func (n News) Start() Position {
+func (n Changes) Start() Position {
 	if len(n.Redrawn) > 0 {
 		return Position{Line: n.Redrawn[0]}
 	}
@@ -28,15 +28,15 @@ func (n News) Start() Position {
 }
 
 // After returns the news that follows a position.
-func (n News) After(p Position) News {
+func (n Changes) After(p Position) Changes {
 	for len(n.Redrawn) > 0 && n.Redrawn[0] < p.Line {
 		n.Redrawn = n.Redrawn[1:]
 	}
-	return News{Later(n.From, p), n.Redrawn, n.Moved}
+	return Changes{Later(n.From, p), n.Redrawn, n.Moved}
 }
 
 // Newer returns whichever news starts later, and m if they start together.
-func Newer(n, m News) News {
+func Newer(n, m Changes) Changes {
 	if m.From.Before(n.From) {
 		return n
 	}
@@ -80,11 +80,11 @@ func (t Transcript) rememberScreenAbove(ctx context.Context, line int64) (lines 
 	return uint8(len(text.Lines)), key, nil
 }
 
-// NewsSince returns what is new since a cursor was given out.
-func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
+// ChangesSince returns what is new since a cursor was given out.
+func (t Transcript) ChangesSince(ctx context.Context, since string) (Changes, error) {
 	c, err := t.parseCursor(since)
 	if err != nil {
-		return News{}, err
+		return Changes{}, err
 	}
 	// Once a full-screen program has gone, other lines have the numbers that its own had.
 	if c.alternate {
@@ -93,7 +93,7 @@ func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
 			return news, err
 		}
 	}
-	news := News{From: c.at}
+	news := Changes{From: c.at}
 	if news.Redrawn, news.Moved, err = t.redrawnAbove(ctx, c); err != nil || c.at.Column == 0 || c.at.Line < t.Recent.First {
 		return news, err
 	}
@@ -113,8 +113,8 @@ func (t Transcript) NewsSince(ctx context.Context, since string) (News, error) {
 
 // newsAfterFullScreen is for a cursor on the screen of a program that may since have gone. The last line
 // that this was hiding may have been unfinished, as git's "Waiting for your editor" is, and is new if it has changed.
-func (t Transcript) newsAfterFullScreen(ctx context.Context, c cursor) (News, error) {
-	news := News{From: Position{Line: c.mainEnd}}
+func (t Transcript) newsAfterFullScreen(ctx context.Context, c cursor) (Changes, error) {
+	news := Changes{From: Position{Line: c.mainEnd}}
 	if c.mainLast == 0 || c.mainEnd <= t.Recent.First {
 		return news, nil
 	}

@@ -36,12 +36,12 @@ func (s *Scanner) SkipTo(line int64) { s.done = Later(s.done, Position{Line: lin
 
 // Scan reports whether the pattern is in some news. It does not try again the lines
 // that can no longer change. If it is still matching at giveUp, it fails with [ErrTooSlow].
-func (s *Scanner) Scan(ctx context.Context, t Transcript, news News, giveUp time.Time) (found bool, err error) {
+func (s *Scanner) Scan(ctx context.Context, t Transcript, news Changes, giveUp time.Time) (found bool, err error) {
 	matching, cancel := context.WithDeadline(ctx, giveUp)
 	defer cancel()
 	start := news.From
 	if s.Input != nil {
-		sinceInput, err := t.NewsAfter(ctx, *s.Input)
+		sinceInput, err := t.ChangesAfter(ctx, *s.Input)
 		if err != nil {
 			return false, err
 		}

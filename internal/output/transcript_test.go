@@ -76,7 +76,7 @@ func TestRedrawnLinesAreNew(t *testing.T) {
 		"the first release's cursor": {of("old", "a", "B", "$"), firstReleases, remembered, "[] {3 1}"},
 	} {
 		c.now.Screens = c.screens
-		news, err := c.now.NewsSince(t.Context(), c.cursor)
+		news, err := c.now.ChangesSince(t.Context(), c.cursor)
 		if got := fmt.Sprint(news.Redrawn, news.From); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v, want %s", name, got, err, c.want)
 		}
@@ -187,12 +187,12 @@ func TestScanPassesOverWhatTheProgramDidNotPrint(t *testing.T) {
 		"already returned":  {Scanner{Pattern: pattern(t, "build"), Resumed: true}, of("build ok"), Position{0, 5}, false},
 		"before the output": {Scanner{Pattern: pattern(t, "build ok")}, of("build ok"), Position{0, 5}, false},
 	} {
-		if got, err := c.scanner.Scan(t.Context(), c.text, News{From: c.from}, time.Now().Add(time.Hour)); err != nil || got != c.want {
+		if got, err := c.scanner.Scan(t.Context(), c.text, Changes{From: c.from}, time.Now().Add(time.Hour)); err != nil || got != c.want {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
 	late := Scanner{Pattern: pattern(t, "a")}
-	if _, err := late.Scan(t.Context(), of("a"), News{}, time.Now().Add(-time.Second)); !errors.Is(err, ErrTooSlow) {
+	if _, err := late.Scan(t.Context(), of("a"), Changes{}, time.Now().Add(-time.Second)); !errors.Is(err, ErrTooSlow) {
 		t.Errorf("with no time left: %v", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"termpilot/internal/policy/audit"
+	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
 	"termpilot/internal/state/config"
@@ -117,7 +118,7 @@ func (g *Guard) Supervise(ctx context.Context) (_ context.Context, stop func()) 
 	ctx, cancelTimer := context.WithTimeoutCause(ctx, g.settings.MaxWait()+overrun, errors.New("the call ran out of time; read the terminal to see how far it got"))
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for session.Sleep(ctx, settingsInterval) == nil {
+		for poll.Sleep(ctx, settingsInterval) == nil {
 			if err := g.checkNotTightened(); err != nil {
 				cancel(problem.Wrap("the call was ended, though any command that it typed runs on: %w", err))
 			}

@@ -43,7 +43,7 @@ func (s *Session) Watch(ctx context.Context, target Target) (w *Watch, err error
 		w.awaited = id
 	}
 	w.isChosen, w.firstState, w.firstLine, w.firstTextEnd = id != "", s.State(), s.lineHash(), s.text.End
-	if w.isChosen && id != output.CommandOf(since) && w.standing().IsFollowed {
+	if w.isChosen && id != output.CommandOf(since) && w.standing().HasSuccessor {
 		since = "" // it is from a later command, and would hide all of this one's output
 	}
 	if w.since = since; since != "" {
@@ -64,8 +64,8 @@ func (s *Session) chooseCommand(target Target) (id string, err error) {
 	}
 	_, hasMemory := s.call.manager.memory.Recall(s.id)
 	return s.record.Find(func(run *store.Run) bool {
-		isOwn := run.AwaitedBy == s.call.caller() || run.AwaitedBy != "" && !run.Told && (!hasMemory || s.call.IsCommandLine)
-		return isOwn && (!run.Passed || !target.HasPattern)
+		isOwn := run.AwaitedBy == s.call.caller() || run.AwaitedBy != "" && !run.EndDelivered && (!hasMemory || s.call.IsCommandLine)
+		return isOwn && (!run.CallerMovedOn || !target.HasPattern)
 	}).ID(), nil
 }
 
@@ -89,13 +89,13 @@ func (s *Session) findRun(id string) *store.Run {
 // hostsLastRun reports whether a command is one such as ssh, in which a caller has since run another.
 func (s *Session) hostsLastRun(id string) bool {
 	last := s.record.Run
-	return last != nil && last.ID() != id && !s.isOver(id) && s.lastRunIsCurrent() && !s.standingOf(last.ID(), last).IsFollowed
+	return last != nil && last.ID() != id && !s.isOver(id) && s.lastRunIsCurrent() && !s.standingOf(last.ID(), last).HasSuccessor
 }
 
 // lastRunIsCurrent reports whether a wait for no particular command is for the last that a caller entered.
 func (s *Session) lastRunIsCurrent() bool {
 	run := s.record.Run
-	return s.Observe().CommandIsCurrent() && (!run.Told || s.text.Info.Exited || !s.hasInputAfter(run.ID()))
+	return s.Observe().CommandIsCurrent() && (!run.EndDelivered || s.text.Info.Exited || !s.hasInputAfter(run.ID()))
 }
 
 // hasCommandBetween reports whether another command may have run after a cursor was given out, and before one that a caller entered.
@@ -131,7 +131,7 @@ func (s *Session) hasInputAfter(id string) bool { return id != "" && s.record.La
 // runningCommand returns the id of the command that is running, or "" if there is none or it has no id.
 func (s *Session) runningCommand() string {
 	o, sh := s.Observe(), s.hookedShell()
-	if c := o.Command; c != nil && c.Tracking == detect.Markers && !c.Ended && !c.Told {
+	if c := o.Command; c != nil && c.Tracking == detect.Markers && !c.Ended && !c.EndDelivered {
 		return s.record.Run.Nonce
 	}
 	c, isRunning := s.log().Running(sh.PID)
@@ -159,16 +159,16 @@ func (s *Session) standingOf(id string, run *store.Run) (a detect.Awaited) {
 	switch {
 	case trackingOf(run) != detect.Untracked:
 		p := s.progressOf(run)
-		a = detect.Awaited{IsOver: p.ended, IsFollowed: p.ended && p.superseded}
+		a = detect.Awaited{IsOver: p.ended, HasSuccessor: p.ended && p.superseded}
 	case id == "", run != nil && !c.ByAgent: // several lines were sent, or the person's got in first
 		return a
 	default:
 		a.IsOver = s.isOver(id)
-		a.IsFollowed = a.IsOver && found && !isLatest
+		a.HasSuccessor = a.IsOver && found && !isLatest
 	}
 	// bash's journal does not show a command that is running. The process table does, if it was read after the prompt had come.
 	if job := s.status.Foreground; a.IsOver && job.Role == detect.Program && !job.Subshell && s.statusPrompt == s.hookedShell().Prompt {
-		a.IsFollowed = a.IsFollowed || (run == nil || !run.Shell.Inline) && s.runningCommand() != ""
+		a.HasSuccessor = a.HasSuccessor || (run == nil || !run.Shell.Inline) && s.runningCommand() != ""
 	}
 	return a
 }
@@ -209,17 +209,17 @@ func (s *Session) replaceRun(r *store.Record, next *store.Run) {
 	}
 	r.Run = next
 	// A command that is not over has started the shell that takes this one, or will never report.
-	if last.ID() != "" && (last.Told || s.standingOf(last.ID(), last).IsOver) {
+	if last.ID() != "" && (last.EndDelivered || s.standingOf(last.ID(), last).IsOver) {
 		if last.Shell.Inline {
 			last.ExitCode = cmp.Or(last.ExitCode, s.progressOf(last).exitCode)
 		}
 		r.Earlier = appendRecent(r.Earlier, *last)
 	}
 	for i := range r.Earlier {
-		if run := &r.Earlier[i]; run.AwaitedBy == s.call.caller() && run.Forgettable {
+		if run := &r.Earlier[i]; run.AwaitedBy == s.call.caller() && run.IsOptional {
 			run.AwaitedBy = ""
 		} else if run.AwaitedBy == s.call.caller() {
-			run.Passed = true
+			run.CallerMovedOn = true
 		}
 	}
 	r.DropCollected()
@@ -227,7 +227,7 @@ func (s *Session) replaceRun(r *store.Record, next *store.Run) {
 
 // markTold changes the record of a command for a caller who is being told of its end.
 func (s *Session) markTold(r *store.Record, run *store.Run) {
-	if run.Told = true; run.AwaitedBy == s.call.caller() {
+	if run.EndDelivered = true; run.AwaitedBy == s.call.caller() {
 		run.AwaitedBy = ""
 	}
 	r.DropCollected()

@@ -88,10 +88,10 @@ func (w *Watch) startMayYetShow() bool {
 }
 
 // findNews returns the part of a text that the caller has not seen. over says whether the command has ended.
-func (w *Watch) findNews(ctx context.Context, t output.Transcript, over bool) (news output.News, err error) {
+func (w *Watch) findNews(ctx context.Context, t output.Transcript, over bool) (news output.Changes, err error) {
 	switch {
 	case w.cause.SentKeys():
-		news, err = t.NewsAfter(ctx, *w.inputIn(t))
+		news, err = t.ChangesAfter(ctx, *w.inputIn(t))
 		// The keys may have gone to the shell, before it started the command.
 		if marker, marked := output.FindStart(t.Recent, w.nonce()); marked {
 			news = news.After(output.Position{Line: marker})
@@ -106,7 +106,7 @@ func (w *Watch) findNews(ctx context.Context, t output.Transcript, over bool) (n
 	if w.since == "" || err != nil {
 		return news, err
 	}
-	since, err := t.NewsSince(ctx, w.since) // anew each time, since its lines may have been redrawn
+	since, err := t.ChangesSince(ctx, w.since) // anew each time, since its lines may have been redrawn
 	return since.After(news.From), err
 }
 
@@ -175,7 +175,7 @@ func (w *Watch) findCommandEnd(ctx context.Context, t output.Transcript) (output
 	}
 	site, err := w.session.locateIn(ctx, t, w.nonce())
 	if lacksOnlyStart := site.ByEcho && site.From.Line <= t.Recent.First; lacksOnlyStart && !site.Found {
-		site.Found = w.standing().IsFollowed || w.session.screen().LooksLikePrompt()
+		site.Found = w.standing().HasSuccessor || w.session.screen().LooksLikePrompt()
 	}
 	site.Found = site.Found && site.ByEcho
 	return site, err
@@ -188,7 +188,7 @@ func (w *Watch) findOutput(ctx context.Context, t output.Transcript, decided det
 	if text.Alternate && !over {
 		return w.findFullScreen(ctx, t)
 	}
-	isFollowed := w.nonce() != "" && w.standing().IsFollowed && !decided.PastEnd
+	isFollowed := w.nonce() != "" && w.standing().HasSuccessor && !decided.PastEnd
 	if p := w.progress; p.ending != detect.Reported && p.superseded { // what follows its line is another command's
 		nothing.Found = p.ending == detect.NeverRan
 		return nothing, nil
@@ -244,12 +244,12 @@ func (w *Watch) findFullScreen(ctx context.Context, t output.Transcript) (site o
 	if w.cause.SentKeys() {
 		cursor = w.input.Cursor
 	}
-	hiddenFrom := t.UnseenFrom(cursor)
+	hiddenFrom := t.FirstUnread(cursor)
 	return site, w.updateRun(func(_ *store.Record, run *store.Run) { run.HiddenFrom = max(hiddenFrom, run.HiddenFrom, run.Line+1) })
 }
 
 // showsMenu reports whether keys have made a program redraw its part of the screen, or have changed no text where some is selected.
-func (w *Watch) showsMenu(t output.Transcript, news output.News, decided detect.Result) bool {
+func (w *Watch) showsMenu(t output.Transcript, news output.Changes, decided detect.Result) bool {
 	text := t.Recent
 	nothingIsNew := !news.From.Before(output.Position{Line: text.End - 1, Column: len(text.Last())})
 	hasSelection := text.Look != nil && len(text.Look.Selected) > 0

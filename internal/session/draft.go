@@ -136,7 +136,7 @@ func (k *Keyboard) findDraft(ctx context.Context, trustScreen bool) (refusal *pr
 		answer, err := k.askAtPrompt(ctx, journal.Request{ID: shell.NewNonce(), Action: journal.Check}, ctx.Err, k.pressKey(ctx))
 		// bash does not report that the person's command has started, so Nested may be their `read -e`.
 		isQuestion := answer == journal.Nested && sh.Can.BashVersion > 0 && !s.screen().LooksLikePrompt()
-		if err != nil || answer == journal.Empty || isQuestion || answer == journal.Draft && s.showsOwnLine() {
+		if err != nil || answer == journal.Empty || isQuestion || answer == journal.HalfTyped && s.showsOwnLine() {
 			return nil, err
 		}
 		return k.errNotTaken(ctx, answer), nil
@@ -160,7 +160,7 @@ func (k *Keyboard) probeForDraft(ctx context.Context) (refusal *problem.Error, e
 	switch {
 	case err != nil || !shown || found.NoEditor:
 		return nil, err
-	case found.Draft:
+	case found.HalfTyped:
 		return s.errDraft(), nil
 	case mayBeInBuiltin: // so it must not pass for a prompt that takes commands
 		return nil, nil
@@ -175,7 +175,7 @@ func (k *Keyboard) findDraftInProgram(ctx context.Context, continues bool) (refu
 	// The tty keeps a caller's unfinished line even if output has moved it up the screen.
 	hasMovedUp := strings.HasPrefix(s.record.OwnLine.Prompt, "line ") && s.record.OwnLine.Prompt != s.promptName(0)
 	isOwn := s.showsOwnLine() || o.Process.Input == detect.Lines && hasMovedUp
-	if run := s.record.Run; run != nil && !run.Told && run.Line == s.text.CaretLine().Number {
+	if run := s.record.Run; run != nil && !run.EndDelivered && run.Line == s.text.CaretLine().Number {
 		isOwn = true // nothing shows below the caller's command yet
 	}
 	const fewLines = 3
@@ -190,7 +190,7 @@ func (k *Keyboard) findDraftInProgram(ctx context.Context, continues bool) (refu
 		if err != nil {
 			return nil, err
 		}
-		if shown && found.Draft {
+		if shown && found.HalfTyped {
 			state = detect.LineIsTaken
 		}
 	}

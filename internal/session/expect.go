@@ -21,12 +21,12 @@ import (
 func (s *Session) requireExpectedShell(sh store.Shell) error {
 	var why string
 	switch r, seen := s.record, s.seen().Connection; {
-	case r.LastFar != nil && !r.LastFar.Is(sh) && !s.wasOpenedByLastInput(*r.LastFar, sh),
-		seen.Shell.IsFar() && !seen.Shell.Is(sh) && !s.wasOpenedByLastInput(seen.Shell, sh):
+	case r.LastRemote != nil && !r.LastRemote.Is(sh) && !s.wasOpenedByLastInput(*r.LastRemote, sh),
+		seen.Shell.IsRemote() && !seen.Shell.Is(sh) && !s.wasOpenedByLastInput(seen.Shell, sh):
 		why = "is not the one that the last command ran in, so a connection may have dropped"
-	case r.MayHaveOpenedShell && r.Run != nil && !r.Run.Told && r.Run.Shell.Is(sh):
+	case r.MayHaveOpenedShell && r.Run != nil && !r.Run.EndDelivered && r.Run.Shell.Is(sh):
 		why = "is not one that the last command opened: that command has ended, so a connection may have dropped"
-	case seen.Shell.Process != "" && !seen.Shell.IsFar() && s.hasDropped(seen, sh):
+	case seen.Shell.Process != "" && !seen.Shell.IsRemote() && s.hasDropped(seen, sh):
 		why = fmt.Sprintf("is not the one that you saw behind %s: that connection has ended since the last command", processOf(seen.Shell).Name)
 	default:
 		return nil
@@ -34,7 +34,7 @@ func (s *Session) requireExpectedShell(sh store.Shell) error {
 	if err := s.update(func(r *store.Record) { r.Expect(sh, false) }); err != nil {
 		return err
 	}
-	s.expectConnection(s.record.LastFar)
+	s.expectConnection(s.record.LastRemote)
 	return busy("the shell now at the prompt in %s %s", problem.ID(s.id), why).With(problem.NothingRun).
 		Then(problem.Say("this is said only once: read the terminal, and if the command is meant for this shell, run it again"))
 }
@@ -59,7 +59,7 @@ func (s *Session) followConnection(was reader.Reader, t typing) {
 	var sh store.Shell
 	leaves := was.Remote.Look == reader.ShellPrompt && t.isFarewellTo(was)
 	opens := t.hasEnter() && sh.Dialect.MayRun(t.text, procs.MayStartShell)
-	if leaves || opens && (was.Kind == reader.Prompt || !s.seen().Connection.Shell.IsFar()) {
+	if leaves || opens && (was.Kind == reader.Prompt || !s.seen().Connection.Shell.IsRemote()) {
 		s.expectConnection(nil)
 	}
 }
@@ -71,7 +71,7 @@ func (k *Keyboard) requireExpectedPrompt(ctx context.Context) error {
 	seen := s.seen()
 	far := seen.Connection.Shell
 	hasMoved := seen.End != 0 && seen.End != s.text.End && seen.Reader.Kind != reader.Leaving
-	if !hasMoved || !far.IsFar() || far.Process != identity(s.status.Job) || !s.screen().AtEmptyPrompt() {
+	if !hasMoved || !far.IsRemote() || far.Process != identity(s.status.Job) || !s.screen().AtEmptyPrompt() {
 		return nil
 	}
 	sh, err := markerTracker{s}.identify(ctx, k, far)
@@ -85,8 +85,8 @@ func (k *Keyboard) requireExpectedPrompt(ctx context.Context) error {
 func (s *Session) wasOpenedByLastInput(last, sh store.Shell) bool {
 	const slack = 3 * time.Second // a shell tells its age in whole seconds
 	r := s.record
-	isOlder := !sh.FarStarted.IsZero() && sh.FarStarted.Before(r.LastTyped().Add(-slack))
-	if !r.MayHaveOpenedShell || !sh.IsFar() || isOlder || slices.ContainsFunc(r.Shells, sh.Is) || s.table.Ended(processOf(last)) {
+	isOlder := !sh.RemoteStarted.IsZero() && sh.RemoteStarted.Before(r.LastTyped().Add(-slack))
+	if !r.MayHaveOpenedShell || !sh.IsRemote() || isOlder || slices.ContainsFunc(r.Shells, sh.Is) || s.table.Ended(processOf(last)) {
 		return false
 	}
 	if r.Run == nil {
@@ -108,8 +108,8 @@ func expectShellAfter(r *store.Record, sh store.Shell, input string) {
 // that a connection dropped, so the far shell stays expected even at a local prompt, unless the line opens another.
 func expectShellAfterKeys(r *store.Record, atLocalPrompt bool, line string) {
 	var sh store.Shell
-	if r.LastFar != nil && (!atLocalPrompt || !sh.Dialect.MayRun(line, procs.MayStartShell)) {
-		sh = *r.LastFar
+	if r.LastRemote != nil && (!atLocalPrompt || !sh.Dialect.MayRun(line, procs.MayStartShell)) {
+		sh = *r.LastRemote
 	}
 	expectShellAfter(r, sh, line)
 }

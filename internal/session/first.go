@@ -72,7 +72,7 @@ func (w *Watch) startCursor(ctx context.Context) (string, error) {
 		return s.PointIntoCommand(w.since), nil
 	case w.since != "":
 		return w.since, nil
-	case w.run.Told && !w.isChosen:
+	case w.run.EndDelivered && !w.isChosen:
 		return s.EndCursor(ctx)
 	}
 	cursor := s.Transcript().CursorAtLine(w.run.Line)
@@ -101,5 +101,5 @@ func (w *Watch) isNews(decided detect.Result) bool {
 		return w.session.State() != w.firstState || w.hasNewText()
 	}
 	// Another caller may have been told of a command that this one's cursor comes before.
-	return !w.run.Told || w.since != "" && w.session.Transcript().LineOf(w.since) <= w.run.Line
+	return !w.run.EndDelivered || w.since != "" && w.session.Transcript().LineOf(w.since) <= w.run.Line
 }

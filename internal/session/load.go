@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"termpilot/internal/poll"
 	"time"
 )
 
@@ -23,7 +24,7 @@ func (l *load) awaitBackend(ctx context.Context, backend string, operation func(
 	defer cancel(nil)
 	watchdog := time.AfterFunc(silenceLimit, func() {
 		for l.calls.Load() < nearlyFull || l.hasAnswered(backend) {
-			if Sleep(ctx, silenceLimit/10) != nil {
+			if poll.Sleep(ctx, silenceLimit/10) != nil {
 				return
 			}
 		}

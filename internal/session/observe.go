@@ -52,7 +52,7 @@ func (s *Session) observeWith(run *store.Run, p commandProgress) detect.Observat
 	o.Command = &detect.Command{
 		Tracking: trackingOf(run), At: run.At, Line: run.Line, PromptEnd: run.PromptEnd, Shell: s.whereabouts(run),
 		Unclaimed: p.unclaimed, Ended: p.ended, Ending: p.ending, ExitCode: p.exitCode, Superseded: p.superseded,
-		Told: run.Told, ToldExitCode: run.ExitCode, ToldOfSecretAt: run.ToldOfSecretAt,
+		EndDelivered: run.EndDelivered, DeliveredExitCode: run.ExitCode, SecretPromptAt: run.SecretPromptAt,
 		Doubtful: run.Doubtful, MayExec: run.MayExec, MayOpenShell: s.record.MayHaveOpenedShell, Backgrounds: run.Backgrounds,
 		ReadsWithEditor: run.Shell.Dialect.Traits().ReadsWithEditor,
 	}
@@ -110,7 +110,7 @@ func (s *Session) isPartOfCommand(shell, child procs.Process) bool {
 }
 
 // whereabouts says what has become of a command's shell.
-func (s *Session) whereabouts(run *store.Run) detect.Whereabouts {
+func (s *Session) whereabouts(run *store.Run) detect.ShellLocation {
 	sh := run.Shell
 	// After `exec bash` in bash, only the loss of the hook shows that this is another shell.
 	isShell := func(p procs.Process) bool { return identity(p) == sh.Process && (s.hasHook(p) || !run.InJournal) }

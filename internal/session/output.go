@@ -92,7 +92,7 @@ func (w *Watch) cutOutput(ctx context.Context, t output.Transcript, site output.
 // gaps says why some of a command's output may not be in a text, or is "".
 func (w *Watch) gaps(t output.Transcript, over bool) string {
 	switch {
-	case !over, w.standing().IsFollowed && !w.endIsUnseen && t.Numbering.Exact && t.Recording == "": // the screen is a later command's
+	case !over, w.standing().HasSuccessor && !w.endIsUnseen && t.Numbering.Exact && t.Recording == "": // the screen is a later command's
 	case t.Recent.Alternate && !w.session.text.Alternate:
 		return "It ended on the alternate screen, which keeps no scrollback, so this may be incomplete."
 	case t.Recent.Alternate:
@@ -147,7 +147,7 @@ func (w *Watch) placeCursor(ctx context.Context, r *Result, t output.Transcript,
 		r.Cursor = output.WithCommand(r.Cursor, w.awaited)
 	case !over:
 		r.Cursor = s.PointIntoCommand(r.Cursor)
-	case r.Command != "" && s.standingOf(r.Command, w.run).IsFollowed && r.Outcome != detect.NotRun:
+	case r.Command != "" && s.standingOf(r.Command, w.run).HasSuccessor && r.Outcome != detect.NotRun:
 		if t.Recording != "" {
 			site, err = s.locateIn(ctx, s.Transcript(), r.Command)
 		}

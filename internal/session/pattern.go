@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/output"
+	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
@@ -42,7 +43,7 @@ func (w *Watch) tryPattern(ctx context.Context) error {
 func (w *Watch) awaitStillScreen(ctx context.Context) (err error) {
 	for began, end := time.Now(), int64(-1); err == nil && end != w.source(false).Recent.End && time.Since(began) < detect.ReprintLimit; {
 		end = w.source(false).Recent.End
-		err = cmp.Or(Sleep(ctx, detect.PromptStableFor), w.readScreen(ctx, 0))
+		err = cmp.Or(poll.Sleep(ctx, detect.PromptStableFor), w.readScreen(ctx, 0))
 	}
 	return err
 }
@@ -91,7 +92,7 @@ func (w *Watch) tryPatternAfterEnd(ctx context.Context) error {
 		return err
 	case !end.ByEcho:
 		w.scanner.SkipTo(end.To)
-	case w.run.Told: // a job that prints at the prompt makes that hard to find, so go by where the text ended then
+	case w.run.EndDelivered: // a job that prints at the prompt makes that hard to find, so go by where the text ended then
 		w.scanner.SkipTo(min(end.To, cmp.Or(w.run.TextEnd, end.To+1)-1))
 	}
 	return w.tryPattern(ctx)

@@ -5,21 +5,13 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/poll"
 )
-
-// Sleep waits for d, and fails if ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
-}
 
 // pause is Sleep for a duration that may be under a millisecond.
 func (s *Session) pause(ctx context.Context, d time.Duration) error {
 	if d >= time.Millisecond {
-		return Sleep(ctx, d)
+		return poll.Sleep(ctx, d)
 	}
 	s.call.system().Pause(d)
 	return ctx.Err()

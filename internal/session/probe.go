@@ -61,7 +61,7 @@ func (k *Keyboard) probe(ctx context.Context, sh shell.Shell) (found shell.Findi
 	if found.Tidy != "" {
 		_ = s.call.system().Print(s.status.Job.TTY, found.Tidy) // at worst, ^R stays on the screen
 	}
-	if err == nil && shown && !found.Draft && !found.NoEditor && sh.Editing {
+	if err == nil && shown && !found.HalfTyped && !found.NoEditor && sh.Editing {
 		return found, shown, nil
 	}
 	err = errors.Join(err, k.press(ctx, ""))

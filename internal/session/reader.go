@@ -64,7 +64,7 @@ func (s *Session) runsAgentsCommand() bool {
 	// Keys that were sent ahead of their prompt leave no trace in the journal, but their job starts soon after.
 	const soon = 3 * time.Second
 	run, prompt := s.record.Run, s.hookedShell().Prompt
-	return run != nil && !run.Told && (prompt == "" || prompt == run.Prompt || run.Nonce == "" && s.status.Job.StartedBefore(run.At.Add(soon)))
+	return run != nil && !run.EndDelivered && (prompt == "" || prompt == run.Prompt || run.Nonce == "" && s.status.Job.StartedBefore(run.At.Add(soon)))
 }
 
 // seen returns what the caller has been shown of the terminal. A process that has no memory of it goes by the record.
@@ -165,7 +165,7 @@ func (w *Watch) markSeen(ctx context.Context, outcome detect.Outcome) {
 	s := w.session
 	isSettled := outcome.EndsCommand() || outcome.WantsInput()
 	switch {
-	case !w.hasTyped() && outcome.EndsCommand() && w.standing().IsFollowed:
+	case !w.hasTyped() && outcome.EndsCommand() && w.standing().HasSuccessor:
 		// The result is of an earlier command, and shows nothing of what reads now.
 	case outcome == detect.Finished && w.run != nil && w.run.InJournal && w.progress.endMarker == w.run.Nonce:
 		// The command's own shell has reported its end, and whatever runs by now is no part of this result.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell"
 	"termpilot/internal/state/store"
@@ -14,7 +15,7 @@ import (
 
 // catchUp pauses, lets the shell reach its prompt if it is about to, and reads the screen again.
 func (s *Session) catchUp(ctx context.Context, pause time.Duration) error {
-	if err := Sleep(ctx, pause); err != nil {
+	if err := poll.Sleep(ctx, pause); err != nil {
 		return err
 	}
 	isOutOfHooks := func(o detect.Observation) bool { return !o.InPromptHook() }
@@ -103,7 +104,7 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 		return s.errDraft().With(problem.NothingRun)
 	}
 	known := sh.Shell
-	if last := s.record.LastFar; sh.Inline && last != nil && last.Process == sh.Process {
+	if last := s.record.LastRemote; sh.Inline && last != nil && last.Process == sh.Process {
 		known = last.Shell
 	}
 	if s.showsEmptyPrompt(known) {
@@ -118,7 +119,7 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 	looksLikePrompt, mayBeInBuiltin := s.screen().LooksLikePrompt(), s.screen().MayBeInBuiltin()
 	found, shown, err := k.probe(ctx, sh.Shell)
 	if err == nil && found.NoEditor && sh.Inline {
-		if last := s.record.LastFar; last != nil && last.Process == sh.Process && last.Editing && !looksLikePrompt {
+		if last := s.record.LastRemote; last != nil && last.Process == sh.Process && last.Editing && !looksLikePrompt {
 			return errNoFarPrompt(id) // the shell there has a line editor, so this is a program that reads lines
 		}
 		sh.Editing = false
@@ -131,7 +132,7 @@ func (k *Keyboard) requireEmptyPrompt(ctx context.Context, sh store.Shell, assum
 		return refuse("%s does not show what is typed, so it is not at a prompt that takes commands, or is in vi's command mode", problem.Say("read it to see why"))
 	case found.NoEditor: // the person has just pressed Enter
 		return refuse("%s has just become busy", problem.Wait, problem.UseAnother)
-	case found.Draft:
+	case found.HalfTyped:
 		return s.errDraft().With(problem.NothingRun)
 	case strings.HasPrefix(found.Prompt, "search:"): // the probe went into the field of fish's pager
 		return errSearch(id).With(problem.NothingRun)

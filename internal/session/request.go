@@ -48,7 +48,7 @@ func (k *Keyboard) ask(ctx context.Context, r journal.Request, ready func() erro
 		// The key may yet arrive. With no request to answer, it would do whatever the person has bound it to.
 		_ = dir.Ask(journal.Request{ID: shell.NewNonce(), PID: r.PID, Action: journal.Check, Markers: shell.Invisible})
 	}
-	if answer == journal.Empty || answer == journal.Draft { // keys may follow, and the tty itself would echo them until the line editor has it back
+	if answer == journal.Empty || answer == journal.HalfTyped { // keys may follow, and the tty itself would echo them until the line editor has it back
 		_ = s.awaitPromptHooks(ctx, detect.PromptHooksLimit) // the caller's next step sees it if ctx has ended
 	}
 	if answer != journal.Withdrawn {
@@ -88,7 +88,7 @@ func (k *Keyboard) askAtPrompt(
 	s := k.session
 	ownsLine := s.showsOwnLine()
 	answer, err := k.ask(ctx, r, ready, prompt)
-	if answer != journal.Draft {
+	if answer != journal.HalfTyped {
 		return answer, err
 	}
 	// Only the screen tells whose the text is. It may have been read before the shell drew the line, which bash does anew after each request.
@@ -137,7 +137,7 @@ func (k *Keyboard) pressKey(ctx context.Context) func() (Delivery, error) {
 func (k *Keyboard) errNotTaken(ctx context.Context, answer journal.Answer) *problem.Error {
 	s, id := k.session, problem.ID(k.session.id)
 	switch answer {
-	case journal.Draft:
+	case journal.HalfTyped:
 		return s.errDraft()
 	case journal.Unwritable:
 		return busy("the shell in %s cannot write to termpilot's journal, as under `ulimit -f` or on a full disk, "+

@@ -140,12 +140,12 @@ func (w *Watch) updateRun(change func(*store.Record, *store.Run)) error {
 func (w *Watch) recordTold(decided detect.Result) error {
 	s, textEnd := w.session, w.session.text.End
 	switch {
-	case w.run == nil || w.run.Told && w.run.AwaitedBy != s.call.caller():
+	case w.run == nil || w.run.EndDelivered && w.run.AwaitedBy != s.call.caller():
 		return nil
 	case decided.Outcome == detect.WantsSecret:
-		return w.updateRun(func(_ *store.Record, run *store.Run) { run.ToldOfSecretAt = textEnd })
-	case decided.Outcome == detect.PatternFound && w.run.AwaitedBy == s.call.caller() && !w.run.Forgettable:
-		return w.updateRun(func(_ *store.Record, run *store.Run) { run.Forgettable = true })
+		return w.updateRun(func(_ *store.Record, run *store.Run) { run.SecretPromptAt = textEnd })
+	case decided.Outcome == detect.PatternFound && w.run.AwaitedBy == s.call.caller() && !w.run.IsOptional:
+		return w.updateRun(func(_ *store.Record, run *store.Run) { run.IsOptional = true })
 	case !decided.Outcome.EndsCommand():
 		return nil
 	}

@@ -51,12 +51,12 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	run := &store.Run{
 		Shell: sh, Nonce: shell.NewNonce(), Prompt: s.hookedShell().Prompt, PromptEnd: s.screen().PromptEnd(),
 		MayExec: isolation.InShell() && sh.Dialect.MayReplaceShell(command), Backgrounds: shell.MayBackground(command),
-		EndsOnSignal: sh.Dialect.CarriesBack(isolation), AwaitedBy: s.call.caller(), Forgettable: c.IsUnwaited,
+		EndsOnSignal: sh.Dialect.CarriesBack(isolation), AwaitedBy: s.call.caller(), IsOptional: c.IsUnwaited,
 		Unsettled: s.text.Behind || !s.screen().LooksLikePrompt(),
 	}
 	// The command is recorded before it is typed, so that any process can follow it if this one dies.
 	before, committed, was := s.record, false, promptOf(processOf(sh))
-	if sh.IsFar() {
+	if sh.IsRemote() {
 		was = s.reader()
 		was.Remote.Look = reader.ShellPrompt
 	}
@@ -75,7 +75,7 @@ func (k *Keyboard) Run(ctx context.Context, c Command, beforeTyping func() error
 	}
 	watch := s.newWatch(detect.RanCommand, run)
 	watch.isolationNote, watch.expected = isolationNote, s.markTyped(was, true, sh.Dialect.IsExit(command))
-	s.expectConnection(s.record.LastFar)
+	s.expectConnection(s.record.LastRemote)
 	// The shell took the command, so the line at the cursor is an empty prompt, unless the screen is behind.
 	mayBePrompt := s.text.Look == nil || s.screen().LooksLikePrompt() || strings.HasSuffix(s.text.CaretLine().Before, " ")
 	if run.InJournal && mayBePrompt && !s.screen().AtEmptyPrompt() && s.text.Info.Lag == 0 && !s.text.Behind {
@@ -94,7 +94,7 @@ func (k *Keyboard) awaitShell(ctx context.Context, assumeShell bool) (store.Shel
 		}
 	}
 	sh, err := s.foregroundShell(assumeShell)
-	if err != nil || !s.Observe().EndIsUntold() {
+	if err != nil || !s.Observe().EndIsUndelivered() {
 		return sh, err
 	}
 	// The last command may have ended since the screen was read.
@@ -134,7 +134,7 @@ func (s *Session) recordFailedRun(before store.Record) {
 func (s *Session) restoreInput(before store.Record) {
 	_ = s.update(func(r *store.Record) { // if this fails too, the first error says more
 		r.Run, r.Earlier, r.Sent, r.OwnLine = before.Run, before.Earlier, before.Sent, before.OwnLine
-		r.LastFar, r.MayHaveOpenedShell = before.LastFar, before.MayHaveOpenedShell
+		r.LastRemote, r.MayHaveOpenedShell = before.LastRemote, before.MayHaveOpenedShell
 	})
 }
 

@@ -153,9 +153,9 @@ func (s *Session) recordInput(ctx context.Context, o detect.Observation, t typin
 	case atPrompt && hasEnter:
 		run = &store.Run{
 			Typed: sent, Shell: store.Shell{Process: identity(s.status.Job)}, Prompt: s.hookedShell().Prompt,
-			Backgrounds: shell.MayBackground(t.text), AwaitedBy: s.call.caller(), Forgettable: true,
+			Backgrounds: shell.MayBackground(t.text), AwaitedBy: s.call.caller(), IsOptional: true,
 		}
-	case run != nil && (atPrompt || run.Told || o.Command.Tracking == detect.Hook && o.Command.Ended):
+	case run != nil && (atPrompt || run.EndDelivered || o.Command.Tracking == detect.Hook && o.Command.Ended):
 		run = nil
 	}
 	if err := s.placeInput(ctx, &sent, echo, run, atPrompt && hasEnter); err != nil {
@@ -174,7 +174,7 @@ func (s *Session) recordInput(ctx context.Context, o detect.Observation, t typin
 		if run != nil || hasEnter {
 			s.replaceRun(r, run)
 		}
-		if hasEnter && (atPrompt || r.LastFar != nil && !o.InFlight()) {
+		if hasEnter && (atPrompt || r.LastRemote != nil && !o.InFlight()) {
 			expectShellAfterKeys(r, atPrompt, t.text)
 		}
 	})

@@ -175,7 +175,7 @@ func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
 // Transcript returns the terminal's text, up to where it was last read.
 func (s *Session) Transcript() output.Transcript {
 	var hiddenFrom int64
-	if run := s.record.Run; run != nil && !run.Told {
+	if run := s.record.Run; run != nil && !run.EndDelivered {
 		hiddenFrom = run.HiddenFrom
 	}
 	return output.Transcript{

@@ -10,6 +10,7 @@ import (
 
 	"termpilot/internal/detect"
 	"termpilot/internal/output"
+	"termpilot/internal/poll"
 	"termpilot/internal/shell"
 	"termpilot/internal/shell/journal"
 	"termpilot/internal/state/home"
@@ -144,7 +145,7 @@ func (s *Session) eraseLines(ctx context.Context, promptEnd int64, lines ...stri
 		left = erased
 	}
 	if can := s.abilities(); can.Costly { // what the screen shows is known, once it has caught up
-		return cmp.Or(Sleep(ctx, can.Lag), s.replaceText(ctx, left, screenRead{}))
+		return cmp.Or(poll.Sleep(ctx, can.Lag), s.replaceText(ctx, left, screenRead{}))
 	}
 	if _, err := s.awaitScreen(ctx, detect.NewPromptLimit, unsaved, func() bool { return s.text.End <= left.End }); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/poll"
 	"termpilot/internal/shell/journal"
 	"termpilot/terminal"
 )
@@ -27,7 +28,7 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 		return w.readScreen(ctx, 0)
 	case detect.AwaitChange:
 		for left := step.Gather; left > 0 && !w.Ended(); left -= detect.FloodPoll {
-			if err := Sleep(ctx, min(left, detect.FloodPoll)); err != nil {
+			if err := poll.Sleep(ctx, min(left, detect.FloodPoll)); err != nil {
 				return err
 			}
 		}
@@ -35,8 +36,8 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	case detect.CheckEndShown:
 		_, w.answers.EndShown, err = s.Transcript().LocateEnd(ctx, cmp.Or(w.endMarker(), w.awaited))
 	case detect.AwaitPrompt:
-		if w.standing().IsFollowed { // no prompt is on its way
-			return cmp.Or(s.finishRecording(ctx, w.nonce(), w.endMarker(), w.wait.Deadline), Sleep(ctx, s.abilities().Lag), s.ReadScreen(ctx))
+		if w.standing().HasSuccessor { // no prompt is on its way
+			return cmp.Or(s.finishRecording(ctx, w.nonce(), w.endMarker(), w.wait.Deadline), poll.Sleep(ctx, s.abilities().Lag), s.ReadScreen(ctx))
 		}
 		return s.awaitPromptAfterEnd(ctx, w.run, w.endMarker(), w.observe().CommandIsBehindRelay(), w.wait.Deadline)
 	case detect.Withdraw:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"termpilot/internal/detect"
+	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/shell/journal"
 	"termpilot/internal/shell/keys"
@@ -46,7 +47,7 @@ func (s *Session) LockToStop(ctx context.Context) (*Keyboard, error) {
 	other := *s // a session is for one goroutine, and so is its reader of the journal
 	other.journal = journal.Reader{}
 	flushing.Go(func() {
-		for Sleep(waiting, flushInterval) == nil {
+		for poll.Sleep(waiting, flushInterval) == nil {
 			// Recording a command clears Sent, so no part of a command is ever discarded.
 			if other.Reload() == nil && other.record.Sent != nil && other.status.Job.TTY != 0 && !other.inShell() {
 				other.call.system().FlushInput(other.status.Job.TTY)

@@ -92,7 +92,7 @@ func (st *stopper) mayHaveMoreLines() bool {
 	s := st.session
 	job, args := s.status.Job, s.table.Args(s.status.Job.PID)
 	isAboutFarSide := st.upTo == CtrlC && s.status.Foreground.PassesKeysOn()
-	if far := s.record.LastFar; isAboutFarSide && far != nil && far.Process == identity(job) {
+	if far := s.record.LastRemote; isAboutFarSide && far != nil && far.Process == identity(job) {
 		return false
 	}
 	c, known := s.log().Running(s.status.Shell.PID)
@@ -163,7 +163,7 @@ var goesOnNote = problem.Remark("If the program caught Ctrl-C, the rest of the c
 // farShellWentOn reports whether the shell behind ssh or the like has reached the end of the caller's command, although that was stopped.
 func (st *stopper) farShellWentOn() bool {
 	run := st.session.record.Run
-	return run != nil && run.Shell.IsFar() && run.Stopped && !run.Told && st.session.progressOf(run).ended
+	return run != nil && run.Shell.IsRemote() && run.Stopped && !run.EndDelivered && st.session.progressOf(run).ended
 }
 
 // finishAbandoning is called when the stop is over. A program that is back at its own prompt has not been ended, and may yet

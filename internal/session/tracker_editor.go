@@ -68,7 +68,7 @@ func (t editorTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c
 		if s.hookedShell().Can.Records && !strings.HasPrefix(c.text, " ") {
 			s.journalDir().RecordSent(s.status.Shell.PID, line)
 		}
-		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashDraft, After: shell.RestoreDraft, LineIsEmpty: canAsk}
+		execution := terminal.Execution{Line: line, Nonce: run.Nonce, Before: shell.StashLine, After: shell.RestoreLine, LineIsEmpty: canAsk}
 		delivery, err = k.recordDelivery(s.executor().Execute(ctx, s.id, execution))
 	}
 	if delivery == NotTyped {

@@ -19,7 +19,7 @@ type markerTracker struct{ session *Session }
 
 func (t markerTracker) prepare(ctx context.Context, k *Keyboard, sh store.Shell, assumeShell bool) (store.Shell, error) {
 	s := t.session
-	if last := s.record.LastFar; last != nil && last.Process == sh.Process && t.showsProgram(*last) {
+	if last := s.record.LastRemote; last != nil && last.Process == sh.Process && t.showsProgram(*last) {
 		return sh, errNoFarPrompt(problem.ID(s.id))
 	}
 	if err := k.requireEmptyPrompt(ctx, sh, assumeShell); err != nil {
@@ -70,15 +70,15 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 		return sh, s.errNoAnswer()
 	}
 	sh.Shell = shell.Shell{Dialect: reply.Dialect, BashVersion: reply.BashVersion, Editing: reply.Dialect != shell.POSIX}
-	sh.FarPID, sh.FarHost, sh.FullScreen = reply.PID, reply.Host, s.text.Alternate
-	if sh.FarStarted = (time.Time{}); reply.Age > 0 {
-		sh.FarStarted = time.Now().Add(-reply.Age)
+	sh.RemotePID, sh.RemoteHost, sh.FullScreen = reply.PID, reply.Host, s.text.Alternate
+	if sh.RemoteStarted = (time.Time{}); reply.Age > 0 {
+		sh.RemoteStarted = time.Now().Add(-reply.Age)
 	}
 	if err := s.awaitNewPrompt(ctx, promptEnd); err != nil {
 		return sh, err
 	}
 
-	setup, promptEnd := k.erasable(sh.InlineSetup(sh.FarPID)), s.text.End
+	setup, promptEnd := k.erasable(sh.InlineSetup(sh.RemotePID)), s.text.End
 	if _, err := k.enter(ctx, shell.Shell{}, setup); err != nil {
 		return sh, err
 	}
@@ -91,7 +91,7 @@ func (t markerTracker) identify(ctx context.Context, k *Keyboard, sh store.Shell
 func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 	record := t.session.record
 	run := record.Run
-	if run == nil || !run.Shell.IsFar() {
+	if run == nil || !run.Shell.IsRemote() {
 		return sh, false
 	}
 	return run.Shell, run.ExitCode != nil && run.TextEnd == t.session.text.End && record.Sent == nil
@@ -99,7 +99,7 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 
 func (t markerTracker) start(ctx context.Context, k *Keyboard, run *store.Run, c entry, commit func(line string) error) (Delivery, error) {
 	s, sh := t.session, run.Shell
-	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.FarPID, func(line string) bool { return output.NeedsStartMarker(line, s.text) })
+	line, markers := sh.Shell.Inline(sh.Isolate(c.text, c.isolation), run.Nonce, sh.RemotePID, func(line string) bool { return output.NeedsStartMarker(line, s.text) })
 	if run.Markers = markers; !s.call.settings.ShellHistory || strings.HasPrefix(c.text, " ") {
 		line = " " + line
 	}
@@ -117,8 +117,8 @@ func (t markerTracker) progress(run *store.Run) commandProgress {
 	}
 	p := commandProgress{ended: found, exitCode: exitCode, endMarker: run.Nonce}
 	// Only the screen shows that the person has gone on to something else.
-	if run.Shell.IsFar() && s.text.Lines != nil {
-		p.superseded = found && s.screen().ShowsCommandFrom(end, run.PromptEnd) || !found && run.Told
+	if run.Shell.IsRemote() && s.text.Lines != nil {
+		p.superseded = found && s.screen().ShowsCommandFrom(end, run.PromptEnd) || !found && run.EndDelivered
 	}
 	return p
 }
@@ -127,7 +127,7 @@ func (markerTracker) askExitCode(ctx context.Context, k *Keyboard, run *store.Ru
 	if k.requireEmptyPrompt(ctx, run.Shell, true) != nil {
 		return false, ctx.Err()
 	}
-	_, err = k.enter(ctx, run.Shell.Shell, " "+run.Shell.InlineEnd(run.Nonce, run.Shell.FarPID))
+	_, err = k.enter(ctx, run.Shell.Shell, " "+run.Shell.InlineEnd(run.Nonce, run.Shell.RemotePID))
 	return true, err
 }
 

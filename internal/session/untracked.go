@@ -25,7 +25,7 @@ func (w *Watch) addUntrackedResult(ctx context.Context, r *Result, appeared outp
 		w.addEntry(r, c)
 		return w.cutToAwaited(ctx, appeared)
 	}
-	if w.standing().IsFollowed { // it was private
+	if w.standing().HasSuccessor { // it was private
 		return appeared, s.ReadScreen(ctx)
 	}
 	c, ok := w.latestEntry(r.Outcome)
@@ -65,7 +65,7 @@ func (w *Watch) addRunningCommand(ctx context.Context, r *Result, appeared outpu
 	}
 	c, _, found := s.log().Command(id)
 	isKnown := found || !s.isOver(id) && s.hookedShell().Stage == detect.AtPrompt
-	if id == "" || !isKnown || s.hides(c) || w.standing().IsFollowed {
+	if id == "" || !isKnown || s.hides(c) || w.standing().HasSuccessor {
 		return appeared, nil
 	}
 	if w.fromNow && appeared.From.Line < appeared.To && !s.text.Alternate { // the screen may have been read before the command began
@@ -104,7 +104,7 @@ func (w *Watch) awaitedEntry() (c journal.Command, ok bool) {
 func (w *Watch) cutToAwaited(ctx context.Context, appeared output.Site) (output.Site, error) {
 	site, err := w.session.locate(ctx, w.awaited)
 	switch {
-	case !site.Found && !w.startIsLost && !w.standing().IsFollowed:
+	case !site.Found && !w.startIsLost && !w.standing().HasSuccessor:
 		return w.ifPromptShows(appeared), err
 	case w.startIsLost:
 		return site, err

@@ -162,7 +162,7 @@ func (w *Watch) conclude(ctx context.Context, decided detect.Result, err error) 
 func (w *Watch) loop(ctx context.Context) (detect.Result, error) {
 	w.waiter = detect.NewWaiter(w.cause, w.wait.Deadline, w.observe())
 	w.waiter.QuietFor = w.wait.QuietFor
-	if s := w.session; !w.hasTyped() && s.status.Foreground.Unread && !w.standing().IsFollowed && s.isDrawingPrompt() { // it only looks idle
+	if s := w.session; !w.hasTyped() && s.status.Foreground.Unread && !w.standing().HasSuccessor && s.isDrawingPrompt() { // it only looks idle
 		if drawn, err := s.poll(ctx, time.Until(w.wait.Deadline), func() bool { return !s.isDrawingPrompt() }); !drawn {
 			return detect.Result{Outcome: detect.StillRunning}, err
 		}

@@ -46,7 +46,7 @@ func (d Dialect) KeysAroundSetup() (cut, paste string) {
 	case Zsh: // the set-up line is a paste, which takes the top of its kill ring. The hook brings back what ends in the closer.
 		return closer + KillLine, ""
 	case Bash, Fish:
-		return StashDraft, RestoreDraft
+		return StashLine, RestoreLine
 	}
 	return "", ""
 }

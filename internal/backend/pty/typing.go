@@ -108,5 +108,5 @@ func (t *typist) typing(collectsLines func() bool, caretLine func() terminal.Car
 	if t.withoutTyped(before) != before || t.edited && t.lineNumber == line.Number && (before != t.prompt || isBeforeText) {
 		return terminal.HalfTyped
 	}
-	return terminal.UnseenKeys
+	return terminal.HiddenKeys
 }

@@ -12,7 +12,7 @@ import (
 	"termpilot/internal/backend/pty"
 	"termpilot/internal/backend/wrapper"
 	"termpilot/internal/control"
-	"termpilot/internal/session"
+	"termpilot/internal/poll"
 	"termpilot/terminal"
 )
 
@@ -27,7 +27,7 @@ func (e *exam) startWrapper(ctx context.Context, wrappers *wrapper.Backend) (id 
 	if err != nil {
 		return "", nil, err
 	}
-	for start := time.Now(); time.Since(start) < limit && session.Sleep(ctx, 20*time.Millisecond) == nil; {
+	for start := time.Now(); time.Since(start) < limit && poll.Sleep(ctx, 20*time.Millisecond) == nil; {
 		if id = wrappers.IDOf(outer.Info().PID); id == "" {
 			continue
 		}

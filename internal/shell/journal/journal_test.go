@@ -102,7 +102,7 @@ func TestReaderFollowsTheFile(t *testing.T) {
 
 func TestFirstWordOnARequestStands(t *testing.T) {
 	d := newDir(t)
-	for shellSays, want := range map[string]Answer{"": Withdrawn, "id claim": Claimed, "id draft": Draft, "earlier claim": Withdrawn} {
+	for shellSays, want := range map[string]Answer{"": Withdrawn, "id claim": Claimed, "id draft": HalfTyped, "earlier claim": Withdrawn} {
 		rig.Must(t, d.Ask(Request{ID: "id", Action: Run, Text: "a\nid claim", Line: "a\nid claim"}))
 		rig.Must(t, d.appendTo(requestFile, shellSays))
 		got := d.Withdraw("id")

@@ -71,7 +71,7 @@ const (
 	Claimed     Answer = "claim"       // the shell is entering the line
 	Empty       Answer = "empty"       // the answer to [Check] at an empty main prompt
 	Resumed     Answer = "resumed"     // the same for [Resume]
-	Draft       Answer = "draft"       // the line holds text
+	HalfTyped   Answer = "draft"       // the line holds text
 	Nested      Answer = "nested"      // the editor is reading something other than a new command
 	Late        Answer = "late"        // the request's lifetime is over
 	Reinstalled Answer = "reinstalled" // the hook had been displaced; ask again at the next prompt

@@ -53,8 +53,8 @@ type Record struct {
 	// Seen is what a caller was last shown, for those that have no memory of their own.
 	Seen Seen `json:"seen,omitzero"`
 
-	// LastFar is the shell that the last command ran in, if that was a far one and was not told to exit.
-	LastFar *Shell `json:"last_far,omitempty"`
+	// LastRemote is the shell that the last command ran in, if that was a far one and was not told to exit.
+	LastRemote *Shell `json:"last_far,omitempty"`
 	// MayHaveOpenedShell is set if the last input was a command such as ssh.
 	MayHaveOpenedShell bool `json:"may_have_opened_shell,omitempty"`
 }
@@ -70,9 +70,9 @@ type OwnLine struct {
 
 // Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
 func (r *Record) Expect(sh Shell, mayHaveOpened bool) {
-	r.LastFar, r.MayHaveOpenedShell = nil, mayHaveOpened
-	if sh.IsFar() {
-		r.LastFar = &sh
+	r.LastRemote, r.MayHaveOpenedShell = nil, mayHaveOpened
+	if sh.IsRemote() {
+		r.LastRemote = &sh
 	}
 }
 
@@ -115,23 +115,23 @@ type Shell struct {
 	Process string `json:"process"`
 	// Inline is set if it has no hook, so that its commands need markers: it is far, or an editor runs its commands.
 	Inline bool `json:"inline,omitempty"`
-	// FarPID and FarHost are a far shell's process id and host, as it gave them when asked.
-	FarPID  int    `json:"far_pid,omitempty"`
-	FarHost string `json:"far_host,omitempty"`
-	// FarStarted is about when that shell started, if it could tell.
-	FarStarted time.Time `json:"far_started,omitzero"`
+	// RemotePID and RemoteHost are a far shell's process id and host, as it gave them when asked.
+	RemotePID  int    `json:"far_pid,omitempty"`
+	RemoteHost string `json:"far_host,omitempty"`
+	// RemoteStarted is about when that shell started, if it could tell.
+	RemoteStarted time.Time `json:"far_started,omitzero"`
 	// FullScreen is set for a far shell that was found on the alternate screen, as under tmux there.
 	FullScreen bool `json:"full_screen,omitempty"`
 	// SetUp is set for a far shell that has had [shell.Shell.InlineSetup].
 	SetUp bool `json:"set_up,omitempty"`
 }
 
-// IsFar reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
-func (s Shell) IsFar() bool { return s.FarPID != 0 }
+// IsRemote reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
+func (s Shell) IsRemote() bool { return s.RemotePID != 0 }
 
 // Is reports whether two descriptions are of the same shell.
 func (s Shell) Is(other Shell) bool {
-	return s.Process == other.Process && s.FarPID == other.FarPID && s.FarHost == other.FarHost
+	return s.Process == other.Process && s.RemotePID == other.RemotePID && s.RemoteHost == other.RemoteHost
 }
 
 // Typed locates something that was typed.
@@ -187,17 +187,17 @@ type Run struct {
 	MayExec bool `json:"may_exec,omitempty"`
 	// Backgrounds is set if it might leave a job in the background.
 	Backgrounds bool `json:"backgrounds,omitempty"`
-	// Told is set once a caller has been told that it ended.
-	Told bool `json:"over,omitempty"`
+	// EndDelivered is set once a caller has been told that it ended.
+	EndDelivered bool `json:"over,omitempty"`
 	// AwaitedBy names the caller that entered it, until that one has been told.
 	AwaitedBy string `json:"awaited_by,omitempty"`
-	// Forgettable is set if that caller is not to be told once it has entered another: it
+	// IsOptional is set if that caller is not to be told once it has entered another: it
 	// never asked to wait for this one, or has had the text that it was waiting for.
-	Forgettable bool `json:"forgettable,omitempty"`
-	// Passed is set once that caller has entered another.
-	Passed bool `json:"passed,omitempty"`
-	// ToldOfSecretAt is where the text ended when a caller was last told of a password prompt.
-	ToldOfSecretAt int64 `json:"asked_secret,omitempty"`
+	IsOptional bool `json:"forgettable,omitempty"`
+	// CallerMovedOn is set once that caller has entered another.
+	CallerMovedOn bool `json:"passed,omitempty"`
+	// SecretPromptAt is where the text ended when a caller was last told of a password prompt.
+	SecretPromptAt int64 `json:"asked_secret,omitempty"`
 	// HiddenFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
 	HiddenFrom int64 `json:"hidden_from,omitempty"`
 	// TextEnd is where the text ended when the call that typed the command saw it end.

@@ -158,7 +158,7 @@ func (*Machine) Mine(int) bool { return true }
 // Activity implements [procs.System].
 func (m *Machine) Activity(of procs.Process) (activity detect.Activity) {
 	if m.Mac {
-		return detect.Unseen
+		return detect.Unobserved
 	}
 	m.withProcess(of.PID, func(p *process) { activity = p.activity })
 	return activity

@@ -74,7 +74,7 @@ func (p Probe) stepsBack() string {
 
 // A Finding is the outcome of a probe.
 type Finding struct {
-	Draft bool
+	HalfTyped bool
 	// Noise is set if all that the line holds is a terminal's answer to a query, which is no draft.
 	Noise  bool
 	Prompt string // the prompt's last line, if there is no draft
@@ -100,7 +100,7 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	switch {
 	case !p.shell.Editing:
 		reprinted, empty := strings.CutSuffix(before, "\n")
-		f.Draft, before, after = !empty || sideBySide, strings.TrimSuffix(reprinted, "^R"), ""
+		f.HalfTyped, before, after = !empty || sideBySide, strings.TrimSuffix(reprinted, "^R"), ""
 		f.Noise = noise.MatchString(before[strings.LastIndexByte(before, '\n')+1:])
 		f.Tidy = p.tidy(text, columns)
 	case strings.HasSuffix(before, opener+"^[[C"), strings.HasSuffix(before, opener+"^[[F"): // right or end, as a tty shows them
@@ -109,9 +109,9 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 		prompt, line, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], opener)
 		was := terminal.WithoutRightPrompt(p.line, columns)
 		hasGrown := was != "" && len(prompt) > len(was) && strings.HasPrefix(prompt, was) && !strings.HasSuffix(prompt, " ")
-		f.Draft, f.Noise = !sideBySide || hasGrown, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
+		f.HalfTyped, f.Noise = !sideBySide || hasGrown, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
 	}
-	f.Draft = f.Draft && !f.Noise
+	f.HalfTyped = f.HalfTyped && !f.Noise
 	above := strings.Split(before, "\n")
 	f.Prompt, f.Continued = above[len(above)-1]+after, Continues(above)
 	return f, seen
@@ -160,6 +160,6 @@ func erase(typed string) string { return strings.Repeat(keys.Backspace, len(type
 // and bring it back. A space goes with it, so that an empty line does not bring
 // back some older kill.
 const (
-	StashDraft   = "\x05 " + KillLine      // Ctrl-E first
-	RestoreDraft = "\x19" + keys.Backspace // Ctrl-Y first
+	StashLine   = "\x05 " + KillLine      // Ctrl-E first
+	RestoreLine = "\x19" + keys.Backspace // Ctrl-Y first
 )
