@@ -126,7 +126,7 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	return b.ReadFromRow(ctx, id, 0)
 }
 
-// ReadFromRow implements [terminal.RowReader].
+// ReadFromRow implements [terminal.DumpReader].
 func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (terminal.Text, error) {
 	return onlyText(b.read(ctx, []string{id}, row))
 }
@@ -141,7 +141,7 @@ func onlyText(texts []terminal.Text, err error) (terminal.Text, error) {
 	return texts[0], nil
 }
 
-// ReadBatch implements [terminal.BatchReader].
+// ReadBatch implements [terminal.DumpReader].
 func (b *Backend) ReadBatch(ctx context.Context, ids []string) ([]terminal.Text, error) {
 	return b.read(ctx, ids, 0)
 }
@@ -197,7 +197,7 @@ func (b *Backend) Listen(id string) terminal.Listener {
 	if r := b.link.current(); r != nil {
 		return r.conn.Listen(SessionID(id))
 	}
-	return terminal.Deaf{}
+	return nil
 }
 
 // goneIfAbsent adds that a session cannot outlive iTerm2.

@@ -26,7 +26,7 @@ type rowSource interface {
 	Rows(ctx context.Context, session string, from, to int64) ([]api.Row, error)
 }
 
-// readFromRow returns the lines that [terminal.RowReader] promises. It reads the screen first and then works
+// readFromRow returns the lines that [terminal.DumpReader] promises. It reads the screen first and then works
 // upwards, so that output which arrives meanwhile can only take rows off the top.
 func readFromRow(ctx context.Context, source rowSource, session string, from int64) (terminal.Text, error) {
 	extent, err := source.Extent(ctx, session)

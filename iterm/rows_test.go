@@ -4,6 +4,7 @@ package iterm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,7 +12,7 @@ import (
 	"testing"
 
 	"termpilot/internal/output"
-	"termpilot/internal/output/scraped/ledger"
+	"termpilot/internal/output/scraped"
 	"termpilot/internal/testkit/rig"
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
@@ -22,6 +23,7 @@ const screenRows = 10
 // A tab is a session's text, of which it holds the last rows. It is read as a session reads it, through a stored ledger.
 type tab struct {
 	*testing.T
+	terminal.Backend
 	lines               []string
 	columns, scrollback int
 	byScript            bool
@@ -81,30 +83,37 @@ func (t *tab) Rows(_ context.Context, _ string, from, to int64) ([]api.Row, erro
 
 func (t *tab) print(lines ...string) { t.lines = append(t.lines, lines...) }
 
-func (t *tab) read() output.Transcript {
-	source := output.RowSource(func(ctx context.Context, row int64) (terminal.Text, error) {
-		if t.byScript {
-			row = 0
-		}
-		text, err := readFromRow(ctx, t, "", row)
-		if text.Columns = t.columns; t.byScript {
-			text.Rows, text.Clipped = nil, false
-		}
-		return text, err
-	})
-	old := ledger.Unmarshal(t.stored)
-	dump, err := source.ReadAfter(t.Context(), old)
-	rig.Must(t, err)
-	var numbering output.Numbering
-	text, now := numbering.Number(dump, old)
-	fresh := now.Marshal()
-	t.stored = append(fresh, t.stored[min(len(fresh), len(t.stored)):]...) // the file is not truncated
-	fetch := func(ctx context.Context, span terminal.Span) (_ terminal.Text, err error) {
-		text, err = source.ReadBack(ctx, text, span)
-		selected, _ := text.Select(span)
-		return selected, err
+// The methods that follow make a tab a backend of one terminal, and the store for its ledger.
+
+func (t *tab) ReadFromRow(ctx context.Context, _ string, row int64) (terminal.Text, error) {
+	if t.byScript {
+		row = 0
 	}
-	return output.Transcript{Recent: text, Fetch: fetch, Numbering: numbering}
+	text, err := readFromRow(ctx, t, "", row)
+	if text.Columns = t.columns; t.byScript {
+		text.Rows, text.Clipped = nil, false
+	}
+	return text, err
+}
+
+func (*tab) ReadBatch(context.Context, []string) ([]terminal.Text, error) {
+	return nil, errors.ErrUnsupported
+}
+func (*tab) LockLedger(context.Context, string) (func(), error) { return func() {}, nil }
+func (t *tab) Ledger(string) []byte                             { return t.stored }
+func (*tab) SaveScreen(string, uint32, []byte)                  {}
+func (*tab) LoadScreen(string, uint32) []byte                   { return nil }
+
+func (t *tab) SaveLedger(_ string, data []byte) error {
+	t.stored = append(data, t.stored[min(len(data), len(t.stored)):]...) // the file is not truncated
+	return nil
+}
+
+func (t *tab) read() output.Transcript {
+	env := output.Env{NewTranscript: func() output.Transcript { return output.Transcript{Screens: t} }}
+	source := scraped.NewTerminal(t, terminal.Info{}, env, t)
+	rig.Must(t, source.Read(t.Context(), output.Reading{}))
+	return source.Transcript()
 }
 
 func (t *tab) cursor() string {

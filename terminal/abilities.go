@@ -8,6 +8,7 @@ import (
 
 // A Waker can tell when a terminal changes, so that it need not be polled.
 type Waker interface {
+	Backend
 	// ReadChanged is Read, once the terminal's [Text.Revision] differs from
 	// revision or limit has passed. Any number of callers may wait.
 	ReadChanged(ctx context.Context, id string, span Span, revision uint64, limit time.Duration) (Text, error)
@@ -20,15 +21,24 @@ type Varied interface {
 	For(id string) Backend
 }
 
-// A BatchReader reads several terminals for the price of one.
-type BatchReader interface {
-	// ReadBatch returns the whole text of each of ids that still exists.
+// A DumpReader does not number its lines, but can read for less than all the text of each terminal would cost.
+type DumpReader interface {
+	// ReadFromRow reads from the line that holds a row of the screen or the scrollback, or from a little
+	// earlier. It always includes the screen, and a whole line and [ContextRows] rows above that.
+	// It sets [Text.Rows], unless it cannot read by rows at present and so returns all the text.
+	ReadFromRow(ctx context.Context, id string, row int64) (Text, error)
+	// ReadBatch returns the whole text of each of ids that still exists, for the price of one read.
 	ReadBatch(ctx context.Context, ids []string) ([]Text, error)
 }
 
+// ContextRows is how much of the scrollback a [DumpReader] always gives. The next read is recognised by it.
+const ContextRows = 48
+
 // A Notifier is told when a terminal changes. That is only a hint, which may come late or never.
+// Only iTerm2 is one: its reads are slow enough to be worth saving, and its API sends such hints.
 type Notifier interface {
 	// Listen asks to be told about a terminal, until the listener is stopped. It does not wait for an answer.
+	// It returns nil if the backend cannot be told at present.
 	Listen(id string) Listener
 }
 
@@ -39,48 +49,29 @@ type Listener interface {
 	Stop()
 }
 
-// Deaf is the [Listener] of a terminal whose changes cannot be heard of.
-type Deaf struct{}
-
-// LastChange implements [Listener].
-func (Deaf) LastChange() (at time.Time, hearing bool) { return time.Time{}, false }
-
-// Stop implements [Listener].
-func (Deaf) Stop() {}
-
-// A RowReader does not number its lines, but can read just the end of a terminal's text.
-type RowReader interface {
-	// ReadFromRow is Read from the line that holds a row of the screen or the scrollback, or from a little
-	// earlier. It always includes the screen, and a whole line and [ContextRows] rows above that.
-	// It sets [Text.Rows], unless it cannot read by rows at present and so returns all the text.
-	ReadFromRow(ctx context.Context, id string, row int64) (Text, error)
-}
-
-// ContextRows is how much of the scrollback a [RowReader] always gives. The next read is recognised by it.
-const ContextRows = 48
-
-// An Echoer types into a [Info.Costly] terminal and reads it, for the price of one.
+// An Echoer types into a [Info.Costly] terminal and reads it, for the price of one call.
+// Only iTerm2 is one, since only there does each call start osascript.
 type Echoer interface {
-	// SendAndRead is Send and, a moment later, Read. Its error is that of Send. read is false if only that was done.
+	// SendAndRead types and, a moment later, reads. Its errors mean what those of [Backend.Send] do.
+	// read is false if it has only typed.
 	SendAndRead(ctx context.Context, id string, in Input) (text Text, read bool, err error)
 }
 
-// A Recorder can hold the very bytes that a command prints, in a terminal whose own text has no [Mark]s.
+// A Recorder gives only dumps of its terminals, but can tap the bytes of one command; see [Input.Record].
+// Only tmux is one, through pipe-pane.
 type Recorder interface {
-	// SendAndRecord is Send, for input that starts the command with a nonce. Unless the terminal
-	// is no longer [Info.Recordable], it also records the output, up to that command's end mark.
-	SendAndRecord(ctx context.Context, id string, in Input, nonce string) error
 	// Recording returns the latest recording of a terminal, or nil if this process does not have one.
 	Recording(id string) Recording
 }
 
-// A Recording is the output of one command, and a little that came before it. Its lines have numbers of their own, which never shift.
+// A Recording is the output of one command, and a little that came before it. Its lines have numbers of their own.
 type Recording interface {
 	Nonce() string
-	// Size returns the size that the terminal had when the recording began.
-	Size() (columns, rows int)
+	// Text returns some of its lines. Their Columns and Height are those that the terminal had when the recording began.
 	Text(Span) Text
 	LastOutput() time.Time
+	// ExtendExpiry says that the recording is still wanted. One that nobody wants is dropped after a while.
+	ExtendExpiry()
 	// Stop ends the recording, and keeps its text. It returns once the terminal can be recorded again.
 	Stop()
 	// Done is closed once nothing more will be added. If there is no end mark by then, some of the output is missing.
@@ -98,6 +89,7 @@ func IsDone(r Recording) bool {
 }
 
 // A Multiplexer has clients that show its terminals inside other ones.
+// Only tmux is one. The guards have to know what its clients show, and may not import it.
 type Multiplexer interface {
 	Backend
 	// ClientProgram returns the name that its clients have in the process table.
@@ -105,11 +97,7 @@ type Multiplexer interface {
 	// Clients maps the tty of each client to the ids of the terminals that keys
 	// typed there can reach. It leaves out the clients of a server that it cannot ask.
 	Clients(ctx context.Context) map[string][]string
-}
-
-// A ShellChooser has a setting of its own for the shell that a new terminal starts.
-type ShellChooser interface {
-	// DefaultShell returns the path of the shell for a spec that names none, or "" for the user's own.
+	// DefaultShell returns the shell that its own settings give to a spec that names none, or "" for the user's.
 	DefaultShell(ctx context.Context, spec Spec) string
 }
 
@@ -139,6 +127,7 @@ const (
 )
 
 // An Executor runs commands itself, in its terminals at [CaptureCommands].
+// Only an editor is one: it tells an extension of no output but that of the commands that it knows of.
 type Executor interface {
 	// Execute starts a command, unless one is running. In the terminal's text it
 	// puts the command's output between the visible markers for e.Nonce.

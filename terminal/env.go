@@ -44,6 +44,15 @@ func UnsetPlaceholders() {
 	}
 }
 
+// PagersOffExcept returns [PagersOff], less the variables that a caller has given.
+func PagersOffExcept(given map[string]string) []string {
+	return slices.DeleteFunc(slices.Clone(PagersOff), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, isGiven := given[name]
+		return isGiven
+	})
+}
+
 // Environ returns the environment for a new terminal: this process's own, less what
 // belongs to its terminal or its client, with defaults for what it lacks, then extra.
 func Environ(extra []string) []string {

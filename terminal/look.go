@@ -41,12 +41,9 @@ func (t Text) CaretLine() CaretLine {
 	if t.Look == nil {
 		return CaretLine{Number: t.End - 1, Before: WithoutRightPrompt(t.Last(), t.Columns)}
 	}
-	caret, line := t.Look.Caret, ""
-	l := CaretLine{Number: t.ScreenTop + int64(caret.Line)}
-	if i := l.Number - t.Start; i >= 0 && i < int64(len(t.Lines)) {
-		line = WithoutRightPrompt(t.Lines[i], t.Columns)
-	}
-	at, beyond := Offset(line, caret.To)
+	l := CaretLine{Number: t.ScreenTop + int64(t.Look.Caret.Line)}
+	line := WithoutRightPrompt(t.Line(l.Number), t.Columns)
+	at, beyond := Offset(line, t.Look.Caret.To)
 	if l.Before = line[:at] + strings.Repeat(" ", beyond); t.Look.Suggestion == (Piece{}) {
 		l.After = line[at:]
 	}

@@ -185,6 +185,9 @@ type Input struct {
 	Paste bool
 	// ByAgent is set for all that the core types. A backend that reports [Text.Typing] takes any other input for the person's.
 	ByAgent bool
+	// Record, if set, is the nonce of the command that this input starts. A [Recorder] then records the output,
+	// up to that command's end mark, unless the terminal is no longer [Info.Recordable].
+	Record string `json:"-"`
 }
 
 // Bracket returns text as a terminal pastes it in bracketed-paste mode.

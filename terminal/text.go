@@ -36,7 +36,7 @@ type Text struct {
 	Marks    []Mark // those among Lines, and the latest few; oldest first
 	Revision uint64 // changes whenever the terminal does; see [Waker]
 
-	// Rows is set by a [RowReader]. First may then be too low, since the lines above Start have not been counted.
+	// Rows is set by a [DumpReader]. First may then be too low, since the lines above Start have not been counted.
 	Rows *Rows `json:"-"`
 	// Unreadable, if set, is why there are no Lines although the terminal is there.
 	Unreadable string `json:"-"`
@@ -101,7 +101,7 @@ func (t *Text) Fill(span Span, line func(n int64) string) {
 // Select returns the lines of t that span selects. complete is false if some are above those that t has.
 func (t Text) Select(span Span) (selected Text, complete bool) {
 	selected, span.From = t, max(span.From, t.First)
-	selected.First, selected.End, selected.Rows = t.Start, t.Start+int64(len(t.Lines)), nil // so that Fill keeps to the lines that are there
+	selected.First, selected.End, selected.Rows = t.Start, t.After(), nil // so that Fill keeps to the lines that are there
 	selected.Fill(span, func(n int64) string { return t.Lines[n-t.Start] })
 	selected.First, selected.End = t.First, t.End
 	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
@@ -115,6 +115,17 @@ func (t Text) From(start int64) Text {
 		t.Marks[i].Line += shift
 	}
 	return t
+}
+
+// After returns the number of the line that follows t.Lines.
+func (t Text) After() int64 { return t.Start + int64(len(t.Lines)) }
+
+// Line returns the line with a number, or "" if that is not among t.Lines.
+func (t Text) Line(n int64) string {
+	if n < t.Start || n >= t.After() {
+		return ""
+	}
+	return t.Lines[n-t.Start]
 }
 
 // Last returns the last of t.Lines, or "" if there are none.

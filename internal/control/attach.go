@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"termpilot/internal/output"
 	"termpilot/internal/session"
+	"termpilot/internal/session/lifecycle"
 	"termpilot/terminal"
 )
 
@@ -17,19 +19,19 @@ func (c *Controller) Attach(ctx context.Context, id string, columns, rows int) (
 	if err != nil {
 		return nil, err
 	}
-	attacher, ok := s.Backend().(terminal.Attacher)
+	attacher, ok := s.Backend.(terminal.Attacher)
 	if !ok {
 		return nil, errors.New("only pty and tmux terminals can be attached to; the others have windows of their own")
 	}
-	if err := s.ReadInfo(ctx); err != nil {
+	if err := s.Read(ctx, output.Reading{IsPassing: true}); err != nil {
 		return nil, err
 	}
 	if guard.IsSelf(s) {
 		return nil, errors.New("that is the terminal you are in")
 	}
-	if err := s.Keep(); err != nil {
+	if err := lifecycle.Keep(s); err != nil {
 		return nil, err
 	}
-	c.policy.NewAction(callerOf(ctx).Name, "attach", s.ID()).Finish(nil, session.NotTyped)
-	return attacher.Attach(ctx, s.ID(), columns, rows)
+	c.policy.NewAction(callerOf(ctx).Name, "attach", s.ID).Finish(nil, session.NotTyped)
+	return attacher.Attach(ctx, s.ID, columns, rows)
 }

@@ -11,6 +11,7 @@ import (
 	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/seen"
 	"termpilot/internal/state/config"
 	"termpilot/terminal"
 )
@@ -67,13 +68,13 @@ func (cl *call) newAction(name, terminalID string) *policy.Action {
 
 func (cl *call) finishAction(err error) {
 	if cl.action != nil {
-		cl.action.Finish(err, cl.terminals.Typed().Input)
+		cl.action.Finish(err, cl.terminals.Typed.Input)
 	}
 }
 
 // whyEnded returns the reason that a call's context has ended, and names any terminal that it has typed into.
 func (cl *call) whyEnded(ctx context.Context) error {
-	if id := cl.terminals.Typed().Terminal; id != "" {
+	if id := cl.terminals.Typed.Terminal; id != "" {
 		return problem.Wrap("%s: %w", problem.ID(id), context.Cause(ctx))
 	}
 	return context.Cause(ctx)
@@ -99,7 +100,7 @@ func (cl *call) effect(err *problem.Error) problem.Effect {
 	if cl.action == nil {
 		return "" // a call that only reads has no effect to speak of
 	}
-	typed := cl.terminals.Typed()
+	typed := cl.terminals.Typed
 	meantToType := slices.Contains([]string{"run", "send", "stop"}, cl.action.Entry.Action)
 	switch {
 	case typed.Input == session.AllTyped:
@@ -124,7 +125,7 @@ func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 	)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	live := session.Sessions(cl.guard.List(ctx, cl.terminals.Backends()...))
+	live := session.Sessions(cl.guard.List(ctx, cl.terminals.Backends...))
 	if len(live) == 0 {
 		return []problem.Step{problem.List, problem.Open}
 	}
@@ -134,7 +135,7 @@ func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 // markSeenIfRefused notes that a refusal has told the caller what a terminal is doing.
 func markSeenIfRefused(s *session.Session, err error) {
 	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Code == problem.Busy {
-		s.MarkSeen()
+		seen.Mark(s)
 	}
 }
 

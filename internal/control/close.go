@@ -11,6 +11,7 @@ import (
 	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/lifecycle"
 	"termpilot/internal/state/config"
 )
 
@@ -33,7 +34,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		if err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		keyboards, err := session.LockToClose(ctx, r.Force, sessions...)
+		keyboards, err := lifecycle.LockToClose(ctx, r.Force, sessions...)
 		if err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
@@ -49,9 +50,9 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		if err := cl.action.WriteAhead(); err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		cl.terminals.Prune(ctx, sessions[0].Backend())
+		lifecycle.Prune(ctx, cl.terminals, sessions[0].Backend)
 		for i, keyboard := range keyboards {
-			if err := keyboard.Close(ctx); err != nil {
+			if err := lifecycle.Close(ctx, keyboard); err != nil {
 				return Closed{ids[:i]}, problem.Wrap("closed %v, but not %s: %w", ids[:i], problem.ID(ids[i]), err)
 			}
 		}
@@ -75,14 +76,14 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 		return []*session.Session{target}, err
 	}
 
-	listing := cl.terminals.List(ctx, target.Backend())[0]
+	listing := cl.terminals.List(ctx, target.Backend)[0]
 	if err := listing.Incomplete(); err != nil {
 		return nil, err
 	}
 	// Tabs may have moved since the target was found, so take its place from this listing too.
-	i := slices.Index(session.IDs(listing.Sessions), target.ID())
+	i := slices.Index(session.IDs(listing.Sessions), target.ID)
 	if i < 0 {
-		return nil, session.NotFound(target.ID())
+		return nil, session.NotFound(target.ID)
 	}
 	targetPlace := place(listing.Sessions[i])
 	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool { return place(s) != targetPlace })
@@ -102,15 +103,15 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 }
 
 // checkNoneBusy fails if closing any of the terminals would destroy work. It names each as the person would find it.
-func checkNoneBusy(ctx context.Context, keyboards session.Keyboards) error {
+func checkNoneBusy(ctx context.Context, keyboards lifecycle.Keyboards) error {
 	var busy []problem.Text
 	for _, keyboard := range keyboards {
-		s, tab := keyboard.Session(), ""
+		s, tab := keyboard.Session, ""
 		if index := s.Info().TabIndex; index > 0 {
 			tab = fmt.Sprint(", tab ", index)
 		}
-		if reason := keyboard.BusyReason(ctx); reason != "" {
-			busy = append(busy, problem.Say("%s (%q%s) %s", problem.ID(s.ID()), s.Name(), tab, reason))
+		if reason := lifecycle.BusyReason(ctx, keyboard); reason != "" {
+			busy = append(busy, problem.Say("%s (%q%s) %s", problem.ID(s.ID), s.Name(), tab, reason))
 		}
 	}
 	if len(busy) == 0 {
@@ -126,7 +127,7 @@ const sweepInterval = 30 * time.Second
 // Servers and the PTY host all run it, since any of them may be the last one left.
 func (c *Controller) CloseExpired(ctx context.Context) {
 	for ctx.Err() == nil {
-		for _, id := range c.sessions.MayHaveExpired() {
+		for _, id := range lifecycle.MayHaveExpired(c.sessions) {
 			c.closeIfExpired(ctx, id)
 		}
 		_ = poll.Sleep(ctx, sweepInterval) // the loop's condition sees a cancellation
@@ -140,7 +141,7 @@ func (c *Controller) closeIfExpired(ctx context.Context, id string) {
 		return
 	}
 	defer guard.End()
-	if s, err := guard.Call().ByID(id); err == nil && s.HasExpired(ctx) && guard.CheckMayClose(ctx, s) == nil {
-		s.CloseIfUnused(ctx, c.policy.NewAction("termpilot", "close", id).WriteAhead)
+	if s, err := guard.Call().ByID(id); err == nil && lifecycle.HasExpired(ctx, s) && guard.CheckMayClose(ctx, s) == nil {
+		lifecycle.CloseIfUnused(ctx, s, c.policy.NewAction("termpilot", "close", id).WriteAhead)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/commands"
+	"termpilot/internal/session/lifecycle"
 	"termpilot/internal/shell"
 )
 
@@ -19,7 +21,7 @@ import (
 const DefaultCommands = 10
 
 // maxListed bounds a list of the commands of many terminals.
-const maxListed = 2 * session.MaxCommands
+const maxListed = 2 * commands.Max
 
 // CommandsRequest selects commands from the record.
 type CommandsRequest struct {
@@ -103,7 +105,7 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 		s, err := cl.guard.Find(ctx, ref)
 		return []*session.Session{s}, nil, err
 	}
-	listings := cl.guard.List(ctx, cl.terminals.Backends()...)
+	listings := cl.guard.List(ctx, cl.terminals.Backends...)
 	for _, l := range listings {
 		if err := l.Failure(); err != nil {
 			notes = append(notes, problem.Remark("%s could not be listed: %s.", l.Backend.Traits().Name, strings.TrimSuffix(cl.caller.Words.Error(err), ".")))
@@ -113,10 +115,10 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 }
 
 // commandsOf returns a terminal's commands, newest first, with no secret masked.
-func commandsOf(s *session.Session, onlyFailed bool) (commands []Command) {
+func commandsOf(s *session.Session, onlyFailed bool) (list []Command) {
 	// Some shells' clocks tell only whole seconds. Each command sorts no later than the next one in its shell, which keeps their true order.
 	notAfter := map[int]time.Time{}
-	for _, r := range s.Commands() {
+	for _, r := range commands.List(s) {
 		ended := cmp.Or(notAfter[r.Shell], time.Now())
 		if at := cmp.Or(r.Ended, r.Started); r.Running {
 			ended = at.AddDate(100, 0, 0)
@@ -130,7 +132,7 @@ func commandsOf(s *session.Session, onlyFailed bool) (commands []Command) {
 			continue
 		}
 		c := Command{
-			ID: r.ID, Terminal: s.ID(), Command: r.Text, By: cmp.Or(byIfPerson(r.ByPerson), ByAgent), Cwd: r.Dir,
+			ID: r.ID, Terminal: s.ID, Command: r.Text, By: cmp.Or(byIfPerson(r.ByPerson), ByAgent), Cwd: r.Dir,
 			Status: Unknown, ExitCode: r.ExitCode, ended: ended,
 		}
 		if r.Running {
@@ -144,17 +146,17 @@ func commandsOf(s *session.Session, onlyFailed bool) (commands []Command) {
 		if r.Took != nil {
 			c.DurationMS = new(r.Took.Milliseconds())
 		}
-		commands = append(commands, c)
+		list = append(list, c)
 	}
-	return commands
+	return list
 }
 
 // recordGaps returns a note for each reason that some terminals' commands are not on record.
 func recordGaps(sessions []*session.Session) (notes []problem.Note) {
 	ids := map[string][]string{}
 	for _, s := range sessions {
-		if gap := s.RecordGap(); gap != "" {
-			ids[gap] = append(ids[gap], s.ID())
+		if gap := commands.Gap(s); gap != "" {
+			ids[gap] = append(ids[gap], s.ID)
 		}
 	}
 	for _, gap := range slices.Sorted(maps.Keys(ids)) {
@@ -175,11 +177,11 @@ func nameSome(ids []string) string {
 
 // readCommand returns the output of one command on record.
 func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, shape output.Shape) (Reading, error) {
-	out, err := s.ReadCommand(ctx, id, shape)
+	out, err := commands.Read(ctx, s, id, shape)
 	if err != nil {
 		return Reading{}, err
 	}
-	cursor, err := s.EndCursor(ctx)
+	cursor, err := commands.EndCursor(ctx, s)
 	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
 	missed := missedNote
 	if out.IsUnplaced {
@@ -190,16 +192,16 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, 
 	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missed.If(out.Missed)}
 	notes = append(notes, MaskedNote(out.Secrets))
 	return Reading{
-		Terminal: s.ID(), Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
+		Terminal: s.ID, Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
 		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),
 		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(append(notes, out.Notes...)...),
 	}, err
 }
 
 // NewLaunch prepares a shell for `termpilot shell`. It is the person's own act, so no guard applies.
-func (c *Controller) NewLaunch(command, env, keep []string) *session.Launch {
-	return c.sessions.NewLaunch(command, env, keep)
+func (c *Controller) NewLaunch(command, env, keep []string) *lifecycle.Launch {
+	return lifecycle.NewLaunch(c.sessions, command, env, keep)
 }
 
 // InitScript returns the hook for the rc file of the shell that started this process. It is the person's own act, so no guard applies.
-func (c *Controller) InitScript(d shell.Dialect) string { return c.sessions.InitScript(d) }
+func (c *Controller) InitScript(d shell.Dialect) string { return lifecycle.InitScript(c.sessions, d) }

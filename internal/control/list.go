@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/commands"
 	"termpilot/terminal"
 )
 
@@ -70,7 +71,7 @@ type Listing struct {
 // List describes the terminals of one backend, or with "" of all.
 func (c *Controller) List(ctx context.Context, backend string) (Listing, error) {
 	return reading(ctx, c, func(ctx context.Context, cl *call) (Listing, error) {
-		backends := cl.terminals.Backends()
+		backends := cl.terminals.Backends
 		if backend != "" {
 			b, err := cl.terminals.Backend(backend)
 			if err != nil {
@@ -148,22 +149,22 @@ func (cl *call) describe(ctx context.Context, sessions ...*session.Session) []Te
 }
 
 func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
-	info, record := s.Info(), s.Record()
+	info, record := s.Info(), s.Record
 	shown, unknown := cl.guard.Shown(ctx, s)
 	t := Terminal{
-		ID: s.ID(), Backend: s.Backend().Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Status().Shell.PID,
+		ID: s.ID, Backend: s.Backend.Traits().Name, State: s.State(), TTY: info.TTY, PID: s.Procs.Shell.PID,
 		WindowIndex: info.WindowIndex, TabIndex: info.TabIndex, Tab: info.Tab, Capture: info.Capture,
 		Owned: record.Owned, Self: cl.guard.IsSelf(s, shown...), Focused: info.Focused, Shared: cl.guard.Sharing(s),
 		Names: s.Names(), Active: s.LastActive(), Env: session.GivenEnv(s),
 	}
-	code, byPerson := s.LastExit()
+	code, byPerson := commands.LastExit(s)
 	t.LastExitCode, t.By = code, byIfPerson(byPerson)
 	mask := func(text string) string {
 		text, secrets := cl.terminals.Redact(text)
 		t.Redacted += secrets
 		return text
 	}
-	t.Name, t.Job, t.Cwd = mask(s.Name()), mask(s.Job()), mask(s.Dir())
+	t.Name, t.Job, t.Cwd = mask(s.Name()), mask(s.Job()), mask(s.Dir)
 	t.Session, t.Title = mask(info.Session), mask(info.Title)
 	for _, tag := range record.Tags {
 		t.Tags = append(t.Tags, mask(tag))
@@ -175,8 +176,8 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 		t.LastActivity = t.Active.UTC().Format(time.RFC3339)
 	}
 	for _, other := range shown {
-		t.Shows = append(t.Shows, other.ID())
-		t.Note = "It only shows " + shown[0].Backend().Traits().Name + "; use the terminals in shows."
+		t.Shows = append(t.Shows, other.ID)
+		t.Note = "It only shows " + shown[0].Backend.Traits().Name + "; use the terminals in shows."
 	}
 	if unknown != nil {
 		t.Note = "It cannot be typed into: " + unknown.Error() + "."

@@ -10,13 +10,16 @@ import (
 	"termpilot/internal/policy"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/lifecycle"
+	"termpilot/internal/session/run"
+	"termpilot/internal/session/seen"
 	"termpilot/terminal"
 )
 
 const maxTags = 32
 
 // OpenRequest describes a terminal to open. Its zero value opens a default one.
-type OpenRequest = session.OpenRequest
+type OpenRequest = lifecycle.Request
 
 // Open returns a new terminal once its shell is ready and has been given the command, if any.
 func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) {
@@ -26,14 +29,14 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 			return Terminal{}, err
 		}
 		if r.Command != "" {
-			started, err := cl.start(ctx, s.ID(), r.Command)
+			started, err := cl.start(ctx, s.ID, r.Command)
 			if err != nil {
-				return Terminal{}, problem.Wrap("%s was opened, but entering its command failed: %w", problem.ID(s.ID()), err)
+				return Terminal{}, problem.Wrap("%s was opened, but entering its command failed: %w", problem.ID(s.ID), err)
 			}
 			s = started
 		}
 		t := cl.describe(ctx, s)[0]
-		s.MarkSeen()
+		seen.Mark(s)
 		if r.Command == "" && t.State != terminal.Idle {
 			t.Note = WithMaskedNote("Its shell has not reached a prompt; read it to see why.", t.Redacted)
 		}
@@ -47,13 +50,13 @@ func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) 
 	if err != nil {
 		return nil, withEffect(err, problem.NothingOpened)
 	}
-	s, err := cl.terminals.Open(ctx, backend, spec)
+	s, err := lifecycle.Open(ctx, cl.terminals, backend, spec)
 	if err != nil {
 		return nil, err
 	}
-	action.Entry.Terminal = s.ID()
+	action.Entry.Terminal = s.ID
 	if err = action.WriteAhead(); err == nil {
-		err = s.Adopt(ctx, r, spec)
+		err = lifecycle.Adopt(ctx, s, r, spec)
 	}
 	if err == nil && cl.guard.CheckVisible(ctx, s) != nil {
 		err = problem.New(problem.Forbidden, "the person's settings do not allow a terminal of that name or in that directory").With(problem.NoneLeftOpen)
@@ -69,10 +72,10 @@ func (cl *call) planOpen(ctx context.Context, r OpenRequest) (backend terminal.B
 	if err := cmp.Or(checkOpenText(r), cl.checkCommandUnmasked(r.Command)); err != nil {
 		return nil, spec, err
 	}
-	if backend, err = cl.terminals.ChooseBackend(ctx, r); err != nil {
+	if backend, err = lifecycle.ChooseBackend(ctx, cl.terminals, r); err != nil {
 		return nil, spec, err
 	}
-	if spec, err = session.BuildSpec(r, backend.Traits()); err != nil || r.Near == "" {
+	if spec, err = lifecycle.BuildSpec(r, backend.Traits()); err != nil || r.Near == "" {
 		return backend, spec, err
 	}
 	near, err := cl.guard.FindID(ctx, r.Near)
@@ -106,17 +109,17 @@ func checkOpenText(r OpenRequest) error {
 // start enters a command in a new terminal, as an action of its own, and waits only until the shell has taken it.
 func (cl *call) start(ctx context.Context, id, command string) (*session.Session, error) {
 	cl.action = cl.newAction("run", id)
-	watch, err := cl.typeCommand(ctx, id, session.Command{Text: command, IsUnwaited: true})
+	watch, err := cl.typeCommand(ctx, id, run.Command{Text: command, IsUnwaited: true})
 	if err != nil {
 		return nil, err
 	}
-	return watch.Session(), watch.AwaitStart(ctx)
+	return watch.Session, watch.AwaitStart(ctx)
 }
 
 // discard closes a terminal that this call opened, and in which no command has been run.
 func (cl *call) discard(ctx context.Context, s *session.Session) {
 	ctx = context.WithoutCancel(ctx)
-	keyboards, _ := session.LockToClose(ctx, true, s) // with force, it cannot fail
+	keyboards, _ := lifecycle.LockToClose(ctx, true, s) // with force, it cannot fail
 	defer keyboards.Unlock()
-	cl.newAction("close", s.ID()).Finish(keyboards[0].Close(ctx), session.NotTyped)
+	cl.newAction("close", s.ID).Finish(lifecycle.Close(ctx, keyboards[0]), session.NotTyped)
 }

@@ -136,7 +136,10 @@ func TestOutputWithAndWithoutTheRecording(t *testing.T) {
 
 		a.start("echo a; sleep 3; echo b")
 		d.core = d.newCore()
-		equal(d, "from the pane", a.read(control.ReadRequest{Since: p.OmittedCursor, Lines: 1}).Text, next)
+		again := a.read(control.ReadRequest{Since: p.OmittedCursor, Lines: 1})
+		equal(d, "from the pane", again.Text, "1")
+		contains(d, again.Note, "starts again at the command's first line")
+		equal(d, "and on from there", a.read(control.ReadRequest{Since: again.Cursor, Lines: 1}).Text, "2")
 		late := a.wait(control.WaitRequest{})
 		a.gives(late, "a\nb", 0)
 		contains(d, late.Note, "echo to the next prompt")
@@ -150,7 +153,44 @@ func TestOutputWithAndWithoutTheRecording(t *testing.T) {
 	})
 }
 
-func TestFarShellIsAskedOnlyOnce(t *testing.T) {
+func TestCursorOfARecordedCommand(t *testing.T) {
+	atDesk(t, func(d *desk) {
+		a := d.theirs("tmux", terminal.Spec{})
+		cursor := a.start(`echo ready; sleep 3; echo "b "`).Cursor
+		time.Sleep(5 * time.Second)
+		a.personTypes("echo c\r")
+		r := a.read(control.ReadRequest{Since: cursor})
+		equal(d, "the rest of its output, and all since", r.Text+r.Note, "b \n$ echo c\nc\n$")
+		equal(d, "after that", a.read(control.ReadRequest{Since: r.Cursor}).Text, "")
+		a.gives(a.wait(control.WaitRequest{Since: cursor}), "b ", 0)
+	})
+}
+
+func TestLostRecordingRepeatsTextAndLosesNone(t *testing.T) {
+	for name, lose := range map[string]func(*term){
+		"in another process":       func(a *term) { a.core = a.newCore() },
+		"to the person's own pipe": func(a *term) { a.screen.Pipe() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			atDesk(t, func(d *desk) {
+				a := d.theirs("tmux", terminal.Spec{})
+				a.run("echo earlier")
+				cursor := a.start("echo ready 1; sleep 5; echo ready 2; sleep 600").Cursor
+				lose(a)
+				r := a.read(control.ReadRequest{Since: cursor})
+				equal(d, "a read", r.Text, "ready 1")
+				p := a.is(a.wait(control.WaitRequest{Since: cursor, Until: "ready"}), control.Matched)
+				equal(d, "a wait, which does not end on the old line", p.Output, "ready 1\nready 2")
+				contains(d, r.Note, "starts again")
+				contains(d, p.Note, "starts again")
+				next := a.read(control.ReadRequest{Since: p.Cursor})
+				equal(d, "what is new since", next.Text+next.Note, "")
+			})
+		})
+	}
+}
+
+func TestRemoteShellIsAskedOnlyOnce(t *testing.T) {
 	atDesk(t, func(d *desk) {
 		a := d.theirs("pty", terminal.Spec{})
 		a.run("ssh far")

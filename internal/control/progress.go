@@ -7,6 +7,7 @@ import (
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/wait"
 	"termpilot/terminal"
 )
 
@@ -80,15 +81,15 @@ var (
 // secretNote says how the person can type a secret into a terminal.
 func secretNote(s *session.Session) problem.Note {
 	var how string
-	if _, ok := s.Backend().(terminal.Attacher); ok && s.Record().Owned {
-		how = ", which they can reach with `termpilot attach " + s.ID() + "`"
+	if _, ok := s.Backend.(terminal.Attacher); ok && s.Record.Owned {
+		how = ", which they can reach with `termpilot attach " + s.ID + "`"
 	}
 	return problem.Remark("It wants a secret. Do not ask for it or type it: let the person type it in that terminal%s.", how).Then(problem.Wait)
 }
 
 // progress puts the result of a wait into the front end's vocabulary.
-func (cl *call) progress(s *session.Session, r session.Result, clamped problem.Note) Progress {
-	id, words, outcome, out := s.ID(), cl.caller.Words, outcomes[r.Outcome], r.Output
+func (cl *call) progress(s *session.Session, r wait.Result, clamped problem.Note) Progress {
+	id, words, outcome, out := s.ID, cl.caller.Words, outcomes[r.Outcome], r.Output
 	if r.Lost != nil {
 		note := problem.Remark("The terminal was closed (%v); its output and any exit code are lost.", r.Lost)
 		return Progress{
@@ -120,7 +121,7 @@ func (cl *call) progress(s *session.Session, r session.Result, clamped problem.N
 }
 
 // duration returns the milliseconds that a result's command has run, or nil if that is not known.
-func (cl *call) duration(r session.Result) *int64 {
+func (cl *call) duration(r wait.Result) *int64 {
 	switch {
 	case r.Took != nil:
 		return new(r.Took.Milliseconds())

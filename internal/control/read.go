@@ -7,6 +7,8 @@ import (
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/commands"
+	"termpilot/internal/session/seen"
 	"termpilot/terminal"
 )
 
@@ -63,7 +65,7 @@ func (c *Controller) Read(ctx context.Context, r ReadRequest) (Reading, error) {
 		if err != nil {
 			return Reading{}, err
 		}
-		s.MarkSeen()
+		seen.Mark(s)
 		if r.Command != "" {
 			return cl.readCommand(ctx, s, r.Command, output.Shape{MaxBytes: r.MaxBytes, Match: match})
 		}
@@ -79,7 +81,7 @@ func (c *Controller) Describe(ctx context.Context, ref string, maxBytes int) (t 
 			return Reading{}, err
 		}
 		t = cl.describe(ctx, s)[0]
-		s.MarkSeen()
+		seen.Mark(s)
 		return cl.read(ctx, s, ReadRequest{MaxBytes: maxBytes}, nil)
 	})
 	return t, r, err
@@ -90,7 +92,7 @@ func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
 	return reading(ctx, c, func(ctx context.Context, cl *call) (map[string]int, error) {
 		lengths := map[string]int{}
 		for _, s := range session.Sessions(cl.guard.ReadAll(ctx)) {
-			lengths[s.ID()] = s.Length()
+			lengths[s.ID] = int(s.Text().End - s.Text().First)
 		}
 		return lengths, nil
 	})
@@ -98,13 +100,13 @@ func (c *Controller) Lengths(ctx context.Context) (map[string]int, error) {
 
 func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, match *output.Pattern) (_ Reading, err error) {
 	var (
-		e     output.Excerpt
-		ifCut problem.Note
+		e              output.Excerpt
+		ifCut, restart problem.Note
 	)
 	size, raise := output.Size{Lines: r.Lines, Bytes: r.MaxBytes, Match: match}, problem.Say("raise %s", problem.Argument("max_bytes"))
-	switch t := s.Transcript(); {
+	switch t := s.Source.Transcript(); {
 	case r.Since != "":
-		e, err = s.ReadSince(ctx, r.Since, size)
+		e, restart, err = commands.Since(ctx, s, r.Since, size)
 		ifCut = problem.Remark("There is more.").Then(problem.ReadOn)
 	case r.Screen:
 		e, err = t.Screen(ctx, output.Size{Bytes: r.MaxBytes, Match: match})
@@ -117,22 +119,22 @@ func (cl *call) read(ctx context.Context, s *session.Session, r ReadRequest, mat
 		ifCut = problem.Remark("Cut to the last %d bytes.", r.MaxBytes).
 			Then(raise, problem.Say("read what comes before with %s=%d", problem.Argument("skip"), r.Skip+e.Lines))
 	}
-	if !s.Record().Reported.IsZero() { // the caller is still collecting a scratch terminal's output
-		s.PostponeExpiry()
+	if !s.Record.Reported.IsZero() { // the caller is still collecting a scratch terminal's output
+		s.Record.PostponeExpiry()
 	}
 	if r.Skip == 0 && (!e.Cut || r.Since == "") { // the cursor is at the end of the text
-		e.Cursor = s.PointIntoCommand(e.Cursor)
+		e.Cursor = output.WithCommand(e.Cursor, commands.Running(s))
 	}
 	gaps := s.Info().Gaps
 	text, secrets := e.Text()
 	var view output.View
 	if r.Screen && match == nil && err == nil {
-		view, err = s.Transcript().View(ctx, output.Position{}, text)
+		view, err = s.Source.Transcript().View(ctx, output.Position{}, text)
 	}
 	return Reading{
 		View:     view,
-		Terminal: s.ID(), Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
+		Terminal: s.ID, Text: text, State: s.State(), Cursor: cmp.Or(e.Cursor, r.Since), Lines: e.Lines, Continues: e.Partial,
 		Truncated: e.Cut, Missed: e.Missed || gaps != "", Redacted: secrets,
-		Note: cl.caller.Words.Notes(ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps), MaskedNote(secrets)),
+		Note: cl.caller.Words.Notes(restart, ifCut.If(e.Cut), missedNote.If(e.Missed), problem.Remark("%s", gaps), MaskedNote(secrets)),
 	}, err
 }

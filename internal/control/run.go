@@ -6,8 +6,13 @@ import (
 	"errors"
 	"strings"
 
+	"termpilot/internal/output/redact"
+	"termpilot/internal/policy/audit"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/lifecycle"
+	"termpilot/internal/session/run"
+	"termpilot/internal/session/wait"
 	"termpilot/terminal"
 )
 
@@ -50,8 +55,8 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 		if err := cmp.Or(r.check(), cl.checkCommandUnmasked(r.Command)); err != nil {
 			return Progress{}, err
 		}
-		plan.wait.Feed = r.Feed
-		command := session.Command{Text: r.Command, Words: r.Words, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
+		plan.options.Feed = r.Feed
+		command := run.Command{Text: r.Command, Words: r.Words, AssumeShell: r.AssumeShell, Isolate: r.Isolate}
 		if r.Terminal == "" {
 			return cl.runInScratch(ctx, command, r.Cwd, r.Keep, plan)
 		}
@@ -64,52 +69,58 @@ func (c *Controller) Run(ctx context.Context, r RunRequest) (Progress, error) {
 }
 
 // typeCommand types a command, as the call's action.
-func (cl *call) typeCommand(ctx context.Context, id string, command session.Command) (_ *session.Watch, err error) {
+func (cl *call) typeCommand(ctx context.Context, id string, command run.Command) (_ *wait.Watch, err error) {
 	defer func() { cl.finishAction(err) }()
 	keyboard, err := cl.guard.LockToType(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	defer keyboard.Unlock()
-	defer func() { markSeenIfRefused(keyboard.Session(), err) }()
-	if keyboard.Session().State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
+	defer func() { markSeenIfRefused(keyboard.Session, err) }()
+	if keyboard.Session.State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
 		cl.action.Entry.Input = command.Text
 	}
-	return keyboard.Run(ctx, command, cl.action.WriteAhead)
+	entered, err := command.Enter(ctx, keyboard, cl.action.WriteAhead)
+	if err != nil {
+		return nil, err
+	}
+	return wait.After(entered), nil
 }
 
 // runInScratch runs a command in a new terminal, and closes that if there is no more to be had from it.
-func (cl *call) runInScratch(ctx context.Context, command session.Command, cwd string, keep bool, plan waitPlan) (Progress, error) {
+func (cl *call) runInScratch(ctx context.Context, command run.Command, cwd string, keep bool, plan waitPlan) (Progress, error) {
 	opening := cl.newAction("open", "")
-	s, err := cl.open(ctx, OpenRequest{Backend: session.ScratchBackend, Cwd: cwd}, opening)
+	s, err := cl.open(ctx, OpenRequest{Backend: lifecycle.ScratchBackend, Cwd: cwd}, opening)
 	opening.Finish(err, session.NotTyped)
 	if err != nil {
 		return Progress{}, err
 	}
-	cl.action.Entry.Terminal = s.ID()
-	var watch *session.Watch
-	if err = s.MakeScratch(command.Text, keep); err == nil {
-		watch, err = cl.typeCommand(ctx, s.ID(), command)
+	cl.action.Entry.Terminal = s.ID
+	var watch *wait.Watch
+	label, _ := redact.Text(audit.Storable(command.Text)) // whatever the settings say, since it is stored
+	if err = lifecycle.MakeScratch(s, label, keep); err == nil {
+		watch, err = cl.typeCommand(ctx, s.ID, command)
 	}
 	if err != nil {
-		if cl.terminals.Typed().Input == session.NotTyped {
+		if cl.terminals.Typed.Input == session.NotTyped {
 			cl.discard(ctx, s)
 		}
 		return Progress{}, err
 	}
 
 	p, err := cl.await(ctx, watch, plan)
-	mayHideCause := plan.wait.Match != nil && p.ExitCode != nil && *p.ExitCode != 0
+	mayHideCause := plan.options.Match != nil && p.ExitCode != nil && *p.ExitCode != 0
 	isOver, hasMore := (p.Status == Done || p.Status == Exited) && !keep, p.OmittedCursor != "" || mayHideCause
 	if isOver && hasMore {
+		const failed = "It failed; for the lines that %s left out, read its terminal with %s=last."
 		p.Note = strings.TrimSpace(p.Note + " " + cl.caller.Words.Notes(
-			problem.Remark("It failed; for the lines that %s left out, read its terminal with %s=last.", problem.Argument("match"), problem.Argument("command")).If(mayHideCause),
+			problem.Remark(failed, problem.Argument("match"), problem.Argument("command")).If(mayHideCause),
 			problem.Remark("The terminal was kept for reading, and will close by itself.")))
 	}
 	// If the command moved into a directory that a hide rule matches, no later call could find the terminal to close it.
 	hiddenByRule := errors.Is(err, terminal.ErrGone) && watch.Ended()
 	if isOver && !hasMore || hiddenByRule {
-		p.Closed = watch.Session().CloseIfUnused(ctx, cl.newAction("close", s.ID()).WriteAhead)
+		p.Closed = lifecycle.CloseIfUnused(ctx, watch.Session, cl.newAction("close", s.ID).WriteAhead)
 	}
 	return p, err
 }

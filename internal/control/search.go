@@ -46,13 +46,13 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 		for _, s := range sessions {
 			if gaps := s.Info().Gaps; !gapsSaid[gaps] {
 				gapsSaid[gaps] = true
-				notes = append(notes, problem.Remark("%s: %s", problem.ID(s.ID()), gaps))
+				notes = append(notes, problem.Remark("%s: %s", problem.ID(s.ID), gaps))
 			}
-			if err := search.Through(ctx, s.Transcript()); err != nil && !errors.Is(err, terminal.ErrGone) {
+			if err := search.Through(ctx, s.Source.Transcript()); err != nil && !errors.Is(err, terminal.ErrGone) {
 				return Matches{}, err
 			}
-			if s.Transcript().HasLostText() {
-				clipped = append(clipped, s.ID())
+			if s.Source.Transcript().HasLostText() {
+				clipped = append(clipped, s.ID)
 			}
 		}
 		notes = append(notes, problem.Remark("Older text is gone from %s, and was not searched.", nameSome(clipped)).If(clipped != nil && !search.Truncated))

@@ -5,7 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"termpilot/internal/session"
+	"termpilot/internal/session/run"
+	"termpilot/internal/session/wait"
 	"termpilot/internal/shell/keys"
 )
 
@@ -51,7 +52,7 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 		if err := cmp.Or(r.check(), cl.checkInputUnmasked(r.Text)); err != nil {
 			return Progress{}, err
 		}
-		watch, err := cl.typeInput(ctx, r.Terminal, session.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste, Force: r.Force})
+		watch, err := cl.typeInput(ctx, r.Terminal, run.Input{Text: r.Text, Keys: r.Keys, Enter: r.Enter, Paste: r.Paste, Force: r.Force})
 		if err != nil {
 			return Progress{}, err
 		}
@@ -63,16 +64,20 @@ func (c *Controller) Send(ctx context.Context, r SendRequest) (Progress, error) 
 }
 
 // typeInput types input, as the call's action.
-func (cl *call) typeInput(ctx context.Context, id string, input session.Input) (_ *session.Watch, err error) {
+func (cl *call) typeInput(ctx context.Context, id string, input run.Input) (_ *wait.Watch, err error) {
 	defer func() { cl.finishAction(err) }()
 	keyboard, err := cl.guard.LockToType(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	defer keyboard.Unlock()
-	defer func() { markSeenIfRefused(keyboard.Session(), err) }()
-	return keyboard.Send(ctx, input, func(size int, textForPrompt string) error {
+	defer func() { markSeenIfRefused(keyboard.Session, err) }()
+	entered, err := input.Send(ctx, keyboard, func(size int, textForPrompt string) error {
 		cl.action.Entry.Detail, cl.action.Entry.Input = fmt.Sprintf("%d bytes", size), textForPrompt
 		return cl.action.WriteAhead()
 	})
+	if err != nil {
+		return nil, err
+	}
+	return wait.After(entered), nil
 }

@@ -63,10 +63,10 @@ func (c *Controller) whatStillLimits(ctx context.Context, s *session.Session, ch
 	}
 	defer guard.End()
 	access := guard.Settings().Access
-	if _, err := guard.FindID(ctx, s.ID()); err != nil {
+	if _, err := guard.FindID(ctx, s.ID); err != nil {
 		return "agents cannot see it yet: a hide rule matches it, or it shows a terminal that is hidden or not shared"
 	}
-	if choice == Shared && (access == config.Read || access == config.Own && !s.Record().Owned) {
+	if choice == Shared && (access == config.Read || access == config.Own && !s.Record.Owned) {
 		return "agents can only read it, since the access mode is " + access.String()
 	}
 	return ""
@@ -91,8 +91,8 @@ func (c *Controller) findForPerson(ctx context.Context, guard *policy.Guard, ref
 	if self.TTY == 0 {
 		return nil, errors.New("this command is not running in a terminal; name one")
 	}
-	all := session.Sessions(guard.List(ctx, guard.Call().Backends()...))
-	if i := slices.IndexFunc(all, func(s *session.Session) bool { return s.Status().Job.TTY == self.TTY }); i >= 0 {
+	all := session.Sessions(guard.List(ctx, guard.Call().Backends...))
+	if i := slices.IndexFunc(all, func(s *session.Session) bool { return s.Procs.Job.TTY == self.TTY }); i >= 0 {
 		return all[i], nil
 	}
 	return nil, errors.New("termpilot cannot see this terminal; run `termpilot shell` here to let agents in, or `termpilot doctor` if it should be seen")

@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"termpilot/internal/problem"
-	"termpilot/internal/session"
+	"termpilot/internal/session/seen"
+	"termpilot/internal/session/stop"
 )
 
 // Escalation is a step that [Controller.Stop] may take.
-type Escalation = session.Escalation
+type Escalation = stop.Escalation
 
 // The steps, mildest first.
 const (
-	CtrlC     = session.CtrlC
-	Terminate = session.Terminate
-	Kill      = session.Kill
+	CtrlC     = stop.CtrlC
+	Terminate = stop.Terminate
+	Kill      = stop.Kill
 )
 
 // StopRequest names a terminal whose foreground job is to end.
@@ -35,13 +36,13 @@ type Stopped struct {
 }
 
 // A Process is one that is still running.
-type Process = session.Process
+type Process = stop.Process
 
 // Stop ends a terminal's foreground job, checks that it has, and keeps the shell.
 // It holds the keyboard throughout, so that no new command meets its Ctrl-C or its signals.
 func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 	return acting(ctx, c, "stop", r.Terminal, func(ctx context.Context, cl *call) (Stopped, error) {
-		cl.action.Entry.Detail = "none"
+		cl.action.Entry.Detail = stop.ByNothing
 		deadline, clamped, err := cl.deadline(r.WaitSeconds)
 		if err != nil {
 			return Stopped{}, err
@@ -53,17 +54,17 @@ func (c *Controller) Stop(ctx context.Context, r StopRequest) (Stopped, error) {
 		if err := cl.guard.CheckMayType(ctx, s); err != nil {
 			return Stopped{}, err
 		}
-		keyboard, err := s.LockToStop(ctx)
+		keyboard, err := stop.Lock(ctx, s)
 		if err != nil {
 			return Stopped{}, err
 		}
 		defer keyboard.Unlock()
-		result, err := keyboard.Stop(ctx, deadline, r.From, r.UpTo, func(method string) error {
+		result, err := stop.Job(ctx, keyboard, stop.Plan{From: r.From, UpTo: r.UpTo, Deadline: deadline, Before: func(method string) error {
 			cl.action.Entry.Detail = method
 			return cl.action.WriteAhead()
-		})
+		}})
 		if markSeenIfRefused(s, err); err == nil {
-			s.MarkSeen()
+			seen.Mark(s)
 		}
 		return Stopped{
 			Stopped: result.Stopped, Method: result.Method, Remaining: append([]Process{}, result.Remaining...), Redacted: result.Secrets,

@@ -10,6 +10,7 @@ import (
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/wait"
 )
 
 // maxAlso is how many more terminals one call may wait on.
@@ -45,45 +46,45 @@ func (c *Controller) Wait(ctx context.Context, r WaitRequest) (Progress, error) 
 			return Progress{}, invalid("%s has over %d entries", problem.Argument("also"), maxAlso)
 		}
 		const never = 1e9 // seconds, which a Duration can still hold
-		plan.wait.QuietFor, plan.wait.Feed = time.Duration(min(r.QuietSeconds, never)*float64(time.Second)), r.Feed
-		target := session.Target{Command: r.Command, Since: r.Since, HasPattern: r.Until != ""}
+		plan.options.QuietFor, plan.options.Feed = time.Duration(min(r.QuietSeconds, never)*float64(time.Second)), r.Feed
+		target := wait.Target{Command: r.Command, Since: r.Since, HasPattern: r.Until != ""}
 		watches, err := cl.watchAll(ctx, append([]string{r.Terminal}, r.Also...), target)
 		if err != nil {
 			return Progress{}, err
 		}
-		watch, result, err := session.WaitForFirst(ctx, watches, plan.wait)
+		watch, result, err := wait.First(ctx, watches, plan.options)
 		if err != nil {
 			return Progress{}, err
 		}
-		return cl.progress(watch.Session(), result, plan.clamped), nil
+		return cl.progress(watch.Session, result, plan.clamped), nil
 	})
 }
 
 // watchAll starts to watch each of some terminals once. The target's command is the first
 // one's, and its cursor applies to those that it covers.
-func (cl *call) watchAll(ctx context.Context, refs []string, target session.Target) ([]*session.Watch, error) {
+func (cl *call) watchAll(ctx context.Context, refs []string, target wait.Target) ([]*wait.Watch, error) {
 	var sessions []*session.Session
 	for _, ref := range refs {
 		s, err := cl.guard.Find(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(session.IDs(sessions), s.ID()) {
+		if !slices.Contains(session.IDs(sessions), s.ID) {
 			sessions = append(sessions, s)
 		}
 	}
-	isCovered := func(s *session.Session) bool { return s.Transcript().OwnPart(target.Since) != "" }
+	isCovered := func(s *session.Session) bool { return s.Source.Transcript().OwnPart(target.Since) != "" }
 	if target.Since != "" && !slices.ContainsFunc(sessions, isCovered) {
-		return nil, sessions[0].Transcript().CheckCursor(target.Since)
+		return nil, sessions[0].Source.Transcript().NotOwnCursor()
 	}
-	watches := make([]*session.Watch, len(sessions))
+	watches := make([]*wait.Watch, len(sessions))
 	for i, s := range sessions {
-		own := session.Target{Since: s.Transcript().OwnPart(target.Since), HasPattern: target.HasPattern}
+		own := wait.Target{Since: s.Source.Transcript().OwnPart(target.Since), HasPattern: target.HasPattern}
 		if i == 0 {
 			own.Command = target.Command
 		}
 		var err error
-		if watches[i], err = s.Watch(ctx, own); err != nil {
+		if watches[i], err = wait.On(ctx, s, own); err != nil {
 			return nil, err
 		}
 	}
@@ -92,34 +93,34 @@ func (cl *call) watchAll(ctx context.Context, refs []string, target session.Targ
 
 // A waitPlan is the checked form of the arguments that all waiting calls share.
 type waitPlan struct {
-	wait    session.Wait
+	options wait.Options
 	clamped problem.Note
 }
 
 func (cl *call) planWait(seconds float64, maxBytes int, until, match string) (p waitPlan, err error) {
-	if p.wait.Deadline, p.clamped, err = cl.deadline(seconds); err != nil {
+	if p.options.Deadline, p.clamped, err = cl.deadline(seconds); err != nil {
 		return p, err
 	}
-	if p.wait.MaxBytes, err = byteLimit(maxBytes); err != nil {
+	if p.options.MaxBytes, err = byteLimit(maxBytes); err != nil {
 		return p, err
 	}
-	if p.wait.Until, err = compile("until", until); err != nil {
+	if p.options.Until, err = compile("until", until); err != nil {
 		return p, err
 	}
 	var oneAtATime sync.Mutex // for a wait on several terminals
-	p.wait.CheckVisible = func(ctx context.Context, s *session.Session) error {
+	p.options.CheckVisible = func(ctx context.Context, s *session.Session) error {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		return cl.guard.CheckVisible(ctx, s)
 	}
-	p.wait.Progress = func(s *session.Session) {
+	p.options.Progress = func(s *session.Session) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		if cl.caller.Progress != nil {
-			cl.caller.Progress(time.Since(cl.began), fmt.Sprintf("%s: %s", s.ID(), s.Status().Foreground.Guess().State))
+			cl.caller.Progress(time.Since(cl.began), fmt.Sprintf("%s: %s", s.ID, s.Procs.Foreground.Guess().State))
 		}
 	}
-	p.wait.Match, err = compile("match", match)
+	p.options.Match, err = compile("match", match)
 	return p, err
 }
 
@@ -129,10 +130,10 @@ func compile(argument problem.Argument, expression string) (*output.Pattern, err
 }
 
 // await waits on a watch as planned, and returns the result in the front end's vocabulary.
-func (cl *call) await(ctx context.Context, w *session.Watch, p waitPlan) (Progress, error) {
-	result, err := w.Wait(ctx, p.wait)
+func (cl *call) await(ctx context.Context, w *wait.Watch, p waitPlan) (Progress, error) {
+	result, err := w.Wait(ctx, p.options)
 	if err != nil {
 		return Progress{}, err
 	}
-	return cl.progress(w.Session(), result, p.clamped), nil
+	return cl.progress(w.Session, result, p.clamped), nil
 }

@@ -132,8 +132,8 @@ func endsAsPrompt(text string) bool { return isPrompt(text) || question.MatchStr
 
 // textAfter returns what follows the shortest start of a line that is a prompt, or "" if none is. A space must follow the prompt.
 func textAfter(line string, isPrompt func(string) bool) string {
-	const longestPrompt = 300
-	for i, r := range line[:min(len(line), longestPrompt)] {
+	const lookedAt = 300
+	for i, r := range line[:min(len(line), lookedAt)] {
 		if unicode.IsSpace(r) && i > 0 && line[i-1] != ' ' && isPrompt(line[:i]) {
 			return strings.TrimSpace(line[i:])
 		}

@@ -100,7 +100,10 @@ func PollInterval(waited time.Duration) time.Duration {
 // RereadInterval is the pause before a read of a screen on which something is about to appear, after some reads in vain.
 func RereadInterval(waited time.Duration, reads int, a Abilities) time.Duration {
 	pause := max(waited/2, PollInterval(waited))
-	if a.Costly && reads > 0 { // if the screen lags, one more read will do once it has caught up
+	switch {
+	case a.Wakes: // the read itself waits for a change
+		return 0
+	case a.Costly && reads > 0: // if the screen lags, one more read will do once it has caught up
 		return max(pause, a.Lag-waited)
 	}
 	return pause

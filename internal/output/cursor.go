@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"termpilot/internal/problem"
+	"termpilot/internal/shell"
 	"termpilot/terminal"
 )
 
@@ -34,9 +35,10 @@ func Later(p, q Position) Position {
 // A cursor is a position that is given to callers, as hexadecimal numbers with dots between them.
 // There are four, then two more if it knows the screen above it, and then one or two more if that was the alternate screen.
 type cursor struct {
+	source string // the [Transcript.Command] of its text
 	at     Position
 	prefix uint16 // a checksum of its line up to that position, which shows if the line has been redrawn
-	owner  uint16 // a checksum of the transcript's name
+	owner  uint16 // a checksum of the terminal's id
 
 	above  uint8  // how many lines of the screen were above it
 	screen uint32 // a checksum of those
@@ -52,6 +54,9 @@ func (c *cursor) numbers() []any {
 
 func (c cursor) String() string {
 	text := fmt.Sprintf("%x.%x.%x.%x", c.at.Line, c.at.Column, c.prefix, c.owner)
+	if c.source != "" {
+		text = c.source + sourceSeparator + text
+	}
 	if c.above > 0 || c.alternate {
 		text += fmt.Sprintf(".%x.%x", c.above, c.screen)
 	}
@@ -64,34 +69,42 @@ func (c cursor) String() string {
 	return text
 }
 
-// parse reads what String wrote.
-func (c *cursor) parse(text string) (ok bool) {
+// parseCursor reads one terminal's part of a caller's cursor.
+func parseCursor(text string) (c cursor, ok bool) {
 	const lastLine = 1 << 60
-	fields, numbers := strings.Split(text, "."), c.numbers()
+	text = WithCommand(text, "")
+	// A stored cursor may be two joined by a plus. The one that starts with "r" is for a recording that has gone with its process.
+	if first, second, isJoined := strings.Cut(text, "+"); isJoined {
+		if text = first; strings.HasPrefix(first, "r") {
+			text = second
+		}
+	}
+	place := text
+	if source, rest, named := strings.Cut(text, sourceSeparator); named {
+		m, _ := shell.ParseLabel(source)
+		c.source, place = m.Nonce, rest
+	}
+	fields, numbers := strings.Split(place, "."), c.numbers()
 	for i, field := range fields[:min(len(fields), len(numbers))] {
 		_, _ = fmt.Sscanf(field, "%x", numbers[i]) // whatever goes wrong, the cursor then reads back differently
 	}
 	c.alternate = len(fields) >= len(numbers)-1
-	return c.String() == text && min(c.at.Line, int64(c.at.Column), c.mainEnd) >= 0 && max(c.at.Line, c.mainEnd) <= lastLine
+	return c, c.String() == text && min(c.at.Line, int64(c.at.Column), c.mainEnd) >= 0 && max(c.at.Line, c.mainEnd) <= lastLine
 }
 
 func checksum(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(text))) }
 
-// What a caller gets as one cursor may have several parts:
+// What a caller gets as one cursor may have a part for each of several terminals, with commas between:
 //
-//	3.0.0.6e6d+r2.0.0.78b2@k3vq7xna,9.4.5c3b.fb90
+//	9.4.5c3b.fb90@k3vq7xna,w2hd5qpe:2.0.0.6e6d@w2hd5qpe
 //
-// A comma comes between the parts for different terminals. Within one, a plus joins two cursors of the same place: one in
-// the terminal's text, and one in a [terminal.Recording], which has a letter before it. Last comes the id of the command that was running.
+// A part ends with the id of the command that was running, if one was. It starts with a
+// command's id if its numbers are those of that command's own text, and not the terminal's.
 const (
 	terminalSeparator = ","
-	cursorSeparator   = "+"
 	commandSeparator  = "@"
-	recordingLetter   = "r"
+	sourceSeparator   = ":"
 )
-
-// JoinCursors returns two cursors of one place as one. A read uses the first, if it can.
-func JoinCursors(first, second string) string { return first + cursorSeparator + second }
 
 // JoinTerminals returns the cursors of several terminals as one.
 func JoinTerminals(cursors []string) string {
@@ -112,70 +125,44 @@ func CommandOf(cursor string) string {
 	return id
 }
 
-// letter returns what goes before the transcript's cursors.
-func (t Transcript) letter() string {
-	if t.Recording != "" {
-		return recordingLetter
-	}
-	return ""
+// SourceOf returns the id of the command in whose own text one terminal's cursor is, or "" if it is in the terminal's.
+func SourceOf(cursor string) string {
+	c, _ := parseCursor(cursor)
+	return c.source
 }
 
-func (t Transcript) owner() uint16 { return checksum(cmp.Or(t.Recording, t.Terminal)) }
-
-// findCursor returns the transcript's own cursor in text, and its index among the cursors of the same place, or -1.
-func (t Transcript) findCursor(text string) (c cursor, index int) {
-	for part := range strings.SplitSeq(strings.TrimSpace(text), terminalSeparator) {
-		for i, place := range strings.SplitN(WithCommand(part, ""), cursorSeparator, 2) {
-			c = cursor{}
-			if numbers, ok := strings.CutPrefix(place, t.letter()); ok && c.parse(numbers) && c.owner == t.owner() {
-				return c, i
-			}
-		}
-	}
-	return c, -1
-}
-
-// OwnPart returns the part of a caller's cursor that is for this terminal, or "" if there is none.
+// OwnPart returns the part of a caller's cursor that is for this terminal, whichever of its sources that is in, or "".
 func (t Transcript) OwnPart(text string) string {
 	for part := range strings.SplitSeq(strings.TrimSpace(text), terminalSeparator) {
-		if has, _ := t.HasCursor(part); has {
+		if c, ok := parseCursor(part); ok && c.owner == checksum(t.Terminal) {
 			return part
 		}
 	}
 	return ""
 }
 
-// HasCursor reports whether text is, or holds, a cursor of this transcript. preferred says whether a read should use it.
-func (t Transcript) HasCursor(text string) (has, preferred bool) {
-	_, index := t.findCursor(text)
-	return index >= 0, index == 0
+// ownCursor returns the part of a caller's cursor that is for this very text.
+func (t Transcript) ownCursor(text string) (c cursor, ok bool) {
+	c, ok = parseCursor(t.OwnPart(text))
+	return c, ok && c.source == t.Command
 }
 
-// CheckCursor fails unless text is a cursor of this terminal.
-func (t Transcript) CheckCursor(text string) error {
-	_, err := t.parseCursor(text)
-	return err
-}
-
-func (t Transcript) parseCursor(text string) (cursor, error) {
-	c, index := t.findCursor(text)
-	if index < 0 {
-		return c, problem.New(problem.Invalid, "%s is not a cursor of %s", problem.Argument("since"), problem.ID(t.Terminal)).
-			Then(problem.Say("pass one from an earlier result for that terminal, unchanged"))
-	}
-	return c, nil
+// NotOwnCursor returns the error for a cursor that has no part for this terminal.
+func (t Transcript) NotOwnCursor() error {
+	return problem.New(problem.Invalid, "%s is not a cursor of %s", problem.Argument("since"), problem.ID(t.Terminal)).
+		Then(problem.Say("pass one from an earlier result for that terminal, unchanged"))
 }
 
 // LineOf returns the line of this transcript's cursor in text.
 func (t Transcript) LineOf(text string) int64 {
-	c, _ := t.findCursor(text)
+	c, _ := t.ownCursor(text)
 	return c.at.Line
 }
 
-// FirstUnread returns the first line of the main screen that the holder of a cursor has not seen, or zero if that is not this transcript's.
+// FirstUnread returns the first line of the main screen that the holder of a cursor has not had, or zero if it is not for this text.
 func (t Transcript) FirstUnread(text string) int64 {
-	switch c, index := t.findCursor(text); {
-	case index < 0:
+	switch c, ok := t.ownCursor(text); {
+	case !ok:
 		return 0
 	case c.alternate:
 		return c.mainEnd
@@ -184,27 +171,20 @@ func (t Transcript) FirstUnread(text string) int64 {
 	}
 }
 
-// mainEnd returns the line after the text that a full-screen program is hiding, as far as callers have had that.
-func (t Transcript) mainEnd() int64 {
-	if t.Numbering.Exact {
-		return t.Recent.ScreenTop
-	}
-	return cmp.Or(t.HiddenFrom, t.Numbering.lastEnd, t.Recent.ScreenTop)
-}
-
 // CursorAtLine returns the cursor at the start of a line.
 func (t Transcript) CursorAtLine(line int64) string { return t.cursorAt(max(line, 0), "") }
 
 // cursorAt returns the cursor that follows prefix, the masked start of a line.
 func (t Transcript) cursorAt(line int64, prefix string) string {
-	return t.letter() + t.newCursor(line, prefix).String()
+	return t.newCursor(line, prefix).String()
 }
 
 func (t Transcript) newCursor(line int64, prefix string) cursor {
-	return cursor{at: Position{line, len(prefix)}, prefix: checksum(prefix), owner: t.owner()}
+	return cursor{source: t.Command, at: Position{line, len(prefix)}, prefix: checksum(prefix), owner: checksum(t.Terminal)}
 }
 
-// EndCursor returns the cursor that follows all the text. It also remembers the screen, so that a line there counts as new once it has changed.
+// EndCursor returns the cursor that follows all the text.
+// It also remembers the screen, so that a line there counts as new once it has changed.
 func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	text, err := t.lines(ctx, terminal.Span{To: terminal.Latest, Lines: 1, Tail: true})
 	if err != nil {
@@ -212,13 +192,14 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	}
 	c := t.newCursor(lastLine(text), text.Last())
 	c.above, c.screen, err = t.rememberScreenAbove(ctx, c.at.Line)
-	if c.alternate = t.Recent.Alternate; c.alternate {
-		c.mainEnd = t.mainEnd()
-	}
-	if c.alternate && t.Numbering.Exact && err == nil {
+	switch c.alternate = t.Recent.Alternate; {
+	case t.Losses.MainScreen:
+		c.mainEnd = cmp.Or(t.HiddenFrom, t.Losses.MainEnd, t.Recent.ScreenTop)
+	case c.alternate && err == nil:
+		c.mainEnd = t.Recent.ScreenTop
 		c.mainLast, err = t.checksumOfLine(ctx, c.mainEnd-1)
 	}
-	return t.letter() + c.String(), err
+	return c.String(), err
 }
 
 func (t Transcript) checksumOfLine(ctx context.Context, line int64) (uint16, error) {

@@ -2,9 +2,8 @@ package output
 
 import (
 	"cmp"
-	"context"
 	"hash/crc32"
-	"slices"
+	"iter"
 	"strings"
 	"unicode"
 
@@ -13,28 +12,21 @@ import (
 	"termpilot/terminal"
 )
 
-// The echo of some input is the terminal showing what was typed. Output starts after
-// it. Input may hold secrets, so only its hashes are kept to find the echo by.
+// The echo of a line is the terminal showing it as it is typed. A line may hold secrets, so its echo is recognised by a hash.
+// Spaces do not count, since line editors add them and terminals trim them. Nor do line breaks: when typing reaches
+// the margin, zsh moves to the next row by itself, and the terminal does not know that the two are one line.
+//
+//	$ go test ./internal
+//	/redact
 
 const (
 	// maxEchoes is how many lines of one input are looked for.
 	maxEchoes = 32
-	// maxEchoBytes is how far into a line the end of an echo is looked for.
-	maxEchoBytes = 4 * shell.MaxLine
-	// PromptLines is how far above its last line a prompt may be redrawn when a command is entered.
+	// MaxEchoBytes is how far into a line the end of an echo is looked for.
+	MaxEchoBytes = 4 * shell.MaxLine
+	// PromptLines is how many lines a prompt is taken to have, at most, above the one that is typed on.
 	PromptLines = 4
 )
-
-// Fingerprint returns what is needed to find the echo of input that is about to be typed.
-func (t Transcript) Fingerprint(input string) store.Typed {
-	typed := store.Typed{Line: max(t.Recent.End-1, t.Recent.First), Column: len(t.Recent.Last())}
-	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		if echo := EchoOf(line); echo.Size > 0 && len(typed.Echoes) < maxEchoes {
-			typed.Echoes = append(typed.Echoes, echo)
-		}
-	}
-	return typed
-}
 
 // EchoOf returns what recognises one typed line on the screen.
 func EchoOf(line string) store.Echo {
@@ -42,150 +34,93 @@ func EchoOf(line string) store.Echo {
 	return store.Echo{Size: len(line), Hash: crc32.ChecksumIEEE([]byte(line))}
 }
 
-// EndsWith reports whether a line of the screen ends in an echo. Any line ends in the zero Echo.
-func EndsWith(line string, e store.Echo) bool { return endsWithEcho(withoutSpaces(line), e) }
-
-// withoutSpaces removes the spaces, which line editors add and terminals trim.
-func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
-
-func endsWithEcho(text string, e store.Echo) bool {
+// EndsWith reports whether some text ends in an echo. Any text ends in the zero Echo.
+func EndsWith(text string, e store.Echo) bool {
+	text = withoutSpaces(text)
 	return len(text) >= e.Size && crc32.ChecksumIEEE([]byte(text[len(text)-e.Size:])) == e.Hash
 }
 
-// An EchoSite is what the terminal shows where some input was typed.
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// An EchoSite is where a text shows a typed line.
 type EchoSite struct {
-	Echoed bool
-	// After is the position that follows the echo of its first line or, if there is none, where the text ended before the input.
-	After Position
-
-	text  terminal.Text
-	typed store.Typed
+	Prompt string   // what comes before the echo, on the first line that was looked at
+	After  Position // where the output would start
 }
 
-// FindEcho looks at the place where some input was typed.
-func (t Transcript) FindEcho(ctx context.Context, typed store.Typed) (EchoSite, error) {
-	span := terminal.Span{From: typed.Line - PromptLines, To: terminal.Latest, Lines: 48, Bytes: 16 << 10}
-	if len(typed.Echoes) > 1 {
-		span.Lines, span.Bytes = 2000, 1<<20 // behind ssh, a long command is typed as many lines
-	}
-	text, err := t.unmasked(ctx, span)
-	site := EchoSite{After: Position{typed.Line, typed.Column}, text: text, typed: typed}
-	if len(typed.Echoes) > 0 {
-		if after, echoed := afterEcho(text, typed.Line, typed.Echoes[0]); echoed {
-			site.After, site.Echoed = after, true
+// FindEcho returns the first place where a text shows a typed line, starting on one of the lines first to last.
+func FindEcho(text terminal.Text, first, last int64, typed store.Echo) (site EchoSite, ok bool) {
+	first = max(first, text.Start)
+	var (
+		above    string // the lines that have been passed, without their spaces
+		mayStart int    // how much of that is from the lines up to last
+	)
+	for n := first; n < text.After() && (n <= last || len(above)-mayStart < typed.Size); n++ {
+		line := text.Line(n)
+		for shown, after := range possibleEnds(line, n, n == first, text.Columns) {
+			joined := above + withoutSpaces(shown)
+			if start := len(joined) - typed.Size; (n <= last || start < mayStart) && EndsWith(joined, typed) {
+				return EchoSite{Prompt: beforeNonSpace(text.Line(first), start), After: after}, true
+			}
+		}
+		if above += withoutSpaces(line); n <= last {
+			mayStart = len(above)
 		}
 	}
-	return site, err
+	return EchoSite{}, false
 }
 
-// ChangesAfter returns what has appeared since some input was typed, apart from the echo of its first line.
-func (t Transcript) ChangesAfter(ctx context.Context, typed store.Typed) (Changes, error) {
-	site, err := t.FindEcho(ctx, typed)
-	if site.Echoed {
-		site.After = site.afterBlankRow(site.After)
-	}
-	c, index := t.findCursor(typed.Cursor)
-	if err != nil || index < 0 {
-		return Changes{From: site.After}, err
-	}
-	news, err := t.ChangesSince(ctx, typed.Cursor)
-	if site.Echoed && !c.alternate {
-		news.From = site.After
-	}
-	return news, err
-}
-
-// StartMarker is [FindStart] among the lines that follow the input.
-func (l EchoSite) StartMarker(nonce string) (line int64, ok bool) { return FindStart(l.text, nonce) }
-
-// A CommandEcho is how much of a command has been echoed.
-type CommandEcho int
-
-// The amounts.
-const (
-	NoEcho   CommandEcho = iota
-	SomeEcho             // its first lines
-	AllEcho
-)
-
-// AfterCommand returns the position that follows the echo of all of a command's lines, and its shell's preamble.
-// It also looks a little above the prompt's line, since some themes redraw a tall prompt as a short one when a command is entered.
-func (l EchoSite) AfterCommand(run *store.Run) (Position, CommandEcho) {
-	if len(l.typed.Echoes) == 0 {
-		return Position{}, NoEcho
-	}
-	after, ok := l.After, l.Echoed
-	prompt, _ := l.text.Select(terminal.Span{From: l.typed.Line, To: l.typed.Line + 1})
-	isUntouched := l.text.End-1 == l.typed.Line && len(prompt.Last()) == l.typed.Column
-	for n := min(l.typed.Line, lineAfter(l.text)) - 1; !ok && !isUntouched && n >= l.text.Start; n-- {
-		line := l.text.Lines[n-l.text.Start]
-		if m, _, isMarker := shell.CutMarker(line); isMarker && m.Nonce != run.Nonce {
-			break // what is above it belongs to an earlier command
+// possibleEnds gives each start of the line with the number n that an echo could end with, and the position that would follow the echo.
+func possibleEnds(line string, n int64, isTypedOn bool, columns int) iter.Seq2[string, Position] {
+	return func(yield func(string, Position) bool) {
+		nextLine := Position{Line: n + 1}
+		if !yield(line, nextLine) || !yield(terminal.WithoutRightPrompt(line, columns), nextLine) {
+			return
 		}
-		after, ok = Position{Line: n + 1}, endsWithEcho(withoutSpaces(terminal.WithoutRightPrompt(line, l.text.Columns)), l.typed.Echoes[0])
-	}
-	if !ok {
-		return Position{}, NoEcho
-	}
-	if run.Nonce == "" { // it was sent as keys, so each of its lines runs before the next is echoed
-		return l.afterBlankRow(after), AllEcho
-	}
-	for _, echo := range l.typed.Echoes[1:] {
-		next, echoed := afterEcho(l.text, after.Line, echo)
-		if !echoed {
-			return after, SomeEcho
+		// A right-hand prompt may be only one space away.
+		if gap := columns - terminal.Width(Head(line, MaxEchoBytes)); isTypedOn && 0 <= gap && gap <= 1 {
+			for end := strings.LastIndexByte(line, ' '); end > 0; end = strings.LastIndexByte(line[:end], ' ') {
+				if !yield(line[:end], nextLine) {
+					return
+				}
+			}
 		}
-		after = next
+		// An echo that fills its row exactly is joined to the output beneath it.
+		width := 0
+		for column, r := range Head(line, MaxEchoBytes) {
+			if width > 0 && width%max(columns, 1) == 0 && !yield(line[:column], Position{n, column}) {
+				return
+			}
+			width += terminal.RuneWidth(r)
+		}
 	}
-	if run.Shell.Editing && run.Shell.Dialect.Traits().SkipsRow {
-		after = l.afterBlankRow(after)
-	}
-	if run.Preamble > 0 {
-		after = Position{Line: after.Line + int64(run.Preamble)}
-	}
-	return after, AllEcho
 }
 
-// afterBlankRow moves the position that follows an echo past a blank row that is no output.
+// beforeNonSpace returns the start of a line, up to where it has had so many bytes that are not spaces, and another follows.
+func beforeNonSpace(line string, count int) string {
+	for i, r := range line {
+		if unicode.IsSpace(r) {
+			continue
+		}
+		if count -= len(string(r)); count < 0 {
+			return line[:i]
+		}
+	}
+	return line
+}
+
+// SkipBlankRow moves the position that follows an echo past a blank row that is no output.
 // After an echo that fills its row, most line editors have moved to the next one before Enter does.
-func (l EchoSite) afterBlankRow(after Position) Position {
-	around, _ := l.text.Select(terminal.Span{From: after.Line - 1, To: after.Line + 1})
-	if after.Column == 0 && len(around.Lines) == 2 && terminal.FillsRow(around.Lines[0], l.text.Columns) && around.Last() == "" {
+func SkipBlankRow(text terminal.Text, after Position) Position {
+	echo := terminal.WithoutRightPrompt(text.Line(after.Line-1), text.Columns)
+	if after.Column == 0 && after.Line < text.After() && text.Line(after.Line) == "" && terminal.FillsRow(echo, text.Columns) {
 		after.Line++
 	}
 	return after
 }
 
-// afterEcho returns the position that follows an echo that begins on a line, or a little below. The echo usually
-// ends a line. One that fills its row exactly is joined to the output beneath it, so row ends are tried too.
-func afterEcho(text terminal.Text, from int64, echo store.Echo) (Position, bool) {
-	var above string
-	ends := func(text string) bool { return endsWithEcho(above+withoutSpaces(text), echo) }
-	for i, line := range text.Lines {
-		n := text.Start + int64(i)
-		if n < from {
-			continue
-		}
-		if ends(line) || ends(terminal.WithoutRightPrompt(line, text.Columns)) {
-			return Position{Line: n + 1}, true
-		}
-		width := 0
-		for column, r := range Head(line, maxEchoBytes) {
-			if width > 0 && width%max(text.Columns, 1) == 0 && ends(line[:column]) {
-				return Position{n, column}, true
-			}
-			width += terminal.RuneWidth(r)
-		}
-		// Go on only while this line could be the prompt, or part of the echo.
-		above += withoutSpaces(line)
-		if n > from+PromptLines && len(above) > echo.Size {
-			break
-		}
-	}
-	return Position{}, false
-}
-
-// NeedsStartMarker reports whether the echo of a command could not be relied on to show where its output starts. A line editor shows only as much as fits the screen.
+// NeedsStartMarker reports whether the echo of a command could not be relied on to show where its output starts.
+// A line editor shows only as much of a command as fits the screen.
 func NeedsStartMarker(command string, text terminal.Text) bool {
 	const leastUsualHeight = 24
 	rows := PromptLines + 1
@@ -193,19 +128,5 @@ func NeedsStartMarker(command string, text terminal.Text) bool {
 		rows += terminal.RowsOf(line, text.Columns)
 	}
 	redraws := strings.ContainsFunc(command, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
-	return rows > min(cmp.Or(text.Height, leastUsualHeight), maxEchoes) || len(command) > maxEchoBytes/2 || redraws
-}
-
-// withoutEchoes returns lines with the first that shows each of echoes left blank.
-func withoutEchoes(lines []string, echoes []store.Echo) []string {
-	if len(echoes) == 0 {
-		return lines
-	}
-	lines = slices.Clone(lines)
-	for i := 0; i < len(lines) && len(echoes) > 0; i++ {
-		if endsWithEcho(withoutSpaces(lines[i]), echoes[0]) {
-			lines[i], echoes = "", echoes[1:]
-		}
-	}
-	return lines
+	return rows > min(cmp.Or(text.Height, leastUsualHeight), maxEchoes) || len(command) > MaxEchoBytes/2 || redraws
 }

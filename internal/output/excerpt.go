@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"termpilot/internal/output/redact"
 	"termpilot/terminal"
@@ -40,16 +41,34 @@ func (e *Excerpt) count() {
 
 // Since returns the start of what is new since a cursor was given out.
 func (t Transcript) Since(ctx context.Context, cursor string, size Size) (Excerpt, error) {
-	news, err := t.ChangesSince(ctx, cursor)
+	changes, err := t.ChangesSince(ctx, cursor)
 	if err != nil {
 		return Excerpt{}, err
 	}
-	from, wiped := t.skipWiped(news.Start())
+	from, wiped := t.skipWiped(changes.Start())
 	e, err := t.startOf(ctx, from, terminal.Latest, size)
-	e.Missed = e.Missed || wiped || t.Numbering.uncertain
+	e.Missed = e.Missed || wiped || t.Losses.NewLines
 	if err == nil && !e.Cut {
 		e.Cursor, err = t.EndCursor(ctx)
 	}
+	return e, err
+}
+
+// Continue adds to an excerpt from another source what is new since a cursor of this one, as far as that fits the same size.
+func (t Transcript) Continue(ctx context.Context, e Excerpt, cursor string, size Size) (Excerpt, error) {
+	if e.Lines > 0 {
+		size.Bytes -= len(e.masked) + 1
+	}
+	if isFull := size.Bytes < utf8.UTFMax || size.Lines > 0 && size.Lines <= e.Lines; isFull && e.Lines > 0 {
+		e.Cursor, e.Cut = cursor, true
+		return e, nil
+	}
+	size.Lines = max(size.Lines-e.Lines, 0)
+	rest, err := t.Since(ctx, cursor, size)
+	if e.Lines > 0 && rest.Lines > 0 {
+		e.masked += "\n"
+	}
+	e.masked, e.Lines, e.Cut, e.Missed, e.Cursor = e.masked+rest.masked, e.Lines+rest.Lines, rest.Cut, e.Missed || rest.Missed, rest.Cursor
 	return e, err
 }
 
@@ -153,7 +172,7 @@ func (t Transcript) endOf(ctx context.Context, from Position, to int64, size Siz
 	if len(text.Lines) > 0 {
 		e.count()
 	}
-	e.first = lineAfter(text) - int64(e.rows)
+	e.first = text.After() - int64(e.rows)
 	firstWanted := from.Line
 	if size.Lines > 0 {
 		firstWanted = max(firstWanted, min(to, text.End)-int64(size.Lines))

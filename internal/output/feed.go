@@ -36,7 +36,8 @@ func (f *Feed) Rest(from Position) Position {
 // Give passes on the lines of an output, up to a line, that it has not passed on yet. A line that has been
 // redrawn is passed on again: before the next new one or, with last set, now. A progress bar so costs few lines.
 func (f *Feed) Give(ctx context.Context, t Transcript, from Position, to int64, last bool) error {
-	if left := max(t.Recent.End-from.Line, 0); left < f.given && !t.Recent.Alternate { // lines have been erased, so whatever takes their places is new
+	// If lines have been erased, whatever takes their places is new.
+	if left := max(t.Recent.End-from.Line, 0); left < f.given && !t.Recent.Alternate {
 		f.given = left
 		maps.DeleteFunc(f.onScreen, func(place int64, _ uint32) bool { return place >= left })
 	}

@@ -2,10 +2,12 @@ package output
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"termpilot/internal/shell"
+	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
@@ -51,7 +53,7 @@ func withoutHidden(text string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isHidden), "\n")
 }
 
-// EndsInText reports whether a command's visible end marker has been put in the middle of its output, some of which that may have pushed off or erased.
+// EndsInText reports whether a command's visible end marker is in the middle of its output, and so may have erased some of that.
 func EndsInText(text terminal.Text, nonce string) bool {
 	return slices.ContainsFunc(text.Lines[max(len(text.Lines)-2*PromptLines, 0):], func(line string) bool {
 		m, _, _ := shell.CutMarker(line)
@@ -76,8 +78,47 @@ func FindEnd(text terminal.Text, nonce string) (line int64, exitCode *int, ok bo
 	return findMarker(text, nonce, true)
 }
 
-// isMarker reports whether a line is a command's start marker or, with isEnd, its end marker.
-func isMarker(line, nonce string, isEnd bool) bool {
+// ShowsMarkers reports whether the text will have a command's start marker, and its end marker.
+func (t Transcript) ShowsMarkers(run *store.Run) (start, end bool) {
+	if run == nil || run.Nonce == "" {
+		return false, false
+	}
+	end = run.Markers != shell.Invisible || t.HasMarks
+	return end && run.Markers != shell.EndLine, end
+}
+
+// BetweenMarkers returns the output of a command, if text holds its start marker, and its end marker or no end so far.
+func BetweenMarkers(text terminal.Text, id string, isRunning bool) (site Site, ok bool) {
+	start, started := FindStart(text, id)
+	if end, _, ended := FindEnd(text, id); started && ended {
+		return Site{From: Position{Line: start}, To: max(start, end), Found: true}, true
+	}
+	return Site{From: Position{Line: start}, To: text.End, Found: isRunning}, started && (isRunning || text.Behind)
+}
+
+// searchedBytes is how much of a terminal's text is looked through for a command's echo or its visible marker.
+const searchedBytes = 1 << 20
+
+// Searchable returns as much of the text as is looked through for an echo or a marker, with no secret masked.
+func (t Transcript) Searchable(ctx context.Context) (terminal.Text, error) {
+	if t.Recent.Start <= t.Recent.First {
+		return t.Recent, nil
+	}
+	return t.Fetch(ctx, terminal.Span{To: t.Recent.End, Bytes: searchedBytes, Tail: true, AllMarks: true})
+}
+
+// SearchMarker returns the line of a command's start marker or, with isEnd, of its end marker. It also looks above the latest lines.
+func (t Transcript) SearchMarker(ctx context.Context, nonce string, isEnd bool) (line int64, found bool, err error) {
+	if line, _, found = findMarker(t.Recent, nonce, isEnd); found || nonce == "" {
+		return line, found, nil
+	}
+	text, err := t.Searchable(ctx)
+	line, _, found = findMarker(text, nonce, isEnd)
+	return line, found && line <= t.Recent.End, err
+}
+
+// IsMarker reports whether a line is a command's start marker or, with isEnd, its end marker.
+func IsMarker(line, nonce string, isEnd bool) bool {
 	_, _, ok := findMarker(terminal.Text{Lines: []string{line}}, nonce, isEnd)
 	return ok
 }
@@ -98,15 +139,15 @@ func findMarker(text terminal.Text, nonce string, isEnd bool) (line int64, exitC
 		if !strings.Contains(l, nonce) {
 			continue
 		}
-		if line, m, ok := markerOn(text, i); ok && m.Nonce == nonce && m.End == isEnd {
+		if line, m, ok := MarkerOn(text, i); ok && m.Nonce == nonce && m.End == isEnd {
 			return line, m.ExitCode, true
 		}
 	}
 	return 0, nil, false
 }
 
-// markerOn reads the marker on text.Lines[i]. line is where the output starts or, for an end marker, the line after it.
-func markerOn(text terminal.Text, i int) (line int64, m shell.Marker, ok bool) {
+// MarkerOn reads the marker on text.Lines[i]. line is where the output starts or, for an end marker, the line after it.
+func MarkerOn(text terminal.Text, i int) (line int64, m shell.Marker, ok bool) {
 	m, rest, ok := shell.CutMarker(text.Lines[i])
 	line = text.Start + int64(i)
 	switch {

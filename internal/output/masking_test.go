@@ -37,7 +37,7 @@ func TestMaskingDoesNotDependOnTheSpan(t *testing.T) {
 		} {
 			plain, _ := tr.unmasked(t.Context(), span)
 			got, err := tr.lines(t.Context(), span)
-			if err != nil || got.Start != plain.Start || !slices.Equal(got.Lines, want[plain.Start:lineAfter(plain)]) {
+			if err != nil || got.Start != plain.Start || !slices.Equal(got.Lines, want[plain.Start:plain.After()]) {
 				t.Fatalf("%+v gives %.80q from line %d, %v", span, got.Lines, got.Start, err)
 			}
 		}

@@ -80,7 +80,8 @@ func (t Transcript) fit(d digest, shape Shape) Output {
 	kept := shape.kept()
 	// These lines are all in memory, so neither call can fail.
 	head, _ := all.startOf(context.Background(), Position{}, int64(d.headEnd), Size{Bytes: max((room-len(kept))*3/10, 1)})
-	end, _ := all.endOf(context.Background(), Position{Line: int64(d.tailStart)}, terminal.Latest, Size{Bytes: max(room-len(kept)-len(head.masked), 1)})
+	rest := Size{Bytes: max(room-len(kept)-len(head.masked), 1)}
+	end, _ := all.endOf(context.Background(), Position{Line: int64(d.tailStart)}, terminal.Latest, rest)
 	if !shape.isLackingIn(head.masked + "\n" + end.masked) {
 		kept = ""
 	}
@@ -97,7 +98,7 @@ func (t Transcript) fit(d digest, shape Shape) Output {
 	if end.rows > 0 {
 		omittedTo = d.lines[end.first].line
 	}
-	if out.OmittedLines = max(omittedTo-omittedFrom, 0); t.Numbering.Exact {
+	if out.OmittedLines = max(omittedTo-omittedFrom, 0); !t.Losses.Count {
 		out.OmittedLines += d.lost
 	}
 	out.Text = tail(head.masked+"\n"+Gap(out.OmittedLines)+"\n"+kept+end.masked, shape.MaxBytes)

@@ -78,9 +78,10 @@ func (p *Pattern) find(ctx context.Context, text string) int {
 	return at[0]
 }
 
-// matches tries the text as it was printed and as it is shown, since whoever wrote the pattern may not know of its tabs and trailing spaces.
+// matches tries the text as it was printed and as it is shown, since a caller may not know of its tabs and trailing spaces.
 func (p *Pattern) matches(ctx context.Context, text string) bool {
-	if found := p.find(ctx, text) >= 0; found || !strings.Contains(text, "\t") && !strings.Contains(text, " \n") && !strings.HasSuffix(text, " ") {
+	found := p.find(ctx, text) >= 0
+	if found || !strings.Contains(text, "\t") && !strings.Contains(text, " \n") && !strings.HasSuffix(text, " ") {
 		return found
 	}
 	lines := strings.Split(text, "\n")

@@ -21,8 +21,8 @@ type Reprint struct {
 
 // FindReprint looks for a second printing of the text before a cursor, if that is one of this transcript's.
 func (t Transcript) FindReprint(ctx context.Context, since string) (Reprint, error) {
-	c, index := t.findCursor(since)
-	if index < 0 || c.above == 0 || c.alternate || t.Recent.Alternate || t.Recent.Clipped || t.Screens == nil {
+	c, ok := t.ownCursor(since)
+	if !ok || c.above == 0 || c.alternate || t.Recent.Alternate || t.Recent.Clipped {
 		return Reprint{}, nil
 	}
 	top := c.at.Line - int64(c.above)
@@ -55,6 +55,21 @@ func (t Transcript) FindReprint(ctx context.Context, since string) (Reprint, err
 		r.End = end
 	}
 	return r, nil
+}
+
+// FindRead takes a cursor from another source, and looks from a line on for the first place that shows what its holder last read.
+// It returns the position after that, or the start of the line if there is no such place.
+func (t Transcript) FindRead(ctx context.Context, other string, from int64) (Position, error) {
+	c, _ := parseCursor(other)
+	text, err := t.linesToHash(ctx, terminal.Span{From: from, To: terminal.Latest, Bytes: searchedBytes})
+	then, now := t.Screens.LoadScreen(t.Terminal, c.screen), hashesOf(text.Lines)
+	for i, line := range text.Lines {
+		above := now[max(i-int(c.above), 0)*hashBytes : i*hashBytes]
+		if c.at.Column <= len(line) && checksum(line[:c.at.Column]) == c.prefix && bytes.HasSuffix(then, above) {
+			return Position{text.Start + int64(i), c.at.Column}, err
+		}
+	}
+	return Position{Line: from}, err
 }
 
 // bestOverlap takes the hashes of two texts, and slides the old one along the new until most lines are equal; some may have been

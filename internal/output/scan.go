@@ -31,46 +31,62 @@ type Scanner struct {
 	done Position // the pattern is not in the text before this
 }
 
-// SkipTo makes the next scan start no earlier than a line.
-func (s *Scanner) SkipTo(line int64) { s.done = Later(s.done, Position{Line: line}) }
+// SkipTo makes the next scan start no earlier than a position.
+func (s *Scanner) SkipTo(p Position) { s.done = Later(s.done, p) }
 
-// Scan reports whether the pattern is in some news. It does not try again the lines
+// Scan reports whether the pattern is in some changes. It does not try again the lines
 // that can no longer change. If it is still matching at giveUp, it fails with [ErrTooSlow].
-func (s *Scanner) Scan(ctx context.Context, t Transcript, news Changes, giveUp time.Time) (found bool, err error) {
+func (s *Scanner) Scan(ctx context.Context, t Transcript, changes Changes, giveUp time.Time) (found bool, err error) {
 	matching, cancel := context.WithDeadline(ctx, giveUp)
 	defer cancel()
-	start := news.From
+	start := changes.From
 	if s.Input != nil {
 		sinceInput, err := t.ChangesAfter(ctx, *s.Input)
 		if err != nil {
 			return false, err
 		}
-		news = Newer(sinceInput, news)
+		changes = Newer(sinceInput, changes)
 	}
-	news = news.After(s.done)
-	changed := slices.DeleteFunc(slices.Clone(news.Redrawn), func(line int64) bool { return slices.Contains(news.Moved, line) })
+	changes = changes.After(s.done)
+	changed := slices.DeleteFunc(slices.Clone(changes.Redrawn), func(line int64) bool { return slices.Contains(changes.Moved, line) })
 	redrawn, err := t.linesAt(ctx, changed)
 	if err != nil || len(redrawn) > 0 && s.finds(matching, redrawn) {
 		return err == nil, err
 	}
-	for from, _ := t.skipWiped(news.From); from.Line < t.Recent.End; {
+	for from, _ := t.skipWiped(changes.From); from.Line < t.Recent.End; {
 		page, skipped, err := t.linesFrom(ctx, from, terminal.Span{To: terminal.Latest, Bytes: pageBytes})
 		switch {
 		case err != nil || len(page.Lines) == 0:
 			return false, err
 		case s.finds(matching, page.Lines):
 			return true, nil
-		case s.Resumed && from == start && skipped != "" && !s.Pattern.matches(matching, skipped) && s.Pattern.matches(matching, skipped+page.Lines[0]):
+		case s.Resumed && from == start && s.isCompleted(matching, skipped, page.Lines[0]):
 			return true, nil
 		case ctx.Err() != nil:
 			return false, ctx.Err()
 		case matching.Err() != nil:
 			return false, ErrTooSlow
 		}
-		from = Position{Line: lineAfter(page)}
+		from = Position{Line: page.After()}
 		s.done = Later(s.done, Position{Line: min(from.Line, t.Recent.ScreenTop) - 1}) // the screen may yet be redrawn
 	}
 	return false, nil
+}
+
+// isCompleted reports whether the pattern is not in the old start of a line, and is there once the rest has been added.
+func (s *Scanner) isCompleted(ctx context.Context, old, rest string) bool {
+	return old != "" && !s.Pattern.matches(ctx, old) && s.Pattern.matches(ctx, old+rest)
+}
+
+// withoutEchoes returns lines with the first that shows each of echoes left blank.
+func withoutEchoes(lines []string, echoes []store.Echo) []string {
+	lines = slices.Clone(lines)
+	for i := 0; i < len(lines) && len(echoes) > 0; i++ {
+		if EndsWith(lines[i], echoes[0]) {
+			lines[i], echoes = "", echoes[1:]
+		}
+	}
+	return lines
 }
 
 // finds tries the pattern on lines, without the markers and the echo of the input's later lines.

@@ -81,7 +81,7 @@ func (s *Search) add(ctx context.Context, t Transcript, page terminal.Text, line
 // line has left the scrollback. If searched lacks some, it reads a page at a time, since they may be huge.
 func (s *Search) withContext(ctx context.Context, t Transcript, searched terminal.Text, line int64) (shown []string, err error) {
 	from, to := line-int64(s.Context), min(line+int64(s.Context)+1, t.Recent.End)
-	if searched.Start <= from && to <= lineAfter(searched) {
+	if searched.Start <= from && to <= searched.After() {
 		for _, l := range searched.Lines[from-searched.Start : to-searched.Start] {
 			shown = append(shown, s.aroundMatch(ctx, l, maxShownLine))
 		}
@@ -98,7 +98,7 @@ func (s *Search) withContext(ctx context.Context, t Transcript, searched termina
 		for _, l := range page.Lines {
 			shown = append(shown, s.aroundMatch(ctx, l, maxShownLine))
 		}
-		from = lineAfter(page)
+		from = page.After()
 	}
 	return shown, nil
 }

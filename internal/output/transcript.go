@@ -1,9 +1,3 @@
-// Package output treats a terminal's text as numbered lines, and cuts from it
-// what callers ask for: the last lines, what follows a cursor, a command's output,
-// or the lines that match a pattern.
-//
-// Start with [Transcript]. Its methods mask secrets before they cut or search
-// anything, so no part of a secret can be left over at an edge.
 package output
 
 import (
@@ -12,33 +6,67 @@ import (
 	"slices"
 	"strings"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/output/redact"
 	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
-// A Transcript is one terminal's text at one moment.
+// A Transcript is a source's text at one moment.
 type Transcript struct {
 	Terminal string // its id
-	// Recording is set if this is the text of a [terminal.Recording], and is that one's nonce.
-	Recording string
-	// Recent is the latest read of the terminal, unmasked. It holds the last lines, or all of them.
+	// Command is set if the text has only the output of the command with that id, and so has line numbers of its own.
+	Command string
+	// Recent is the latest read, unmasked. It holds the last lines, or all of them.
 	Recent terminal.Text
 	// Fetch reads lines that are older than those in Recent.
-	Fetch     func(context.Context, terminal.Span) (terminal.Text, error)
-	Numbering Numbering
-	Screens   Screens // may be nil
-	Redact    bool    // mask secrets
+	Fetch   func(context.Context, terminal.Span) (terminal.Text, error)
+	Losses  Losses
+	Screens Screens
+	Redact  bool // mask secrets
+	// HasMarks is set if a shell's invisible marks show in the text, as [terminal.Text.Marks].
+	HasMarks bool
+	// OnlyMarkersOf, if set, has the names in all the markers that can be in the text. Anything else only looks like one.
+	OnlyMarkersOf []string
+
 	// AtPrompt is set if a shell is reading a line, so that dim text at the cursor is only its suggestion.
 	AtPrompt bool
-	// OnlyMarkersOf, if set, has the nonces of all the markers that can be in the lines to be read. Anything else only looks like one.
-	OnlyMarkersOf []string
-	// HiddenFrom, if set, is the first line that no caller has had, because a full-screen program is hiding it.
-	HiddenFrom int64
+	// EmptyPrompts are the [detect.Screen.EmptyPrompts] of the terminal.
+	EmptyPrompts []uint32
 	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
 	PromptHeight *int
+	// HiddenFrom, if set, is the first line that no caller has had, because a full-screen program is hiding it.
+	HiddenFrom int64
 
 	outputEnd Position // see [Transcript.EndingAt]
+}
+
+// Losses are what a source has been unable to keep track of. The zero value has none.
+type Losses struct {
+	// MainScreen is set while a full-screen program's lines have taken the numbers of the
+	// main screen's, which cannot be read meanwhile. MainEnd is where those ended, or zero.
+	MainScreen bool
+	MainEnd    int64
+	// Count is set if a gap in the line numbers does not tell how many lines have gone.
+	Count bool
+	// NewLines is set if some new lines may have been taken for old ones, because the text repeated itself.
+	NewLines bool
+	// When the screen was last wiped, as by `clear`, its first line had the number WipedFrom. WipedTo is that of the next one written.
+	WipedFrom, WipedTo int64
+}
+
+// skipWiped moves a position that was on a screen which has since been wiped to what
+// was written next. Reading on from where it was would take in all the scrollback.
+func (t Transcript) skipWiped(p Position) (_ Position, moved bool) {
+	if l := t.Losses; l.WipedFrom <= p.Line && p.Line < t.Recent.First && l.WipedTo > t.Recent.First {
+		return Position{Line: l.WipedTo}, true
+	}
+	return p, false
+}
+
+// Look returns the end of the text, for judging what its last line is.
+func (t Transcript) Look() detect.Screen {
+	return detect.Screen{Text: t.Recent, EmptyPrompts: t.EmptyPrompts}
 }
 
 // EndingAt returns the transcript to cut the output at a site from. It lacks any prompt that shares the output's last line.
@@ -49,7 +77,8 @@ func (t Transcript) EndingAt(site Site) Transcript {
 
 // HasLostText reports whether there may have been older text than the terminal now holds.
 func (t Transcript) HasLostText() bool {
-	return t.Recent.Clipped || t.Recent.Rows == nil && t.Recent.First > 0 // lines that were read by rows need not start at zero
+	// Lines that were read by rows need not start at zero.
+	return t.Recent.Clipped || t.Recent.Rows == nil && t.Recent.First > 0
 }
 
 // unmasked returns the lines that span selects, as the terminal shows them. It fetches them only if Recent lacks some.
@@ -98,7 +127,7 @@ func (t Transcript) lines(ctx context.Context, span terminal.Span) (terminal.Tex
 	if err != nil || len(text.Lines) == 0 {
 		return text, err
 	}
-	end := lineAfter(text)
+	end := text.After()
 	if lacksContext(above, text.Lines[0], text.Start-text.First, text.Columns) {
 		above, err = t.neighbours(ctx, terminal.Span{To: text.Start, Tail: true})
 	}
@@ -119,11 +148,11 @@ func (t Transcript) withMargins(ctx context.Context, span terminal.Span) (text t
 		return terminal.Text{}, nil, nil, err
 	}
 	text, complete := wide.Select(span)
-	if !complete || !span.Tail && lineAfter(text) == lineAfter(wide) && lineAfter(wide) < span.To { // long lines have used up the room
+	if !complete || !span.Tail && text.After() == wide.After() && wide.After() < span.To { // long lines have used up the room
 		text, err = t.unmasked(ctx, span)
 		return text, nil, nil, err
 	}
-	above, below = wide.Lines[:text.Start-wide.Start], wide.Lines[lineAfter(text)-wide.Start:]
+	above, below = wide.Lines[:text.Start-wide.Start], wide.Lines[text.After()-wide.Start:]
 	return text, above[max(len(above)-redact.Margin, 0):], below[:min(len(below), redact.Margin)], nil
 }
 
@@ -131,7 +160,7 @@ func (t Transcript) withMargins(ctx context.Context, span terminal.Span) (text t
 func (t Transcript) widen(span terminal.Span) terminal.Span {
 	const marginBytes = 4 << 10
 	if text, complete := t.Recent.Select(span); complete { // then no more need be fetched than the margin itself
-		span = terminal.Span{From: text.Start, To: lineAfter(text), Tail: true, AllMarks: span.AllMarks}
+		span = terminal.Span{From: text.Start, To: text.After(), Tail: true, AllMarks: span.AllMarks}
 	}
 	span.From, span.To = span.From-redact.Margin, span.To+redact.Margin
 	if span.Lines > 0 {
@@ -162,7 +191,7 @@ func (t Transcript) neighbours(ctx context.Context, span terminal.Span) ([]strin
 	return text.Lines, err
 }
 
-// shownLines is [Transcript.lines], but does not count markers towards span.Lines.
+// shownLines returns the masked lines that span selects, and does not count markers towards span.Lines.
 func (t Transcript) shownLines(ctx context.Context, span terminal.Span) (terminal.Text, error) {
 	for wanted := span.Lines; ; {
 		text, err := t.lines(ctx, span)
@@ -174,7 +203,7 @@ func (t Transcript) shownLines(ctx context.Context, span terminal.Span) (termina
 	}
 }
 
-// linesFrom is [Transcript.lines] from a position, which may be partway through a line. skipped is the
+// linesFrom returns the masked lines from a position, which may be partway through a line. skipped is the
 // start of that line, up to the position. If only white space follows the position on its line, the line is left out.
 func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.Span) (text terminal.Text, skipped string, err error) {
 	span.From = from.Line
@@ -185,7 +214,7 @@ func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.
 		}
 	}
 	text, err = t.shownLines(ctx, span)
-	if end := t.outputEnd; end.Column > 0 && text.Start <= end.Line && end.Line < lineAfter(text) {
+	if end := t.outputEnd; end.Column > 0 && text.Start <= end.Line && end.Line < text.After() {
 		text.Lines = slices.Clone(text.Lines)
 		text.Lines[end.Line-text.Start] = Head(text.Lines[end.Line-text.Start], end.Column)
 	}
@@ -201,8 +230,5 @@ func (t Transcript) linesFrom(ctx context.Context, from Position, span terminal.
 	return text, skipped, nil
 }
 
-// lineAfter returns the number of the line that follows text.Lines.
-func lineAfter(text terminal.Text) int64 { return text.Start + int64(len(text.Lines)) }
-
 // lastLine returns the number of the last of text.Lines or, if there are none, of the line where they would start.
-func lastLine(text terminal.Text) int64 { return max(lineAfter(text)-1, text.Start) }
+func lastLine(text terminal.Text) int64 { return max(text.After()-1, text.Start) }

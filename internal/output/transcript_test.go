@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"termpilot/internal/output/scraped/ledger"
 	"termpilot/internal/problem"
 	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
@@ -22,7 +21,7 @@ func of(lines ...string) Transcript {
 		return text, nil
 	}
 	recent, _ := fetch(context.Background(), terminal.Span{To: terminal.Latest, Lines: 2, Tail: true})
-	return Transcript{Terminal: "pty-a", Recent: recent, Fetch: fetch, Redact: true}
+	return Transcript{Terminal: "pty-a", Recent: recent, Fetch: fetch, Redact: true, Screens: remembered}
 }
 
 func pattern(t *testing.T, expression string) *Pattern {
@@ -54,30 +53,34 @@ func TestWhatIsNewSinceACursor(t *testing.T) {
 // screens is a [Screens] in memory.
 type screens map[uint32][]byte
 
+// remembered are the screens of every transcript from [of]. A key is a checksum of its screen, so tests can share them.
+var remembered = screens{}
+
 func (s screens) SaveScreen(_ string, key uint32, hashes []byte) { s[key] = hashes }
 func (s screens) LoadScreen(_ string, key uint32) []byte         { return s[key] }
 
 func TestRedrawnLinesAreNew(t *testing.T) {
-	remembered, before := screens{}, of("old", "a", "b", "$")
-	before.Screens = remembered
-	cursor, err := before.EndCursor(t.Context())
+	cursor, err := of("old", "a", "b", "$").EndCursor(t.Context())
 	rig.Must(t, err)
-	const firstReleases = "3.1.b5c.78e7" // never change it
+	// These are as releases gave them out. Never change them.
+	const plain, joined, joinedOtherWay = "3.1.b5c.78e7", "3.1.b5c.78e7+r2.0.0.78b2@k3vq7xna", "r2.0.0.78b2+3.1.b5c.78e7"
 	for name, c := range map[string]struct {
 		now     Transcript
 		cursor  string
 		screens Screens
 		want    string
 	}{
-		"one has changed":            {of("old", "a", "B", "$"), cursor, remembered, "[2] {3 1}"},
-		"and has scrolled off since": {of("old", "A", "b", "$", "c", "d", "e"), cursor, remembered, "[1] {3 1}"},
-		"only its end is finished":   {of("old", "a", "b ", "$"), cursor, remembered, "[] {3 1}"},
-		"the screen is forgotten":    {of("old", "a", "B", "$"), cursor, screens{}, "[1 2] {3 1}"},
-		"the first release's cursor": {of("old", "a", "B", "$"), firstReleases, remembered, "[] {3 1}"},
+		"one has changed":                {of("old", "a", "B", "$"), cursor, remembered, "[2] {3 1}"},
+		"and has scrolled off since":     {of("old", "A", "b", "$", "c", "d", "e"), cursor, remembered, "[1] {3 1}"},
+		"only its end is finished":       {of("old", "a", "b ", "$"), cursor, remembered, "[] {3 1}"},
+		"the screen is forgotten":        {of("old", "a", "B", "$"), cursor, screens{}, "[1 2] {3 1}"},
+		"a cursor with no screen":        {of("old", "a", "B", "$"), plain, remembered, "[] {3 1}"},
+		"one joined to a recording's":    {of("old", "a", "B", "$"), joined, remembered, "[] {3 1}"},
+		"one that follows a recording's": {of("old", "a", "B", "$"), joinedOtherWay, remembered, "[] {3 1}"},
 	} {
 		c.now.Screens = c.screens
-		news, err := c.now.ChangesSince(t.Context(), c.cursor)
-		if got := fmt.Sprint(news.Redrawn, news.From); err != nil || got != c.want {
+		changes, err := c.now.ChangesSince(t.Context(), c.cursor)
+		if got := fmt.Sprint(changes.Redrawn, changes.From); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v, want %s", name, got, err, c.want)
 		}
 	}
@@ -162,9 +165,10 @@ func TestFindingTheEcho(t *testing.T) {
 		"an earlier one":       {of("$ echo hi", "$"), "false {1 1}"},
 		"over two lines":       {of("old", "$ echo", "hi", "hi"), "true {3 0}"},
 		"with a right prompt":  {of("old", "$ echo hi      12:00", "hi"), "true {2 0}"},
+		"with one close by":    {of("old", "$ echo hi 9:00 [~/x]", "hi"), "true {2 0}"},
 		"filling its row":      {of("old", "long prompt$ echo hihi", "$"), "true {1 20}"},
 	} {
-		l, err := c.now.FindEcho(t.Context(), typed)
+		l, err := c.now.FindInput(t.Context(), typed)
 		if got := fmt.Sprint(l.Echoed, " ", l.After); err != nil || got != c.want {
 			t.Errorf("%s: got %s, %v, want %s", name, got, err, c.want)
 		}
@@ -208,12 +212,59 @@ func TestSearchShowsTheMatchInALongLine(t *testing.T) {
 	}
 }
 
-func TestLinesKeepTheirNumbersAsADumpScrolls(t *testing.T) {
-	var n Numbering
-	_, first := n.Number(terminal.Snapshot(terminal.Info{}, "a\nb\nc\nd\ne\n", 20, 2), ledger.Unmarshal(nil))
-	text, _ := n.Number(terminal.Snapshot(terminal.Info{}, "c\nd\ne\nf\ng\n", 20, 2), first)
-	if got := fmt.Sprint(text.First, text.ScreenTop, text.End, n.Uncertain()); got != "2 5 7 false" {
-		t.Errorf("first, top of the screen, end, uncertain: %s", got)
+// recordingOf returns the transcript of a recording in the terminal of [of].
+func recordingOf(lines ...string) Transcript {
+	t := of(lines...)
+	t.Command = "abcdefgh"
+	return t
+}
+
+func TestCursorBelongsToOneSource(t *testing.T) {
+	pane, recording := of("$ make", "a", "b"), recordingOf("make", "a", "b")
+	panes, recordings := pane.CursorAtLine(2), recording.CursorAtLine(2)
+	if SourceOf(panes) != "" || SourceOf(WithCommand(recordings, "k3vq7xna")) != "abcdefgh" || pane.OwnPart("0.0.0.0,"+recordings) != recordings {
+		t.Errorf("the cursors are %s and %s", panes, recordings)
+	}
+	for cursor, other := range map[string]Transcript{panes: recording, recordings: pane} {
+		if _, err := other.ChangesSince(t.Context(), cursor); err == nil {
+			t.Errorf("another source takes %s", cursor)
+		}
+	}
+}
+
+func TestFindingWhatWasReadInAnotherSource(t *testing.T) {
+	cursor, err := recordingOf("make", "ready", "GET").EndCursor(t.Context())
+	rig.Must(t, err)
+	for name, c := range map[string]struct {
+		pane Transcript
+		want Position
+	}{
+		"nothing is new":            {of("$ make", "ready", "GET"), Position{2, 3}},
+		"the same has come again":   {of("$ make", "ready", "GET", "ready", "GET"), Position{2, 3}},
+		"its last line has grown":   {of("$ make", "ready", "GET /", "x"), Position{2, 3}},
+		"a line above is different": {of("$ make", "failed", "GET"), Position{Line: 1}},
+	} {
+		if got, err := c.pane.FindRead(t.Context(), cursor, 1); err != nil || got != c.want {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestExcerptGoesOnInAnotherSource(t *testing.T) {
+	pane, recording := of("$ make", "a", "b", "$ ls", "c"), recordingOf("make", "a", "b")
+	for size, want := range map[Size]string{
+		{Bytes: 100}: "a|b|$ ls|c false", {Bytes: 9}: "a|b|$ ls true", {Bytes: 4}: "a|b true",
+		{Bytes: 100, Lines: 3}: "a|b|$ ls true", {Bytes: 100, Lines: 2}: "a|b true",
+	} {
+		e, err := recording.Since(t.Context(), recording.CursorAtLine(1), size)
+		rig.Must(t, err)
+		e, err = pane.Continue(t.Context(), e, pane.CursorAtLine(3), size)
+		rig.Must(t, err)
+		text, _ := e.Text()
+		rest, err := pane.Since(t.Context(), e.Cursor, Size{Bytes: 100})
+		if got := fmt.Sprint(strings.ReplaceAll(text, "\n", "|"), " ", e.Cut); err != nil || got != want || e.Lines+rest.Lines != 4 {
+			t.Errorf("%+v: got %s, and then %d lines, %v", size, got, rest.Lines, err)
+		}
 	}
 }
 
@@ -221,9 +272,10 @@ func FuzzCursor(f *testing.F) {
 	own, other := Transcript{Terminal: "pty-a"}, Transcript{Terminal: "pty-b"}
 	f.Add(own.cursorAt(12, "$ "))
 	f.Add(own.cursorAt(12, "$ ") + ".2.ab.c+r1.0.0.0")
+	f.Add("abcdefgh:" + own.cursorAt(12, "$ "))
 	f.Add("-1.-1.0.0")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := own.parseCursor(text); err == nil && (c.at.Line < 0 || c.at.Column < 0 || other.CheckCursor(text) == nil) {
+		if c, ok := own.ownCursor(text); ok && (c.at.Line < 0 || c.at.Column < 0 || other.OwnPart(own.OwnPart(text)) != "") {
 			t.Errorf("%q gives %+v", text, c)
 		}
 	})

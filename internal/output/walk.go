@@ -61,8 +61,8 @@ func (t Transcript) walk(ctx context.Context, w walk, visit func(line int64, tex
 			return tr, ErrTooSlow
 		case w.backwards && page.Start > page.First && len(page.Lines) > 0:
 			w.to = page.Start
-		case !w.backwards && lineAfter(page) > w.from.Line:
-			w.from = Position{Line: lineAfter(page)}
+		case !w.backwards && page.After() > w.from.Line:
+			w.from = Position{Line: page.After()}
 		default:
 			return tr, nil
 		}

@@ -19,12 +19,12 @@ func (g *Guard) Expand(ctx context.Context, ref string, toAct bool) (id string, 
 	if start == "" || g.call.IsWholeID(start) {
 		return ref, nil
 	}
-	listings := g.List(ctx, g.call.Backends()...)
+	listings := g.List(ctx, g.call.Backends...)
 	ids := session.IDs(withName(ref, listings))
 	// Without the dash, a name that has gone, such as "sh", would lead to some other terminal.
 	if len(ids) == 0 && strings.Contains(start, "-") {
 		listings = slices.DeleteFunc(listings, func(l session.Listing) bool { return l.Backend.Traits().Name != terminal.BackendOf(start) })
-		ids = session.IDs(session.Where(func(s *session.Session) bool { return strings.HasPrefix(s.ID(), start) }, listings...))
+		ids = session.IDs(session.Where(func(s *session.Session) bool { return strings.HasPrefix(s.ID, start) }, listings...))
 	}
 	failed := slices.IndexFunc(listings, func(l session.Listing) bool { return l.Failure() != nil })
 	_, malformed := g.call.ByID(ref)

@@ -29,7 +29,7 @@ func (g *Guard) List(ctx context.Context, backends ...terminal.Backend) []sessio
 
 // ReadAll lists every backend, and reads the screen of each terminal that is not hidden.
 func (g *Guard) ReadAll(ctx context.Context) []session.Listing {
-	listings := g.List(ctx, g.call.Backends()...)
+	listings := g.List(ctx, g.call.Backends...)
 	for i, l := range listings {
 		read, err := l.ReadScreens(ctx)
 		// Only a read tells which pane, perhaps a hidden one, a terminal mirrors.
@@ -44,7 +44,7 @@ func (g *Guard) Find(ctx context.Context, ref string) (*session.Session, error) 
 	if s, err := g.FindID(ctx, ref); !errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {
 		return s, err
 	}
-	named := withName(ref, g.List(ctx, g.call.Backends()...))
+	named := withName(ref, g.List(ctx, g.call.Backends...))
 	switch len(named) {
 	case 0:
 		return nil, session.NotFound(ref)
@@ -73,10 +73,10 @@ func (g *Guard) FindID(ctx context.Context, id string) (*session.Session, error)
 
 func (g *Guard) load(ctx context.Context, s *session.Session) error {
 	g.survey = survey{} // the call may have waited for a lock since
-	g.using.Store(s.ID(), s.Sharing())
+	g.using.Store(s.ID, s.Record.Sharing())
 	if err := s.Load(ctx); err != nil {
 		if g.wasHidden(s) { // even the reason would show that it exists
-			return session.NotFound(s.ID())
+			return session.NotFound(s.ID)
 		}
 		return err
 	}
@@ -102,24 +102,24 @@ func (g *Guard) LockToType(ctx context.Context, id string) (granted *session.Key
 	if err := g.load(ctx, s); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(g.CheckMayType(ctx, s), s.CheckTakesInput()); err != nil {
+	if err := cmp.Or(g.CheckMayType(ctx, s), k.CheckTakesInput()); err != nil {
 		return nil, err
 	}
 	return k, nil
 }
 
-// FindToEnd is FindID for a terminal that is to be stopped or closed. If a read would fetch all of
-// the terminal's text, it does without one where it can, since a flood of output may have made that slow.
+// FindToEnd finds a terminal that is to be stopped or closed, by its id. If its screen has to be polled,
+// it does without a read where it can, since a flood of output may have made that slow.
 func (g *Guard) FindToEnd(ctx context.Context, id string) (*session.Session, error) {
 	s, err := g.call.ByID(id)
 	if err != nil {
 		return nil, err
 	}
-	if !s.Backend().Traits().Numbered {
-		for _, listed := range session.Sessions(g.call.List(ctx, s.Backend())) {
+	if !s.Abilities().Wakes {
+		for _, listed := range session.Sessions(g.call.List(ctx, s.Backend)) {
 			// A terminal with no tty, or with a command whose end was not reported, can be judged only by its text.
-			if listed.ID() == s.ID() && listed.State() != terminal.Unknown {
-				g.using.Store(s.ID(), s.Sharing())
+			if listed.ID == s.ID && listed.State() != terminal.Unknown {
+				g.using.Store(s.ID, s.Record.Sharing())
 				return listed, g.CheckVisible(ctx, listed)
 			}
 		}

@@ -25,25 +25,25 @@ func (g *Guard) CheckVisible(ctx context.Context, s *session.Session) error {
 		return nil
 	}
 	if g.isUnshared(s) {
-		return session.NotFound(s.ID())
+		return session.NotFound(s.ID)
 	}
 	shown, err := g.Shown(ctx, s)
 	if err != nil && g.hidesAny() || slices.ContainsFunc(shown, g.isUnshared) || g.rulesHideAny(ctx, append(shown, s)) {
-		return session.NotFound(s.ID())
+		return session.NotFound(s.ID)
 	}
 	return nil
 }
 
 // hidesAny reports whether a terminal that cannot be found might be one that agents are not to see.
 func (g *Guard) hidesAny() bool {
-	files, multiplexer := g.policy.Sessions.Store(), g.policy.Multiplexer
+	files, multiplexer := g.policy.Sessions.Store, g.policy.Multiplexer
 	return len(g.settings.Hide) > 0 || g.settings.OnlyShared ||
 		files.HasUnshared(terminal.WrapperBackend) || multiplexer != nil && files.HasUnshared(multiplexer.Traits().Name)
 }
 
 // wasHidden is CheckVisible for a terminal that cannot be read. It goes only by what is saved.
 func (g *Guard) wasHidden(s *session.Session) bool {
-	return !g.isPerson && (g.isUnshared(s) || slices.ContainsFunc(s.Record().HiddenBy, g.isRule))
+	return !g.isPerson && (g.isUnshared(s) || slices.ContainsFunc(s.Record.HiddenBy, g.isRule))
 }
 
 func (g *Guard) isRule(rule string) bool { return slices.Contains(g.settings.Hide, rule) }
@@ -60,9 +60,9 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 		if outer == nil {
 			return hidden
 		}
-		for _, rule := range s.Record().HiddenBy { // its text will still be in the outer one when the shell has ended
-			if !slices.Contains(outer.Record().HiddenBy, rule) {
-				_ = outer.MarkHidden(rule) // if that fails, it is hidden only while it shows s
+		for _, rule := range s.Record.HiddenBy { // its text will still be in the outer one when the shell has ended
+			if !slices.Contains(outer.Record.HiddenBy, rule) {
+				_ = outer.Record.MarkHidden(rule) // if that fails, it is hidden only while it shows s
 			}
 		}
 		g.call.FindDirs(ctx, outer)
@@ -74,17 +74,17 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 // could be read. It records a new match, so that the terminal stays hidden when its shell moves on.
 func (g *Guard) matchAndRecord(s *session.Session) bool {
 	for _, rule := range g.settings.Hide {
-		if slices.Contains(s.Record().HiddenBy, rule) {
+		if slices.Contains(s.Record.HiddenBy, rule) {
 			return true
 		}
-		if matches(rule, append(s.GivenNames(), s.ID()), s.Dir()) {
-			_ = s.MarkHidden(rule) // if that fails, it is hidden only while the rule matches
+		if matches(rule, append(s.GivenNames(), s.ID), s.Dir) {
+			_ = s.Record.MarkHidden(rule) // if that fails, it is hidden only while the rule matches
 			return true
 		}
 	}
 	info := s.Info()
 	isOnAnotherMachine := info.TTY == "" && info.PID == 0 && !info.Exited
-	if s.Dir() != "" || isOnAnotherMachine {
+	if s.Dir != "" || isOnAnotherMachine {
 		return false
 	}
 	return slices.ContainsFunc(g.settings.Hide, func(rule string) bool {
@@ -109,7 +109,7 @@ func hidesDir(rules []string) func(dir string) bool {
 // wasLastSeenOutside is for a shell whose directory cannot be read, usually because it has ended. It reports whether
 // the shell has done nothing but act on a caller's input since it was seen in a directory that rule does not hide.
 func wasLastSeenOutside(s *session.Session, rule string) bool {
-	record, command := s.Record(), s.Observe().Command
+	record, command := s.Record, s.Observe().Command
 	if command != nil && command.Tracking == detect.Hook && !command.Ended && slices.Contains(record.Run.NotHiddenBy, rule) {
 		return true
 	}

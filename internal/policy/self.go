@@ -36,8 +36,8 @@ func (g *Guard) CheckMayClose(ctx context.Context, s *session.Session) error {
 // CheckMayChange fails if the person has shared the terminal only for reading, or if the
 // access mode allows acting only on terminals that termpilot opened, and this is not one.
 func (g *Guard) CheckMayChange(s *session.Session) error {
-	if g.settings.Access == config.Own && !s.Record().Owned {
-		return problem.New(problem.Forbidden, "refused: termpilot's access mode is %q, and %s was not opened through it", config.Own, problem.ID(s.ID())).Then(problem.Open)
+	if g.settings.Access == config.Own && !s.Record.Owned {
+		return problem.New(problem.Forbidden, "refused: termpilot's access mode is %q, and %s was not opened through it", config.Own, problem.ID(s.ID)).Then(problem.Open)
 	}
 	return checkSharedInFull(s)
 }
@@ -48,7 +48,7 @@ func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, shown
 		shownErr = errors.New("the process table cannot be read")
 	}
 	var refusal *problem.Error
-	switch id := problem.ID(s.ID()); {
+	switch id := problem.ID(s.ID); {
 	case g.IsSelf(s, shown...):
 		refusal = problem.New(problem.Forbidden, "%s is the terminal that this agent runs in, which is never typed into, signalled or closed", id)
 	case shownErr != nil:
@@ -67,7 +67,7 @@ func (g *Guard) IsSelf(s *session.Session, shown ...*session.Session) bool {
 // runsIn reports whether termpilot descends from a process in the terminal.
 func (g *Guard) runsIn(s *session.Session) bool {
 	system := g.policy.System
-	ttys := []uint64{system.Device(s.Info().TTY), s.Status().Job.TTY}
+	ttys := []uint64{system.Device(s.Info().TTY), s.Procs.Job.TTY}
 	if wrapper := s.Info().Wrapper; wrapper != nil {
 		ttys = append(ttys, system.Device(wrapper.OuterTTY))
 	}

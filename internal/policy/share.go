@@ -14,8 +14,8 @@ import (
 
 // Sharing returns how the person has shared a terminal. Starting `termpilot shell` is one way to share it in full.
 func (*Guard) Sharing(s *session.Session) store.Sharing {
-	isWrapped := s.Info().Wrapper != nil || terminal.BackendOf(s.ID()) == terminal.WrapperBackend
-	if choice := s.Sharing(); choice != store.NotChosen || !isWrapped || s.Record().Owned {
+	isWrapped := s.Info().Wrapper != nil || terminal.BackendOf(s.ID) == terminal.WrapperBackend
+	if choice := s.Record.Sharing(); choice != store.NotChosen || !isWrapped || s.Record.Owned {
 		return choice
 	}
 	return store.Shared
@@ -24,13 +24,13 @@ func (*Guard) Sharing(s *session.Session) store.Sharing {
 // isUnshared reports whether the person's choices keep a terminal from agents.
 func (g *Guard) isUnshared(s *session.Session) bool {
 	sharing := g.Sharing(s)
-	return sharing == store.Unshared || sharing == store.NotChosen && g.settings.OnlyShared && !s.Record().Owned
+	return sharing == store.Unshared || sharing == store.NotChosen && g.settings.OnlyShared && !s.Record.Owned
 }
 
 // checkSharedInFull fails if the person has limited agents in any of some terminals.
 func checkSharedInFull(sessions ...*session.Session) (err error) {
 	for _, s := range sessions {
-		err = cmp.Or(err, errSharing(s.ID(), s.Sharing(), config.Own))
+		err = cmp.Or(err, errSharing(s.ID, s.Record.Sharing(), config.Own))
 	}
 	return err
 }
@@ -49,7 +49,7 @@ func errSharing(id string, choice store.Sharing, need config.Access) error {
 // checkStillShared fails if the person has limited a terminal since this call began to use it.
 func (g *Guard) checkStillShared() error {
 	for id, was := range g.using.Range {
-		if now := g.policy.Sessions.Store().Sharing(id.(string)); now != was {
+		if now := g.policy.Sessions.Store.Sharing(id.(string)); now != was {
 			if err := errSharing(id.(string), now, g.need); err != nil {
 				return err
 			}
@@ -68,16 +68,16 @@ func (g *Guard) Share(ctx context.Context, s *session.Session, choice store.Shar
 		other, err = g.Outer(ctx, s)
 	}
 	if err != nil {
-		err = problem.Wrap("%s was changed, but not the other entry for the same tab: %w", problem.ID(s.ID()), err)
+		err = problem.Wrap("%s was changed, but not the other entry for the same tab: %w", problem.ID(s.ID), err)
 	}
 	for _, each := range []*session.Session{s, other} {
 		if each == nil {
 			continue
 		}
-		if failed := each.SetSharing(choice); failed != nil {
+		if failed := each.Call.Store.SetSharing(each.ID, choice, each.Procs.RootName()); failed != nil {
 			return ids, errors.Join(failed, err)
 		}
-		ids = append(ids, each.ID())
+		ids = append(ids, each.ID)
 	}
 	return ids, err
 }

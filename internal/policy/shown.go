@@ -27,7 +27,7 @@ func (g *Guard) Shown(ctx context.Context, s *session.Session) ([]*session.Sessi
 	for i := 0; i < len(all); i++ {
 		next, err := g.shownDirectly(ctx, all[i])
 		for _, other := range next {
-			if !includes(all, other.ID()) {
+			if !includes(all, other.ID) {
 				all = append(all, other)
 			}
 		}
@@ -39,7 +39,7 @@ func (g *Guard) Shown(ctx context.Context, s *session.Session) ([]*session.Sessi
 }
 
 func includes(sessions []*session.Session, id string) bool {
-	return slices.ContainsFunc(sessions, func(s *session.Session) bool { return s.ID() == id })
+	return slices.ContainsFunc(sessions, func(s *session.Session) bool { return s.ID == id })
 }
 
 func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*session.Session, error) {
@@ -55,10 +55,10 @@ func (g *Guard) shownDirectly(ctx context.Context, s *session.Session) ([]*sessi
 	} else if inner != nil {
 		return []*session.Session{inner}, nil
 	}
-	for _, p := range s.JobProcesses() { // a script may have started the program, so it need not lead the job
+	for _, p := range s.Procs.OfJob() { // a script may have started the program, so it need not lead the job
 		switch program := p.Program(); {
 		case multiplexer != nil && program == multiplexer.ClientProgram():
-			return g.clientPanes(ctx, s.Status().Job.TTY)
+			return g.clientPanes(ctx, s.Procs.Job.TTY)
 		case program == "termpilot" && slices.Contains(system.Args(p.PID), "attach"):
 			return g.attached(ctx, system.Args(p.PID))
 		case slices.Contains(otherMultiplexers, program) && g.policy.runsUnder(program):
@@ -86,7 +86,7 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 			ids = reached
 		}
 	}
-	panes := session.Where(func(pane *session.Session) bool { return slices.Contains(ids, pane.ID()) }, g.surveyedPanes(ctx))
+	panes := session.Where(func(pane *session.Session) bool { return slices.Contains(ids, pane.ID) }, g.surveyedPanes(ctx))
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !includes(panes, id) }) {
 		return panes, errUnknownServer
 	}
@@ -97,7 +97,7 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 func (g *Guard) attached(ctx context.Context, args []string) ([]*session.Session, error) {
 	for _, arg := range args {
 		id := strings.ToLower(strings.TrimSpace(arg))
-		if named := session.Where(func(s *session.Session) bool { return s.ID() == id }, g.surveyed(ctx, terminal.BackendOf(id))); len(named) > 0 {
+		if named := session.Where(func(s *session.Session) bool { return s.ID == id }, g.surveyed(ctx, terminal.BackendOf(id))); len(named) > 0 {
 			return named, nil
 		}
 	}

@@ -39,7 +39,7 @@ func (g *Guard) remember(listing session.Listing) {
 // One that does not exist has none. The caller must not change the slice.
 func (g *Guard) surveyed(ctx context.Context, name string) session.Listing {
 	listing, known := g.currentSurvey().listings[name]
-	all := slices.Concat(g.call.Backends(), g.policy.Unserved)
+	all := slices.Concat(g.call.Backends, g.policy.Unserved)
 	if i := slices.IndexFunc(all, func(b terminal.Backend) bool { return b.Traits().Name == name }); !known && i >= 0 {
 		listing = g.call.List(ctx, all[i])[0]
 		g.remember(listing)

@@ -20,7 +20,7 @@ func (g *Guard) wrappedIn(ctx context.Context, s *session.Session) (*session.Ses
 	if !mayShowOthers(s) {
 		return nil, nil
 	}
-	for _, p := range s.JobProcesses() {
+	for _, p := range s.Procs.OfJob() {
 		if !slices.Contains(g.policy.System.Args(p.PID), "shell") {
 			continue
 		}
@@ -37,7 +37,7 @@ func (g *Guard) wrappedIn(ctx context.Context, s *session.Session) (*session.Ses
 
 // mayShowOthers is false for a terminal whose foreground process cannot be one that shows another. Those take single keys.
 func mayShowOthers(s *session.Session) bool {
-	p := s.Status().Foreground
+	p := s.Procs.Foreground
 	return p.PID != 0 && p.Role != detect.Shell && p.Input != detect.Lines
 }
 
@@ -64,5 +64,5 @@ func (g *Guard) checkNotOuter(ctx context.Context, s *session.Session) error {
 	if inner == nil {
 		return nil
 	}
-	return problem.New(problem.Busy, "%s only shows `termpilot shell`", problem.ID(s.ID())).Then(problem.Say("use %s", problem.ID(inner.ID())))
+	return problem.New(problem.Busy, "%s only shows `termpilot shell`", problem.ID(s.ID)).Then(problem.Say("use %s", problem.ID(inner.ID)))
 }

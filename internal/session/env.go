@@ -2,12 +2,9 @@ package session
 
 import (
 	"maps"
-	"os"
 	"strings"
 
 	"termpilot/internal/output/redact"
-	"termpilot/internal/shell"
-	"termpilot/internal/state/store"
 	"termpilot/procs"
 )
 
@@ -31,39 +28,26 @@ func storable(env map[string]string) map[string]string {
 	return stored
 }
 
-// rememberEnv keeps the variables that a terminal was opened with in memory, and returns what its record may hold of them.
-func (m *Manager) rememberEnv(id string, env map[string]string) (stored map[string]string) {
+// RememberEnv keeps the variables that the terminal was opened with in memory, and returns what its record may hold of them.
+func (r *Record) RememberEnv(env map[string]string) (stored map[string]string) {
 	if len(env) > 0 {
-		m.givenEnv.Store(id, env)
+		r.manager.givenEnv.Store(r.id, env)
 	}
 	return storable(env)
 }
 
-// loadRecord returns a terminal's record. If an earlier release has stored values of variables, there and in the hook, it takes those out.
-func (m *Manager) loadRecord(id string) (store.Record, error) {
-	record, err := m.store.Load(id)
-	if err != nil || maps.Equal(record.Env, storable(record.Env)) {
-		return record, err
-	}
-	// What cannot be written now, as on a full disk, is tried again at the next call.
-	record.Env = m.rememberEnv(id, record.Env)
-	_ = os.Truncate(m.journalDir(record.Journal).Resolve().File(shell.HookFile), 0)
-	_, _ = m.store.Update(id, func(r *store.Record) { r.Env = storable(r.Env) })
-	return record, nil
-}
-
 // GivenEnv returns the variables that a terminal was opened with, with no secret masked. A value that cannot be found is [notStored].
 func GivenEnv(s *Session) map[string]string {
-	env := maps.Clone(s.record.Env)
+	env := maps.Clone(s.Record.Env)
 	if env == nil {
 		return nil
 	}
-	if remembered, ok := s.call.manager.givenEnv.Load(s.id); ok {
+	if remembered, ok := s.Call.givenEnv.Load(s.ID); ok {
 		return maps.Clone(remembered.(map[string]string))
 	}
 	// Where the shell was given its variables after it had started, those that it started with are the person's own.
-	if system, ok := s.call.system().(procs.EnvironReader); ok && s.traits.Spawns && !s.text.Info.Exited {
-		for _, entry := range system.Environ(s.text.Info.PID) {
+	if system, ok := s.Call.System.(procs.EnvironReader); ok && s.Backend.Traits().Spawns && !s.Info().Exited {
+		for _, entry := range system.Environ(s.Info().PID) {
 			if name, value, _ := strings.Cut(entry, "="); env[name] == notStored {
 				env[name] = value
 			}

@@ -5,57 +5,65 @@ import (
 	"errors"
 	"time"
 
+	"termpilot/internal/output"
 	"termpilot/internal/problem"
-	"termpilot/internal/shell"
-	"termpilot/internal/state/store"
 	"termpilot/terminal"
 )
 
 // A Keyboard is the sole right, among all termpilot processes, to type into a terminal, to
 // signal its job or to close it. Nothing else can do those. It does not keep the person from typing.
 type Keyboard struct {
-	session *Session
+	Session *Session
+	// Pending are keys that tidy up after termpilot's own. They go with the next write, which saves
+	// a costly call and leaves no gap for the person's keys, or else when the keyboard is given back.
+	Pending string
+	// LineBeforeProbe is the screen's last line as it was before the latest probe, which the pending keys may have yet to erase.
+	LineBeforeProbe string
+
 	release func()
-	// owed are keys that tidy up after termpilot's own. They go with the next write, which
-	// saves a costly call and leaves no gap for the person's keys, or else when the keyboard is given back.
-	owed string
-	// lineBeforeProbe is the screen's last line, as it was before the latest probe was typed there.
-	lineBeforeProbe string
-	// toRecord, if set, is the nonce of the command that the next write will start. Its output is recorded, where the backend does that.
-	toRecord string
 }
 
 // Lock waits for the terminal's keyboard. What was read before may be out of date by then.
 func (s *Session) Lock(ctx context.Context) (*Keyboard, error) {
-	k := &Keyboard{session: s}
-	err := s.call.manager.load.awaitBackend(ctx, s.traits.Name, func(ctx context.Context) (err error) {
-		k.release, err = s.call.store().LockTyping(ctx, s.id)
+	k := &Keyboard{Session: s}
+	err := s.Call.awaitBackend(ctx, s.Backend, func(ctx context.Context) (err error) {
+		k.release, err = s.Call.Store.LockTyping(ctx, s.ID)
 		return err
 	})
 	if err != nil {
-		return nil, busy("%s: %w", problem.ID(s.id), err)
+		return nil, Busy("%s: %w", problem.ID(s.ID), err)
 	}
 	return k, nil
 }
 
+// Seize returns the keyboard even if its lock is not given up before ctx ends. A call that is stuck must not keep a terminal open.
+func (s *Session) Seize(ctx context.Context) *Keyboard {
+	if k, err := s.Lock(ctx); err == nil {
+		return k
+	}
+	return &Keyboard{Session: s, release: func() {}}
+}
+
 // Unlock gives the keyboard back.
 func (k *Keyboard) Unlock() {
-	if k.owed != "" {
-		_ = k.press(context.Background(), "") // the call has failed already, or has typed nothing of the caller's
+	if k.Pending != "" {
+		_, _ = k.Press(context.Background(), "") // the call has failed already, or has typed nothing of the caller's
 	}
 	k.release()
 }
 
-// Session returns the session that the keyboard belongs to.
-func (k *Keyboard) Session() *Session { return k.session }
+// Busy returns the error for a terminal that cannot be used at the moment.
+func Busy(format string, args ...any) *problem.Error {
+	return problem.New(problem.Busy, format, args...)
+}
 
 // CheckTakesInput fails if the backend says that nothing can be typed into the terminal.
-func (s *Session) CheckTakesInput() error {
-	switch info := s.text.Info; {
+func (k *Keyboard) CheckTakesInput() error {
+	switch id, info := problem.ID(k.Session.ID), k.Session.Info(); {
 	case info.Exited:
-		return busy("the shell in %s has ended, though its text can still be read", problem.ID(s.id)).Then(problem.Open)
+		return Busy("the shell in %s has ended, though its text can still be read", id).Then(problem.Open)
 	case info.NoInput != "":
-		return busy("%s takes no input: %s", problem.ID(s.id), info.NoInput)
+		return Busy("%s takes no input: %s", id, info.NoInput)
 	}
 	return nil
 }
@@ -70,9 +78,9 @@ const (
 	AllTyped
 )
 
-// write types inputs with a pause between them. Once it has begun it ignores
+// Write types inputs with a pause between them. Once it has begun it ignores
 // the end of ctx, since half a command must not be left at a prompt.
-func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...terminal.Input) (Delivery, error) {
+func (k *Keyboard) Write(ctx context.Context, pause time.Duration, inputs ...terminal.Input) (Delivery, error) {
 	if err := ctx.Err(); err != nil {
 		return NotTyped, err
 	}
@@ -80,11 +88,10 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 		if i > 0 {
 			time.Sleep(pause)
 		}
-		owed := k.owed
-		input.Data, k.owed = owed+input.Data, ""
-		delivery, err := k.recordDelivery(k.send(context.WithoutCancel(ctx), input))
-		if delivery == NotTyped {
-			k.owed = owed
+		input.Data, input.ByAgent = k.Pending+input.Data, true
+		delivery, err := k.NoteDelivery(k.Session.Backend.Send(context.WithoutCancel(ctx), k.Session.ID, input))
+		if delivery != NotTyped {
+			k.Pending = ""
 		}
 		if err != nil && i > 0 {
 			delivery = MaybeTyped
@@ -96,75 +103,36 @@ func (k *Keyboard) write(ctx context.Context, pause time.Duration, inputs ...ter
 	return AllTyped, nil
 }
 
-func (k *Keyboard) send(ctx context.Context, input terminal.Input) error {
-	s, nonce := k.session, k.toRecord
-	k.toRecord, input.ByAgent = "", true
-	if recorder, ok := s.backend.(terminal.Recorder); ok && nonce != "" {
-		return recorder.SendAndRecord(ctx, s.id, input, nonce)
-	}
-	return s.backend.Send(ctx, s.id, input)
-}
-
-// recordDelivery takes the error that a backend returned for one write, and says how much of that write arrived.
-// Unless none did, it records that the call has typed into the terminal.
-func (k *Keyboard) recordDelivery(err error) (Delivery, error) {
-	s, delivery := k.session, AllTyped
+// NoteDelivery takes the error that a backend returned for one write, and says how much of that write arrived.
+// Unless none did, it notes that the call has typed into the terminal.
+func (k *Keyboard) NoteDelivery(err error) (Delivery, error) {
+	s, delivery := k.Session, AllTyped
 	if err != nil {
-		delivery, err = MaybeTyped, problem.Wrap("typing in %s: %w", problem.ID(s.id), err)
+		delivery, err = MaybeTyped, problem.Wrap("typing in %s: %w", problem.ID(s.ID), err)
 	}
 	if errors.Is(err, terminal.ErrUnsent) {
 		return NotTyped, err
 	}
-	s.call.typed.Terminal = s.id
+	s.Call.Typed.Terminal = s.ID
 	return delivery, err
 }
 
-// press types keys of termpilot's own.
-func (k *Keyboard) press(ctx context.Context, keys string) error {
-	_, err := k.pressKeys(ctx, keys)
-	return err
+// Press types keys of termpilot's own.
+func (k *Keyboard) Press(ctx context.Context, keys string) (Delivery, error) {
+	return k.Write(ctx, 0, terminal.Input{Data: keys})
 }
 
-// pressAndRead is pressKeys for keys whose effect is about to be looked for. Where that
-// saves a costly call it also reads the screen, without saving it to the ledger.
-func (k *Keyboard) pressAndRead(ctx context.Context, keys string) (Delivery, error) {
-	s := k.session
-	echoer, ok := s.backend.(terminal.Echoer)
-	if !ok || !s.abilities().Costly || k.owed != "" || ctx.Err() != nil {
-		return k.pressKeys(ctx, keys)
+// PressAndRead types keys that are about to be looked for and erased. Where that saves a costly call, it also reads the screen.
+func (k *Keyboard) PressAndRead(ctx context.Context, keys string) (Delivery, error) {
+	s := k.Session
+	echoer, ok := s.Backend.(terminal.Echoer)
+	if !ok || !s.Abilities().Costly || k.Pending != "" || ctx.Err() != nil {
+		return k.Press(ctx, keys)
 	}
 	ctx = context.WithoutCancel(ctx)
-	text, read, err := echoer.SendAndRead(ctx, s.id, terminal.Input{Data: keys})
+	text, read, err := echoer.SendAndRead(ctx, s.ID, terminal.Input{Data: keys})
 	if read {
-		_ = s.replaceText(ctx, text, screenRead{skipLedger: true}) // if this fails, the caller does not see its keys, and reads again
+		_ = s.Read(ctx, output.Reading{Known: &text, IsPassing: true}) // if this fails, the caller does not see its keys, and reads again
 	}
-	return k.recordDelivery(err)
-}
-
-func (k *Keyboard) pressKeys(ctx context.Context, keys string) (Delivery, error) {
-	return k.write(ctx, 0, terminal.Input{Data: keys})
-}
-
-// enter types a line and Enter at an empty prompt, in the way that suits sh. The zero Shell gets plain keys.
-func (k *Keyboard) enter(ctx context.Context, sh shell.Shell, line string) (Delivery, error) {
-	var inputs []terminal.Input
-	for _, data := range sh.Submit(line) {
-		inputs = append(inputs, terminal.Input{Data: data})
-	}
-	return k.write(ctx, pastePause, inputs...)
-}
-
-// guardOthers is for a line that is about to be entered at an empty prompt. If other terminals may get
-// it too, it has their own lines cut first, as by Ctrl-U, so that its Enter does not run those.
-func (k *Keyboard) guardOthers() {
-	if k.session.text.Info.MayBroadcast {
-		k.owed += shell.KillLine
-	}
-}
-
-// aboutToType returns what is saved of text that will now be typed, so that its echo can be found.
-func (s *Session) aboutToType(text string) store.Typed {
-	typed := s.Transcript().Fingerprint(text)
-	typed.At, typed.NotHiddenBy = time.Now(), s.call.settings.Hide
-	return typed
+	return k.NoteDelivery(err)
 }

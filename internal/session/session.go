@@ -1,11 +1,17 @@
-// Package session observes one terminal, types into it, and waits on it.
+// Package session loads one terminal, and locks its keyboard.
 //
-// A [Manager] holds the backends. Each tool call begins a [Call], and gets from that a [Session]
-// for each terminal that it uses. A Session reads the terminal, and keeps its saved record up to
-// date. Typing, signalling and closing need its [Keyboard], which is a lock. Typing returns a
-// [Watch], which waits for the result.
+// A [Manager] holds the backends. Each tool call begins a [Call], and gets from that a [Session] for each terminal
+// that it uses. The packages beneath this one each do one job with a Session:
 //
-// This package gathers evidence and acts. What the evidence means is decided in
+//   - run enters a command, or types input
+//   - wait waits for the result
+//   - stop ends the foreground job
+//   - lifecycle opens and closes terminals
+//   - commands tells which commands have run, and what they printed
+//   - seen remembers what a caller has been shown
+//   - settle has the short waits that the others need, such as that for a prompt to be drawn
+//
+// They all gather evidence and act. What the evidence means is decided in
 // package detect, and whether the caller is allowed to act in package policy.
 //
 // # Locks
@@ -25,9 +31,9 @@ import (
 	"slices"
 	"time"
 
+	"termpilot/internal/detect"
 	"termpilot/internal/output"
 	"termpilot/internal/shell/journal"
-	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -35,110 +41,94 @@ import (
 // MaxLabel is the most bytes in a terminal's name or tag, and in a command line that is quoted in a result.
 const MaxLabel = 200
 
-// A Session is what one call knows of one terminal: its screen, its foreground process and its
-// saved record, each as it was last read. It is not safe for concurrent use.
+// A Session is what one call knows of one terminal. Each part is as it was last read. It is not safe for concurrent use.
 type Session struct {
-	call    *Call
-	id      string
-	backend terminal.Backend
-	traits  terminal.Traits
+	Call    *Call
+	ID      string
+	Backend terminal.Backend
 
-	text      terminal.Text // with no secret masked
-	numbering output.Numbering
+	Source  output.Terminal // its text
+	Procs   Processes       // who is in its foreground
+	Journal *Journal        // what its shells' hooks report
+	Record  *Record         // what termpilot has saved about it
+	Dir     string          // its shell's working directory, or "" until [Call.FindDirs]
+}
 
-	status   procs.Status
-	statusAt time.Time
-	table    *procs.Snapshot // the process table that status came from
-	// statusPrompt names the prompt that the hook had last reported before status was read. It is "" after the first read.
-	statusPrompt string
-	dir          string // the shell's working directory, or "" until [Call.FindDirs]
+// NewSession returns the session for a terminal, of which nothing has been read but info.
+func (c *Call) NewSession(b terminal.Backend, info terminal.Info) *Session {
+	if varied, ok := b.(terminal.Varied); ok {
+		b = varied.For(info.ID)
+	}
+	s := &Session{Call: c, ID: info.ID, Backend: b, Record: &Record{id: info.ID, manager: c.Manager}}
+	s.Journal, s.Source = &Journal{journals: c.Journals, record: s.Record}, newSource(s, info)
+	return s
+}
 
-	record store.Record
-
-	journal      journal.Reader
-	jobs         []int  // the processes that the shell listed as its jobs, when it was last asked
-	foundJournal string // the name of its journal, if the record does not have that
+// Copy returns a session that can read the record, the journal and the processes without changing s. It shares the text.
+func (s *Session) Copy() *Session {
+	other := *s
+	other.Record = new(*s.Record)
+	other.Journal = &Journal{journals: s.Journal.journals, record: other.Record, found: s.Journal.found}
+	return &other
 }
 
 // Load reads the record, the screen and the foreground process.
-func (s *Session) Load(ctx context.Context) (err error) {
-	if s.record, err = s.call.manager.loadRecord(s.id); err != nil {
+func (s *Session) Load(ctx context.Context) error {
+	if err := s.Record.load(); err != nil {
 		return err
 	}
 	if err := s.ReadScreen(ctx); err != nil {
 		return err
 	}
-	s.readProcess()
+	s.ReadProcess()
 	return nil
 }
 
 // Reload reads the record and the foreground process, but not the screen.
-func (s *Session) Reload() (err error) {
-	s.record, err = s.call.manager.loadRecord(s.id)
-	s.readProcess()
+func (s *Session) Reload() error {
+	err := s.Record.load()
+	s.ReadProcess()
 	return err
 }
 
-// update changes the terminal's record, on disk and in s.
-func (s *Session) update(change func(*store.Record)) error {
-	record, err := s.call.store().Update(s.id, change)
-	if err == nil {
-		s.record = record
-	}
-	return err
+// ReadProcess asks the process table who is in the foreground.
+func (s *Session) ReadProcess() {
+	prompt := s.Hook().Prompt
+	s.Procs = readProcesses(s, procs.Take(s.Call.System))
+	s.Procs.Prompt = prompt
 }
 
-// MarkHidden records that a hide rule has matched the terminal.
-func (s *Session) MarkHidden(rule string) error {
-	return s.update(func(r *store.Record) { r.HiddenBy = append(r.HiddenBy, rule) })
-}
-
-// ID returns the terminal's id.
-func (s *Session) ID() string { return s.id }
-
-// Backend returns the terminal's backend.
-func (s *Session) Backend() terminal.Backend { return s.backend }
+// Text returns the end of the terminal's text, with no secret masked.
+func (s *Session) Text() terminal.Text { return s.Source.Text() }
 
 // Info returns what the backend says about the terminal.
-func (s *Session) Info() terminal.Info { return s.text.Info }
+func (s *Session) Info() terminal.Info { return s.Text().Info }
 
-// Record returns what is saved about the terminal.
-func (s *Session) Record() store.Record { return s.record }
-
-// Sharing returns the person's choice for the terminal, as it is at this moment.
-func (s *Session) Sharing() store.Sharing { return s.call.store().Sharing(s.id) }
-
-// SetSharing saves the person's choice for the terminal.
-func (s *Session) SetSharing(choice store.Sharing) error {
-	return s.call.store().SetSharing(s.id, choice, s.rootJournalName())
+// Screen returns the end of the text, for judging what its last line is.
+func (s *Session) Screen() detect.Screen {
+	return detect.Screen{Text: s.Text(), EmptyPrompts: s.Record.Prompts}
 }
 
-// Status returns who is in the terminal's foreground.
-func (s *Session) Status() procs.Status { return s.status }
-
-// Dir returns the shell's working directory, if [Call.FindDirs] has found it.
-func (s *Session) Dir() string { return s.dir }
-
-// Length returns the number of lines that the terminal holds.
-func (s *Session) Length() int { return int(s.text.End - s.text.First) }
+// Hook returns what the journal says of the shell nearest to the foreground, or the zero Shell if that has no hook.
+func (s *Session) Hook() journal.Shell { return s.Journal.shellOf(s.Procs.Shell) }
 
 // LastActive returns when the terminal last printed anything, or the zero time.
 func (s *Session) LastActive() time.Time {
-	if at := s.text.Info.LastActivity; !at.IsZero() {
+	if at := s.Info().LastActivity; !at.IsZero() {
 		return at
 	}
-	return s.call.system().LastOutput(s.status.Job.TTY)
+	return s.Call.System.LastOutput(s.Procs.Job.TTY)
 }
 
 // Name returns the name to show for the terminal.
-func (s *Session) Name() string { return cmp.Or(s.record.Name, s.record.Label, s.text.Info.Name) }
+func (s *Session) Name() string { return cmp.Or(s.Record.Name, s.Record.Label, s.Info().Name) }
 
 // Names returns all the names by which the terminal can be found.
-func (s *Session) Names() []string { return nonEmpty(append(s.GivenNames(), s.record.Label)) }
+func (s *Session) Names() []string { return nonEmpty(append(s.GivenNames(), s.Record.Label)) }
 
-// GivenNames is Names without the one that a scratch terminal takes from its command.
+// GivenNames returns the names that a caller, the person or a program has given the terminal.
 func (s *Session) GivenNames() []string {
-	return nonEmpty(append([]string{s.record.Name, s.text.Info.Name}, s.text.Info.Aliases...))
+	return nonEmpty(append([]string{s.Record.Name, s.Info().Name}, s.Info().Aliases...))
 }
 
 func nonEmpty(names []string) []string {
@@ -147,45 +137,28 @@ func nonEmpty(names []string) []string {
 
 // Job returns the foreground program's command line, or for a shell only its name.
 func (s *Session) Job() string {
-	job := s.status.Job
+	job := s.Procs.Job
 	switch {
 	case job.PID == 0:
 		return ""
-	case s.inShell(), job.IsSubshell():
+	case s.Procs.InShell(), job.IsSubshell():
 		return job.Program()
 	}
-	command := s.table.Command(job)
+	command := s.Procs.Table.Command(job)
 	if len(command) > MaxLabel {
-		command, _ = s.call.Redact(command) // first, or the cut could leave half of a secret
+		command, _ = s.Call.Redact(command) // first, or the cut could leave half of a secret
 	}
 	return output.Shorten(command, MaxLabel)
 }
 
-// JobProcesses returns the processes of the foreground job, its leader first.
-func (s *Session) JobProcesses() []procs.Process {
-	return append([]procs.Process{s.status.Job}, s.table.Members(s.status.Job.Group)...)
+// CommandOf returns the start of a process's command line, and the number of secrets that are masked in it.
+func (s *Session) CommandOf(p procs.Process) (command string, secrets int) {
+	command, secrets = s.Call.Redact(s.Procs.Table.Command(p))
+	return output.Head(command, MaxLabel), secrets
 }
 
-// backgroundJobs returns a process for each job that is stopped or in the background. known is false if they cannot be listed.
-func (s *Session) backgroundJobs() (jobs []procs.Process, known bool) {
-	servesPrompt := func(p procs.Process) bool { return slices.Contains(s.record.Helpers, p.Group) }
-	return slices.DeleteFunc(s.table.Background(s.status), servesPrompt), s.text.Info.Exited || s.table.Readable()
-}
-
-// Transcript returns the terminal's text, up to where it was last read.
-func (s *Session) Transcript() output.Transcript {
-	var hiddenFrom int64
-	if run := s.record.Run; run != nil && !run.EndDelivered {
-		hiddenFrom = run.HiddenFrom
-	}
-	return output.Transcript{
-		Terminal: s.id, Recent: s.text, Fetch: s.fetch, Numbering: s.numbering, Screens: s.call.store(),
-		Redact: s.call.settings.Redact, AtPrompt: s.status.Foreground.LooksIdle(), PromptHeight: s.record.PromptHeight, HiddenFrom: hiddenFrom,
-	}
-}
-
-// appendRecent appends item to a list that keeps only the latest few.
-func appendRecent[T any](list []T, item T) []T {
-	const few = 8
-	return append(list[max(len(list)-few+1, 0):], item)
+// BackgroundJobs returns a process for each job that is stopped or in the background. known is false if they cannot be listed.
+func (s *Session) BackgroundJobs() (jobs []procs.Process, known bool) {
+	servesPrompt := func(p procs.Process) bool { return slices.Contains(s.Record.Helpers, p.Group) }
+	return slices.DeleteFunc(s.Procs.Table.Background(s.Procs.Status), servesPrompt), s.Info().Exited || s.Procs.Table.Readable()
 }

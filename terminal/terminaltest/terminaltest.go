@@ -199,7 +199,7 @@ func (s *suite) placements() {
 func (s *suite) abilities() {
 	id := s.open(terminal.Spec{})
 	s.prints(id, "seq 5", "5")
-	if batch, ok := s.b.(terminal.BatchReader); ok {
+	if batch, ok := s.b.(terminal.DumpReader); ok {
 		texts, err := batch.ReadBatch(s.Context(), []string{s.b.Traits().Name + "-nonsense", id})
 		if err != nil || len(texts) != 1 || !slices.Contains(texts[0].Lines, "5") {
 			s.Errorf("ReadBatch gave %+v, %v", texts, err)
@@ -214,7 +214,7 @@ func (s *suite) abilities() {
 			s.Errorf("line %d has become %q, %v", n, part.Lines, err)
 		}
 	}
-	if rows, ok := s.b.(terminal.RowReader); ok {
+	if rows, ok := s.b.(terminal.DumpReader); ok {
 		s.prints(id, "seq 1000 1300", "1300")
 		part, err := rows.ReadFromRow(s.Context(), id, terminal.Latest)
 		isPart := !slices.Contains(part.Lines, "1000")
@@ -222,8 +222,11 @@ func (s *suite) abilities() {
 			s.Errorf("ReadFromRow gave %+v, %v", part, err)
 		}
 	}
+	var listener terminal.Listener
 	if notifier, ok := s.b.(terminal.Notifier); ok {
-		listener := notifier.Listen(id)
+		listener = notifier.Listen(id)
+	}
+	if listener != nil {
 		defer listener.Stop()
 		before, _ := listener.LastChange()
 		s.send(id, " ")

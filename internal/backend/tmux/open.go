@@ -108,7 +108,7 @@ func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (s server, c
 	return near.server, create, after, err
 }
 
-// DefaultShell implements [terminal.ShellChooser], with the default-shell option of the person's session.
+// DefaultShell implements [terminal.Multiplexer], with the default-shell option of the person's session.
 func (b *Backend) DefaultShell(ctx context.Context, spec terminal.Spec) string {
 	near, err := b.locate(ctx, spec.Near)
 	if err != nil || near.server.ours {

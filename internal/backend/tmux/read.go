@@ -100,7 +100,7 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 	return b.text(a, c), nil
 }
 
-// ReadFromRow implements [terminal.RowReader]. Row zero is the oldest that the pane holds.
+// ReadFromRow implements [terminal.DumpReader]. Row zero is the oldest that the pane holds.
 func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (terminal.Text, error) {
 	a, err := b.locate(ctx, id)
 	if err != nil {
@@ -144,7 +144,7 @@ func (c capture) placeOnRows(text terminal.Text, isAll bool) terminal.Text {
 	return text
 }
 
-// ReadBatch implements [terminal.BatchReader]. Starting a client costs more, the more panes a server has.
+// ReadBatch implements [terminal.DumpReader]. Starting a client costs more, the more panes a server has.
 func (b *Backend) ReadBatch(ctx context.Context, ids []string) (texts []terminal.Text, failed error) {
 	byServer := map[server][]address{}
 	for _, id := range ids {

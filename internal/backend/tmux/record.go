@@ -18,40 +18,35 @@ const (
 	// recordingBytes is how much of a command's output is held, as for a built-in terminal.
 	recordingBytes = 16 << 20
 	maxRecordings  = 32
-	// keepRecording is how long a recording lasts after a call last asked for it, so that a command that never ends is not piped for ever.
-	keepRecording = 5 * time.Minute
+	// recordingExpiry is how long a recording lasts after a call last wanted it, so that a server is not piped for ever.
+	recordingExpiry = 5 * time.Minute
 	// hangUpLimit is for a pipe's script to end.
 	hangUpLimit = time.Second
 )
 
 // A recording is a pane's output since a command was entered, played on an emulator of our own.
 type recording struct {
-	nonce         string
-	began         time.Time
-	columns, rows int
-	pipe          *pipe
-	expiry        *time.Timer
-	closed        chan struct{} // once the pipe is
+	nonce  string
+	began  time.Time
+	pipe   *pipe
+	expiry *time.Timer
+	closed chan struct{} // once the pipe is
 
 	mu       sync.Mutex
 	screen   *screen.Screen
 	lastRead time.Time // from the pipe
 }
 
-// SendAndRecord implements [terminal.Recorder].
-func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
-	a, err := b.locate(ctx, id)
-	if err != nil {
-		return terminal.Unsent(err)
-	}
-	b.forgetRecording(id, nil)
+// sendAndRecord pipes a pane to this process and types into it, with one client, so that no output comes between the two.
+func (b *Backend) sendAndRecord(ctx context.Context, a address, in terminal.Input) error {
+	b.forgetRecording(a.id(), nil)
 	pipe, err := newPipe(b.dir)
 	if err != nil { // the pane's text will have to do
-		return b.Send(ctx, id, in)
+		return a.act(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
 	}
 	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a, b.Relay))...)
 	if p, parseErr := parsePane(strings.TrimSuffix(out, "\n")); parseErr == nil { // tmux describes the pane only if it has piped it
-		b.startRecording(id, nonce, p, pipe)
+		b.startRecording(a.id(), in.Record, p, pipe)
 	} else {
 		pipe.close()
 	}
@@ -59,16 +54,13 @@ func (b *Backend) SendAndRecord(ctx context.Context, id string, in terminal.Inpu
 }
 
 func (b *Backend) startRecording(id, nonce string, p pane, pipe *pipe) {
-	r := &recording{
-		nonce: nonce, began: time.Now(), pipe: pipe, closed: make(chan struct{}),
-		columns: p.number("pane_width"), rows: p.number("pane_height"),
-	}
-	r.screen = screen.New(r.columns, r.rows, recordingBytes)
+	r := &recording{nonce: nonce, began: time.Now(), pipe: pipe, closed: make(chan struct{})}
+	r.screen = screen.New(p.number("pane_width"), p.number("pane_height"), recordingBytes)
 	_, _ = r.screen.Write([]byte(p.goToCursor())) // a program may ask tmux where that is, and draw there
 	go r.play()
 
 	b.mu.Lock()
-	r.expiry = time.AfterFunc(keepRecording, func() { b.forgetRecording(id, r) })
+	r.expiry = time.AfterFunc(recordingExpiry, func() { b.forgetRecording(id, r) })
 	b.recordings[id] = r
 	ids := slices.SortedFunc(maps.Keys(b.recordings), func(x, y string) int { return b.recordings[y].began.Compare(b.recordings[x].began) })
 	b.mu.Unlock()
@@ -95,12 +87,10 @@ func (b *Backend) forgetRecording(id string, only *recording) {
 func (b *Backend) Recording(id string) terminal.Recording {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r := b.recordings[id]
-	if r == nil {
-		return nil
+	if r := b.recordings[id]; r != nil {
+		return r
 	}
-	r.expiry.Reset(keepRecording)
-	return r
+	return nil
 }
 
 // isRecording reports whether a pane's pipe is this process's own.
@@ -140,8 +130,8 @@ func (r *recording) write(output []byte) (ended bool) {
 // Nonce implements [terminal.Recording].
 func (r *recording) Nonce() string { return r.nonce }
 
-// Size implements [terminal.Recording].
-func (r *recording) Size() (columns, rows int) { return r.columns, r.rows }
+// ExtendExpiry implements [terminal.Recording].
+func (r *recording) ExtendExpiry() { r.expiry.Reset(recordingExpiry) }
 
 // Text implements [terminal.Recording].
 func (r *recording) Text(span terminal.Span) terminal.Text {

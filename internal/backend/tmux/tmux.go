@@ -74,6 +74,9 @@ func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error 
 	if err != nil || in.Data == "" {
 		return terminal.Unsent(err)
 	}
+	if in.Record != "" {
+		return b.sendAndRecord(ctx, a, in)
+	}
 	return a.act(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
 }
 

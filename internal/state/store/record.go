@@ -1,11 +1,12 @@
 package store
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"termpilot/internal/shell"
+	"termpilot/procs"
 )
 
 const recordVersion = 1
@@ -35,7 +36,7 @@ type Record struct {
 
 	// Journal names its directory among the journals, once termpilot has given one of its shells the hook or a command.
 	Journal string `json:"journal,omitempty"`
-	// Shells are the latest few far ones, which have no journal.
+	// Shells are the latest few remote ones, which have no journal.
 	Shells []Shell `json:"shells,omitempty"`
 	// Prompts are hashes of the latest few lines proved to be an empty prompt.
 	Prompts []uint32 `json:"prompts,omitempty"`
@@ -45,7 +46,7 @@ type Record struct {
 	// Run is the last command, and Sent the last input since then.
 	Run  *Run   `json:"run,omitempty"`
 	Sent *Typed `json:"sent,omitempty"`
-	// Earlier are the latest few commands before Run that a caller has yet to be told of, or that no journal has. The oldest is first.
+	// Earlier are the latest few commands before Run that a caller has yet to collect, or that no journal has. The oldest is first.
 	Earlier []Run `json:"earlier,omitempty"`
 	// OwnLine is the line that a caller began with keys, and may go on with.
 	OwnLine OwnLine `json:"own_line,omitzero"`
@@ -53,7 +54,7 @@ type Record struct {
 	// Seen is what a caller was last shown, for those that have no memory of their own.
 	Seen Seen `json:"seen,omitzero"`
 
-	// LastRemote is the shell that the last command ran in, if that was a far one and was not told to exit.
+	// LastRemote is the shell that the last command ran in, if that was a remote one and was not told to exit.
 	LastRemote *Shell `json:"last_far,omitempty"`
 	// MayHaveOpenedShell is set if the last input was a command such as ssh.
 	MayHaveOpenedShell bool `json:"may_have_opened_shell,omitempty"`
@@ -68,8 +69,8 @@ type OwnLine struct {
 	End Echo `json:"end,omitzero"`
 }
 
-// Expect records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
-func (r *Record) Expect(sh Shell, mayHaveOpened bool) {
+// ExpectShell records that the next command should find sh or, if mayHaveOpened is set, a shell started from it.
+func (r *Record) ExpectShell(sh Shell, mayHaveOpened bool) {
 	r.LastRemote, r.MayHaveOpenedShell = nil, mayHaveOpened
 	if sh.IsRemote() {
 		r.LastRemote = &sh
@@ -89,6 +90,32 @@ func (r Record) Find(match func(*Run) bool) *Run {
 	return nil
 }
 
+// FindID returns the record's command with an id, or nil.
+func (r Record) FindID(id string) *Run {
+	return r.Find(func(run *Run) bool { return id != "" && run.ID() == id })
+}
+
+// MarkDelivered notes that a caller is being told of the end of one of the record's commands.
+func (r *Record) MarkDelivered(run *Run, caller string) {
+	if run.EndDelivered = true; run.AwaitedBy == caller {
+		run.AwaitedBy = ""
+	}
+	r.DropCollected()
+}
+
+// RememberPrompt adds a line's hash to Prompts, unless it is there.
+func (r *Record) RememberPrompt(hash uint32) {
+	if !slices.Contains(r.Prompts, hash) {
+		r.Prompts = AppendRecent(r.Prompts, hash)
+	}
+}
+
+// AppendRecent appends item to one of a record's lists, which keep only the latest few.
+func AppendRecent[T any](list []T, item T) []T {
+	const few = 8
+	return append(slices.Clone(list[max(len(list)-few+1, 0):]), item)
+}
+
 // DropCollected removes the earlier commands that no caller is waiting for, and that the journal has.
 func (r *Record) DropCollected() {
 	r.Earlier = slices.DeleteFunc(r.Earlier, func(run Run) bool { return run.AwaitedBy == "" && !run.Shell.Inline })
@@ -105,25 +132,31 @@ func (r Record) LastInput() Typed {
 	return Typed{}
 }
 
-// LastTyped returns when that was.
-func (r Record) LastTyped() time.Time { return r.LastInput().At }
-
 // A Shell is a shell that is ready for commands.
 type Shell struct {
 	shell.Shell
 	// Process is "PID.START.PROGRAM" of the shell or, for a shell behind ssh or the like, of that program.
 	Process string `json:"process"`
-	// Inline is set if it has no hook, so that its commands need markers: it is far, or an editor runs its commands.
+	// Inline is set if it has no hook, so that its commands need markers: it is remote, or an editor runs its commands.
 	Inline bool `json:"inline,omitempty"`
-	// RemotePID and RemoteHost are a far shell's process id and host, as it gave them when asked.
+	// RemotePID and RemoteHost are a remote shell's process id and host, as it gave them when asked.
 	RemotePID  int    `json:"far_pid,omitempty"`
 	RemoteHost string `json:"far_host,omitempty"`
 	// RemoteStarted is about when that shell started, if it could tell.
 	RemoteStarted time.Time `json:"far_started,omitzero"`
-	// FullScreen is set for a far shell that was found on the alternate screen, as under tmux there.
+	// FullScreen is set for a remote shell that was found on the alternate screen, as under tmux there.
 	FullScreen bool `json:"full_screen,omitempty"`
-	// SetUp is set for a far shell that has had [shell.Shell.InlineSetup].
+	// SetUp is set for a remote shell that has had [shell.Shell.InlineSetup].
 	SetUp bool `json:"set_up,omitempty"`
+}
+
+// Identity names a process for good, as [Shell.Process] does. It changes if the process execs another program.
+func Identity(p procs.Process) string { return fmt.Sprintf("%d.%d.%s", p.PID, p.Started, p.Program()) }
+
+// LocalProcess returns the process id, start time and name that s.Process holds, or zeros if it is empty.
+func (s Shell) LocalProcess() (p procs.Process) {
+	_, _ = fmt.Sscanf(s.Process, "%d.%d.%s", &p.PID, &p.Started, &p.Name)
+	return p
 }
 
 // IsRemote reports whether the shell cannot read termpilot's files, because it is behind ssh or belongs to another user.
@@ -132,93 +165,4 @@ func (s Shell) IsRemote() bool { return s.RemotePID != 0 }
 // Is reports whether two descriptions are of the same shell.
 func (s Shell) Is(other Shell) bool {
 	return s.Process == other.Process && s.RemotePID == other.RemotePID && s.RemoteHost == other.RemoteHost
-}
-
-// Typed locates something that was typed.
-type Typed struct {
-	// Line and Column are where the terminal's text ended just before.
-	Line   int64 `json:"line"`
-	Column int   `json:"column"`
-	// Echoes has an entry for each of the first lines typed.
-	Echoes []Echo    `json:"echoes,omitempty"`
-	At     time.Time `json:"at"`
-	// Cursor is for the text as it was just before, unless this is a line for a shell.
-	Cursor string `json:"cursor,omitempty"`
-	// Recorded locates the same in the recording of the command that it was meant for, if there was one.
-	Recorded *Typed `json:"recorded,omitempty"`
-	// After is the id of the command that had last ended, if this was typed when none was running.
-	After string `json:"after,omitempty"`
-	// Left is a hash of the line at the cursor once the input had had its effect, or zero if no caller has waited to see.
-	Left uint32 `json:"left,omitempty"`
-	// NotHiddenBy lists the hide rules that the terminal had just been checked against.
-	NotHiddenBy []string `json:"not_hidden_by,omitempty"`
-}
-
-// An Echo recognises a typed line on the screen.
-type Echo struct {
-	Size int    `json:"size"`
-	Hash uint32 `json:"hash"`
-}
-
-// A Run is a command entered at a shell's prompt.
-type Run struct {
-	Typed
-	Shell Shell `json:"shell"`
-	// Nonce is the random name in its markers and its report. A command that was sent as keys has none.
-	Nonce string `json:"nonce,omitempty"`
-	// InJournal is set if its shell's hook reports it in the journal, with Nonce as its id.
-	InJournal bool `json:"in_journal,omitempty"`
-	// Follows is the id of the command that was the journal's latest when an editor was given this one.
-	Follows string `json:"follows,omitempty"`
-	// Markers says how its output is marked. It is empty if an editor entered it. Both its markers are then in the text.
-	Markers shell.Markers `json:"markers,omitempty"`
-	// Preamble is how many lines its shell prints between a command's echo and its output.
-	Preamble int `json:"preamble,omitempty"`
-	// Prompt is the hook's name for the prompt that it was entered at, if there is a hook.
-	Prompt string `json:"prompt,omitempty"`
-	// PromptEnd is the last character of the prompt that it was typed at.
-	PromptEnd string `json:"prompt_end,omitempty"`
-	// Unsettled is set if the screen did not show a prompt when it was entered. If the screen was behind, its echo is further down.
-	Unsettled bool `json:"unsettled,omitempty"`
-	// EndsOnSignal is set if it runs in a subshell that ends on a signal once its program has,
-	// and whose directory and variables the shell then has yet to take on.
-	EndsOnSignal bool `json:"ends_on_signal,omitempty"`
-	// MayExec is set if it might replace the shell.
-	MayExec bool `json:"may_exec,omitempty"`
-	// Backgrounds is set if it might leave a job in the background.
-	Backgrounds bool `json:"backgrounds,omitempty"`
-	// EndDelivered is set once a caller has been told that it ended.
-	EndDelivered bool `json:"over,omitempty"`
-	// AwaitedBy names the caller that entered it, until that one has been told.
-	AwaitedBy string `json:"awaited_by,omitempty"`
-	// IsOptional is set if that caller is not to be told once it has entered another: it
-	// never asked to wait for this one, or has had the text that it was waiting for.
-	IsOptional bool `json:"forgettable,omitempty"`
-	// CallerMovedOn is set once that caller has entered another.
-	CallerMovedOn bool `json:"passed,omitempty"`
-	// SecretPromptAt is where the text ended when a caller was last told of a password prompt.
-	SecretPromptAt int64 `json:"asked_secret,omitempty"`
-	// HiddenFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
-	HiddenFrom int64 `json:"hidden_from,omitempty"`
-	// TextEnd is where the text ended when the call that typed the command saw it end.
-	TextEnd int64 `json:"text_end,omitempty"`
-	// Stopped is set once a caller has stopped it. It then does not count as a success, whatever its program exits with.
-	Stopped bool `json:"stopped,omitempty"`
-	// Doubtful is set if typing it failed in a way that leaves open whether it arrived.
-	Doubtful bool `json:"doubtful,omitempty"`
-	// ExitCode is that of an inline command. A hook's stays in the journal.
-	ExitCode *int `json:"exit_code,omitempty"`
-}
-
-// ID returns the command's id, or "" if it has none. A hook names a line that was sent as keys for the prompt that it was entered at.
-func (r *Run) ID() string {
-	if r == nil {
-		return ""
-	}
-	return cmp.Or(r.Nonce, r.Prompt)
-}
-
-// Is reports whether two records are of the same command.
-func (r *Run) Is(other *Run) bool {
-	return r != nil && other != nil && r.At.Equal(other.At) && r.ID() == other.ID()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Sharing is what the person has chosen to let agents do in one terminal. It has a file of its
-// own, since a server from an earlier release drops the fields that it does not know from a [Record].
+// own, since an older server drops from a [Record] the fields that it does not know.
 type Sharing string
 
 // The choices.

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"termpilot/internal/output/scraped/ledger"
 	"termpilot/internal/state/home"
 	"termpilot/terminal"
 )
@@ -136,18 +135,18 @@ func (s Store) LockLedger(ctx context.Context, id string) (unlock func(), err er
 	return s.lock(ctx, id, ledgerFile)
 }
 
-// Ledger returns a terminal's ledger, which the caller has locked.
-func (s Store) Ledger(id string) ledger.Ledger {
+// Ledger returns the bytes of a terminal's ledger, which the caller has locked.
+func (s Store) Ledger(id string) []byte {
 	data, _ := os.ReadFile(s.path(id, ledgerFile)) // without one, numbering starts afresh
-	return ledger.Unmarshal(data)
+	return data
 }
 
 // SaveLedger replaces a terminal's ledger, which the caller has locked. It
 // overwrites without truncating, which would make the file system flush.
-func (s Store) SaveLedger(id string, l ledger.Ledger) error {
+func (s Store) SaveLedger(id string, data []byte) error {
 	f, err := os.OpenFile(s.path(id, ledgerFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err == nil {
-		_, err = f.Write(l.Marshal())
+		_, err = f.Write(data)
 		err = errors.Join(err, f.Close())
 	}
 	return home.Unwritable(err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"termpilot/internal/output/scraped/ledger"
 	"termpilot/internal/state/home"
 	"termpilot/internal/testkit/rig"
 )
@@ -23,7 +24,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if string(again) != strings.TrimSpace(string(stored)) {
 		t.Errorf("the record\n%s\nwas read as\n%s", stored, again)
 	}
-	if match := s.Ledger("tmux-a").Align([]string{"two", "three", "four", "$"}); match.First != 41 || !match.Found {
+	if match := ledger.Unmarshal(s.Ledger("tmux-a")).Align([]string{"two", "three", "four", "$"}); match.First != 41 || !match.Found {
 		t.Errorf("the ledger gave %+v", match)
 	}
 	if byID, byRoot := s.Sharing("tmux-a"), s.SharingOfRoot("4242.1798378247"); byID != ReadOnly || byRoot != ReadOnly {

@@ -186,6 +186,8 @@ type tmux struct {
 
 func (tmux) ClientProgram() string { return "tmux" }
 
+func (tmux) DefaultShell(context.Context, terminal.Spec) string { return "" }
+
 func (b tmux) Clients(context.Context) map[string][]string {
 	b.machine.mu.Lock()
 	defer b.machine.mu.Unlock()
@@ -198,8 +200,12 @@ func (b tmux) Clients(context.Context) map[string][]string {
 	return clients
 }
 
-// iterm is a [terminal.BatchReader].
+// iterm is a [terminal.DumpReader].
 type iterm struct{ backend }
+
+func (b iterm) ReadFromRow(ctx context.Context, id string, _ int64) (terminal.Text, error) {
+	return b.Read(ctx, id, terminal.Span{})
+}
 
 func (b iterm) ReadBatch(ctx context.Context, ids []string) (texts []terminal.Text, _ error) {
 	for _, id := range ids {

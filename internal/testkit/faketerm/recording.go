@@ -20,11 +20,15 @@ type recording struct {
 	done       chan struct{}
 }
 
-func (b tmux) SendAndRecord(ctx context.Context, id string, in terminal.Input, nonce string) error {
+func (b tmux) Send(ctx context.Context, id string, in terminal.Input) error {
+	if in.Record == "" {
+		return b.backend.Send(ctx, id, in)
+	}
 	return b.machine.call(ctx, id, in.Data, func(t *Terminal) {
 		t.change(func() {
 			t.recording.stop()
-			t.recording = &recording{machine: b.machine, nonce: nonce, done: make(chan struct{}), screen: screen.New(columns, rows, recordingBytes)}
+			t.recording = &recording{machine: b.machine, nonce: in.Record, done: make(chan struct{})}
+			t.recording.screen = screen.New(columns, rows, recordingBytes)
 			b.recordings.Store(id, t.recording)
 		})
 		t.Type(in.Data)
@@ -47,7 +51,7 @@ func (t *Terminal) Pipe() {
 
 func (r *recording) Nonce() string { return r.nonce }
 
-func (*recording) Size() (int, int) { return columns, rows }
+func (*recording) ExtendExpiry() {}
 
 func (r *recording) Text(span terminal.Span) terminal.Text {
 	r.machine.mu.Lock()

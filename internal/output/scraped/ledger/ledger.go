@@ -1,9 +1,23 @@
 // Package ledger gives lasting numbers to the lines of a terminal that can only
 // be read as a whole, and whose old lines drop off the top.
 //
-// A [Ledger] remembers hashes of the last text that it saw. Given the next, it
-// finds how many lines have dropped by sliding the one over the other. Where a
-// terminal can be read from a given row on, the ledger remembers only its last lines, and a [Tail] says where they are.
+// A [Ledger] remembers hashes of the last text that it saw. Given the next, it finds how many lines have dropped
+// by sliding the one over the other. Say that it remembers these five lines, as 40 to 44, and the next read is on the right:
+//
+//	40  $ make
+//	41  cc a.c
+//	42  cc b.c       cc b.c    the top line is not compared, since it may have lost its first rows
+//	43  cc c.c       cc c.c    the same
+//	44  50%          done      nor is the last old line, which may have been redrawn
+//	                 $
+//
+// With no line dropped, or with one, the lines that are compared differ. With two they agree, so the new
+// text starts at 42, and "$" is line 45. If no shift fits, the new text starts at 46: the gap shows that text was lost.
+//
+// A program may redraw any line on the screen, so a shift can also fit with some lines changed. It then scores less,
+// and the best score wins. A line above the screen cannot be redrawn, so a change there rules a shift out.
+//
+// Where a terminal can be read from a given row on, the ledger remembers only its last lines, and a [Tail] says where they are.
 package ledger
 
 import (
@@ -155,8 +169,8 @@ func (l Ledger) align(lines []string, hashes []uint32) (Match, float64) {
 	return best, bestScore
 }
 
-// compare assumes that dropped lines have left the top, and counts the old lines that are the same and
-// those that differ. It skips the last one. changed is negative if a line that is never redrawn differs.
+// compare tries one shift: it assumes that dropped lines have left the top, and counts the old lines that are the same
+// and those that differ. It skips the last one. changed is negative if a line that is never redrawn differs.
 func (l Ledger) compare(hashes []uint32, dropped int) (same, changed int) {
 	count := int(l.Count)
 	skipped := count - len(l.hashes)

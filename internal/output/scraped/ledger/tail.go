@@ -45,7 +45,7 @@ func (l Ledger) Begins(lines []string) bool {
 	return true
 }
 
-// BeginsWhole is Begins for all of the ledger's text. Only its last line may have changed, by being typed on.
+// BeginsWhole reports whether lines begin with all of the ledger's text. Only its last line may have changed, by being typed on.
 func (l Ledger) BeginsWhole(lines []string) bool {
 	l.Scrolled = l.Count - 1
 	return l.Begins(lines) && l.lastLineSurvives(lines)
