@@ -11,7 +11,7 @@ func Classify(o Observation) Finding {
 	case guess.State == terminal.Waiting && screen.asksSecret():
 		return Finding{terminal.Password, guess.Unsure, "program-asks-secret"}
 	case guess.State == terminal.Running && o.Process.Input == InputUnobserved && screen.asksSecret():
-		return likely(terminal.Password, "unseen-job-asks-secret")
+		return likely(terminal.Password, "unobserved-job-asks-secret")
 	case editing && screen.asksSecret() && !screen.AtEmptyPrompt():
 		return sure(terminal.Password, "builtin-asks-secret")
 	case editing && screen.builtinAsks():

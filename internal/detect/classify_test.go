@@ -115,7 +115,7 @@ func TestGuess(t *testing.T) {
 		"dash under a ptrace restriction":        {doing(dash, Blocked), likely(terminal.Idle, "plain-shell-waits")},
 		"dash in its read builtin":               {doing(dash, ReadingByte), sure(terminal.Waiting, "job-reads-line")},
 		"dash in a loop":                         {doing(dash, Working), sure(terminal.Running, "job-works")},
-		"macOS: dash, at prompt or not":          {onMac(dash), sure(terminal.Unknown, "plain-shell-unseen")},
+		"macOS: dash, at prompt or not":          {onMac(dash), sure(terminal.Unknown, "plain-shell-unobserved")},
 		"macOS: dash with a substitution":        {busyDash, likely(terminal.Running, "job-may-read-line")},
 		"a build":                                {compiler, sure(terminal.Running, "job-works")},
 		"macOS: a build, or cat":                 {onMac(compiler), likely(terminal.Running, "job-may-read-line")},
@@ -158,7 +158,7 @@ func TestClassify(t *testing.T) {
 		"a password in Chinese":              {seen(ssh, "[sudo] anna 的密码：", nil), likely(terminal.Password, "program-asks-secret")},
 		"a password read key by key":         {seen(repl, "Enter passphrase for key 'id':", nil), sure(terminal.Password, "program-asks-secret")},
 		"output that mentions a password":    {seen(compiler, "Password:", nil), sure(terminal.Running, "job-works")},
-		"Windows: a password":                {seen(Process{Role: Program, Input: InputUnobserved}, "Password:", nil), likely(terminal.Password, "unseen-job-asks-secret")},
+		"Windows: a password":                {seen(Process{Role: Program, Input: InputUnobserved}, "Password:", nil), likely(terminal.Password, "unobserved-job-asks-secret")},
 		"fish's read -s":                     {seen(atPrompt, "~$ read -s\nPassword:", nil), sure(terminal.Password, "builtin-asks-secret")},
 		"a prompt that reads like that":      {secretPrompt, idle},
 		"zsh's vared":                        {seen(atPrompt, "~$ vared name\nName?", nil), sure(terminal.Waiting, "builtin-asks")},
@@ -181,7 +181,7 @@ func TestClassify(t *testing.T) {
 		"macOS: dash's first prompt":         {reports(seen(onMac(dash), "$", nil), AtPrompt), sure(terminal.Idle, "hook-reported-prompt")},
 		"another shell has the foreground":   {seen(atPrompt, "~$ zsh", command(Hook, BehindNested)), idle},
 		"macOS: dash has reported":           {seen(onMac(dash), "$ make\n$", reported), sure(terminal.Idle, "hook-reported-prompt")},
-		"macOS: dash has run more since":     {seen(onMac(dash), "$", command(Hook, InForeground, ended, superseded)), sure(terminal.Unknown, "plain-shell-unseen")},
+		"macOS: dash has run more since":     {seen(onMac(dash), "$", command(Hook, InForeground, ended, superseded)), sure(terminal.Unknown, "plain-shell-unobserved")},
 	} {
 		if got := Classify(c.o); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

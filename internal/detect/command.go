@@ -64,7 +64,7 @@ const (
 // ShellLocation says what has become of the shell that was given a command.
 type ShellLocation string
 
-// The whereabouts. For a shell behind ssh, they are those of the ssh process.
+// The locations. For a shell behind ssh, they are those of the ssh process.
 const (
 	NotInForeground ShellLocation = "elsewhere"  // it is waiting for a job, is suspended, or cannot be found
 	InForeground    ShellLocation = "foreground" // it has the foreground itself
@@ -84,8 +84,10 @@ func (c *Command) String() string {
 	if c == nil {
 		return "none"
 	}
-	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t EndDelivered:%t Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t ReadsWithEditor:%t}",
-		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.EndDelivered, c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.ReadsWithEditor)
+	return fmt.Sprintf("{Tracking:%s Line:%d Shell:%s Unclaimed:%t Ended:%t Ending:%s Superseded:%t EndDelivered:%t "+
+		"Doubtful:%t MayExec:%t MayOpenShell:%t Backgrounds:%t ReadsWithEditor:%t}",
+		c.Tracking, c.Line, c.Shell, c.Unclaimed, c.Ended, c.Ending, c.Superseded, c.EndDelivered,
+		c.Doubtful, c.MayExec, c.MayOpenShell, c.Backgrounds, c.ReadsWithEditor)
 }
 
 // InFlight reports whether the foreground process has been given a command whose end has not been seen.

@@ -1,7 +1,7 @@
 // Package detect decides what a terminal is doing: whether it is idle, running
 // a command or waiting for input, and whether a command has ended.
 //
-// It does no I/O and reads no clock. Package session gathers the facts into an
+// It does no I/O and reads no clock. Its caller gathers the facts into an
 // [Observation], and asks one of these:
 //
 //   - [Classify]: what state is the terminal in?

@@ -14,7 +14,7 @@ func (w *Waiter) judge(o Observation) Step {
 	switch {
 	case guess.State == terminal.Exited:
 		return end("backend-saw-shell-end", Result{Outcome: ShellEnded, ExitCode: o.Screen.Text.Info.ExitCode})
-	case guess.State == terminal.Running && !guess.Unsure:
+	case o.Process.surelyRuns():
 		return keepWaiting("surely-running")
 	}
 	if w.typed() && !w.screenChanged {
@@ -35,7 +35,7 @@ func (w *Waiter) judge(o Observation) Step {
 	return w.judgeProgram(o, c, found)
 }
 
-// judgeProgram is for a program that may be waiting for input.
+// judgeProgram is for a program that may be waiting for input. found is its state.
 func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 	asks := o.Screen.asksQuestion()
 	if asks && w.cause != WatchesTerminal { // the line may be only the echo of what was typed
@@ -44,36 +44,56 @@ func (w *Waiter) judgeProgram(o Observation, c *Command, found Finding) Step {
 		}
 		asks = o.Answers.OutputBegun
 	}
-
-	fullScreen := o.Screen.Text.Alternate
-	onlyTextTells := found.State == terminal.Running || found.State == terminal.Unknown || w.behindRelay(o) && !fullScreen
 	switch {
-	case found.State == terminal.Password && !w.typed() && c != nil && c.SecretPromptAt == o.Screen.Text.End:
-		return keepWaiting("person-is-typing-secret") // the caller knows, and is waiting for them
 	case found.State == terminal.Password:
-		return w.onceStable(o, "secret-is-wanted", WantsSecret)
-	case found.State == terminal.Unknown && c != nil && c.Shell == BehindNested && o.Screen.looksLikeProgramPrompt():
-		return w.onceStable(o, "unseen-nested-shell-shows-prompt", NestedShell)
-	case onlyTextTells && asks && (w.typed() || w.screenChanged):
+		return w.judgeSecret(o, c)
+	case found.State == terminal.Running, found.State == terminal.Unknown:
+		return w.judgeByText(o, c, found.State, asks)
+	case w.behindRelay(o) && !o.Screen.Text.Alternate: // ssh takes keys whatever runs behind it
+		return w.judgeByText(o, c, found.State, asks)
+	}
+	return w.judgeKeyReader(o, found, asks)
+}
+
+// judgeSecret is for a program that wants a password.
+func (w *Waiter) judgeSecret(o Observation, c *Command) Step {
+	if !w.typed() && c != nil && c.SecretPromptAt == o.Screen.Text.End {
+		return keepWaiting("person-is-typing-secret") // the caller knows, and is waiting for them
+	}
+	return w.onceStable(o, "secret-is-wanted", WantsSecret)
+}
+
+// judgeByText is for a program of which the system does not show whether it wants input. asks says that its last line is a question.
+func (w *Waiter) judgeByText(o Observation, c *Command, state terminal.State, asks bool) Step {
+	switch {
+	case state == terminal.Unknown && c != nil && c.Shell == BehindNested && o.Screen.looksLikeProgramPrompt():
+		return w.onceStable(o, "unobserved-nested-shell-shows-prompt", NestedShell)
+	case asks && (w.typed() || w.screenChanged):
 		return w.onceStable(o, "new-line-reads-as-question", MayBeAsking)
-	case onlyTextTells && w.cause.SentKeys() && found.State == terminal.Unknown && o.Answers.Pattern == NoPattern:
-		return w.onceStable(o, "keys-went-somewhere-unseen", NoEvidence)
-	case onlyTextTells:
-		return keepWaiting("no-sign-of-question")
+	case state == terminal.Unknown && w.cause.SentKeys() && o.Answers.Pattern == NoPattern:
+		return w.onceStable(o, "keys-went-somewhere-unobserved", NoEvidence)
+	}
+	return keepWaiting("no-sign-of-question")
+}
+
+// judgeKeyReader is for a program that the system shows to take input. The thinner that evidence, the longer it must last.
+func (w *Waiter) judgeKeyReader(o Observation, found Finding, asks bool) Step {
+	fullScreen, stableFor := o.Screen.Text.Alternate, w.ProcessStableFor()
+	switch {
 	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
 		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
-	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && w.ProcessStableFor() < UnobservedStableFor:
+	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && stableFor < UnobservedStableFor:
 		return keepWaiting("may-work-with-keys-on")
 	case o.onlyModeSuggestsKeys():
 		return w.onceStable(o, "has-long-had-keys-on", MayWantKeys)
 	case found.Unsure && (!fullScreen || w.cause.SentKeys()):
 		return w.onceStable(o, "probably-reads-keys", WantsKeys)
-	case w.ProcessStableFor() < StableFor+o.Abilities.Lag:
+	case stableFor < StableFor+o.Abilities.Lag:
 		return keepWaiting("only-just-reads-keys")
-	case w.ProcessStableFor() < AnimatedStableFor+o.Abilities.Lag:
+	case stableFor < AnimatedStableFor+o.Abilities.Lag:
 		return w.onceStable(o, "reads-keys", WantsKeys)
 	}
-	return end("has-long-read-keys", Result{Outcome: WantsKeys})
+	return end("has-long-read-keys", Result{Outcome: WantsKeys}) // its screen may never rest, as top's does not
 }
 
 // judgePrompt is for a shell that seems to be at its prompt.
@@ -112,14 +132,15 @@ func (w *Waiter) judgeMissingReport(o Observation, c *Command) Step {
 	case c.Shell == BehindNested:
 		return end("nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
 	case o.showsRemoteNestedPrompt():
-		return end("far-nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
+		return end("remote-nested-shell-at-prompt", Result{Outcome: NestedShell, AtPrompt: true})
 	case c.Shell == NotInForeground:
 		return end("shell-may-be-suspended", Result{Outcome: NoEvidence})
 	case c.Shell == Gone:
 		return end("another-shell-took-over", Result{Outcome: ShellReplaced, AtPrompt: true})
 	case c.MayExec && (promptIsBack || !asks):
 		return end("shell-replaced-itself", Result{Outcome: ShellReplaced, AtPrompt: true})
-	case !promptIsBack && (c.ReadsWithEditor || asks) && o.Screen.lastLineNumber() != c.Line: // on the command's own line, Ctrl-C has kept it from being entered
+	case !promptIsBack && (c.ReadsWithEditor || asks) && o.Screen.lastLineNumber() != c.Line:
+		// On the command's own line, it would only be that Ctrl-C has kept the command from being entered.
 		return end("builtin-reads-with-editor", Result{Outcome: WantsKeys})
 	case !promptIsBack:
 		return end("idle-without-prompt", Result{Outcome: NoEvidence})

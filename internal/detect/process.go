@@ -18,7 +18,7 @@ type Process struct {
 	// Alone is set if the job is known to have no other process.
 	Alone bool
 
-	// InCommand is set for a shell whose Input is unseen, if its hook says that it is not at its prompt.
+	// InCommand is set for a shell whose Input cannot be observed, if its hook says that it is not at its prompt.
 	InCommand bool
 	// Plain is set for a shell, such as dash, that may have no line editor.
 	Plain bool
@@ -41,7 +41,7 @@ type Process struct {
 // IsUnobservedShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
 func (p Process) IsUnobservedShell() bool { return p.Role == Shell && p.Input == InputUnobserved }
 
-// CompletedBy fills in from the hook's report whether a shell is plain, and whether an unseen one is at its prompt or in a command.
+// CompletedBy fills in from the hook's report whether a shell is plain, and whether one that cannot be observed is at its prompt or in a command.
 // The second needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
 func (p Process) CompletedBy(r Report) Process {
 	p.Plain = p.Plain || p.Role == Shell && r.IsPlain
@@ -80,10 +80,10 @@ type Input string
 // The ways.
 const (
 	InputUnknown    Input = ""
-	InputUnobserved Input = "unseen" // the system never tells, as on Windows
-	Lines           Input = "lines"  // a line at a time, after Enter
-	Keys            Input = "keys"   // each key at once
-	LineEditor      Input = "editor" // each key at once, set up as an interactive shell does at its prompt
+	InputUnobserved Input = "unobserved" // the system never tells, as on Windows
+	Lines           Input = "lines"      // a line at a time, after Enter
+	Keys            Input = "keys"       // each key at once
+	LineEditor      Input = "editor"     // each key at once, set up as an interactive shell does at its prompt
 )
 
 // An Activity is what a process is doing. Higher values are closer to waiting for the keyboard.
@@ -100,7 +100,7 @@ const (
 )
 
 func (a Activity) String() string {
-	return [...]string{"working", "unseen", "polling", "blocked", "reading", "reading a byte"}[a]
+	return [...]string{"working", "unobserved", "polling", "blocked", "reading", "reading a byte"}[a]
 }
 
 // A Finding is a terminal's state, and the rule that gave it.
@@ -145,7 +145,7 @@ func (p Process) guessPlainShell() Finding {
 	case p.Activity == Blocked, p.Activity == Polling:
 		return likely(terminal.Idle, "plain-shell-waits") // it could also be in its read builtin
 	case p.Activity == Unobserved && p.Alone:
-		return sure(terminal.Unknown, "plain-shell-unseen") // a loop of builtins looks just like the prompt
+		return sure(terminal.Unknown, "plain-shell-unobserved") // a loop of builtins looks just like the prompt
 	}
 	return p.guessJob()
 }
@@ -174,11 +174,16 @@ func (p Process) guessJob() Finding {
 // LooksIdle reports whether the process alone suggests a shell at its prompt.
 func (p Process) LooksIdle() bool { return p.Guess().State == terminal.Idle }
 
+func (p Process) surelyRuns() bool {
+	guess := p.Guess()
+	return guess.State == terminal.Running && !guess.Unsure
+}
+
 // MayBeInPromptHook reports whether the shell may be busy only with preparing its next prompt.
 func (p Process) MayBeInPromptHook() bool {
 	return p.Guess().State == terminal.Running && (p.Role == Shell || p.Subshell)
 }
 
 // PassesKeysOn reports whether keys go straight to another machine or program.
-// How busy the process is then says nothing about the far side.
+// How busy the process is then says nothing about the remote side.
 func (p Process) PassesKeysOn() bool { return p.Relay && p.Input != Lines }

@@ -7,9 +7,9 @@ const (
 	// StableFor is how long a program must be seen waiting before it is said to want input.
 	// A working program also blocks for moments, between its writes.
 	StableFor = 250 * time.Millisecond
-	// AnimatedStableFor is StableFor for a program that surely reads keys but whose screen never rests, such as top.
+	// AnimatedStableFor is how long a program such as top must be seen reading keys, if its screen never rests.
 	AnimatedStableFor = 2 * StableFor
-	// UnobservedStableFor is StableFor for a program that has set the terminal to give it single keys, where neither
+	// UnobservedStableFor is how long a program must have had the terminal set to give it single keys, if neither
 	// the system nor the screen shows that it is waiting for one. Some do that and go on working.
 	UnobservedStableFor = 2 * time.Second
 	// PromptStableFor is how long a prompt must stay for a line that was sent as keys to count as
@@ -30,7 +30,7 @@ const (
 const (
 	// HandoverLimit is for a shell to start a line that was just entered. Until it has, it still looks idle.
 	HandoverLimit = 300 * time.Millisecond
-	// InstantLimit is for a shell that has been interrupted before a command began to report the end.
+	// InstantLimit is how long the briefest commands take. One that shows ^C and ends within it may never have run.
 	InstantLimit = 250 * time.Millisecond
 	// ReactionLimit is for input to change the screen. Some input, such as a password, never does.
 	ReactionLimit = time.Second
@@ -49,11 +49,11 @@ const (
 	EndMarkerLimit = time.Second
 	// PromptHooksLimit is for the person's own prompt hooks, such as a git status, to run after a command.
 	PromptHooksLimit = 2 * time.Second
-	// SlowHookLimit is the same before a command, where the shell's report shows that those hooks are all that runs.
+	// SlowHookLimit is for those hooks to end before a command is entered, if the shell's report shows that nothing else runs.
 	SlowHookLimit = 8 * time.Second
 	// AnswerLimit is for a shell to answer a request, once its key has been pressed. The request is then withdrawn.
 	AnswerLimit = 3 * time.Second
-	// PromptHooksBeforeCloseLimit is PromptHooksLimit before a close. It is shorter, since a shell that is really busy is refused only after it.
+	// PromptHooksBeforeCloseLimit is for those hooks to end before a close. A shell that is really busy is refused only after it.
 	PromptHooksBeforeCloseLimit = 300 * time.Millisecond
 	// QuickPromptLimit is for a prompt that follows its command at once, as most do.
 	QuickPromptLimit = 10 * time.Millisecond
@@ -109,7 +109,7 @@ func RereadInterval(waited time.Duration, reads int, a Abilities) time.Duration 
 	return pause
 }
 
-// waitInterval is PollInterval for a terminal in which nothing has happened for the time calm. Merely waking costs more than the check does.
+// waitInterval is the pause between two rounds of a wait. It grows with calm, the time for which nothing has happened.
 func waitInterval(waited, calm time.Duration) time.Duration {
 	return max(PollInterval(waited), min(calm/6, 100*time.Millisecond))
 }

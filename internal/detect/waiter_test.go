@@ -286,7 +286,7 @@ func TestWaitForInput(t *testing.T) {
 		},
 		"macOS: a nested dash": {
 			command: command(Hook, BehindNested), process: onMac(dash), screen: shows("~$ dash\n$"), abilities: wakes,
-			want: NestedShell, rule: "unseen-nested-shell-shows-prompt", after: StableFor,
+			want: NestedShell, rule: "unobserved-nested-shell-shows-prompt", after: StableFor,
 		},
 		"macOS: top": {
 			command: running, process: onMac(repl), later: redraws, abilities: wakes,
@@ -327,7 +327,7 @@ func TestWaitForInput(t *testing.T) {
 		},
 		"keys for a terminal on another machine": {
 			cause: SentToTerminal, screen: shows("$"), later: at(0, func(s *scene) { s.screen = shows("$ ls\nfile") }), abilities: wakes,
-			want: NoEvidence, rule: "keys-went-somewhere-unseen", after: StableFor,
+			want: NoEvidence, rule: "keys-went-somewhere-unobserved", after: StableFor,
 		},
 		"a wait on such a terminal": {
 			cause: WatchesTerminal, screen: shows("$"), limit: time.Second,
@@ -387,7 +387,7 @@ func TestWaitAtPromptWithoutReport(t *testing.T) {
 		},
 		"sudo -i behind ssh": {
 			command: command(Markers, InForeground, mayOpenShell), process: ssh, screen: shows("~$ sudo -i\nroot#"), abilities: wakes,
-			want: NestedShell, rule: "far-nested-shell-at-prompt", after: StableFor,
+			want: NestedShell, rule: "remote-nested-shell-at-prompt", after: StableFor,
 		},
 		"the person's command behind ssh": {
 			cause: WatchesTerminal, command: command(Markers, InForeground, told), process: ssh, screen: shows("~$ true\n~$ sleep 4"), abilities: wakes,

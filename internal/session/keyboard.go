@@ -88,10 +88,11 @@ func (k *Keyboard) Write(ctx context.Context, pause time.Duration, inputs ...ter
 		if i > 0 {
 			time.Sleep(pause)
 		}
-		input.Data, input.ByAgent = k.Pending+input.Data, true
+		pending := k.Pending
+		input.Data, input.ByAgent, k.Pending = pending+input.Data, true, ""
 		delivery, err := k.NoteDelivery(k.Session.Backend.Send(context.WithoutCancel(ctx), k.Session.ID, input))
-		if delivery != NotTyped {
-			k.Pending = ""
+		if delivery == NotTyped {
+			k.Pending = pending
 		}
 		if err != nil && i > 0 {
 			delivery = MaybeTyped

@@ -22,7 +22,7 @@ type Reader struct {
 	Program string `json:"program,omitempty"`
 	// Command is equal for the jobs of one command line, as in `make; make install`. It is empty if that is not known.
 	Command string `json:"command,omitempty"`
-	// Remote is what the screen shows of the far side, if the program is one such as ssh.
+	// Remote is what the screen shows of the remote side, if the program is one such as ssh.
 	Remote Remote `json:"remote,omitzero"`
 }
 
@@ -78,7 +78,7 @@ func (r Reader) IsReplacedBy(now Reader) bool {
 	return r.Kind != now.Kind || r.Child != now.Child || r.Program != now.Program || r.Remote.IsReplacedBy(now.Remote)
 }
 
-// IsReplacedBy reports whether the far side shows another reader now.
+// IsReplacedBy reports whether the remote side shows another reader now.
 func (r Remote) IsReplacedBy(now Remote) bool {
 	switch {
 	case r.Look == "", now.Look == "":
