@@ -109,14 +109,14 @@ func TestHostMakesItsSocketAgain(t *testing.T) {
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	pid := hostStatus(a.desk).PID
-	rig.Must(t, os.Remove(a.State+"/run/host.sock"))
+	rig.Must(t, os.Remove(hostSocket(a.State+"/run")))
 	equal(t, "a new caller's output", a.Exec(a.Binary, "run", "--in", a.id, "echo kept"), "kept")
 
 	rig.Must(t, os.RemoveAll(a.State+"/run"))
 	rig.Eventually(t, func() string { return rig.Unless(hostStatus(a.desk).PID == pid, "the host is not back") })
-	rig.Must(t, os.Remove(a.State+"/run/host.sock"))
+	rig.Must(t, os.Remove(hostSocket(a.State+"/run")))
 	a.Exec(a.Binary, "open")
-	rig.Must(t, os.Remove(a.State+"/run/host.sock"))
+	rig.Must(t, os.Remove(hostSocket(a.State+"/run")))
 	equal(t, "host stop", a.Exec(a.Binary, "host", "stop"), "stopped, with 2 terminals")
 	awaitEnd(t, pid)
 }

@@ -5,15 +5,13 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"termpilot/internal/backend/host"
-	"termpilot/internal/backend/rpc"
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/control"
 	"termpilot/internal/state/home"
 	"termpilot/internal/testkit/rig"
@@ -24,6 +22,8 @@ func hostStatus(d *desk) (status host.Status) {
 	rig.Must(d.T, json.Unmarshal([]byte(d.Exec(d.Binary, "host", "status", "--json")), &status))
 	return status
 }
+
+func hostSocket(dir string) string { return dir + "/host" + ptyservice.Protocol + ".sock" }
 
 func TestTerminalsOutliveTheServer(t *testing.T) {
 	onEach(t, oneShell, func(d *desk) {
@@ -87,20 +87,8 @@ func TestIdleHostExits(t *testing.T) {
 	t.Parallel()
 	dir := rig.New(t).Root + "/run"
 	rig.Must(t, host.Serve(t.Context(), dir, "test", 50*time.Millisecond))
-	_, err := os.Stat(dir + "/host.sock")
+	_, err := os.Stat(hostSocket(dir))
 	equal(t, "the socket is gone", os.IsNotExist(err), true)
-}
-
-func TestHostOfAnotherRelease(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, "pty", "bash")
-	rig.Must(t, home.MakePrivate(d.State+"/run"))
-	listener, err := net.Listen("unix", d.State+"/run/host.sock")
-	rig.Must(t, err)
-	old := &http.Server{Handler: rpc.Versioned("0", http.NotFoundHandler()), ReadHeaderTimeout: time.Second}
-	go func() { _ = old.Serve(listener) }()
-	defer old.Close()
-	contains(t, d.Refused("open_terminal", args{}), "another release", "termpilot host stop")
 }
 
 func TestStateDirectoryProblems(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
@@ -38,7 +39,7 @@ func TestPersonIsNotTrampled(t *testing.T) {
 		for _, dir := range []string{d.State + "/run", d.Root + "/tmp"} {
 			entries, _ := os.ReadDir(dir)
 			for _, e := range entries {
-				if e.Type().IsRegular() && e.Name() != "host.lock" {
+				if e.Type().IsRegular() && e.Name() != "host"+ptyservice.Protocol+".lock" {
 					d.Errorf("%s was left in %s", e.Name(), dir)
 				}
 			}

@@ -48,7 +48,7 @@ func newEditor(t *testing.T, full bool, profile string) *editor {
 		"terminal.integrated.confirmOnKill": "always", "window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": %q}`, full, profile))
 	d.Write(".local/share/code-server/User/keybindings.json", `[{"key": "f9", "command": "workbench.action.tasks.runTask", "args": "check"},
 		{"key": "f7", "command": "workbench.action.terminal.kill"}, {"key": "f6", "command": "workbench.action.terminal.selectDefaultShell"},
-		{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
+		`+plainProfileKeys(t)+`{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
 	d.Write(".vscode/tasks.json", `{"version": "2.0.0", "tasks": [{"label": "check", "type": "shell", "command": "sh task", "problemMatcher": []}]}`)
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")
@@ -135,15 +135,32 @@ func (e *editor) personOpens() *term {
 	return a
 }
 
-// withShell tries things in a new terminal with another shell, opened as the first release does: not through `termpilot shell`.
+// plainProfiles has the function key by which the person opens a terminal with each shell, not through `termpilot shell`.
+var plainProfiles = map[string]int{"bash": 2, "zsh": 3, "fish": 4}
+
+func plainProfileKeys(t *testing.T) (bindings string) {
+	for shell, key := range plainProfiles {
+		bindings += fmt.Sprintf(`{"key": "f%d", "command": "workbench.action.terminal.newWithProfile",
+			"args": {"config": {"profileName": %q, "path": %q}}},`, key, shell, rig.Need(t, shell))
+	}
+	return bindings
+}
+
+// withShell tries things in a new terminal that the person opens with the editor's own profile for a shell.
 func (e *editor) withShell(shell string, try func(*term)) {
-	sockets, _ := filepath.Glob(e.State + "/run/vscode-*.sock")
-	client := rpc.NewClient(sockets[0], "1", func() error { return nil })
-	defer client.Close()
-	var opened struct{ ID string }
-	rig.Must(e.T, client.Call(e.Context(), rig.Patience, "open", args{"Shell": rig.Need(e.T, shell), "Env": args{}, "Focus": true}, &opened))
-	a := &term{desk: e.desk, id: opened.ID}
-	rig.Eventually(e.T, func() string { return rig.Unless(a.describe().State == terminal.Idle, "it is %s", a.describe().State) })
+	before, key := e.list(), fmt.Sprint("F", plainProfiles[shell])
+	e.browser.call("Runtime.evaluate", args{"expression": "document.activeElement.blur()"}) // or a terminal would get the key
+	e.browser.press(key, key, 111+plainProfiles[shell], 0)
+	a := &term{desk: e.desk}
+	rig.Eventually(e.T, func() string {
+		for _, listed := range e.list() {
+			isNew := !slices.ContainsFunc(before, func(old control.Terminal) bool { return old.ID == listed.ID })
+			if isNew && listed.State == terminal.Idle {
+				a.id = listed.ID
+			}
+		}
+		return rig.Unless(a.id != "", "no new terminal is idle: %+v", e.list())
+	})
 	try(a)
 	rig.Do[control.Closed](e.Client, "close_terminal", a.with(args{"force": true}))
 }

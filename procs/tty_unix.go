@@ -79,20 +79,12 @@ func (Native) Print(device uint64, text string) error {
 	return err
 }
 
-// TTYOf returns the path and size of a process's tty, or "" if it has none.
-func TTYOf(pid int) (path string, columns, rows int) {
-	p, ok := Native{}.Process(pid)
-	if !ok || p.TTY == 0 {
-		return "", 0, 0
+// TTYOf returns the path of a process's tty, or "" if it has none.
+func TTYOf(pid int) string {
+	if p, ok := (Native{}).Process(pid); ok && p.TTY != 0 {
+		return ttyPath(p.TTY)
 	}
-	_ = withTTY(p.TTY, func(fd int) error { // its size stays unknown
-		size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
-		if err == nil {
-			columns, rows = int(size.Col), int(size.Row)
-		}
-		return err
-	})
-	return ttyPath(p.TTY), columns, rows
+	return ""
 }
 
 // FlushInput implements [System]. A terminal may hold more input behind the

@@ -13,8 +13,8 @@ type Waker interface {
 	ReadChanged(ctx context.Context, id string, span Span, revision uint64, limit time.Duration) (Text, error)
 }
 
-// A Varied backend has some terminals that can do more than its others.
-type Varied interface {
+// A PerTerminalBackend has some terminals that can do more than its others.
+type PerTerminalBackend interface {
 	// For returns the backend as it is for one terminal: with that terminal's traits and abilities.
 	// It does not wait. What it returns is for one caller at a time.
 	For(id string) Backend

@@ -24,7 +24,7 @@ func checkAvailable(string) error { return nil }
 
 func (a *app) newCore() *control.Controller { return a.coreWithTmux(tmux.New(a.home.Run())) }
 
-// coreToServe is core for a server of a tool set. Call done when that ends.
+// coreToServe returns the core for an MCP server with a tool set. Call done when the server ends.
 func (a *app) coreToServe(set mcpserver.Set) (_ *control.Controller, done func()) {
 	if !set.OwnTmux {
 		return a.newCore(), func() {}

@@ -20,7 +20,8 @@ func checkAvailable(backend string) error {
 }
 
 func unavailable(backend string) terminal.Unavailable {
-	return terminal.Unavailable{Name: backend, Reason: fmt.Sprintf("the %s backend is not available on Windows, where termpilot has only its built-in terminals (%s)", backend, pty.Name)}
+	const reason = "the %s backend is not available on Windows, where termpilot has only its built-in terminals (%s)"
+	return terminal.Unavailable{Name: backend, Reason: fmt.Sprintf(reason, backend, pty.Name)}
 }
 
 func (a *app) newCore() *control.Controller {
@@ -33,7 +34,7 @@ func (a *app) newCore() *control.Controller {
 	return a.coreWith(control.Options{Backends: backends})
 }
 
-// coreToServe is core for a server of a tool set. Call done when that ends.
+// coreToServe returns the core for an MCP server with a tool set. Call done when the server ends.
 func (a *app) coreToServe(mcpserver.Set) (_ *control.Controller, done func()) {
 	return a.newCore(), func() {}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -50,8 +51,8 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use: "init " + strings.Join(shells, "|"), Short: "Print the hook for your shell's rc file (optional)",
-		Long: "Print the hook for your shell's rc file. With it, your commands are on record from the start, and no set-up line is ever typed.\n" +
-			"Put one of these last in that file:\n\n  " + strings.Join(lines, "\n  "),
+		Long: "Print the hook for your shell's rc file. With it, your commands are on record from the start, " +
+			"and no set-up line is ever typed.\nPut one of these last in that file:\n\n  " + strings.Join(lines, "\n  "),
 		Args: cobra.ExactArgs(1), ValidArgs: shells,
 		RunE: func(_ *cobra.Command, args []string) error {
 			// "$SHELL" is a path, and a login shell's $0 starts with a dash.
@@ -71,33 +72,7 @@ func (a *app) initCommand() *cobra.Command {
 func (a *app) hostCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "host", Short: "Manage the background process that holds the built-in terminals", Args: cobra.NoArgs}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	cmd.AddCommand(&cobra.Command{
-		Use: "status", Short: "Say whether it is running", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.host().Status(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if !s.Running {
-				return a.print(s, "not running; it starts when a built-in terminal is opened", "")
-			}
-			return a.print(s, fmt.Sprintf("running: pid %d, version %s, %d terminals, socket %s", s.PID, s.Version, s.Terminals, s.Socket), "")
-		},
-	}, &cobra.Command{
-		Use: "stop", Short: "End it, and every built-in terminal with it", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			was, err := a.host().Stop(cmd.Context())
-			if err != nil {
-				return err
-			}
-			a.newCore().Sweep() // its shells have ended
-			text := "not running"
-			if was.Running {
-				text = fmt.Sprintf("stopped, with %d terminals", was.Terminals)
-			}
-			return a.print(map[string]any{"stopped": was.Running, "terminals": was.Terminals}, text, "")
-		},
-	}, &cobra.Command{
+	cmd.AddCommand(a.hostStatus(), a.hostStop(), &cobra.Command{
 		Use: "serve DIR", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			host.PrepareSignals()
@@ -108,5 +83,52 @@ func (a *app) hostCommand() *cobra.Command {
 			return host.Serve(cmd.Context(), args[0], a.version, host.IdleLimit)
 		},
 	})
+	return cmd
+}
+
+func (a *app) hostStatus() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Say whether it is running", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := a.host().Status(cmd.Context())
+			others, othersErr := a.host().OtherVersions(cmd.Context())
+			if err != nil || othersErr != nil {
+				return cmp.Or(err, othersErr)
+			}
+			text := "not running; it starts when a built-in terminal is opened"
+			if s.Running {
+				text = fmt.Sprintf("running: pid %d, version %s, %d terminals, socket %s", s.PID, s.Version, s.Terminals, s.Socket)
+			}
+			for _, o := range others {
+				text += fmt.Sprintf("\nA host of version %s (pid %d) has %d terminals that this version cannot use. %s.",
+					o.Version, o.PID, o.Terminals, host.UpgradeStep)
+			}
+			return a.print(struct {
+				host.Status
+				Others []host.Status `json:"other_versions,omitempty"`
+			}{s, others}, text, "")
+		},
+	}
+}
+
+func (a *app) hostStop() *cobra.Command {
+	var onlyOthers bool
+	cmd := &cobra.Command{
+		Use: "stop", Short: "End it, and every built-in terminal with it", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stopped, err := a.host().Stop(cmd.Context(), onlyOthers)
+			if err != nil {
+				return err
+			}
+			a.newCore().Sweep() // their shells have ended
+			text, terminals := "not running", 0
+			for _, was := range stopped {
+				terminals += was.Terminals
+				text = fmt.Sprintf("stopped, with %d terminals", terminals)
+			}
+			return a.print(map[string]any{"stopped": len(stopped) > 0, "terminals": terminals}, text, "")
+		},
+	}
+	cmd.Flags().BoolVar(&onlyOthers, "other-versions", false, "end only the hosts that this version of termpilot cannot use")
 	return cmd
 }

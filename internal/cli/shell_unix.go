@@ -72,13 +72,14 @@ func shellCommand(args []string) ([]string, error) {
 	return append([]string{path}, args[1:]...), nil
 }
 
-// execWithoutRCFiles is for `exec termpilot shell` in an rc file, which the wrapper's own shell has just read too.
+// execWithoutRCFiles starts a bare shell when an rc file holds `exec termpilot shell`, and the wrapper's own shell has just run that line.
 // To fail would close the tab, and to start the shell as usual would only lead here again.
 func execWithoutRCFiles(path string, why error) error {
 	remark(why.Error() + ". This shell has not read your rc files: " +
 		"take `exec termpilot shell` out of them, and make it your terminal app's command")
 	command := []string{"/bin/sh", "-i"}
-	if option, known := map[shell.Dialect]string{shell.Bash: "--norc", shell.Zsh: "-f", shell.Fish: "--no-config"}[shell.At(path)]; known {
+	skipsRC := map[shell.Dialect]string{shell.Bash: "--norc", shell.Zsh: "-f", shell.Fish: "--no-config"}
+	if option, known := skipsRC[shell.At(path)]; known {
 		command = []string{path, option}
 	}
 	_ = os.Unsetenv("ENV") // it cannot fail on Unix
@@ -106,7 +107,9 @@ func (a *app) wrap(ctx context.Context, command, keep []string, forEditor bool) 
 	if forEditor {
 		backend = wrapper.NewEditorsBackend(a.home.Run())
 	}
-	return wrapper.Run(ctx, wrapper.Options{Command: launch.Command, Env: launch.Env, Keeper: launch, Backend: backend, Warn: warnUnshared})
+	return wrapper.Run(ctx, wrapper.Options{
+		Command: launch.Command, Env: launch.Env, Files: launch, Version: a.version, Backend: backend, Warn: warnUnshared,
+	})
 }
 
 func warnUnshared(why error) { remark("agents cannot reach this shell: " + why.Error()) }

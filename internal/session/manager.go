@@ -137,8 +137,8 @@ func (c *Call) ByID(id string) (*Session, error) {
 }
 
 func (c *Call) newSession(b terminal.Backend, info terminal.Info) *Session {
-	if varied, ok := b.(terminal.Varied); ok {
-		b = varied.For(info.ID)
+	if each, ok := b.(terminal.PerTerminalBackend); ok {
+		b = each.For(info.ID)
 	}
 	traits := b.Traits()
 	return &Session{

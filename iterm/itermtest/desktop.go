@@ -4,6 +4,7 @@ package itermtest
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -133,9 +134,14 @@ func (s *Server) Focus() (id string, activated bool) {
 // Text returns a session's scrollback and screen, as the person sees them.
 func (s *Server) Text(id string) (text string) {
 	s.locked(func() {
-		all, err := s.ptys.Read(s.find(id).pty, terminal.Span{To: terminal.Latest})
+		all, err := s.read(s.find(id).pty, terminal.Span{To: terminal.Latest})
 		rig.Must(s.sandbox.T, err)
 		text = strings.Join(all.Lines, "\n")
 	})
 	return text
+}
+
+// read reads a session's terminal without waiting.
+func (s *Server) read(id string, span terminal.Span) (terminal.Text, error) {
+	return s.ptys.Read(context.Background(), id, span, 0, 0)
 }

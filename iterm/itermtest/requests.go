@@ -10,7 +10,6 @@ import (
 
 	"github.com/coder/websocket"
 
-	"termpilot/internal/backend/pty"
 	"termpilot/iterm/internal/wire"
 	"termpilot/terminal"
 )
@@ -184,7 +183,7 @@ func (s *Server) typeText(to *session, request wire.Reader) message {
 }
 
 func (s *Server) variables(session *session, request wire.Reader) (reply message) {
-	text, _ := s.ptys.Read(session.pty, terminal.Span{}) // it was found only a moment ago
+	text, _ := s.read(session.pty, terminal.Span{}) // it was found only a moment ago
 	values := map[string]any{
 		"tty": text.Info.TTY, "pid": text.Info.PID, "columns": text.Columns,
 		"showingAlternateScreen": text.Alternate, "applicationKeypad": text.CursorKeys,
@@ -211,11 +210,11 @@ func (s *Server) subscribe(ctx context.Context, c *client, session *session, req
 	watching, stop := context.WithCancel(ctx)
 	c.watching[session.id] = stop
 	notification := message{}.Nest(1000, message{}.Nest(2, message{}.Text(1, session.id)))
-	text, err := s.ptys.Read(session.pty, terminal.Span{})
+	text, err := s.read(session.pty, terminal.Span{})
 	s.serving.Go(func() {
 		for err == nil {
 			before := text.Revision
-			if text, err = s.ptys.ReadChanged(watching, pty.Request{ID: session.pty, Revision: before, Limit: time.Minute}); watching.Err() != nil {
+			if text, err = s.ptys.Read(watching, session.pty, terminal.Span{}, before, time.Minute); watching.Err() != nil {
 				return
 			}
 			if err == nil && text.Revision != before {

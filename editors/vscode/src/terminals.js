@@ -117,11 +117,11 @@ class Terminals {
 
   /**
    * Opens a terminal. Without Focus it is not shown, so that the keyboard stays where it is.
-   * Program is the termpilot to run its shell through, or "" for any. The first release leaves it out, and could not use such a terminal.
-   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>, Focus?: boolean, Program?: string}} request
+   * Program is the termpilot to run its shell through, or "" for the one that installed the extension.
+   * @param {{Name?: string, Shell?: string, Dir?: string, Env: Record<string, string>, Focus?: boolean, Program: string}} request
    */
   async open({ Name, Shell, Dir, Env, Focus, Program }) {
-    const wrapped = Program === undefined ? undefined : this.#launcher.options({ Program, Shell, Env });
+    const wrapped = this.#launcher.options({ Program, Shell, Env });
     const terminal = vscode.window.createTerminal({ name: Name, cwd: Dir, ...(wrapped ?? { shellPath: Shell, env: Env }) });
     const tracked = this.#track(terminal);
     if (Focus) terminal.show();

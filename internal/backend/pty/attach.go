@@ -57,9 +57,6 @@ func (t *Terminal) subscribe() (feed chan []byte, live bool) {
 		close(feed)
 		return feed, false
 	}
-	if t.feeds == nil {
-		t.feeds = map[chan []byte]bool{}
-	}
 	t.feeds[feed] = true
 	return feed, true
 }
@@ -70,8 +67,7 @@ func (t *Terminal) unsubscribe(feed chan []byte) {
 	t.dropFeed(feed)
 }
 
-// The caller of each of the rest holds t.mu.
-
+// broadcast gives output to each feed, and drops any that is full. The caller holds t.mu.
 func (t *Terminal) broadcast(output []byte) {
 	for feed := range t.feeds {
 		select {
@@ -82,15 +78,10 @@ func (t *Terminal) broadcast(output []byte) {
 	}
 }
 
+// dropFeed ends a feed, unless it has ended. The caller holds t.mu.
 func (t *Terminal) dropFeed(feed chan []byte) {
 	if t.feeds[feed] {
 		delete(t.feeds, feed)
 		close(feed)
-	}
-}
-
-func (t *Terminal) dropFeeds() {
-	for feed := range t.feeds {
-		t.dropFeed(feed)
 	}
 }

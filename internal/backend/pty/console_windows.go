@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Redraws is [terminal.Traits.Redraws]. All but the newest pseudoconsoles draw their own screen anew
+// Redraws is true, since all but the newest pseudoconsoles draw their own screen anew
 // on a timer, and pass on an escape sequence that they do not know out of order, or not at all.
 const Redraws = true
 
@@ -47,7 +47,8 @@ func openConsole(size Size) (*console, error) {
 
 	master, relay := net.Pipe()
 	c := &console{master: master, drained: make(chan struct{})}
-	if err := windows.CreatePseudoConsole(size.coord(), windows.Handle(theirInput.Fd()), windows.Handle(theirOutput.Fd()), 0, &c.handle); err != nil {
+	err = windows.CreatePseudoConsole(size.coord(), windows.Handle(theirInput.Fd()), windows.Handle(theirOutput.Fd()), 0, &c.handle)
+	if err != nil {
 		return nil, errors.Join(err, input.Close(), output.Close())
 	}
 	go func() { // this ends when master is closed, or the console has gone

@@ -24,7 +24,7 @@ const (
 	writeTurn = 10 * time.Millisecond
 )
 
-// A deadlineWriter is termpilot's end of a PTY, as far as typing goes.
+// A deadlineWriter is the part of a PTY's master that typing needs.
 type deadlineWriter interface {
 	io.Writer
 	SetWriteDeadline(time.Time) error
@@ -93,7 +93,8 @@ func (k *keyboard) write(data []byte) error {
 			_ = procs.Native{}.FlushInput(k.tty)
 			return fmt.Errorf("interrupted by Ctrl-C: the program read at most %d of %d bytes, and the rest was discarded", sent, len(data))
 		case time.Since(moved) >= stallLimit:
-			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stopping the program discards them", sent, len(data))
+			return fmt.Errorf("the program is not reading its input: only %d of %d bytes were typed; stopping the program discards them",
+				sent, len(data))
 		}
 	}
 }
@@ -113,4 +114,33 @@ func (k *keyboard) writePatiently(data []byte) error {
 func (k *keyboard) writeForATurn(data []byte) (int, error) {
 	_ = k.master.SetWriteDeadline(time.Now().Add(writeTurn)) // if it is closed, Write says so
 	return k.master.Write(data)
+}
+
+// send types into the terminal. It fails if the program stops taking input.
+func (t *Terminal) send(in terminal.Input) error {
+	t.mu.Lock()
+	if in.Paste && t.screen.BracketedPaste() {
+		in.Data = terminal.Bracket(in.Data)
+	}
+	t.mu.Unlock()
+	t.noteInput(in)
+	return t.keyboard.write([]byte(in.Data))
+}
+
+// Type passes on the person's own keys. It waits until the program has read them, and fails only once the terminal has ended.
+func (t *Terminal) Type(keys []byte) error {
+	t.noteInput(terminal.Input{Data: string(keys)})
+	return t.keyboard.writePatiently(keys)
+}
+
+// noteInput is called before any input is written.
+func (t *Terminal) noteInput(in terminal.Input) {
+	t.keyboard.makeWay(in)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if in.ByAgent {
+		t.typist.yield(in.Data, t.keyboard.collectsLines, t.caretLine)
+	} else {
+		t.typist.press(in.Data, t.keyboard.collectsLines(), t.caretLine)
+	}
 }

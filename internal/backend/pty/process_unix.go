@@ -14,7 +14,7 @@ import (
 	"termpilot/internal/backend/pty/device"
 )
 
-// Redraws is [terminal.Traits.Redraws]. A PTY passes on the very bytes that programs print.
+// Redraws is false, since a PTY passes on the very bytes that programs print.
 const Redraws = false
 
 // A Size is that of a tty, in cells and in pixels.
@@ -41,7 +41,7 @@ func (p *process) kill() error            { return p.cmd.Process.Kill() }
 func (p *process) resize(size Size) error { return device.Resize(p.master, size) }
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
-// startProcess starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
+// startProcess starts cmd as the leader of a session on a new PTY. If like is not nil, the PTY gets the modes of that tty.
 // The master is non-blocking, so that deadlines work and Close wakes a reader.
 func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
 	blocking, slave, err := device.Open(size)

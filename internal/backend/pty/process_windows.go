@@ -69,12 +69,13 @@ func createSuspended(cmd *exec.Cmd, console windows.Handle) (started windows.Pro
 	}
 	defer attributes.Delete()
 	// This attribute's value is the handle itself, in the place of a pointer.
-	if err := attributes.Update(windows.PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE, *(*unsafe.Pointer)(unsafe.Pointer(&console)), unsafe.Sizeof(console)); err != nil {
+	value := *(*unsafe.Pointer)(unsafe.Pointer(&console))
+	if err := attributes.Update(windows.PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE, value, unsafe.Sizeof(console)); err != nil {
 		return started, err
 	}
 	startup := windows.StartupInfoEx{ProcThreadAttributeList: attributes.List()}
 	startup.Cb = uint32(unsafe.Sizeof(startup))
-	startup.Flags = windows.STARTF_USESTDHANDLES // the handles stay null; without the flag, the shell would write to this process's own output
+	startup.Flags = windows.STARTF_USESTDHANDLES // with null handles; otherwise the shell would write to this process's own output
 
 	wide := func(text string) (pointer *uint16) {
 		if text != "" && err == nil {

@@ -1,6 +1,5 @@
-// Package pty runs the built-in terminals: shells on PTYs of our own, rendered
-// by package screen. Package host keeps them in a background process, and makes
-// a [terminal.Backend] of them. Package wrapper shows one in the person's own window.
+// Package pty runs shells on PTYs of our own, and renders their output with package screen.
+// A [Set] holds such terminals in one process, and package ptyservice lets other processes use them.
 package pty
 
 import (
@@ -29,14 +28,20 @@ const (
 	keepExited = time.Hour
 )
 
-// Set holds built-in terminals in this process.
+// A Set holds terminals in this process. It is safe for concurrent use.
 type Set struct {
 	mu        sync.Mutex
 	terminals map[string]*Terminal
 }
 
-// New returns a set with no terminals.
-func New() *Set { return &Set{terminals: map[string]*Terminal{}} }
+// New returns a set that holds some terminals to begin with.
+func New(terminals ...*Terminal) *Set {
+	set := &Set{terminals: map[string]*Terminal{}}
+	for _, t := range terminals {
+		set.terminals[t.Info().ID] = t
+	}
+	return set
+}
 
 // List describes the terminals, oldest first.
 func (set *Set) List() []terminal.Info {
@@ -74,7 +79,7 @@ func (set *Set) find(id string) (*Terminal, error) {
 	return nil, terminal.ErrGone
 }
 
-// A Launch is a [terminal.Spec] with nothing left that depends on who starts it.
+// A Launch says exactly what to start. It takes nothing from the environment of the process that starts it.
 type Launch struct {
 	Name          string
 	Command       []string
@@ -106,13 +111,15 @@ func (set *Set) Start(launch Launch) (terminal.Info, error) {
 	return t.Info(), nil
 }
 
-// Read returns the lines that span selects.
-func (set *Set) Read(id string, span terminal.Span) (terminal.Text, error) {
+// Read returns the lines that span selects, once the terminal's revision differs from the given one or limit has passed.
+func (set *Set) Read(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (terminal.Text, error) {
 	t, err := set.find(id)
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	return t.Read(span), nil
+	t.awaitChange(ctx, revision, limit)
+	_, err = set.find(id) // it may have been closed during the wait
+	return t.read(span), err
 }
 
 // Send types into a terminal. It fails if the program stops taking input.
@@ -121,18 +128,7 @@ func (set *Set) Send(id string, in terminal.Input) error {
 	if err != nil {
 		return err
 	}
-	return t.Send(in)
-}
-
-// ReadChanged is [Terminal.ReadChanged] for the terminal that r names.
-func (set *Set) ReadChanged(ctx context.Context, r Request) (terminal.Text, error) {
-	t, err := set.find(r.ID)
-	if err != nil {
-		return terminal.Text{}, err
-	}
-	text := t.ReadChanged(ctx, r)
-	_, err = set.find(r.ID) // it may have been closed during the wait
-	return text, err
+	return t.send(in)
 }
 
 // Close hangs up a terminal, and waits for its shell to end.

@@ -3,6 +3,7 @@ package rpc
 import (
 	"bytes"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"termpilot/internal/state/home"
 	"termpilot/terminal"
 )
 
@@ -24,7 +26,7 @@ const (
 	idleLimit = 30 * time.Second
 )
 
-// A Client calls one socket. It is safe for concurrent use. It never repeats a
+// A Client calls the sockets of one directory. It is safe for concurrent use. It never repeats a
 // request of which any part was written.
 type Client struct {
 	version   string
@@ -34,11 +36,12 @@ type Client struct {
 // A dialError is a failure to connect, after which the server is known to have done nothing.
 type dialError struct{ error }
 
-// NewClient returns a client for a socket. check is asked before each new connection.
-func NewClient(socket, version string, check func() error) *Client {
-	dial := func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
-		if err = check(); err == nil {
-			conn, err = connect(ctx, socket)
+// NewClient returns a client that speaks one version of a protocol. It connects only while dir is private to the user.
+func NewClient(dir, version string) *Client {
+	dial := func(ctx context.Context, _, address string) (conn net.Conn, err error) {
+		socket, _ := hex.DecodeString(strings.TrimSuffix(address, ":80")) // as Stream encoded it
+		if err = home.CheckPrivate(dir); err == nil {
+			conn, err = connect(ctx, string(socket))
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
@@ -48,17 +51,18 @@ func NewClient(socket, version string, check func() error) *Client {
 		}
 		return conn, nil
 	}
-	return &Client{version, &http.Transport{DialContext: dial, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleLimit, DisableCompression: true}}
+	transport := &http.Transport{DialContext: dial, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleLimit, DisableCompression: true}
+	return &Client{version, transport}
 }
 
 // Close drops the client's idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // Call sends in and decodes the reply into out, taking no longer than limit.
-func (c *Client) Call(ctx context.Context, limit time.Duration, method string, in, out any) error {
+func (c *Client) Call(ctx context.Context, socket string, limit time.Duration, method string, in, out any) error {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	body, err := c.Stream(limited, method, in)
+	body, err := c.Stream(limited, socket, method, in)
 	if err == nil {
 		defer body.Close()
 		var data []byte
@@ -79,12 +83,13 @@ func (c *Client) Call(ctx context.Context, limit time.Duration, method string, i
 }
 
 // Stream sends in and returns the reply as it comes.
-func (c *Client) Stream(ctx context.Context, method string, in any) (io.ReadCloser, error) {
+func (c *Client) Stream(ctx context.Context, socket, method string, in any) (io.ReadCloser, error) {
 	data, err := json.Marshal(in)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://termpilot/"+method, bytes.NewReader(data))
+	// With the socket as the URL's host, the transport keeps each socket's connections apart.
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://%x/%s", socket, method), bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"termpilot/internal/poll"
 	"termpilot/internal/state/account"
 )
 
@@ -21,20 +22,22 @@ const busyLimit = 5 * time.Second
 func connect(ctx context.Context, name string) (net.Conn, error) {
 	// The last two flags keep the server from acting as this user.
 	const flags = windows.FILE_FLAG_OVERLAPPED | windows.SECURITY_SQOS_PRESENT | windows.SECURITY_ANONYMOUS
-	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		pipe, err := windows.CreateFile(windows.StringToUTF16Ptr(name), windows.GENERIC_READ|windows.GENERIC_WRITE, 0, nil, windows.OPEN_EXISTING, flags, 0)
-		switch {
-		case errors.Is(err, windows.ERROR_PIPE_BUSY) && ctx.Err() == nil && time.Since(start) < busyLimit:
-			continue
-		case errors.Is(err, fs.ErrPermission):
-			return nil, fmt.Errorf("%s is closed to this process; its server runs as administrator, or as another user", name)
-		case err != nil:
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
-		case !account.Owns(pipe):
-			return nil, errors.Join(fmt.Errorf("%s belongs to another user, so nothing was sent to it", name), windows.CloseHandle(pipe))
-		}
-		return newPipeConn(pipe, name), nil
+	const access = windows.GENERIC_READ | windows.GENERIC_WRITE
+	var pipe windows.Handle
+	var err error
+	_, _ = poll.Until(ctx, busyLimit, poll.Every(time.Millisecond), func() bool { // if it stays busy, err says so
+		pipe, err = windows.CreateFile(windows.StringToUTF16Ptr(name), access, 0, nil, windows.OPEN_EXISTING, flags, 0)
+		return !errors.Is(err, windows.ERROR_PIPE_BUSY)
+	})
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%s is closed to this process; its server runs as administrator, or as another user", name)
+	case err != nil:
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	case !account.Owns(pipe):
+		return nil, errors.Join(fmt.Errorf("%s belongs to another user, so nothing was sent to it", name), windows.CloseHandle(pipe))
 	}
+	return newPipeConn(pipe, name), nil
 }
 
 // A pipeConn is one end of a named pipe.

@@ -23,7 +23,7 @@ type pipeListener struct {
 }
 
 // Listen serves a named pipe that only the user can open, and only from this machine. It fails if the name is taken.
-func Listen(name string) (net.Listener, error) {
+func Listen(name string) (Listener, error) {
 	first, err := newInstance(name, windows.FILE_FLAG_FIRST_PIPE_INSTANCE)
 	if err != nil {
 		return nil, err
@@ -99,3 +99,4 @@ func (l *pipeListener) Close() error {
 }
 
 func (l *pipeListener) Addr() net.Addr { return pipeAddr(l.name) }
+func (*pipeListener) IsDeleted() bool  { return false } // nothing can delete a pipe

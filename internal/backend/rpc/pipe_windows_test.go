@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -13,16 +14,21 @@ import (
 	"golang.org/x/sys/windows"
 
 	"termpilot/internal/state/account"
+	"termpilot/internal/state/home"
 	"termpilot/internal/testkit/rig"
 )
 
 func newPipeName() string { return `\\.\pipe\termpilot-test-` + rand.Text() }
 
-func echo(ctx context.Context, name, text string) (reply string, err error) {
-	client := NewClient(name, "1", func() error { return nil })
+func echo(t *testing.T, name, text string) (reply string, err error) {
+	dir := filepath.Join(t.TempDir(), "run")
+	if err := home.MakePrivate(dir); err != nil {
+		return "", err
+	}
+	client := NewClient(dir, "1")
 	defer client.Close()
 	for range 3 { // on one connection
-		err = errors.Join(err, client.Call(ctx, rig.Patience, "echo", text, &reply))
+		err = errors.Join(err, client.Call(t.Context(), name, rig.Patience, "echo", text, &reply))
 	}
 	return reply, err
 }
@@ -38,7 +44,7 @@ func TestPipeServesManyUntilItIsClosed(t *testing.T) {
 	text := strings.Repeat("more than a pipe holds ", 10_000)
 	for range 20 {
 		calls.Go(func() {
-			if reply, err := echo(t.Context(), name, text); err != nil || reply != text {
+			if reply, err := echo(t, name, text); err != nil || reply != text {
 				t.Errorf("got %d bytes, %v", len(reply), err)
 			}
 		})
@@ -47,7 +53,7 @@ func TestPipeServesManyUntilItIsClosed(t *testing.T) {
 	rig.Must(t, server.Close())
 	serving.Wait()
 	rig.Eventually(t, func() string {
-		_, err := echo(t.Context(), name, "")
+		_, err := echo(t, name, "")
 		return rig.Unless(errors.Is(err, ErrDown), "a closed pipe gives %v", err)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 
 	"termpilot/terminal"
@@ -30,6 +31,13 @@ var (
 	ErrBroken = errors.New("it stopped answering")
 )
 
+// A Listener accepts connections on a socket.
+type Listener interface {
+	net.Listener
+	// IsDeleted reports whether the socket has been deleted or replaced, so that no new client can reach it.
+	IsDeleted() bool
+}
+
 // Versioned refuses the calls of any other protocol version.
 func Versioned(version string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -44,7 +52,7 @@ func Versioned(version string, next http.Handler) http.Handler {
 
 // Handle makes a handler of a function.
 func Handle[In, Out any](f func(context.Context, In) (Out, error)) http.Handler {
-	return HandleStream(func(ctx context.Context, in In, w http.ResponseWriter) error {
+	return handle(func(ctx context.Context, in In, w http.ResponseWriter) error {
 		out, err := f(ctx, in)
 		if err == nil {
 			_ = json.NewEncoder(w).Encode(out) // the caller may have gone
@@ -53,8 +61,19 @@ func Handle[In, Out any](f func(context.Context, In) (Out, error)) http.Handler 
 	})
 }
 
-// HandleStream makes a handler of a function that writes its own reply, or else fails.
-func HandleStream[In any](f func(context.Context, In, http.ResponseWriter) error) http.Handler {
+// HandleStream makes a handler of a function that writes its own reply, or else fails. Each write is sent at once.
+func HandleStream[In any](f func(context.Context, In, io.Writer) error) http.Handler {
+	return handle(func(ctx context.Context, in In, w http.ResponseWriter) error { return f(ctx, in, flushing{w}) })
+}
+
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}
+
+func handle[In any](f func(context.Context, In, http.ResponseWriter) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var in In
 		data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))

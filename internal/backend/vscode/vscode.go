@@ -7,14 +7,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
+	"termpilot/internal/backend/pty/device"
 	"termpilot/internal/backend/rpc"
 	"termpilot/internal/backend/screen"
+	"termpilot/internal/backend/tabs"
+	"termpilot/internal/poll"
 	"termpilot/internal/shell"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -23,7 +28,8 @@ import (
 // historyBytes is more than the extension holds of one terminal.
 const historyBytes = 8 << 20
 
-const gaps = "This editor shares only commands' output: prompts, background jobs and very quick commands that the person typed may be missing. " +
+const gaps = "This editor shares only commands' output: " +
+	"prompts, background jobs and very quick commands that the person typed may be missing. " +
 	"Nothing is missing from a terminal that termpilot opens, or one that the person opens with the editor's termpilot profile."
 
 // zshLineMark is what zsh draws after every command, in case its output lacks a
@@ -32,19 +38,24 @@ var zshLineMark = regexp.MustCompile(`\x1b\[1m\x1b\[7m[%#]\x1b\[27m\x1b\[1m\x1b\
 
 // Backend is every editor window whose socket is in one directory.
 type Backend struct {
-	dir      string
-	wrappers Wrappers
-	program  string
+	dir     string
+	program string
+	client  *rpc.Client
+	tabs    *tabs.Set
 
-	mu      sync.Mutex
-	windows map[string]*window // by socket
-	owners  map[string]*window // by terminal id, as of the last listing
+	mu     sync.Mutex
+	owners map[string]*window // by terminal id, as of the last listing
 }
 
 // New returns the backend for the sockets in dir. It opens terminals through the `termpilot shell` of the termpilot at program.
-func New(dir string, wrappers Wrappers, program string) *Backend {
-	return &Backend{dir: dir, wrappers: wrappers, program: program}
+func New(dir string, wrappers tabs.Wrappers, program string) *Backend {
+	b := &Backend{dir: dir, program: program, client: rpc.NewClient(dir, protocol)}
+	b.tabs = &tabs.Set{App: b, Wrappers: wrappers, RunDir: dir, RefreshNames: func(ctx context.Context) { _, _ = b.listWindows(ctx) }}
+	return b
 }
+
+// For implements [terminal.PerTerminalBackend].
+func (b *Backend) For(id string) terminal.Backend { return b.tabs.For(id) }
 
 // Traits implements [terminal.Backend].
 func (*Backend) Traits() terminal.Traits {
@@ -61,51 +72,54 @@ type description struct {
 	ExitCode     *int // of a task that has ended
 }
 
-func (d description) info() (info terminal.Info, columns, rows int) {
-	info = terminal.Info{ID: d.ID, Name: d.Name, PID: d.PID, LastActivity: time.UnixMilli(d.LastActivity), Capture: terminal.CaptureFull}
+func (d description) info() terminal.Info {
+	info := terminal.Info{ID: d.ID, Name: d.Name, PID: d.PID, TTY: procs.TTYOf(d.PID), ExitCode: d.ExitCode, Capture: captureLevel(d.Full)}
 	if !d.Full {
-		info.Capture, info.Gaps = terminal.CaptureCommands, gaps
+		info.Gaps = gaps
 	}
+	info.LastActivity = time.UnixMilli(d.LastActivity)
 	// A task's terminal stays open after its process.
-	info.TTY, columns, rows = procs.TTYOf(d.PID)
 	info.Exited = d.ExitCode != nil || info.TTY == "" && time.Since(info.LastActivity) > time.Second && hasEnded(d.PID)
-	info.ExitCode = d.ExitCode
-	return info, cmp.Or(columns, terminal.UsualColumns), cmp.Or(rows, terminal.UsualRows)
+	return info
+}
+
+func captureLevel(isFull bool) string {
+	if isFull {
+		return terminal.CaptureFull
+	}
+	return terminal.CaptureCommands
 }
 
 // List implements [terminal.Backend].
 func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
-	windows, err := b.survey(ctx)
-	shells, _ := b.wrappers.List(ctx) // a terminal whose wrapper does not answer is listed as the editor sees it
-	describe := func(d description) (_ terminal.Info, isWrapped bool) {
-		if i := slices.IndexFunc(shells, func(shell terminal.Info) bool { return shell.Wrapper.PID == d.PID }); i >= 0 {
-			return asEditors(shells[i], d.ID, d.Name), true
-		}
-		info, _, _ := d.info()
-		return info, false
+	infos, err := b.listWindows(ctx)
+	infos, isIncomplete, wrappersErr := b.tabs.Merge(ctx, infos)
+	switch {
+	case err != nil && !terminal.Absent(err):
+		return infos, errors.Join(err, wrappersErr)
+	case isIncomplete:
+		err = errReloading
 	}
+	return infos, cmp.Or(wrappersErr, err)
+}
 
+// listWindows returns the terminals as the editor sees them, and notes which window has each.
+func (b *Backend) listWindows(ctx context.Context) ([]terminal.Info, error) {
+	windows, err := b.survey(ctx)
 	var infos []terminal.Info
 	owners := map[string]*window{}
 	for i, w := range slices.Backward(windows) { // a window that was left behind lists what its successor has taken over
 		var own []terminal.Info
 		for j, d := range w.Terminals {
 			if owners[d.ID] == nil && validID.MatchString(d.ID) {
-				b.remember(d)
-				info, _ := describe(d)
+				b.tabs.Remember(d.ID, d.Name, d.PID)
+				info := d.info()
 				info.CapturedSince = time.UnixMilli(w.Started)
-				info.WindowIndex, info.TabIndex, info.Focused = i+1, j+1, d.Active && w.window == inFront(windows).window
-				owners[d.ID], own = w.window, append(own, info)
+				info.WindowIndex, info.TabIndex, info.Focused = i+1, j+1, d.Active && w == inFront(windows)
+				owners[d.ID], own = w, append(own, info)
 			}
 		}
 		infos = append(own, infos...)
-	}
-	for _, d := range b.unlisted(owners) {
-		if info, isWrapped := describe(d); isWrapped {
-			infos = append(infos, info)
-		} else if err == nil || terminal.Absent(err) {
-			err = errReloading
-		}
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -118,7 +132,7 @@ func (b *Backend) Detail(ctx context.Context) string {
 	windows, _ := b.survey(ctx) // List reports the errors
 	var levels []string
 	for _, w := range windows {
-		levels = append(levels, map[bool]string{true: terminal.CaptureFull, false: terminal.CaptureCommands}[w.Full])
+		levels = append(levels, captureLevel(w.Full))
 	}
 	return fmt.Sprintf("the extension is connected in %d windows, at capture level %s", len(windows), strings.Join(levels, ", "))
 }
@@ -134,18 +148,15 @@ func (b *Backend) owner(id string) *window {
 // is safe, since a window that is down or lacks the terminal has done nothing.
 func (b *Backend) call(ctx context.Context, id, method string, in, out any) error {
 	if w := b.owner(id); w != nil {
-		if err := w.call(ctx, callLimit, method, in, out); !errors.Is(err, terminal.ErrGone) {
+		if err := b.callWindow(ctx, w, callLimit, method, in, out); !errors.Is(err, terminal.ErrGone) {
 			return err
 		}
 	}
-	_, err := b.List(ctx)
-	_, isRunning := b.recall(id)
+	_, err := b.listWindows(ctx)
 	switch w := b.owner(id); {
 	case w != nil:
-		return w.call(ctx, callLimit, method, in, out)
-	case errors.Is(err, errReloading) && !isRunning: // that is another terminal's trouble
-		return terminal.ErrGone
-	case isRunning && (err == nil || terminal.Absent(err)):
+		return b.callWindow(ctx, w, callLimit, method, in, out)
+	case b.tabs.IsRunning(id) && (err == nil || terminal.Absent(err)):
 		return errReloading
 	case terminal.Absent(err):
 		return fmt.Errorf("%w: %w", terminal.ErrGone, err)
@@ -164,29 +175,37 @@ func (b *Backend) Read(ctx context.Context, id string, _ terminal.Span) (termina
 		Clipped bool
 	}
 	err := b.call(ctx, id, "read", request{ID: id}, &reply)
-	if w := b.wrappedOf(id); w != nil {
-		return w.Read(ctx, id, terminal.Span{To: terminal.Latest})
+	if tab := b.For(id); tab != b { // the call may have listed it for the first time
+		return tab.Read(ctx, id, terminal.Span{To: terminal.Latest})
 	} else if err != nil {
 		return terminal.Text{}, err
 	}
 	if !reply.Full {
 		reply.Output = shell.AddMarks(zshLineMark.ReplaceAllString(reply.Output, ""))
 	}
-	info, columns, rows := reply.info()
+	info := reply.info()
 	if w := b.owner(id); w != nil {
-		info.CapturedSince = time.UnixMilli(w.started.Load())
+		info.CapturedSince = time.UnixMilli(w.Started)
 	}
-	s := screen.New(columns, rows, historyBytes)
+	s := newScreen(info.TTY)
 	_, _ = s.Write([]byte(reply.Output))
 	text := s.Text(terminal.Span{To: terminal.Latest})
 	text.Info, text.Clipped = info, reply.Clipped
 	return text.From(0), nil
 }
 
+// newScreen returns a blank screen of the same size as a tty, or of the usual size if that cannot be read.
+func newScreen(tty string) *screen.Screen {
+	file, _ := os.OpenFile(tty, os.O_RDONLY|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
+	defer file.Close()
+	size := device.SizeOf(file)
+	return screen.New(cmp.Or(int(size.Cols), terminal.UsualColumns), cmp.Or(int(size.Rows), terminal.UsualRows), historyBytes)
+}
+
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	if w := b.wrappedOf(id); w != nil {
-		return b.wrappers.Send(ctx, w.wrapperID, in)
+	if tab := b.For(id); tab != b {
+		return tab.Send(ctx, id, in)
 	}
 	return unsentUnlessBroken(b.call(ctx, id, "send", request{id, in.Data}, nil))
 }
@@ -211,11 +230,8 @@ func (b *Backend) Execute(ctx context.Context, id string, e terminal.Execution) 
 // Close implements [terminal.Backend].
 func (b *Backend) Close(ctx context.Context, id string) error {
 	err := b.call(ctx, id, "close", request{ID: id}, nil)
-	if w := b.wrappedOf(id); w != nil && errors.Is(err, errReloading) {
-		err = b.wrappers.Close(ctx, w.wrapperID)
-	}
 	if err == nil {
-		b.forget(id)
+		b.tabs.Forget(id)
 	}
 	return err
 }
@@ -238,18 +254,17 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, 
 	}
 	var opened struct {
 		description
-		Wrapped bool // the first release's extension wraps none
+		Wrapped bool // unless the editor could not run termpilot
 	}
-	if err := inFront(windows).call(ctx, callLimit, "open", in, &opened); err != nil {
+	if err := b.callWindow(ctx, inFront(windows), callLimit, "open", in, &opened); err != nil {
 		return terminal.Info{}, err
 	}
 	if !validID.MatchString(opened.ID) {
 		return terminal.Info{}, errors.New("the editor's reply was garbled")
 	}
-	for start := time.Now(); opened.Wrapped && b.wrappers.IDOf(opened.PID) == "" && time.Since(start) < wrapLimit && !hasEnded(opened.PID); {
-		time.Sleep(5 * time.Millisecond)
-	}
-	b.remember(opened.description)
-	info, _, _ := opened.info()
-	return info, nil
+	_, _ = poll.Until(ctx, wrapLimit, poll.Every(5*time.Millisecond), func() bool { // without a wrapper, the terminal still works
+		return !opened.Wrapped || b.tabs.Wrappers.IDOf(opened.PID) != "" || hasEnded(opened.PID)
+	})
+	b.tabs.Remember(opened.ID, opened.Name, opened.PID)
+	return opened.info(), nil
 }

@@ -12,11 +12,9 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"termpilot/internal/backend/rpc"
-	"termpilot/internal/state/home"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -33,21 +31,23 @@ var (
 	validID     = regexp.MustCompile(`^` + Name + `-[a-z0-9]{1,40}$`)
 	errNoWindow = fmt.Errorf("no editor window is connected: the editor is %w, or the extension is %w (termpilot install vscode-extension)",
 		terminal.ErrNotRunning, terminal.ErrNotInstalled)
-	errReloading = errors.New("an editor window is reloading, so try again in a few seconds; if this lasts, its extension has been turned off")
-	wholeID      = regexp.MustCompile(`^` + Name + `-[0-9a-f]{12}$`)
+	errReloading = terminal.Unsent(errors.New("an editor window is reloading, so try again in a few seconds; " +
+		"if this lasts, its extension has been turned off"))
+	wholeID = regexp.MustCompile(`^` + Name + `-[0-9a-f]{12}$`)
 )
 
-// A window is one editor window's extension host.
+// A window is one editor window's extension host, and its reply to a list call.
 type window struct {
 	pid    int
 	socket string
-	client *rpc.Client
-	// started is when its extension did, in Unix milliseconds. It is known once the window has listed its terminals.
-	started atomic.Int64
+
+	Started, FocusChanged int64 // Unix milliseconds
+	Focused, Full         bool
+	Terminals             []description
 }
 
-func (w *window) call(ctx context.Context, limit time.Duration, method string, in, out any) error {
-	switch err := w.client.Call(ctx, limit, method, in, out); {
+func (b *Backend) callWindow(ctx context.Context, w *window, limit time.Duration, method string, in, out any) error {
+	switch err := b.client.Call(ctx, w.socket, limit, method, in, out); {
 	case errors.Is(err, rpc.ErrDown):
 		return fmt.Errorf("%w: its editor window is %w", terminal.ErrGone, terminal.ErrNotRunning)
 	case errors.Is(err, rpc.ErrBroken):
@@ -61,42 +61,35 @@ func (w *window) call(ctx context.Context, limit time.Duration, method string, i
 
 func hasEnded(pid int) bool { return procs.Take(procs.Native{}).Ended(procs.Process{PID: pid}) }
 
-// A listing is a window's reply to a list call.
-type listing struct {
-	*window
-	Started, FocusChanged int64 // Unix milliseconds
-	Focused, Full         bool
-	Terminals             []description
-}
-
 // survey asks all windows at once, and returns those that answered, oldest first.
-func (b *Backend) survey(ctx context.Context) ([]listing, error) {
+func (b *Backend) survey(ctx context.Context) ([]*window, error) {
 	windows := b.discover()
-	listings, errs := make([]listing, len(windows)), make([]error, len(windows))
-	var wg sync.WaitGroup
+	errs := make([]error, len(windows))
+	var calls sync.WaitGroup
 	for i, w := range windows {
-		wg.Go(func() {
-			if err := w.call(ctx, listLimit, "list", struct{}{}, &listings[i]); err == nil {
-				listings[i].window = w
-				w.started.Store(listings[i].Started)
-			} else if !errors.Is(err, terminal.ErrGone) {
+		calls.Go(func() {
+			err := b.callWindow(ctx, w, listLimit, "list", struct{}{}, w)
+			if err != nil {
+				windows[i] = nil
+			}
+			if !errors.Is(err, terminal.ErrGone) {
 				errs[i] = err
 			} else if hasEnded(w.pid) {
 				_ = os.Remove(w.socket) // another process may have cleared it first
 			}
 		})
 	}
-	wg.Wait()
-	listings = slices.DeleteFunc(listings, func(l listing) bool { return l.window == nil })
-	slices.SortFunc(listings, func(a, b listing) int { return cmp.Compare(a.Started, b.Started) })
-	if len(listings) == 0 {
+	calls.Wait()
+	windows = slices.DeleteFunc(windows, func(w *window) bool { return w == nil })
+	slices.SortFunc(windows, func(a, b *window) int { return cmp.Compare(a.Started, b.Started) })
+	if len(windows) == 0 {
 		return nil, cmp.Or(errors.Join(errs...), errNoWindow)
 	}
-	return listings, errors.Join(errs...)
+	return windows, errors.Join(errs...)
 }
 
 // inFront returns the window that has the keyboard, or else had it last, or else the newest. There must be one.
-func inFront(windows []listing) listing {
+func inFront(windows []*window) *window {
 	front := windows[0]
 	for _, w := range windows {
 		if w.Focused || !front.Focused && w.FocusChanged >= front.FocusChanged {
@@ -109,26 +102,11 @@ func inFront(windows []listing) listing {
 // discover returns a window for each socket.
 func (b *Backend) discover() (found []*window) {
 	entries, _ := os.ReadDir(b.dir) // no directory, no windows
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	known := b.windows
-	b.windows = map[string]*window{}
 	for _, entry := range entries {
-		socket := filepath.Join(b.dir, entry.Name())
-		w := &window{socket: socket}
-		if _, err := fmt.Sscanf(entry.Name(), "vscode-%d.sock", &w.pid); err != nil {
-			continue
+		w := &window{socket: filepath.Join(b.dir, entry.Name())}
+		if _, err := fmt.Sscanf(entry.Name(), "vscode-%d.sock", &w.pid); err == nil {
+			found = append(found, w)
 		}
-		if known[socket] != nil {
-			w = known[socket]
-			delete(known, socket)
-		} else {
-			w.client = rpc.NewClient(socket, protocol, func() error { return home.CheckPrivate(b.dir) })
-		}
-		b.windows[socket], found = w, append(found, w)
-	}
-	for _, w := range known {
-		w.client.Close()
 	}
 	return found
 }

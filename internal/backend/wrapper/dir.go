@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// A workingDir keeps this process in the shell's directory, since terminal apps open a new tab in that of the process that they started.
+// A workingDir keeps this process in the shell's directory, since terminal apps open a new tab in the directory of their child.
 // On a disk that can be unmounted it stays only while the shell is at its prompt, or `cd .. && umount usb` would find the disk busy.
 type workingDir struct {
 	mu          sync.Mutex

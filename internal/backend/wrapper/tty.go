@@ -4,11 +4,17 @@ package wrapper
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"termpilot/internal/backend/pty"
+	"termpilot/procs"
+	"termpilot/terminal"
 )
 
 // An outerTTY is the terminal that this process runs in. Setting its modes fails
@@ -17,7 +23,7 @@ type outerTTY struct {
 	modes *term.State // from before it was made raw
 }
 
-// awaitForeground stops a process that was started in the background, until `fg`. Until then the tty has the modes of its shell's line editor.
+// awaitForeground stops a process that was started in the background, until `fg`. Only then are the tty's modes fit to copy.
 func awaitForeground() {
 	if group, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP); err == nil && int32(group) != int32(syscall.Getpgrp()) {
 		_ = unix.IoctlSetPointerInt(syscall.Stdin, unix.TIOCSPGRP, syscall.Getpgrp()) // from the background, this raises SIGTTOU
@@ -49,7 +55,43 @@ func (*outerTTY) write(output []byte) error {
 	}
 }
 
-// blockAgain reports whether err only means that another process on the tty, such as a background job, has made it non-blocking. It undoes that.
+// blockAgain reports whether err only means that another process has made the tty non-blocking, and if so undoes that.
 func blockAgain(fd int, err error) bool {
 	return errors.Is(err, syscall.EAGAIN) && syscall.SetNonblock(fd, false) == nil
+}
+
+// describeSelf says where this process runs.
+func describeSelf(b *Backend) *terminal.Wrapper {
+	w := &terminal.Wrapper{PID: os.Getpid(), OuterTTY: procs.TTYOf(os.Getpid())}
+	if b.prefix == editorsPrefix { // the outer terminal has no entry of its own
+		return w
+	}
+	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
+	ancestors := procs.Take(procs.Native{}).Ancestors()
+	under := func(program string) bool {
+		return slices.ContainsFunc(ancestors, func(p procs.Process) bool { return p.Program() == program })
+	}
+	for name, possible := range map[string]bool{
+		pty.Name: true, "tmux": under("tmux"),
+		"iterm": os.Getenv("ITERM_SESSION_ID") != "", "vscode": os.Getenv("TERM_PROGRAM") == "vscode",
+	} {
+		if possible {
+			w.OuterBackends = append(w.OuterBackends, name)
+		}
+	}
+	return w
+}
+
+// CheckNotNested fails if this process's tty is that of a wrapper.
+// isItsShell says that this process has then taken the place of that one's shell.
+// It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
+func CheckNotNested() (isItsShell bool, err error) {
+	table := procs.Take(procs.Native{})
+	self, _ := table.Process(os.Getpid())
+	root := table.Root(self.PID)
+	if parent, _ := table.Process(root.Parent); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
+		return root.PID == self.PID,
+			fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
+	}
+	return false, nil
 }

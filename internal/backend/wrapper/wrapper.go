@@ -10,43 +10,40 @@ package wrapper
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
 	"termpilot/internal/backend/pty"
 	"termpilot/internal/backend/pty/device"
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/backend/screen"
 	"termpilot/procs"
-	"termpilot/terminal"
 )
 
-const (
-	// checkInterval is how often a wrapper checks that its socket has not been deleted.
-	checkInterval = time.Second
-	// childrenDelay is how long after some output a wrapper looks for the shell's children. VS Code looks a second after a key.
-	childrenDelay = 400 * time.Millisecond
-)
+// childrenDelay is how long after some output a wrapper looks for the shell's children. VS Code looks a second after a key.
+const childrenDelay = 400 * time.Millisecond
 
 // Options say what to run.
 type Options struct {
 	Command, Env []string
-	Keeper       Keeper
+	Files        ShellFiles
+	Version      string   // termpilot's
 	Backend      *Backend // the one that is to reach it
 	// Warn is told if agents cannot reach the shell.
 	Warn func(error)
 }
 
-// A Keeper has what else is kept about the shell.
-type Keeper interface {
+// ShellFiles are the files that the core keeps about the shell: its journal, and how it is shared.
+type ShellFiles interface {
+	// Started is told the shell's process id.
 	Started(pid int)
 	// InheritLimit gives the shell with an id any limit that the person has put on agents in the outer terminal.
 	InheritLimit(id string) error
 	// Dir returns the shell's working directory, or "" if that is not known.
 	Dir() string
+	// Ended deletes the files.
 	Ended(id string)
 }
 
@@ -55,7 +52,8 @@ type relay struct {
 	Options
 	id       string
 	shell    *pty.Terminal
-	server   *server
+	server   ptyservice.Server
+	callers  callers
 	tty      outerTTY
 	mayServe bool // unless a limit on the outer terminal could not be applied
 
@@ -76,7 +74,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 
 	self, _ := procs.Native{}.Process(os.Getpid())
 	id := o.Backend.idOf(self)
-	defer o.Keeper.Ended(id)
+	defer o.Files.Ended(id)
 	r := &relay{Options: o, id: id, ended: make(chan struct{}, 1), lost: make(chan struct{}, 1)}
 	if o.Backend.prefix == editorsPrefix {
 		r.printed = make(chan struct{}, 1)
@@ -88,19 +86,22 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		<-isRaw // or our tty would add a carriage return to each line
 		r.show(output)
 	}
-	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, &pty.Window{TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show}); err != nil {
+	window := &pty.Window{Wrapper: describeSelf(o.Backend), TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show}
+	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, window); err != nil {
 		return 0, err
 	}
-	o.Keeper.Started(r.shell.Info().PID)
-	r.server = newServer(o.Backend.dir, r.shell, describeSelf(o.Backend), r.dir.release)
+	o.Files.Started(r.shell.Info().PID)
+	status := ptyservice.Status{Version: o.Version, Socket: o.Backend.socketOf(id)}
+	r.server = ptyservice.Server{Terminals: pty.New(r.shell), Status: status, OnCall: r.onCall}
 	r.admitAgents()
-	defer r.server.leave()
+	defer r.server.Close(0)
+	defer r.callers.await()
 
 	r.tty.makeRaw()
 	defer r.tty.restore()
 	close(isRaw)
 	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
-	isHungUp := r.tend(ctx, signals)
+	isHungUp := r.supervise(ctx, signals)
 	// A shell that is hung up may see the end of its input before the signal, and leave as if all were well.
 	if code := r.shell.Info().ExitCode; code != nil && (*code != 0 || !isHungUp) {
 		return *code, nil
@@ -108,10 +109,10 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	return 128 + int(syscall.SIGHUP), nil
 }
 
-// tend does all but the relaying itself, until the shell has ended or been hung up.
-func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) (isHungUp bool) {
+// supervise handles signals and timers until the shell has ended or been hung up. Other goroutines relay the keys and the output.
+func (r *relay) supervise(ctx context.Context, signals <-chan os.Signal) (isHungUp bool) {
 	defer r.shell.Disconnect()
-	checks := time.NewTicker(checkInterval)
+	checks := time.NewTicker(ptyservice.CheckInterval)
 	defer checks.Stop()
 	defer r.standIn.set(false)
 	printed := r.printed // nil while a look at the shell's children is due
@@ -119,17 +120,17 @@ func (r *relay) tend(ctx context.Context, signals <-chan os.Signal) (isHungUp bo
 	for {
 		select {
 		case <-r.shell.Ended():
-			return r.server.closed.Load()
+			return len(r.server.Terminals.List()) == 0 // an agent has closed it
 		case <-r.lost:
 			return true
 		case <-ctx.Done():
 			return true
 		case <-checks.C:
-			if r.mayServe && !r.server.isListening() {
-				_ = r.server.listen() // the next check tries again
+			if r.mayServe {
+				_ = r.server.Listen() // if a deleted socket cannot be made again now, the next check tries once more
 			}
 		case <-r.ended:
-			r.dir.follow(r.Keeper.Dir())
+			r.dir.follow(r.Files.Dir())
 		case <-printed:
 			printed, lookAtChildren = nil, time.After(childrenDelay)
 		case <-lookAtChildren:
@@ -189,13 +190,22 @@ func (r *relay) resize() { _ = r.shell.Resize(device.SizeOf(os.Stdin)) } // it f
 
 // admitAgents starts to serve the shell, under any limit that the person has put on the outer terminal.
 func (r *relay) admitAgents() {
-	err := r.Keeper.InheritLimit(r.id)
+	err := r.Files.InheritLimit(r.id)
 	if r.mayServe = err == nil; r.mayServe {
-		err = r.server.listen()
+		err = r.server.Listen()
 	}
 	if err != nil {
 		r.Warn(err)
 	}
+}
+
+// onCall keeps the wrapper alive for its callers. An agent's input may start a command, as the person's Enter may.
+func (r *relay) onCall(isSend bool) (done func()) {
+	if isSend {
+		r.dir.release()
+		return r.callers.begin(lingerLimit)
+	}
+	return r.callers.begin(lingerQuiet)
 }
 
 func (r *relay) shellIsStopped() bool {
@@ -208,11 +218,12 @@ func (r *relay) shellIsStopped() bool {
 func (r *relay) suspend() {
 	var system procs.Native
 	self, _ := system.Process(os.Getpid())
-	if parent, _ := system.Process(self.Parent); parent.TTY != self.TTY || parent.Group == self.Group || !procs.Take(system).IsInteractiveShell(parent) {
+	parent, _ := system.Process(self.Parent)
+	if parent.TTY != self.TTY || parent.Group == self.Group || !procs.Take(system).IsInteractiveShell(parent) {
 		return
 	}
-	r.server.stop() // or every list would wait for it
-	r.shell.Flush() // or its last output would show only after `fg`
+	r.server.Close(0) // or every list would wait for it
+	r.shell.Flush()   // or its last output would show only after `fg`
 	r.tty.restore()
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
@@ -226,40 +237,4 @@ func (r *relay) suspend() {
 	if pid := r.shell.Info().PID; pid != 0 {
 		_ = system.Kill(pid, syscall.SIGCONT) // it may have been killed meanwhile
 	}
-}
-
-// describeSelf says where this process runs.
-func describeSelf(b *Backend) terminal.Wrapper {
-	w := terminal.Wrapper{PID: os.Getpid()}
-	w.OuterTTY, _, _ = procs.TTYOf(w.PID)
-	if b.prefix == editorsPrefix { // the outer terminal has no entry of its own
-		return w
-	}
-	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
-	ancestors := procs.Take(procs.Native{}).Ancestors()
-	under := func(program string) bool {
-		return slices.ContainsFunc(ancestors, func(p procs.Process) bool { return p.Program() == program })
-	}
-	for name, possible := range map[string]bool{
-		pty.Name: true, "tmux": under("tmux"), "iterm": os.Getenv("ITERM_SESSION_ID") != "", "vscode": os.Getenv("TERM_PROGRAM") == "vscode",
-	} {
-		if possible {
-			w.OuterBackends = append(w.OuterBackends, name)
-		}
-	}
-	return w
-}
-
-// CheckNotNested fails if this process's tty is that of a wrapper.
-// isItsShell says that this process has then taken the place of that one's shell.
-// It goes by the tty because a variable would be inherited by new tmux panes and windows, which are not wrapped.
-func CheckNotNested() (isItsShell bool, err error) {
-	table := procs.Take(procs.Native{})
-	self, _ := table.Process(os.Getpid())
-	root := table.Root(self.PID)
-	if parent, _ := table.Process(root.Parent); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
-		return root.PID == self.PID,
-			fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
-	}
-	return false, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/backend/rpc"
 	"termpilot/internal/cli/clients"
 	"termpilot/internal/control"
 	"termpilot/internal/state/config"
@@ -99,8 +100,13 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
 	name := b.Traits().Name
+	var listErr error
+	e.step(name, "list", func() (detail string, _ error) {
+		detail, listErr = e.list(ctx, b, access)
+		return detail, listErr
+	})
 	switch {
-	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
+	case listErr != nil && !errors.As(listErr, &warning{}):
 	case access < config.Own:
 		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
 	case name == terminal.WrapperBackend && access == config.Own:
@@ -153,6 +159,8 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 	}
 	if err = listing.Backends[0].Err; errors.Is(err, terminal.ErrNotInstalled) {
 		return "", skip{err}
+	} else if errors.Is(err, rpc.ErrVersion) { // a process from another release does not keep new terminals from working
+		return "", warning{err}
 	} else if err != nil && !terminal.Absent(err) {
 		return "", err
 	}

@@ -27,14 +27,15 @@ func (e *exam) startWrapper(ctx context.Context, wrappers *wrapper.Backend) (id 
 	if err != nil {
 		return "", nil, err
 	}
-	for start := time.Now(); time.Since(start) < limit && poll.Sleep(ctx, 20*time.Millisecond) == nil; {
-		if id = wrappers.IDOf(outer.Info().PID); id == "" {
-			continue
-		}
+	isAtPrompt, _ := poll.Until(ctx, limit, poll.Every(20*time.Millisecond), func() bool {
 		var r control.Reading
-		if r, err = e.core.Read(ctx, control.ReadRequest{Terminal: id, Lines: 1}); err == nil && r.State == terminal.Idle && r.Text != "" {
-			return id, outer.HangUp, nil
+		if id = wrappers.IDOf(outer.Info().PID); id != "" {
+			r, err = e.core.Read(ctx, control.ReadRequest{Terminal: id, Lines: 1})
 		}
+		return err == nil && r.State == terminal.Idle && r.Text != ""
+	})
+	if isAtPrompt {
+		return id, outer.HangUp, nil
 	}
 	outer.HangUp()
 	return "", nil, cmp.Or(err, errors.New("`termpilot shell` did not reach a prompt that agents can see; run it yourself to see why"))

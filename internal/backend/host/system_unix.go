@@ -6,8 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 )
+
+// address returns the socket of the host in dir that speaks a protocol.
+func address(dir, protocol string) string { return filepath.Join(dir, "host"+protocol+".sock") }
 
 // startDetached starts a command so that it outlives this process and its terminal.
 func startDetached(newCommand func() *exec.Cmd) (*exec.Cmd, error) {
@@ -16,7 +20,7 @@ func startDetached(newCommand func() *exec.Cmd) (*exec.Cmd, error) {
 	return cmd, cmd.Start()
 }
 
-// PrepareSignals makes this process fit to be a host. A signal that is caught, unlike one that is ignored, has its usual effect in its shells.
+// PrepareSignals keeps terminal signals from ending or stopping a host. It catches them, since its shells would inherit an ignored one.
 func PrepareSignals() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 }

@@ -1,9 +1,12 @@
 package host
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os/exec"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -11,6 +14,12 @@ import (
 )
 
 var kernel = windows.NewLazySystemDLL("kernel32.dll")
+
+// address returns the named pipe of the host in dir that speaks a protocol.
+func address(dir, protocol string) string {
+	sum := sha256.Sum256([]byte(strings.ToLower(dir)))
+	return fmt.Sprintf(`\\.\pipe\termpilot-%x%s`, sum[:16], protocol)
+}
 
 // startDetached starts a command so that it outlives this process and its console. A client may keep its
 // servers in a job that ends them with it, so it leaves that. If the job forbids leaving, it starts inside.
@@ -26,7 +35,7 @@ func startDetached(newCommand func() *exec.Cmd) (*exec.Cmd, error) {
 	return start(0)
 }
 
-// PrepareSignals makes this process fit to be a host. If a client has made it ignore Ctrl-C, its shells would inherit that.
+// PrepareSignals stops a host from ignoring Ctrl-C. A client may have made it do so, and its shells would inherit that.
 func PrepareSignals() {
 	const noHandler, stopIgnoring = 0, 0
 	_, _, _ = kernel.NewProc("SetConsoleCtrlHandler").Call(noHandler, stopIgnoring) // a failure shows in doctor's check of Ctrl-C
@@ -35,6 +44,6 @@ func PrepareSignals() {
 // mayEndWithClient reports whether this process is in a job. Whoever made a job can end all the processes in it.
 func mayEndWithClient() bool {
 	var isInJob int32
-	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&isInJob))) // any process may ask about itself
+	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&isInJob)))
 	return isInJob != 0
 }
