@@ -114,7 +114,7 @@ func TestEveryModeWithEveryTool(t *testing.T) {
 					equal(t, "the terminal's text", target.text(), before)
 				}
 				if mode < config.Own {
-					equal(t, "the host", hostStatus(d), hosts)
+					equal(t, "the host", fmt.Sprint(hostStatus(d)), fmt.Sprint(hosts))
 				}
 			})
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -21,7 +20,8 @@ func (a *app) accessCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "access [full|own|read|off]", Short: "Show or set how much agents may do",
 		Long: "Show or set how much agents may do. A change holds from the next call of every running server.\n\n" +
-			"  full  everything\n  own   read all terminals, act only in those opened through termpilot\n  read  only read\n  off   nothing",
+			"  full  everything\n  own   read all terminals, act only in those opened through termpilot\n" +
+			"  read  only read\n  off   nothing",
 		Args: cobra.MaximumNArgs(1), ValidArgs: config.AccessNames,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 {
@@ -58,7 +58,8 @@ func (a *app) initCommand() *cobra.Command {
 			// "$SHELL" is a path, and a login shell's $0 starts with a dash.
 			name := strings.ToLower(strings.TrimPrefix(terminal.ProgramName(args[0]), "-"))
 			if !slices.Contains(shells, name) {
-				return exitError{exitUsage, fmt.Errorf("there is no hook for %.40q; the shells are %s", args[0], strings.Join(shells, ", "))}
+				return exitError{exitUsage, fmt.Errorf("there is no hook for %.40q; the shells are %s",
+					args[0], strings.Join(shells, ", "))}
 			}
 			if err := a.host().Traits().CheckShell(name); err != nil {
 				return exitError{exitUsage, err}
@@ -91,22 +92,18 @@ func (a *app) hostStatus() *cobra.Command {
 		Use: "status", Short: "Say whether it is running", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, err := a.host().Status(cmd.Context())
-			others, othersErr := a.host().OtherVersions(cmd.Context())
-			if err != nil || othersErr != nil {
-				return cmp.Or(err, othersErr)
+			if err != nil {
+				return err
 			}
 			text := "not running; it starts when a built-in terminal is opened"
 			if s.Running {
 				text = fmt.Sprintf("running: pid %d, version %s, %d terminals, socket %s", s.PID, s.Version, s.Terminals, s.Socket)
 			}
-			for _, o := range others {
+			for _, o := range s.OtherVersions {
 				text += fmt.Sprintf("\nA host of version %s (pid %d) has %d terminals that this version cannot use. %s.",
 					o.Version, o.PID, o.Terminals, host.UpgradeStep)
 			}
-			return a.print(struct {
-				host.Status
-				Others []host.Status `json:"other_versions,omitempty"`
-			}{s, others}, text, "")
+			return a.print(s, text, "")
 		},
 	}
 }
@@ -116,17 +113,16 @@ func (a *app) hostStop() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stop", Short: "End it, and every built-in terminal with it", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stopped, err := a.host().Stop(cmd.Context(), onlyOthers)
+			hosts, terminals, err := a.host().Stop(cmd.Context(), onlyOthers)
 			if err != nil {
 				return err
 			}
 			a.newCore().Sweep() // their shells have ended
-			text, terminals := "not running", 0
-			for _, was := range stopped {
-				terminals += was.Terminals
+			text := "not running"
+			if hosts > 0 {
 				text = fmt.Sprintf("stopped, with %d terminals", terminals)
 			}
-			return a.print(map[string]any{"stopped": len(stopped) > 0, "terminals": terminals}, text, "")
+			return a.print(map[string]any{"stopped": hosts > 0, "terminals": terminals}, text, "")
 		},
 	}
 	cmd.Flags().BoolVar(&onlyOthers, "other-versions", false, "end only the hosts that this version of termpilot cannot use")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"termpilot/internal/backend/pty"
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/testkit/rig"
 	"termpilot/terminal"
 )
@@ -72,7 +73,7 @@ func (d *desktop) find(id string) *session {
 // open starts a session, in a new window or tab where that is "".
 func (s *Server) open(window, tab, name string, selected bool) (*session, error) {
 	env := append(slices.Clone(s.sandbox.Env), "TERM=xterm-256color")
-	info, err := s.ptys.Start(pty.Launch{Command: []string{s.shell, "-i"}, Dir: s.sandbox.Home, Env: env})
+	info, err := s.ptys.Start(context.Background(), pty.Launch{Command: []string{s.shell, "-i"}, Dir: s.sandbox.Home, Env: env})
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +111,7 @@ func (s *Server) NewWindow() (id string) {
 
 // Type presses keys in a session.
 func (s *Server) Type(id, keys string) {
-	s.locked(func() { rig.Must(s.sandbox.T, s.ptys.Send(s.find(id).pty, terminal.Input{Data: keys})) })
+	s.locked(func() { rig.Must(s.sandbox.T, s.send(s.find(id).pty, keys)) })
 }
 
 // Bury takes a session out of its window.
@@ -143,5 +144,10 @@ func (s *Server) Text(id string) (text string) {
 
 // read reads a session's terminal without waiting.
 func (s *Server) read(id string, span terminal.Span) (terminal.Text, error) {
-	return s.ptys.Read(context.Background(), id, span, 0, 0)
+	return s.ptys.Read(context.Background(), ptyservice.Request{ID: id, Span: span})
+}
+
+func (s *Server) send(id, keys string) error {
+	_, err := s.ptys.Send(context.Background(), ptyservice.Request{ID: id, Data: []byte(keys)})
+	return err
 }

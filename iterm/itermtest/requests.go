@@ -10,6 +10,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/iterm/internal/wire"
 	"termpilot/terminal"
 )
@@ -168,7 +169,7 @@ func (s *Server) close(request wire.Reader) message {
 	case request.Int(4) == 0: // the person is asked, and declines
 		return status(2)
 	}
-	_ = s.ptys.Close(session.pty) // it was found only a moment ago
+	_, _ = s.ptys.Close(context.Background(), ptyservice.Request{ID: session.pty}) // it was found only a moment ago
 	return status(0)
 }
 
@@ -176,7 +177,7 @@ func (s *Server) typeText(to *session, request wire.Reader) message {
 	for _, session := range s.sessions {
 		// Broadcast Input is always on, so that no test can pass without suppressing it.
 		if session == to || request.Int(3) == 0 {
-			_ = s.ptys.Send(session.pty, terminal.Input{Data: request.Text(2)}) // iTerm2 too only queues it
+			_ = s.send(session.pty, request.Text(2)) // iTerm2 too only queues it
 		}
 	}
 	return nil
@@ -214,7 +215,8 @@ func (s *Server) subscribe(ctx context.Context, c *client, session *session, req
 	s.serving.Go(func() {
 		for err == nil {
 			before := text.Revision
-			if text, err = s.ptys.Read(watching, session.pty, terminal.Span{}, before, time.Minute); watching.Err() != nil {
+			text, err = s.ptys.Read(watching, ptyservice.Request{ID: session.pty, Revision: before, Limit: time.Minute})
+			if watching.Err() != nil {
 				return
 			}
 			if err == nil && text.Revision != before {

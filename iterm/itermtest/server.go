@@ -20,7 +20,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"termpilot/internal/backend/pty"
+	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/testkit/rig"
 	"termpilot/iterm/internal/wire"
 )
@@ -32,7 +32,7 @@ type Stats struct{ Processes, Connections, Requests, Bytes int }
 type Server struct {
 	sandbox *rig.Sandbox
 	dir     string // for the files of its osascript
-	ptys    *pty.Set
+	ptys    *ptyservice.Set
 	serving sync.WaitGroup
 
 	mu          sync.Mutex
@@ -58,7 +58,7 @@ echo "cookie$$ key$2"
 func Start(s *rig.Sandbox, shell string) *Server {
 	s.T.Helper()
 	server := &Server{
-		sandbox: s, dir: s.Root + "/iterm", ptys: pty.New(), protocol: "1.11", scrollback: 1000,
+		sandbox: s, dir: s.Root + "/iterm", ptys: ptyservice.NewSet(), protocol: "1.11", scrollback: 1000,
 		usedCookies: map[string]bool{}, clients: map[*client]bool{}, desktop: desktop{shell: shell},
 	}
 	s.Set("TERMPILOT_OSASCRIPT", s.Write(server.dir+"/osascript", osascript))

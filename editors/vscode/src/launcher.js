@@ -114,15 +114,15 @@ exec ${quote(shell)} "$@"
     const script = path.join(this.#dir, createHash("sha256").update(text).digest("hex").slice(0, HASH_LENGTH), shell);
     if (!fs.existsSync(script)) {
       fs.mkdirSync(path.dirname(script), { recursive: true });
-      const draft = `${script}.${process.pid}`; // another window may be about to run it
-      fs.writeFileSync(draft, text, { mode: 0o700 });
-      fs.renameSync(draft, script);
+      const temporary = `${script}.${process.pid}`; // another window may be about to run it
+      fs.writeFileSync(temporary, text, { mode: 0o700 });
+      fs.renameSync(temporary, script);
     }
     return script;
   }
 
   /**
-   * Takes the news that any terminal has opened.
+   * Is called when any terminal has opened.
    * @param {vscode.Terminal} terminal
    */
   #opened(terminal) {

@@ -29,7 +29,9 @@ function offerProfile(launcher) {
   const given = new WeakSet();
   writeOutIfDefault(launcher);
   return vscode.Disposable.from(
-    vscode.workspace.onDidChangeConfiguration((e) => e.affectsConfiguration("terminal.integrated.defaultProfile") && writeOutIfDefault(launcher)),
+    vscode.workspace.onDidChangeConfiguration((e) => {
+      if (e.affectsConfiguration("terminal.integrated.defaultProfile")) writeOutIfDefault(launcher);
+    }),
     vscode.window.registerTerminalProfileProvider("termpilot.shell", {
       provideTerminalProfile() {
         const options = launcher.options({});
@@ -39,7 +41,9 @@ function offerProfile(launcher) {
       },
     }),
     // For an extension's profile, the editor does not open a closed panel by itself.
-    vscode.window.onDidOpenTerminal((terminal) => "env" in terminal.creationOptions && given.has(Object(terminal.creationOptions.env)) && terminal.show()),
+    vscode.window.onDidOpenTerminal((terminal) => {
+      if ("env" in terminal.creationOptions && given.has(Object(terminal.creationOptions.env))) terminal.show();
+    }),
   );
 }
 

@@ -5,7 +5,7 @@ const vscode = require("vscode");
 
 /** How many exit codes are kept. */
 const LIMIT = 200;
-/** How long the news of a task's end may trail the end itself, in milliseconds. */
+/** How late the editor may report a task's end, in milliseconds. */
 const END_LIMIT = 1500;
 
 /** @param {number} pid */

@@ -14,16 +14,20 @@ const { Ring } = require("./ring");
 const BEGIN_LIMIT = 8000;
 /** How long it may take to do so after pressing Ctrl-C. */
 const RESTART_LIMIT = 1500;
-/** How long a command's output may trail the news of its end. */
+/** How long a command's output may still come after the editor has reported its end. */
 const DRAIN_LIMIT = 1000;
-/** How long the news of its end may trail the end itself. */
+/** How late the editor may report a command's end. */
 const END_LIMIT = 2000;
 /** How long a shell is given to show its line emptied, which the stable API does not report. */
 const ECHO_TIME = 200;
 /** How long after a command's end its prompt may still be reading the terminal's answers, or termpilot's own keys. */
 const PROMPT_TIME = 300;
-const LOST = "[termpilot: the editor delivered no output for this command, though there may have been some; its termpilot profile loses none]\r\n";
-const MAY_HAVE_DRAFT =
+const LOST =
+  "[termpilot: the editor delivered no output for this command, though there may have been some; " +
+  "its termpilot profile loses none]\r\n";
+const NO_INTEGRATION =
+  "this terminal has no shell integration, so nothing was run; open another with bash, zsh or fish, or turn on full capture";
+const MAY_BE_HALF_TYPED =
   "keys have been pressed at this prompt, so it may hold a half-typed line, which was kept. The editor does not show it: " +
   "ask the person to finish the line or press Enter, or to use the editor's termpilot profile";
 
@@ -47,7 +51,8 @@ const MAY_HAVE_DRAFT =
  */
 function ps(pid, field) {
   const options = { env: { LC_ALL: "C", TZ: "UTC" }, timeout: 2000 };
-  return new Promise((resolve) => execFile("/bin/ps", ["-o", `${field}=`, "-p", String(pid)], options, (error, text) => resolve(error ? "" : text)));
+  const args = ["-o", `${field}=`, "-p", String(pid)];
+  return new Promise((resolve) => execFile("/bin/ps", args, options, (error, text) => resolve(error ? "" : text)));
 }
 
 /**
@@ -91,7 +96,7 @@ class Tracked {
     if (pid !== undefined && pid > 0) this.pid = pid;
   }
 
-  /** Takes the news that the shell integration has changed. The first such comes with the first prompt. */
+  /** Is called when the shell integration has changed, which it first does at the first prompt. */
   integrated() {
     if (!this.#watchSoon) this.#watchForKeys(true);
   }
@@ -135,10 +140,10 @@ class Tracked {
   async execute({ Line, Nonce, Before, After, LineIsEmpty }) {
     await this.#outwaitLastCommand();
     const { terminal } = this;
-    if (!LineIsEmpty && this.#keys.sawKeys()) throw new Error(MAY_HAVE_DRAFT);
+    if (!LineIsEmpty && this.#keys.sawKeys()) throw new Error(MAY_BE_HALF_TYPED);
     // After a reload, shell integration shows itself only at the next prompt, and who has typed is forgotten.
     const needsPrompt = !terminal.shellIntegration;
-    // Keys that were pressed before the prompt appeared can have left a line too. The editor would answer that with Ctrl-C, so put it aside.
+    // Keys from before the prompt can have left a line too. The editor would answer that with Ctrl-C, so put it aside.
     const stashing = needsPrompt || (terminal.state.isInteractedWith && !LineIsEmpty);
     this.#watchForKeys(false);
     if (stashing && !this.#command) {
@@ -151,7 +156,7 @@ class Tracked {
     const integration = terminal.shellIntegration;
     if (!integration) {
       terminal.sendText(After, false);
-      throw new Error("this terminal has no shell integration, so nothing was run; open another with bash, zsh or fish, or turn on full capture");
+      throw new Error(NO_INTEGRATION);
     }
     if (this.#command) {
       throw new Error("the terminal is busy with another command; nothing was run");
@@ -159,7 +164,8 @@ class Tracked {
     const execution = integration.executeCommand(Line);
     this.write(`\r\x1b[K$ ${Line}\r\n[termpilot ${Nonce}]\r\n`);
     const after = stashing ? After : undefined;
-    this.#command = { execution, began: Date.now(), drained: this.#capture(execution), nonce: Nonce, line: Line.trim(), awaited: true, after };
+    const drained = this.#capture(execution);
+    this.#command = { execution, began: Date.now(), drained, nonce: Nonce, line: Line.trim(), awaited: true, after };
   }
 
   /**

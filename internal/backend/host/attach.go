@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"termpilot/internal/backend/ptyservice"
@@ -11,8 +12,10 @@ import (
 // Attach implements [terminal.Attacher].
 func (c *Client) Attach(ctx context.Context, id string, columns, rows int) (terminal.Link, error) {
 	l, peer := &link{client: c, id: id}, c.peerOf(id)
-	_ = l.Resize(columns, rows) // an exited terminal has no size to change, and can still be shown
-	var err error
+	err := l.Resize(columns, rows)
+	if errors.Is(err, terminal.ErrGone) { // an exited terminal has no size to change, but can still be shown
+		return nil, err
+	}
 	if l.ReadCloser, err = c.RPC.Stream(ctx, peer.Socket, "attach", ptyservice.Request{ID: id}); err != nil {
 		return nil, peer.Explain(ctx, "attach", err)
 	}

@@ -24,6 +24,9 @@ const (
 	startLimit = 10 * time.Second
 )
 
+var errNoStart = errors.New("the PTY host did not start in time; see `termpilot host status`, " +
+	"and restart this server if termpilot has been upgraded")
+
 type none = ptyservice.None
 
 // Client is the backend for built-in terminals.
@@ -98,7 +101,7 @@ func (c *Client) Open(ctx context.Context, spec terminal.Spec) (info terminal.In
 		}
 	})
 	if !isSettled {
-		return info, cmp.Or(ctx.Err(), errors.New("the PTY host did not start in time; see `termpilot host status`"))
+		return info, cmp.Or(ctx.Err(), errNoStart)
 	}
 	return info, err
 }

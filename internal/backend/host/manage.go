@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,35 +60,29 @@ func (c *Client) holds(ctx context.Context, other ptyservice.Peer, id string) bo
 	return err == nil && client.Call(ctx, other.Socket, callLimit, "list", none{}, &listed) == nil && slices.Contains(listed, entry{id})
 }
 
-// Status describes the host of this protocol.
+// Status describes the host of this protocol, and those of others.
 func (c *Client) Status(ctx context.Context) (Status, error) {
-	return c.statusOf(ctx, c.peer(ptyservice.Protocol))
+	status, err := c.statusOf(ctx, c.peer(ptyservice.Protocol))
+	for _, peer := range c.others() {
+		other, otherErr := c.statusOf(ctx, peer)
+		status.OtherVersions, err = append(status.OtherVersions, other), cmp.Or(err, otherErr)
+	}
+	return status, err
 }
 
-// OtherVersions describes the hosts of other protocols.
-func (c *Client) OtherVersions(ctx context.Context) ([]Status, error) {
-	return forEach(ctx, c.others(), c.statusOf)
-}
-
-// Stop ends every host and its terminals, or only those of other protocols. It returns those that were running.
-func (c *Client) Stop(ctx context.Context, onlyOthers bool) ([]Status, error) {
+// Stop ends every host, or only those of other protocols. It returns how many were running, and how many terminals ended with them.
+func (c *Client) Stop(ctx context.Context, onlyOthers bool) (hosts, terminals int, err error) {
 	peers := c.others()
 	if !onlyOthers {
 		peers = append(peers, c.peer(ptyservice.Protocol))
 	}
-	return forEach(ctx, peers, c.stop)
-}
-
-func forEach(ctx context.Context, peers []ptyservice.Peer, do func(context.Context, ptyservice.Peer) (Status, error)) ([]Status, error) {
-	var running []Status
-	var errs error
 	for _, peer := range peers {
-		status, err := do(ctx, peer)
-		if errs = errors.Join(errs, err); status.Running {
-			running = append(running, status)
+		was, stopErr := c.stop(ctx, peer)
+		if err = cmp.Or(err, stopErr); was.Running {
+			hosts, terminals = hosts+1, terminals+was.Terminals
 		}
 	}
-	return running, errs
+	return hosts, terminals, err
 }
 
 func (c *Client) statusOf(ctx context.Context, peer ptyservice.Peer) (Status, error) {

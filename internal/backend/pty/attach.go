@@ -2,11 +2,8 @@ package pty
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
-
-	"termpilot/terminal"
 )
 
 // feedBacklog is how many reads an attached person may fall behind before it is redrawn instead.
@@ -14,13 +11,9 @@ const feedBacklog = 256
 
 // Attach writes a terminal's screen to w and then its output as it comes, until
 // the shell or ctx ends. A slow w skips output; it never holds up the terminal.
-func (set *Set) Attach(ctx context.Context, id string, w io.Writer) error {
-	t, err := set.find(id)
-	if err != nil {
-		return err
-	}
+func (t *Terminal) Attach(ctx context.Context, w io.Writer) (err error) {
 	for {
-		feed, live := t.subscribe()
+		feed := t.subscribe()
 		stop := context.AfterFunc(ctx, func() { t.unsubscribe(feed) })
 		for output := range feed {
 			if _, err = w.Write(output); err != nil {
@@ -29,36 +22,24 @@ func (set *Set) Attach(ctx context.Context, id string, w io.Writer) error {
 			}
 		}
 		stop()
-		if err != nil || ctx.Err() != nil || !live || t.Info().Exited {
+		if err != nil || ctx.Err() != nil || t.Info().Exited {
 			return err
 		}
 	}
 }
 
-// Resize changes a terminal's size, and tells its programs.
-func (set *Set) Resize(id string, columns, rows int) error {
-	t, err := set.find(id)
-	if err != nil {
-		return err
-	}
-	if min(columns, rows) < 2 || max(columns, rows) > terminal.MaxSide {
-		return errors.New("that is not a terminal's size")
-	}
-	return t.Resize(Size{Cols: uint16(columns), Rows: uint16(rows)})
-}
-
 // subscribe returns a feed of output that starts with a redraw.
-func (t *Terminal) subscribe() (feed chan []byte, live bool) {
+func (t *Terminal) subscribe() (feed chan []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	feed = make(chan []byte, feedBacklog)
 	feed <- t.screen.Redraw()
 	if t.info.Exited {
 		close(feed)
-		return feed, false
+	} else {
+		t.feeds[feed] = true
 	}
-	t.feeds[feed] = true
-	return feed, true
+	return feed
 }
 
 func (t *Terminal) unsubscribe(feed chan []byte) {

@@ -116,8 +116,11 @@ func (k *keyboard) writeForATurn(data []byte) (int, error) {
 	return k.master.Write(data)
 }
 
-// send types into the terminal. It fails if the program stops taking input.
-func (t *Terminal) send(in terminal.Input) error {
+// Send types into the terminal. It fails if the program stops taking input.
+func (t *Terminal) Send(in terminal.Input) error {
+	if t.window != nil {
+		t.window.BeforeSend()
+	}
 	t.mu.Lock()
 	if in.Paste && t.screen.BracketedPaste() {
 		in.Data = terminal.Bracket(in.Data)

@@ -42,24 +42,12 @@ func (p *process) resize(size Size) error { return device.Resize(p.master, size)
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
 // startProcess starts cmd as the leader of a session on a new PTY. If like is not nil, the PTY gets the modes of that tty.
-// The master is non-blocking, so that deadlines work and Close wakes a reader.
 func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
-	blocking, slave, err := device.Open(size)
+	master, slave, err := device.Open(size)
 	if err != nil {
 		return nil, err
 	}
-	defer blocking.Close()
 	defer slave.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.SetNonblock(fd, true); err != nil {
-		_ = unix.Close(fd)
-		return nil, err
-	}
-	master := os.NewFile(uintptr(fd), blocking.Name())
-
 	if err = copyModes(like, slave); err == nil {
 		err = device.StartOn(slave, cmd)
 	}

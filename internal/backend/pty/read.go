@@ -20,8 +20,8 @@ func (t *Terminal) noteChange() {
 	}
 }
 
-// awaitChange returns once the revision differs from the given one, limit has passed, or ctx has ended.
-func (t *Terminal) awaitChange(ctx context.Context, revision uint64, limit time.Duration) {
+// AwaitChange returns once the revision differs from the given one, limit has passed, or ctx has ended.
+func (t *Terminal) AwaitChange(ctx context.Context, revision uint64, limit time.Duration) {
 	t.mu.Lock()
 	if t.changed == nil {
 		t.changed = make(chan struct{})
@@ -37,8 +37,8 @@ func (t *Terminal) awaitChange(ctx context.Context, revision uint64, limit time.
 	}
 }
 
-// read returns the lines that span selects.
-func (t *Terminal) read(span terminal.Span) terminal.Text {
+// Read returns the lines that span selects.
+func (t *Terminal) Read(span terminal.Span) terminal.Text {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := t.screen.Text(span)

@@ -1,3 +1,5 @@
+// Package pty runs a shell on a PTY of our own, and renders its output with package screen.
+// Start with [Terminal]. Package ptyservice lets other processes use one.
 package pty
 
 import (
@@ -6,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,11 +18,32 @@ import (
 	"termpilot/terminal"
 )
 
+// Name is the name of the backend for built-in terminals.
+const Name = "pty"
+
+// IDPattern matches the id of a built-in terminal.
+var IDPattern = regexp.MustCompile(`^` + Name + `-[a-z2-7]{10}$`)
+
 const (
 	historyBytes = 16 << 20
 	// hangUpLimit is how long a shell that is hung up gets to save its history and exit.
 	hangUpLimit = time.Second
 )
+
+// A Launch says exactly what to start. It takes nothing from the environment of the process that starts it.
+type Launch struct {
+	Name          string
+	Command       []string
+	Dir           string
+	Env           []string
+	Columns, Rows int `json:",omitempty"` // zero for the usual size
+}
+
+// NewLaunch completes spec from this process's environment.
+func NewLaunch(spec terminal.Spec) Launch {
+	env := terminal.Environ(slices.Concat([]string{"TERM=xterm-256color"}, spec.Env, spec.ShellEnv))
+	return Launch{Name: spec.Name, Command: spec.Command(), Dir: spec.Dir, Env: env, Columns: spec.Columns, Rows: spec.Rows}
+}
 
 // A Window is a real terminal in which a [Terminal] is shown for all of its life. It alone answers the programs' queries.
 type Window struct {
@@ -29,13 +54,15 @@ type Window struct {
 	Size Size
 	// Show gets all of the output. The programs are held back for as long as it blocks.
 	Show func(output []byte)
+	// BeforeSend is called before any input that does not come from the window.
+	BeforeSend func()
 }
 
 // A Terminal is one shell, its PTY and its screen.
 type Terminal struct {
+	ID       string
 	window   *Window // nil for a built-in terminal
 	pace     pace    // how quickly the window takes output
-	opened   time.Time
 	program  string
 	shell    *process
 	keyboard *keyboard
@@ -73,7 +100,7 @@ func Start(id string, launch Launch, window *Window) (*Terminal, error) {
 	}
 	t := &Terminal{
 		window:   window,
-		opened:   time.Now(),
+		ID:       id,
 		program:  terminal.ProgramName(cmd.Path),
 		shell:    shell,
 		keyboard: &keyboard{master: shell.master, tty: procs.Native{}.Device(shell.tty)},

@@ -9,6 +9,7 @@ import (
 
 func TestTypist(t *testing.T) {
 	const up, left = "\x1b[A", "\x1b[D"
+	const reports = "\x1b[5;1R\x1b[I\x1b[<0;3;4M\x1b[M !!\x1b]11;rgb:0/0/0\a\x1b[?1;2c"
 	for name, c := range map[string]struct {
 		keys          string
 		collectsLines bool
@@ -27,12 +28,13 @@ func TestTypist(t *testing.T) {
 		"after a pager":                 {"jjqsel", false, "db=# sel", terminal.HalfTyped},
 		"a paste of two lines":          {pasteStart + "a\rb" + pasteEnd, false, "b", terminal.HalfTyped},
 		"held by the tty, and scrolled": {"abc", true, "", terminal.HalfTyped},
-		"the terminal's own reports":    {"\x1b[5;1R\x1b[I\x1b[<0;3;4M\x1b[M !!\x1b]11;rgb:0/0/0\a\x1b[?1;2c", false, "db=# ;1R", terminal.NoKeys},
+		"the terminal's own reports":    {reports, false, "db=# ;1R", terminal.NoKeys},
 	} {
 		var person typist
 		person.press(c.keys, c.collectsLines, func() terminal.CaretLine { return terminal.CaretLine{Before: "db=# "} })
 		person.pressedAt = time.Time{}
-		got := person.typing(func() bool { return c.collectsLines }, func() terminal.CaretLine { return terminal.CaretLine{Before: c.shown} })
+		shown := func() terminal.CaretLine { return terminal.CaretLine{Before: c.shown} }
+		got := person.typing(func() bool { return c.collectsLines }, shown)
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

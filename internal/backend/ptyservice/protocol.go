@@ -42,4 +42,6 @@ type Status struct {
 	Terminals int    `json:"terminals"`
 	// MayEndWithClient is set if a host could not get clear of the program that started it, which can happen on Windows.
 	MayEndWithClient bool `json:"may_end_with_client,omitempty"`
+	// OtherVersions are the hosts of other protocols. A client fills them in.
+	OtherVersions []Status `json:"other_versions,omitempty"`
 }

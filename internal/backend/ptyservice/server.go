@@ -2,35 +2,35 @@ package ptyservice
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
-	"termpilot/internal/backend/pty"
 	"termpilot/internal/backend/rpc"
+	"termpilot/internal/poll"
 	"termpilot/terminal"
 )
 
-// A Host starts terminals for its clients, and ends when they tell it to.
-type Host interface {
-	Start(context.Context, pty.Launch) (terminal.Info, error)
-	Stop(context.Context, None) (None, error)
-}
+// How soon after one call another is expected. A caller who has typed will ask for the result, and may take a while to.
+const (
+	afterCall = 100 * time.Millisecond
+	afterSend = 500 * time.Millisecond
+)
 
 // A Server serves a set of terminals on a socket. Its methods are for one goroutine.
 type Server struct {
-	Terminals *pty.Set
+	Terminals *Set
 	// Status gives the socket to listen on, and termpilot's version. The server fills in the rest.
 	Status Status
-	// Host is nil in a wrapper, whose one terminal is started, sized and shown by the person.
-	Host Host
-	// OnCall, if set, runs before each list, read, send and close. The function that it returns runs after the call.
-	OnCall func(isSend bool) (done func())
+	// Exit ends a host. It is nil in a wrapper, whose one terminal clients cannot start, resize, attach to or stop.
+	Exit func()
 
 	web      *http.Server
 	listener rpc.Listener
+	inFlight atomic.Int32
+	nextCall atomic.Int64 // by when one is expected, in Unix nanoseconds
 }
 
 // Listen starts to serve, unless the server's socket is already in place. Call it again to replace one that was deleted.
@@ -53,6 +53,14 @@ func (s *Server) Listen() (err error) {
 	return nil
 }
 
+// Linger returns once no more calls are expected, so that a caller gets the exit code of a shell that has just ended.
+// It waits for half a second at most, since the person is waiting too.
+func (s *Server) Linger() {
+	_, _ = poll.Until(context.Background(), afterSend, poll.Every(afterCall/10), func() bool {
+		return s.inFlight.Load() == 0 && time.Now().UnixNano() >= s.nextCall.Load()
+	})
+}
+
 // Close removes the socket, and cuts off any call that has not ended within grace. The server can listen again afterwards.
 func (s *Server) Close(grace time.Duration) {
 	if s.listener != nil {
@@ -68,34 +76,33 @@ func (s *Server) Close(grace time.Duration) {
 
 // routes holds the one check of the protocol's version. Only status and stop are exempt.
 func (s *Server) routes() http.Handler {
-	calls := http.NewServeMux()
-	calls.Handle("POST /list", s.reported(false, rpc.Handle(s.list)))
-	calls.Handle("POST /read", s.reported(false, rpc.Handle(s.read)))
-	calls.Handle("POST /send", s.reported(true, rpc.Handle(s.send)))
-	calls.Handle("POST /close", s.reported(false, rpc.Handle(s.closeTerminal)))
-
-	mux := http.NewServeMux()
-	mux.Handle("/", rpc.Versioned(Protocol, calls))
+	set, mux, checked := s.Terminals, http.NewServeMux(), http.NewServeMux()
+	mux.Handle("/", rpc.Versioned(Protocol, checked))
 	mux.Handle("POST /status", rpc.Handle(s.status))
-	if s.Host != nil {
-		mux.Handle("POST /stop", rpc.Handle(s.Host.Stop))
-		calls.Handle("POST /start", rpc.Handle(s.Host.Start))
-		calls.Handle("POST /resize", rpc.Handle(s.resize))
-		calls.Handle("POST /attach", rpc.HandleStream(s.attach))
+	checked.Handle("POST /list", s.tracked(afterCall, rpc.Handle(s.list)))
+	checked.Handle("POST /read", s.tracked(afterCall, rpc.Handle(set.Read)))
+	checked.Handle("POST /send", s.tracked(afterSend, rpc.Handle(set.Send)))
+	checked.Handle("POST /close", s.tracked(afterCall, rpc.Handle(set.Close)))
+	if s.Exit != nil {
+		mux.Handle("POST /stop", rpc.Handle(s.stop))
+		checked.Handle("POST /start", rpc.Handle(set.Start))
+		checked.Handle("POST /resize", rpc.Handle(set.resize))
+		checked.Handle("POST /attach", rpc.HandleStream(set.attach))
 	}
 	return mux
 }
 
-// reported makes a handler tell OnCall of each call.
-func (s *Server) reported(isSend bool, next http.Handler) http.Handler {
+// tracked makes [Server.Linger] wait for a handler's calls, and for another call that is expected soon after.
+func (s *Server) tracked(soon time.Duration, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.OnCall != nil {
-			done := s.OnCall(isSend)
-			defer done()
-		}
+		s.inFlight.Add(1)
+		defer s.inFlight.Add(-1)
 		next.ServeHTTP(w, r)
+		s.nextCall.Store(time.Now().Add(soon).UnixNano())
 	})
 }
+
+func (s *Server) list(context.Context, None) ([]terminal.Info, error) { return s.Terminals.List(), nil }
 
 func (s *Server) status(context.Context, None) (Status, error) {
 	status := s.Status
@@ -103,24 +110,8 @@ func (s *Server) status(context.Context, None) (Status, error) {
 	return status, nil
 }
 
-func (s *Server) list(context.Context, None) ([]terminal.Info, error) { return s.Terminals.List(), nil }
-
-func (s *Server) read(ctx context.Context, r Request) (terminal.Text, error) {
-	return s.Terminals.Read(ctx, r.ID, r.Span, r.Revision, r.Limit)
-}
-
-func (s *Server) send(_ context.Context, r Request) (None, error) {
-	return None{}, s.Terminals.Send(r.ID, terminal.Input{Data: string(r.Data), Paste: r.Paste, ByAgent: r.ByAgent})
-}
-
-func (s *Server) closeTerminal(_ context.Context, r Request) (None, error) {
-	return None{}, s.Terminals.Close(r.ID)
-}
-
-func (s *Server) resize(_ context.Context, r Request) (None, error) {
-	return None{}, s.Terminals.Resize(r.ID, r.Columns, r.Rows)
-}
-
-func (s *Server) attach(ctx context.Context, r Request, w io.Writer) error {
-	return s.Terminals.Attach(ctx, r.ID, w)
+func (s *Server) stop(context.Context, None) (None, error) {
+	s.Terminals.Shutdown()
+	s.Exit()
+	return None{}, nil
 }

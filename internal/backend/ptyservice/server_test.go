@@ -2,7 +2,6 @@ package ptyservice
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -10,25 +9,16 @@ import (
 	"testing"
 
 	"termpilot/internal/backend/pty"
-	"termpilot/terminal"
 )
-
-// unusedHost makes a server take a host's calls too.
-type unusedHost struct{}
-
-func (unusedHost) Start(context.Context, pty.Launch) (terminal.Info, error) {
-	return terminal.Info{}, errors.ErrUnsupported
-}
-func (unusedHost) Stop(context.Context, None) (None, error) { return None{}, errors.ErrUnsupported }
 
 // FuzzMessages sends anything at all about a real terminal to every call that takes one, bar close.
 func FuzzMessages(f *testing.F) {
-	s := &Server{Terminals: pty.New(), Host: unusedHost{}}
+	s := &Server{Terminals: NewSet(), Exit: func() {}}
 	command := []string{"/bin/sh", "-c", "seq 100; exec cat >/dev/null"}
 	if runtime.GOOS == "windows" {
 		command = []string{"cmd", "/k", "set"}
 	}
-	info, err := s.Terminals.Start(pty.Launch{Command: command})
+	info, err := s.Terminals.Start(f.Context(), pty.Launch{Command: command})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -50,4 +40,26 @@ func FuzzMessages(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestWhichCallsAreAnswered(t *testing.T) {
+	host, wrapper := &Server{Terminals: NewSet(), Exit: func() {}}, &Server{Terminals: NewSet()}
+	check := func(s *Server, protocol string, want int, calls ...string) {
+		t.Helper()
+		for _, call := range calls {
+			r, w := httptest.NewRequest(http.MethodPost, "/"+call, strings.NewReader("{}")), httptest.NewRecorder()
+			r.Header.Set("Termpilot-Protocol", protocol)
+			if s.routes().ServeHTTP(w, r); w.Code != want {
+				t.Errorf("%s in protocol %s: got status %d, want %d", call, protocol, w.Code, want)
+			}
+		}
+	}
+	for _, s := range []*Server{host, wrapper} {
+		check(s, "1", http.StatusUpgradeRequired, "list", "read", "send", "close", "start", "resize", "attach")
+		check(s, "1", http.StatusOK, "status")
+		check(s, Protocol, http.StatusOK, "list")
+	}
+	check(wrapper, Protocol, http.StatusNotFound, "start", "stop")
+	check(host, "1", http.StatusOK, "stop")
+	check(host, Protocol, http.StatusServiceUnavailable, "start")
 }

@@ -101,7 +101,7 @@ func (s *Screen) wrap() {
 	s.lineFeed()
 }
 
-// newLine is a line feed that ends a line, as opposed to one that only wraps it.
+// newLine ends the line with a line feed that a program has printed.
 func (s *Screen) newLine() {
 	s.rows[s.cursor.y].finished = s.output.begun && s.primary == nil
 	s.lineFeed()
@@ -151,7 +151,7 @@ func (s *Screen) moveTo(x, y int) {
 	s.cursor.y = min(max(y, 0), len(s.rows)-1)
 }
 
-// address is moveTo for a row that a program named, and so subject to origin mode.
+// address moves the cursor to a cell that a program has named. In origin mode, rows count from the top of the scroll region.
 func (s *Screen) address(x, y int) {
 	if s.cursor.origin {
 		y = min(s.top+y, s.end-1)

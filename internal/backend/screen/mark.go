@@ -17,7 +17,7 @@ const (
 	latestMarks = 4   // are given out whichever lines are read
 )
 
-// An output is what is known of the text since the last mark.
+// An output tracks the text that has been printed since the last mark.
 type output struct {
 	begun   bool // that mark started a command
 	row     int  // of the main grid, on which it began; zero once that has scrolled off
@@ -64,7 +64,7 @@ func (s *Screen) marksFor(text terminal.Text, all bool) (marks []terminal.Mark) 
 	return marks
 }
 
-// WriteUntilMark is Write, but takes nothing that follows a mark whose label starts with prefix. It reports whether there is such a mark.
+// WriteUntilMark interprets output up to a mark whose label starts with prefix, and drops the rest. It reports whether it found one.
 func (s *Screen) WriteUntilMark(p []byte, prefix string) (marked bool) {
 	isMarked := func() bool { return len(s.marks) > 0 && strings.HasPrefix(s.marks[len(s.marks)-1].Label, prefix) }
 	for piece := range bytes.SplitAfterSeq(p, []byte{bel}) { // which ends a mark

@@ -102,7 +102,7 @@ func (s *Screen) Title() string { return s.title }
 // BracketedPaste reports whether the program wants pastes bracketed.
 func (s *Screen) BracketedPaste() bool { return s.modes.paste }
 
-// Replies returns and forgets the answers owed to the program's queries.
+// Replies returns and forgets the answers to the program's queries.
 func (s *Screen) Replies() []byte {
 	replies := s.replies
 	s.replies = nil

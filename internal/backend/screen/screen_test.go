@@ -54,7 +54,8 @@ func TestAgreesWithTmux(t *testing.T) {
 			return rig.Unless(box.Tmux("display-message", "-p", "-t", pane, "#{pane_title}") == "played", "%s is still playing", path)
 		})
 		compare := func(got []string, capture ...string) {
-			want := terminal.Snapshot(terminal.Info{}, box.Tmux(append([]string{"capture-pane", "-p", "-t", pane}, capture...)...), 80, 24).Lines
+			dump := box.Tmux(append([]string{"capture-pane", "-p", "-t", pane}, capture...)...)
+			want := terminal.Snapshot(terminal.Info{}, dump, 80, 24).Lines
 			// Only from 3.6 does tmux keep tabs.
 			if !slices.EqualFunc(got, want, func(a, b string) bool { return terminal.AsShown(a) == terminal.AsShown(b) }) {
 				t.Errorf("%s:\n%s\n\ntmux shows:\n%s", filepath.Base(path), strings.Join(got, "\n"), strings.Join(want, "\n"))

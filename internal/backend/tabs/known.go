@@ -2,7 +2,6 @@ package tabs
 
 import (
 	"encoding/json"
-	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,18 +55,4 @@ func (s *Set) recall(id string) (k known, isRunning bool) {
 	}
 	p, _ := procs.Native{}.Process(k.PID)
 	return k, p.TTY != 0 && p.Started == k.Started
-}
-
-// running yields the remembered tabs that are still running, by id. It forgets the others.
-func (s *Set) running() iter.Seq2[string, known] {
-	entries, _ := os.ReadDir(s.dir()) // nothing may be known
-	return func(yield func(string, known) bool) {
-		for _, entry := range entries {
-			if k, isRunning := s.recall(entry.Name()); !isRunning {
-				s.Forget(entry.Name())
-			} else if !yield(entry.Name(), k) {
-				return
-			}
-		}
-	}
 }

@@ -10,6 +10,7 @@ package tabs
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"termpilot/internal/backend/rpc"
@@ -44,10 +45,15 @@ func (s *Set) Merge(ctx context.Context, listed []terminal.Info) (merged []termi
 		err = nil
 	}
 	merged = slices.Clone(listed)
-	for id, k := range s.running() {
+	entries, _ := os.ReadDir(s.dir()) // no tab may have been remembered
+	for _, entry := range entries {
+		id := entry.Name()
+		k, isRunning := s.recall(id)
 		tab := slices.IndexFunc(listed, func(info terminal.Info) bool { return info.ID == id })
 		shell := slices.IndexFunc(shells, func(info terminal.Info) bool { return info.Wrapper.PID == k.PID })
 		switch {
+		case !isRunning:
+			s.Forget(id)
 		case shell >= 0 && tab >= 0:
 			merged[tab] = join(listed[tab], shells[shell])
 		case shell >= 0:

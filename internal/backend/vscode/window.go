@@ -51,7 +51,8 @@ func (b *Backend) callWindow(ctx context.Context, w *window, limit time.Duration
 	case errors.Is(err, rpc.ErrDown):
 		return fmt.Errorf("%w: its editor window is %w", terminal.ErrGone, terminal.ErrNotRunning)
 	case errors.Is(err, rpc.ErrBroken):
-		return fmt.Errorf("an editor window (process %d) is frozen or reloading: %w, and the call may yet take effect", w.pid, rpc.ErrBroken)
+		return fmt.Errorf("an editor window (process %d) is frozen or reloading: %w, and the call may yet take effect",
+			w.pid, rpc.ErrBroken)
 	case errors.Is(err, rpc.ErrVersion):
 		return fmt.Errorf("an editor window's extension cannot be used: %w. Run `termpilot install vscode-extension`, and reload it", err)
 	default:

@@ -53,7 +53,6 @@ type relay struct {
 	id       string
 	shell    *pty.Terminal
 	server   ptyservice.Server
-	callers  callers
 	tty      outerTTY
 	mayServe bool // unless a limit on the outer terminal could not be applied
 
@@ -86,16 +85,18 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		<-isRaw // or our tty would add a carriage return to each line
 		r.show(output)
 	}
-	window := &pty.Window{Wrapper: describeSelf(o.Backend), TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show}
+	window := &pty.Window{
+		Wrapper: describeSelf(o.Backend), TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show, BeforeSend: r.dir.release,
+	}
 	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, window); err != nil {
 		return 0, err
 	}
 	o.Files.Started(r.shell.Info().PID)
 	status := ptyservice.Status{Version: o.Version, Socket: o.Backend.socketOf(id)}
-	r.server = ptyservice.Server{Terminals: pty.New(r.shell), Status: status, OnCall: r.onCall}
+	r.server = ptyservice.Server{Terminals: ptyservice.NewSet(r.shell), Status: status}
 	r.admitAgents()
 	defer r.server.Close(0)
-	defer r.callers.await()
+	defer r.server.Linger()
 
 	r.tty.makeRaw()
 	defer r.tty.restore()
@@ -197,15 +198,6 @@ func (r *relay) admitAgents() {
 	if err != nil {
 		r.Warn(err)
 	}
-}
-
-// onCall keeps the wrapper alive for its callers. An agent's input may start a command, as the person's Enter may.
-func (r *relay) onCall(isSend bool) (done func()) {
-	if isSend {
-		r.dir.release()
-		return r.callers.begin(lingerLimit)
-	}
-	return r.callers.begin(lingerQuiet)
 }
 
 func (r *relay) shellIsStopped() bool {

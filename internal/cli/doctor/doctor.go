@@ -78,7 +78,7 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	return e.report
 }
 
-// step runs one check, and reports whether it passed.
+// step runs one check, and reports whether it passed, with or without a warning.
 func (e *exam) step(subject, step string, try func() (detail string, err error)) bool {
 	began := time.Now()
 	detail, err := try()
@@ -95,18 +95,13 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 	}
 	e.report.Checks = append(e.report.Checks, c)
 	e.tell(c)
-	return err == nil
+	return c.Outcome == Passed || c.Outcome == Warned
 }
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
 	name := b.Traits().Name
-	var listErr error
-	e.step(name, "list", func() (detail string, _ error) {
-		detail, listErr = e.list(ctx, b, access)
-		return detail, listErr
-	})
 	switch {
-	case listErr != nil && !errors.As(listErr, &warning{}):
+	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
 	case access < config.Own:
 		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
 	case name == terminal.WrapperBackend && access == config.Own:

@@ -18,13 +18,14 @@ import (
 // A Size is that of a tty, in cells and in pixels.
 type Size struct{ Rows, Cols, X, Y uint16 }
 
-// Open returns both ends of a new PTY. Reads of the master block.
+// Open returns both ends of a new PTY. The master is non-blocking, so that deadlines work and Close wakes a reader.
 func Open(size Size) (master, tty *os.File, err error) {
 	const multiplexer = "/dev/ptmx"
 	fd, err := unix.Open(multiplexer, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, &os.PathError{Op: "open", Path: multiplexer, Err: err}
 	}
+	_ = unix.SetNonblock(fd, true) // it cannot fail for an open descriptor
 	master = os.NewFile(uintptr(fd), multiplexer)
 	name, err := unlock(fd)
 	if err == nil {

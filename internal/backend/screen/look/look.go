@@ -159,7 +159,7 @@ type item struct {
 	uniform bool  // all its letters and digits have that style
 }
 
-// selectedByInk is for menus that change only the text's own colour or weight. In each list of rows that
+// selectedByInk finds the selection in menus that change only the text's own colour or weight. In each list of rows that
 // start in the same column, it finds the one that stands out. It skips a list that has a selection already.
 func selectedByInk(rows []Row, already []stretch) (selected []stretch) {
 	for y := 0; y < len(rows); y++ {
