@@ -48,7 +48,8 @@ func newEditor(t *testing.T, full bool, profile string) *editor {
 		"terminal.integrated.confirmOnKill": "always", "window.confirmBeforeClose": "never", "terminal.integrated.gpuAcceleration": "off", "terminal.integrated.defaultProfile.linux": %q}`, full, profile))
 	d.Write(".local/share/code-server/User/keybindings.json", `[{"key": "f9", "command": "workbench.action.tasks.runTask", "args": "check"},
 		{"key": "f7", "command": "workbench.action.terminal.kill"}, {"key": "f6", "command": "workbench.action.terminal.selectDefaultShell"},
-		`+plainProfileKeys(t)+`{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
+		`+plainProfileKeys(t)+`
+		{"key": "f8", "command": "workbench.action.terminal.newWithProfile", "args": {"config": {"extensionIdentifier": "termpilot.termpilot", "id": "termpilot.shell", "title": "termpilot"}}}]`)
 	d.Write(".vscode/tasks.json", `{"version": "2.0.0", "tasks": [{"label": "check", "type": "shell", "command": "sh task", "problemMatcher": []}]}`)
 	if !full { // at this level, the editor counts what a hook prints as the command's output
 		d.Write(".bashrc", "PS1='top \\W\\n$ '\n")

@@ -20,12 +20,16 @@ import (
 
 func newPipeName() string { return `\\.\pipe\termpilot-test-` + rand.Text() }
 
-func echo(t *testing.T, name, text string) (reply string, err error) {
+func newClient(t *testing.T) *Client {
 	dir := filepath.Join(t.TempDir(), "run")
 	if err := home.MakePrivate(dir); err != nil {
-		return "", err
+		t.Error(err)
 	}
-	client := NewClient(dir, "1")
+	return NewClient(dir, "1")
+}
+
+func echo(t *testing.T, name, text string) (reply string, err error) {
+	client := newClient(t)
 	defer client.Close()
 	for range 3 { // on one connection
 		err = errors.Join(err, client.Call(t.Context(), name, rig.Patience, "echo", text, &reply))
@@ -85,7 +89,7 @@ func TestAnothersPipeIsSentNothing(t *testing.T) {
 	rig.Must(t, err)
 	defer func() { rig.Must(t, windows.CloseHandle(pipe)) }()
 
-	err = NewClient(name, "1", func() error { return nil }).Call(t.Context(), rig.Patience, "echo", "secret", nil)
+	err = newClient(t).Call(t.Context(), name, rig.Patience, "echo", "secret", nil)
 	if err == nil || !strings.Contains(err.Error(), "belongs to another user") {
 		t.Fatalf("got %v", err)
 	}
