@@ -14,7 +14,7 @@ import (
 	"termpilot/internal/backend/pty/device"
 )
 
-// Redraws is [terminal.Traits.Redraws]. A PTY passes on the very bytes that programs print.
+// Redraws is false, since a PTY passes on the very bytes that programs print.
 const Redraws = false
 
 // A Size is that of a tty, in cells and in pixels.
@@ -41,25 +41,13 @@ func (p *process) kill() error            { return p.cmd.Process.Kill() }
 func (p *process) resize(size Size) error { return device.Resize(p.master, size) }
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
-// startProcess starts cmd as the leader of a session on a new PTY, with the modes of the tty like unless that is nil.
-// The master is non-blocking, so that deadlines work and Close wakes a reader.
+// startProcess starts cmd as the leader of a session on a new PTY. If like is not nil, the PTY gets the modes of that tty.
 func startProcess(cmd *exec.Cmd, size Size, like *os.File) (*process, error) {
-	blocking, slave, err := device.Open(size)
+	master, slave, err := device.Open(size)
 	if err != nil {
 		return nil, err
 	}
-	defer blocking.Close()
 	defer slave.Close()
-	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.SetNonblock(fd, true); err != nil {
-		_ = unix.Close(fd)
-		return nil, err
-	}
-	master := os.NewFile(uintptr(fd), blocking.Name())
-
 	if err = copyModes(like, slave); err == nil {
 		err = device.StartOn(slave, cmd)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/backend/rpc"
 	"termpilot/internal/cli/clients"
 	"termpilot/internal/control"
 	"termpilot/internal/state/config"
@@ -77,7 +78,7 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	return e.report
 }
 
-// step runs one check, and reports whether it passed.
+// step runs one check, and reports whether it passed, with or without a warning.
 func (e *exam) step(subject, step string, try func() (detail string, err error)) bool {
 	began := time.Now()
 	detail, err := try()
@@ -94,7 +95,7 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 	}
 	e.report.Checks = append(e.report.Checks, c)
 	e.tell(c)
-	return err == nil
+	return c.Outcome == Passed || c.Outcome == Warned
 }
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
@@ -153,6 +154,8 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 	}
 	if err = listing.Backends[0].Err; errors.Is(err, terminal.ErrNotInstalled) {
 		return "", skip{err}
+	} else if errors.Is(err, rpc.ErrVersion) { // a process from another release does not keep new terminals from working
+		return "", warning{err}
 	} else if err != nil && !terminal.Absent(err) {
 		return "", err
 	}
