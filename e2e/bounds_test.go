@@ -34,6 +34,7 @@ func TestSlowPatternsAreBounded(t *testing.T) {
 }
 
 func TestSearchBesideAHugeLine(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	a.run(`head -c 7000000 /dev/zero | tr '\0' '<'; echo; echo NEE''DLE; echo after`, args{"wait_seconds": 50})

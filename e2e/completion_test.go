@@ -15,6 +15,7 @@ import (
 )
 
 func TestExitCodes(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		before := len(d.list())
@@ -45,6 +46,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 func TestForgedMarkersEndNothing(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		a.runs("true", "", 0)
@@ -59,6 +61,7 @@ sleep 1; exit 5`)
 }
 
 func TestBuiltinLoopIsRunning(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		loop := d.either("until [ -e go ]; do :; done; echo out", "while not test -e go; end; echo out")
@@ -70,6 +73,7 @@ func TestBuiltinLoopIsRunning(t *testing.T) {
 }
 
 func TestPersonInterrupts(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
@@ -80,6 +84,7 @@ func TestPersonInterrupts(t *testing.T) {
 }
 
 func TestSuspendedJobIsNoSuccess(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		a := newDesk(t, "pty", shell).theirs()
@@ -91,6 +96,7 @@ func TestSuspendedJobIsNoSuccess(t *testing.T) {
 }
 
 func TestTwoCallsNeverMix(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		commands := map[string]int{"sleep 1; echo A": 0, "echo B; false": 1}
@@ -112,6 +118,7 @@ func TestTwoCallsNeverMix(t *testing.T) {
 }
 
 func TestClosedFromOutside(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a, b := d.theirs(), d.theirs()
 		pending := d.BeginCall("run_command", a.with(args{"command": "sleep 60"}))
@@ -126,6 +133,7 @@ func TestClosedFromOutside(t *testing.T) {
 }
 
 func TestExit(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.open(args{})
 		p := a.is(a.run("exit 3"), control.Exited)
@@ -146,6 +154,7 @@ func TestExit(t *testing.T) {
 }
 
 func TestShellChangesUnderUs(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, []string{"bash", "zsh", "fish"}, func(d *desk) {
 		a := d.theirs()
 		p := a.run("echo old; clear; echo new")
@@ -171,6 +180,7 @@ func TestShellChangesUnderUs(t *testing.T) {
 }
 
 func TestClearDoesNotBringBackOldText(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		cursor := a.run("echo OLD; seq 100").Cursor
@@ -180,6 +190,7 @@ func TestClearDoesNotBringBackOldText(t *testing.T) {
 }
 
 func TestNestedShell(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		for _, shell := range []string{"bash", "fish", "dash"} {
@@ -194,6 +205,7 @@ func TestNestedShell(t *testing.T) {
 }
 
 func TestWithoutTerminal(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	p := rig.Do[control.Progress](d.Client, "run_command", args{"command": "pwd", "cwd": "~"})

@@ -36,6 +36,7 @@ func TestConformancePTY(t *testing.T) {
 }
 
 func TestConformanceTmux(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	rig.Need(t, "tmux")
 	s := rig.New(t)
 	adopt(t, s)
@@ -64,6 +65,7 @@ func itermOf(t *testing.T, s *rig.Sandbox) *iterm.Backend {
 }
 
 func TestConformanceITerm(t *testing.T) {
+	rig.Passes(t, rig.RealITerm)
 	s := rig.New(t)
 	s.UseITerm(rig.Need(t, "zsh"))
 	terminaltest.Run(t, itermOf(t, s), procs.Native{})

@@ -35,10 +35,12 @@ func (t *term) fails(command string, code int, output ...string) {
 }
 
 func TestOtherDialectsRunCommands(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	for _, kind := range []string{"pty", "tmux", fakeAPI, "iterm"} {
-		t.Run(kind, func(t *testing.T) {
-			inEach(t, kind, otherDialects, func(d *desk) {
+		for _, shell := range otherDialects {
+			runCase(t, kind, shell, func(t *testing.T) {
+				d := newDesk(t, kind, shell)
 				a := d.theirs()
 				a.runs("sh -c 'echo out; echo err >&2; exit 7'", "out\nerr", 7)
 				a.runs(d.pick("$LASTEXITCODE", "$env.LAST_EXIT_CODE"), "7", 0)
@@ -53,12 +55,13 @@ func TestOtherDialectsRunCommands(t *testing.T) {
 				equal(d.T, "the terminal's cwd", a.describe().Cwd, "/usr")
 				lacks(d.T, a.screen(), "set-up", "__pilot")
 			})
-		})
+		}
 	}
 }
 
 // Both shells ask the terminal where its cursor is, so the window must be a real one.
 func TestOtherDialectsAsLoginShellsInAWrapper(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	inEach(t, "tmux", otherDialects, func(d *desk) {
 		d.Tmux("new-session", "-d", d.Binary, "shell", findShell(d.T, d.shell), "-l")
 		a := &term{desk: d}
@@ -77,6 +80,7 @@ func TestOtherDialectsAsLoginShellsInAWrapper(t *testing.T) {
 }
 
 func TestPowerShellsExitCodes(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "pwsh")
 	d.addToRC("Set-StrictMode -Version Latest")
@@ -115,6 +119,7 @@ func TestPowerShellsExitCodes(t *testing.T) {
 }
 
 func TestOtherDialectsAreStopped(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	withBytes(t, otherDialects, func(d *desk) {
 		a := d.theirs()
 		a.is(a.run(d.pick("'be' + 'gun'; while ($true) {}", "print ('be' + 'gun'); sleep 10min"), args{"until": "begun"}), control.Matched)
@@ -148,6 +153,7 @@ func TestOtherDialectsAreStopped(t *testing.T) {
 // A Ctrl-C that ends a program can reach PowerShell so late that it stops the prompt function, where the hook reports the end.
 // An alias for each step of that report makes it happen there.
 func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	const interrupter = `function interrupt {
 	Remove-Alias -Scope Global $MyInvocation.InvocationName -ErrorAction Ignore
 	$null = [Diagnostics.Process]::Start('/bin/sh', [string[]]('-c', "kill -INT $PID"))
@@ -180,6 +186,7 @@ func TestPowerShellsHookOutlivesALateCtrlC(t *testing.T) {
 }
 
 func TestPowerShellsBackgroundProgramIsNotItsJob(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "pwsh")
 	a := d.theirs()
@@ -191,6 +198,7 @@ func TestPowerShellsBackgroundProgramIsNotItsJob(t *testing.T) {
 }
 
 func TestOtherDialectsKeepThePersonsLine(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	withBytes(t, otherDialects, func(d *desk) {
 		a := d.theirs()
 		for range 2 { // in tmux, the first time is without the hook
@@ -211,6 +219,7 @@ func TestOtherDialectsKeepThePersonsLine(t *testing.T) {
 }
 
 func TestOtherDialectsRecordCommands(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	withBytes(t, otherDialects, func(d *desk) {
 		a := d.theirsWithRecord("sh -c 'echo one; exit 3'")
 		if output := a.read(args{"command": a.commands().Commands[2].ID}).Text; output != "one" && (d.backend == "pty" || !strings.HasPrefix(output, "one\n")) {
@@ -225,6 +234,7 @@ func TestOtherDialectsRecordCommands(t *testing.T) {
 }
 
 func TestOtherDialectsShortenTheRecord(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	inEach(t, "tmux", otherDialects, func(d *desk) {
 		a := d.theirs()
 		for i := range 205 {
@@ -239,6 +249,7 @@ func TestOtherDialectsShortenTheRecord(t *testing.T) {
 }
 
 func TestOtherDialectsAreIsolated(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	inEach(t, "tmux", otherDialects, func(d *desk) {
 		a := d.theirs()
 		p := a.run(d.pick("cd /usr; echo 'it''s'; exit 4; echo no", `cd /usr; print "it's"; exit 4; print no`))
@@ -252,6 +263,7 @@ func TestOtherDialectsAreIsolated(t *testing.T) {
 }
 
 func TestOtherDialectsInUnusualStates(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	inEach(t, "pty", otherDialects, func(d *desk) {
 		dir := filepath.Dir(d.Write("it's $a/file", ""))
 		a := d.open(args{"cwd": dir, "env": args{"ODD": `'"$(x)\`}})
@@ -278,6 +290,7 @@ func TestOtherDialectsInUnusualStates(t *testing.T) {
 
 // The person's hooks here keep nushell busy for a while after it has answered termpilot's key.
 func TestNushellIsReadyAfterAnEndThatItsHookMissed(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "nu")
 	d.addToRC(`$env.config.hooks.pre_execution ++= ['$env.LINE = (random uuid)']`)
@@ -288,6 +301,7 @@ func TestNushellIsReadyAfterAnEndThatItsHookMissed(t *testing.T) {
 }
 
 func TestPowerShellsPromptCanStillBeWrapped(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "tmux", "pwsh")
 	d.addToRC("$WhatIfPreference = $true")
@@ -297,6 +311,7 @@ func TestPowerShellsPromptCanStillBeWrapped(t *testing.T) {
 }
 
 func TestPowerShellsKeyKeepsItsFunction(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "pwsh")
 	d.addToRC("Set-PSReadLineKeyHandler Ctrl+@ BeginningOfLine")

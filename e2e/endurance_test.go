@@ -121,6 +121,7 @@ func holdings(d *desk, pids []int) string {
 }
 
 func TestOneTerminalCannotStallAnother(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	onEach(t, oneShell, func(d *desk) {
 		calm := d.theirs()
 		for _, command := range []string{"yes", `tr '\0' x </dev/zero`} {
@@ -146,6 +147,7 @@ func TestOneTerminalCannotStallAnother(t *testing.T) {
 }
 
 func TestLineOf100MB(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	p := a.is(a.run(`head -c 100000000 /dev/zero | tr '\0' x`, args{"wait_seconds": 50}), control.Done)

@@ -122,6 +122,7 @@ func TestHostMakesItsSocketAgain(t *testing.T) {
 }
 
 func TestBusyPowerShellIsNotIdle(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.open(args{"shell": rig.Need(t, "pwsh")})

@@ -17,7 +17,9 @@ import (
 func withBytes(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
 	for _, backend := range []string{"pty", "tmux"} {
-		t.Run(backend, func(t *testing.T) { inEach(t, backend, shells, test) })
+		for _, shell := range shells {
+			runCase(t, backend, shell, func(t *testing.T) { test(newDesk(t, backend, shell)) })
+		}
 	}
 }
 
@@ -35,6 +37,7 @@ func randomText(r *rand.Rand) string {
 }
 
 func TestPrintedTextComesBackAsItWas(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withBytes(t, everyShell, func(d *desk) {
 		a, r := d.theirs(), rand.New(rand.NewPCG(16, uint64(len(d.shell))))
 		for range 12 {
@@ -48,6 +51,7 @@ func TestPrintedTextComesBackAsItWas(t *testing.T) {
 }
 
 func TestDiffApplies(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withBytes(t, oneShell, func(d *desk) {
 		git := rig.Need(d.T, "git")
 		d.Write("a/f.go", "func f() {\n\n\treturn 1\n}\n")
@@ -60,6 +64,7 @@ func TestDiffApplies(t *testing.T) {
 }
 
 func TestOutputDoesNotDependOnEarlierCommands(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	onEach(t, []string{"bash"}, func(d *desk) {
 		a := d.theirs()
 		a.run("seq 80")
@@ -71,10 +76,10 @@ func TestOutputDoesNotDependOnEarlierCommands(t *testing.T) {
 }
 
 func TestScreenHasNoLitter(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	for _, c := range [][2]string{{"pty", "zsh"}, {"tmux", "bash"}, {"tmux", "zsh"}, {"tmux", "fish"}, {"piped", "bash"}, {"piped", "zsh"}, {"piped", "fish"}, {"iterm", "zsh"}} {
-		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
-			t.Parallel()
+		runCase(t, c[0], c[1], func(t *testing.T) {
 			d := newDesk(t, strings.Replace(c[0], "piped", "tmux", 1), c[1])
 			a, markers := d.theirs(), 0
 			if c[0] == "piped" {
@@ -107,6 +112,7 @@ func TestScreenHasNoLitter(t *testing.T) {
 
 // Line editors do odd things when a command ends at the margin, and with only a dump its output starts at the echo.
 func TestEchoNearTheMargin(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	inEach(t, "tmux", everyShell, func(d *desk) {
 		a := d.theirs()
 		d.Tmux("pipe-pane", "-t", a.pane, "cat >/dev/null")
@@ -126,6 +132,7 @@ func (t *term) hasPipe() bool {
 }
 
 func TestPipeIsNeverLeftOrDisplaced(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.State = d.Root + `/a #[b] #{c} %H 'd' "$e" ~é`
@@ -161,6 +168,7 @@ func TestPipeIsNeverLeftOrDisplaced(t *testing.T) {
 }
 
 func TestOutputSurvivesTheHistoryLimit(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.Tmux("set-option", "-g", "history-limit", "100")
@@ -180,6 +188,7 @@ func TestOutputSurvivesTheHistoryLimit(t *testing.T) {
 }
 
 func TestLongHistoryIsReadInPart(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.Tmux("set-option", "-g", "history-limit", "6000")
@@ -198,6 +207,7 @@ func TestLongHistoryIsReadInPart(t *testing.T) {
 }
 
 func TestWhatFollowsAPager(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	onEach(t, oneShell, func(d *desk) {
 		rig.Need(d.T, "less")
 		a := d.theirs()
@@ -209,6 +219,7 @@ func TestWhatFollowsAPager(t *testing.T) {
 }
 
 func TestWhatComesBetweenTwoPagers(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	onEach(t, oneShell, func(d *desk) {
 		rig.Need(d.T, "less")
 		a := d.theirs()
@@ -223,6 +234,7 @@ func TestWhatComesBetweenTwoPagers(t *testing.T) {
 }
 
 func TestMarkerLosesNothingSilently(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -235,6 +247,7 @@ func TestMarkerLosesNothingSilently(t *testing.T) {
 }
 
 func TestResizeDuringARecording(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -245,6 +258,7 @@ func TestResizeDuringARecording(t *testing.T) {
 }
 
 func TestRedrawnLineIsNew(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		d.Write("up", `printf 'db Starting\nweb Starting\n'; until [ -e go ]; do sleep 0.02; done; printf '\033[2A\033[Kdb Healthy\033[2B\r'; sleep 600`)
@@ -259,6 +273,7 @@ func TestRedrawnLineIsNew(t *testing.T) {
 }
 
 func TestOutputThroughTeeIsNotSilentlyLost(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withBytes(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		a.run("exec > >(tee -a log)", args{"isolate": false})
@@ -268,6 +283,7 @@ func TestOutputThroughTeeIsNotSilentlyLost(t *testing.T) {
 }
 
 func TestUntilInAFlood(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withBytes(t, oneShell, func(d *desk) {
 		p := d.theirs().run(`while :; do yes $(printf '%0150d') | head -n 50000; echo nee''dle; done`, args{"until": "needle"})
 		equal(d.T, "status", p.Status, control.Matched)
@@ -277,6 +293,7 @@ func TestUntilInAFlood(t *testing.T) {
 }
 
 func TestSizeOfANewTerminal(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withBytes(t, oneShell, func(d *desk) {
 		a := d.open(args{"columns": 61, "rows": 17})
 		a.runs("stty size", "17 61", 0)

@@ -124,6 +124,7 @@ func (t *term) ask(command string) []string {
 type way struct{ line, except string }
 
 func TestHookIgnoresNamesThatThePersonHasTaken(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	const (
 		typedKeywords = "if|then|fi|for|in|do|done"
 		ownVariables  = "PROMPT_COMMAND|PS.|READLINE_.*|PWD|OLDPWD|_|COLUMNS|LC_ALL|histchars|.*_functions|.*-.*" // TestHookIgnoresSpecialVariables has these
@@ -248,6 +249,7 @@ func (g *guest) worksUnder(s setting, then ...string) {
 }
 
 func TestHookIgnoresOptions(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	inEach(t, "pty", slices.DeleteFunc(slices.Clone(everyDialect), func(name string) bool { return name == "fish" }), func(d *desk) { // fish has none
 		g := d.newGuest()
 		options := g.options()
@@ -263,6 +265,7 @@ func TestHookIgnoresOptions(t *testing.T) {
 }
 
 func TestHookIgnoresSpecialVariables(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	// The shell's own, or any program, would not work.
 	const unusable = "PATH|path|HOME|_|PS1|PROMPT|prompt|TMOUT|FUNCNEST|E?[UG]ID|USERNAME|argv|BASH_XTRACEFD|BASH_COMPAT|POSIXLY_CORRECT|" +
 		"PROMPT_COMMAND|PS0|TERM.*|LINES|LANG|LC_.*|[a-z]+_functions|ENV|SHELL|STTY|ARGV0|SHLVL|fish_(history|key_bindings|bind_mode|.*_path)"
@@ -292,6 +295,7 @@ func TestHookIgnoresSpecialVariables(t *testing.T) {
 }
 
 func TestHookOutlivesReadOnlySpecialVariables(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	inEach(t, "pty", []string{"bash", "old-bash", "zsh"}, func(d *desk) {
 		names := strings.Fields("IFS PS1 PS2 PS0 READLINE_LINE HISTIGNORE HISTCONTROL HISTTIMEFORMAT='%F_%T_' PROMPT_COMMAND")
 		if d.shell == "zsh" {

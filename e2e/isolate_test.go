@@ -19,10 +19,7 @@ import (
 func inTheirPane(t *testing.T, shells []string, test func(a *term)) {
 	t.Parallel()
 	for _, shell := range shells {
-		t.Run("tmux/"+shell, func(t *testing.T) {
-			t.Parallel()
-			test(newDesk(t, "tmux", shell).theirs())
-		})
+		runCase(t, "tmux", shell, func(t *testing.T) { test(newDesk(t, "tmux", shell).theirs()) })
 	}
 }
 

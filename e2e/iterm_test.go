@@ -158,8 +158,7 @@ func TestOpeningLeavesTheFocus(t *testing.T) {
 func TestBroadcastInput(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{{"iterm", "zsh"}, {"iterm", "dash"}, {simulatedAPI, "zsh"}} {
-		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
-			t.Parallel()
+		runCase(t, c[0], c[1], func(t *testing.T) {
 			d := newDesk(t, c[0], c[1])
 			a := d.theirs()
 			shell := &term{desk: d, id: iterm.ID(d.Sim("split"))}

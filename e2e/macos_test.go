@@ -11,7 +11,7 @@ import (
 	"termpilot/terminal"
 )
 
-// What a Mac does differently. CI also runs the tests of waiting and stopping with TERMPILOT_EVIDENCE=macos.
+// What a Mac does differently. The pass macos-evidence also runs the tests of waiting and stopping in this way.
 
 // onlyMacOSEvidence restarts the server, so that it is told no more about processes than macOS would tell.
 func (d *desk) onlyMacOSEvidence() {
@@ -20,6 +20,7 @@ func (d *desk) onlyMacOSEvidence() {
 }
 
 func TestWithOnlyMacOSEvidence(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	onEach(t, []string{"bash"}, func(d *desk) {
 		d.onlyMacOSEvidence()
 		a := d.theirs()
@@ -46,6 +47,7 @@ func TestWithOnlyMacOSEvidence(t *testing.T) {
 }
 
 func TestAnotherUsersShellWithOnlyMacOSEvidence(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("only root can start a shell as another user")

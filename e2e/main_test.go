@@ -37,9 +37,7 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
-	code := m.Run()
-	rig.RemoveBinary()
-	os.Exit(code)
+	os.Exit(rig.Main(m))
 }
 
 type args = rig.Args
@@ -106,6 +104,15 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 	return d
 }
 
+// runCase runs test as a parallel subtest that is named for a backend and a shell, unless the pass leaves them out.
+func runCase(t *testing.T, backend, shell string, test func(t *testing.T)) {
+	t.Run(backend+"/"+shell, func(t *testing.T) {
+		rig.SkipIfLeftOut(t, backend, shell)
+		t.Parallel()
+		test(t)
+	})
+}
+
 // onEach runs test on each backend with each of shells.
 func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
@@ -117,10 +124,7 @@ func onEach(t *testing.T, shells []string, test func(d *desk)) {
 			if i > 0 && (kind == fakeAPI || kind == simulatedAPI || kind == "shell") {
 				continue // nothing that is particular to the API depends on the shell, and a wrapper's PTY is a built-in one
 			}
-			t.Run(kind+"/"+shell, func(t *testing.T) {
-				t.Parallel()
-				test(newDesk(t, kind, shell))
-			})
+			runCase(t, kind, shell, func(t *testing.T) { test(newDesk(t, kind, shell)) })
 		}
 	}
 }

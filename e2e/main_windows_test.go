@@ -26,9 +26,7 @@ func TestMain(m *testing.M) {
 		actAsProgram()
 	}
 	_ = flag.Set("test.parallel", "2") // PowerShell is slow to start
-	code := m.Run()
-	rig.RemoveBinary()
-	os.Exit(code)
+	os.Exit(rig.Main(m))
 }
 
 var kernel = windows.NewLazySystemDLL("kernel32.dll")

@@ -16,6 +16,7 @@ func withStyles(t *testing.T, shell string, test func(d *desk)) {
 	t.Parallel()
 	for _, kind := range []string{"pty", "tmux", simulatedAPI} {
 		t.Run(kind, func(t *testing.T) {
+			rig.SkipIfLeftOut(t, kind, "")
 			t.Parallel()
 			test(newDesk(t, kind, shell))
 		})
@@ -25,6 +26,7 @@ func withStyles(t *testing.T, shell string, test func(d *desk)) {
 var down = args{"keys": []string{"Down"}}
 
 func TestMenuThatShowsItsSelectionByColour(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withStyles(t, "bash", func(d *desk) {
 		rig.Need(d.T, "python3")
 		d.Write("menu.py", `import curses
@@ -53,6 +55,7 @@ print("chose", curses.wrapper(menu))`)
 }
 
 func TestInlineMenu(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withStyles(t, "bash", func(d *desk) {
 		rig.Need(d.T, "fzf")
 		a := d.theirs()
@@ -66,6 +69,7 @@ func TestInlineMenu(t *testing.T) {
 }
 
 func TestSuggestionIsNotReadAsTyped(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	withStyles(t, "fish", func(d *desk) {
 		a := d.theirs()
 		a.runs(`printf '\033[2mdim output\033[0m\n'`, "dim output", 0)

@@ -53,6 +53,7 @@ func TestRepeatedCommand(t *testing.T) {
 }
 
 func TestLongOutput(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		last := map[string]int{"pty": 2_000_000, "shell": 200_000, "tmux": 50_000, "iterm": 50_000}[d.backend]

@@ -36,6 +36,7 @@ func (d *desk) usePlugins() {
 }
 
 func TestWithPlugins(t *testing.T) {
+	rig.Passes(t, rig.NoMac)
 	inEach(t, "tmux", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		d.usePlugins()
 		a := d.theirs()

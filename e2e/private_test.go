@@ -87,6 +87,7 @@ func testPrivacy(t *testing.T, shells []string, ways map[string]privacy) {
 }
 
 func TestPrivateInBash(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	testPrivacy(t, bashes, map[string]privacy{
 		"unset HISTFILE":  {on: "unset HISTFILE", off: "HISTFILE=~/history"},
 		"in the same one": {line: "unset HISTFILE; " + privateLine},
@@ -103,6 +104,7 @@ func TestPrivateInBash(t *testing.T) {
 }
 
 func TestPrivateInZsh(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	const (
 		saving = "HISTFILE=~/history SAVEHIST=100"
 		filter = "{ [[ $1 != *hush* ]] || return "
@@ -130,6 +132,7 @@ func TestPrivateInZsh(t *testing.T) {
 }
 
 func TestZshsFiltersRunAsEver(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "zsh")
 	g := d.newGuest(`HISTFILE=~/history SAVEHIST=100; setopt inc_append_history extended_glob
@@ -149,6 +152,7 @@ zshaddhistory_functions=(second); before=$(functions zshaddhistory second)`)
 
 // A plugin manager can load a filter while the prompt waits.
 func TestFilterThatZshCallsItself(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "zsh")
 	g := d.newGuest(`load() { late() { [[ $1 != *hush* ]] }; zshaddhistory_functions+=(late) }; zle -N load; bindkey '^T' load`)
@@ -160,6 +164,7 @@ func TestFilterThatZshCallsItself(t *testing.T) {
 }
 
 func TestPrivateInFish(t *testing.T) {
+	rig.Passes(t, rig.Fish4, rig.NoRace)
 	testPrivacy(t, []string{"fish"}, map[string]privacy{
 		"private mode": {on: "set -g fish_private_mode 1", off: "set -e fish_private_mode"},
 		"no history":   {on: "set -g fish_history ''", off: "set -g fish_history other"},
@@ -167,6 +172,7 @@ func TestPrivateInFish(t *testing.T) {
 }
 
 func TestFishsFilter(t *testing.T) {
+	rig.Passes(t, rig.Fish4, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "fish")
 	if strings.Contains(d.Exec(rig.Need(t, "fish"), "--version"), "version 3.") {
@@ -182,6 +188,7 @@ func TestFishsFilter(t *testing.T) {
 }
 
 func TestPrivateInPowerShell(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	const handler = `Set-PSReadLineOption -AddToHistoryHandler { param($l) $global:calls += @($l); $l -notmatch 'hush' ? $true : `
 	testPrivacy(t, []string{"pwsh"}, map[string]privacy{
 		"default handler": {line: "$password = '" + hiddenWord + "'", off: others},
@@ -194,6 +201,7 @@ func TestPrivateInPowerShell(t *testing.T) {
 }
 
 func TestPowerShellsRepeatsKeepTheirVerdict(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "pwsh")
 	g := d.newGuest()
@@ -205,6 +213,7 @@ func TestPowerShellsRepeatsKeepTheirVerdict(t *testing.T) {
 }
 
 func TestPrivateInNushell(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	testPrivacy(t, []string{"nu"}, map[string]privacy{"max_size": {rc: "$env.config.history.max_size = 0"}})
 }
 

@@ -27,8 +27,7 @@ func inRace(t *testing.T, backends []string, test func(a *term)) {
 	t.Parallel()
 	for _, backend := range backends {
 		for _, shell := range []string{"bash", "zsh", "fish", "pwsh", "nu"} {
-			t.Run(backend+"/"+shell, func(t *testing.T) {
-				t.Parallel()
+			runCase(t, backend, shell, func(t *testing.T) {
 				d := newDesk(t, backend, shell)
 				d.needsKey()
 				a := d.theirs()

@@ -44,6 +44,7 @@ func (t *term) hasNoFile(name string) {
 }
 
 func TestHalfTypedLineInAProgram(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		a.startPython()
@@ -72,6 +73,7 @@ func TestHalfTypedLineInAProgram(t *testing.T) {
 }
 
 func TestPersonHasBegunToAnswerTheAgentsProgram(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", oneShell, func(d *desk) {
 		a := d.theirs()
 		a.start(rig.Need(d.T, "bash") + ` -c 'until rm go; do sleep 0.02; done 2>/dev/null; read -ep "File: " x'`)
@@ -93,6 +95,7 @@ func TestPersonHasBegunToAnswerTheAgentsProgram(t *testing.T) {
 }
 
 func TestHalfTypedLineAtAShell(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		for range 2 { // before the shell has the hook, and after
@@ -108,6 +111,7 @@ func TestHalfTypedLineAtAShell(t *testing.T) {
 }
 
 func TestKeysTypedAheadAtAPlainShellAreKept(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", []string{"dash"}, func(d *desk) {
 		a := d.theirs()
 		a.start("until [ -e go ]; do sleep 0.05; done")
@@ -122,6 +126,7 @@ func TestKeysTypedAheadAtAPlainShellAreKept(t *testing.T) {
 }
 
 func TestInputForAReaderThatHasEnded(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		d.Write("f1", "kept")
 		a := d.theirs()
@@ -147,6 +152,7 @@ func TestInputForAReaderThatHasEnded(t *testing.T) {
 }
 
 func TestInputThatAProgramLeftUnreadIsToldOf(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "pty", mainShells, func(d *desk) {
 		a := d.theirs()
 		a.run(`sh -c 'printf "Name: "; read x; until rm go; do sleep 0.02; done 2>&-'`, args{"until": "Name:"})
@@ -158,6 +164,7 @@ func TestInputThatAProgramLeftUnreadIsToldOf(t *testing.T) {
 }
 
 func TestEscapeEndsAnInsertionInAFullScreenProgram(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.theirs()
@@ -171,6 +178,7 @@ func TestEscapeEndsAnInsertionInAFullScreenProgram(t *testing.T) {
 }
 
 func TestFishTakesACommandAfterUpAndDown(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	a := newDesk(t, "tmux", "fish").theirs()
 	a.runs("true", "", 0)
@@ -184,6 +192,7 @@ func TestFishTakesACommandAfterUpAndDown(t *testing.T) {
 }
 
 func TestEachCallerHasItsOwnReader(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -208,6 +217,7 @@ func TestEachCallerHasItsOwnReader(t *testing.T) {
 }
 
 func TestOrdinaryWorkMeetsNoRefusal(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	for _, backend := range []string{"pty", "tmux"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -233,6 +243,7 @@ func TestOrdinaryWorkMeetsNoRefusal(t *testing.T) {
 }
 
 func TestFarewellThatIsNotTaken(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	a := newDesk(t, "tmux", "bash").theirs()
 	a.startPython()
@@ -252,6 +263,7 @@ func TestFarewellThatIsNotTaken(t *testing.T) {
 }
 
 func TestAgentsCommandOfSeveralLinesWithNoHook(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		a := d.theirs()
 		for text := range strings.Lines(d.either("cat <<E\na\n\nb$((2 + 3))\nE", "for i in 5\n\necho b$i\nend")) {
@@ -262,6 +274,7 @@ func TestAgentsCommandOfSeveralLinesWithNoHook(t *testing.T) {
 }
 
 func TestAgentsOwnLeftovers(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "pty", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		a := d.theirs()
 		a.is(a.run(`printf '\033[6n'; sleep 0.3`), control.Done)
@@ -274,6 +287,7 @@ func TestAgentsOwnLeftovers(t *testing.T) {
 }
 
 func TestPersonsOwnReadIsNotAnswered(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", shellsWithKey, func(d *desk) {
 		a := d.theirs()
 		question := map[string]string{"zsh": "v=; vared -p 'name> ' v", "fish": "read -P 'name> ' v"}[d.shell]
@@ -291,10 +305,10 @@ func TestPersonsOwnReadIsNotAnswered(t *testing.T) {
 }
 
 func TestKeysPressedDuringTheCheckAreKept(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	for _, kind := range []string{fakeAPI, "iterm"} {
 		for _, shell := range mainShells {
-			t.Run(kind+"/"+shell, func(t *testing.T) {
-				t.Parallel()
+			runCase(t, kind, shell, func(t *testing.T) {
 				d := newDesk(t, kind, shell)
 				// The line editor itself presses the person's keys, as soon as it has taken the check's last one.
 				d.addToRC(map[string]string{
@@ -311,6 +325,7 @@ func TestKeysPressedDuringTheCheckAreKept(t *testing.T) {
 }
 
 func TestPowerShellTakesLinesInOrder(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence, rig.NoRace)
 	t.Parallel()
 	a := newDesk(t, "pty", "pwsh").theirs()
 	a.send(line("echo a >>lines\necho b >>lines"))
@@ -319,6 +334,7 @@ func TestPowerShellTakesLinesInOrder(t *testing.T) {
 }
 
 func TestPersonsConnectionDrops(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	for _, backend := range []string{"pty", "tmux"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -358,6 +374,7 @@ func TestPersonsConnectionDrops(t *testing.T) {
 }
 
 func TestInnerHopDrops(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "zsh")
 	d.Write(".bashrc", `cd; PS1='$ '; PROMPT_COMMAND='echo "saw $?"'; sudo() { "$@"; }`+"\n")

@@ -18,6 +18,7 @@ import (
 // TestReadmeStory plays the README's example: the person's test fails in their own tab, and
 // an agent finds it, mends it and runs it again there. With -update, it rewrites the transcript and the picture.
 func TestReadmeStory(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	const columns, rows = 72, 13
 	s := rig.New(t)

@@ -40,8 +40,7 @@ func TestOpenedShellHasTheHookWithNothingTyped(t *testing.T) {
 	t.Parallel()
 	for _, backend := range []string{"pty", "tmux"} {
 		for _, name := range everyShell {
-			t.Run(backend+"/"+name, func(t *testing.T) {
-				t.Parallel()
+			runCase(t, backend, name, func(t *testing.T) {
 				d := newDesk(t, backend, name)
 				d.Write("dot/.zshenv", d.Read(".zshenv")+"FROM=zshenv")
 				d.Write("dot/.zshrc", d.Read(".zshrc")+"FROM=$FROM+rc; precmd_functions=(); export PAGER=less")

@@ -96,8 +96,7 @@ func (t *term) checkRemoteTraces(remoteShell string) {
 func TestBehindSSH(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{{"pty", "bash"}, {"pty", "zsh"}, {"pty", "fish"}, {"pty", "dash"}, {"tmux", "bash"}, {"iterm", "zsh"}} {
-		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
-			t.Parallel()
+		runCase(t, c[0], c[1], func(t *testing.T) {
 			d := newDesk(t, c[0], "zsh")
 			a := d.theirs()
 			a.logIn(c[1])
@@ -212,6 +211,7 @@ func TestConnectionDrops(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{{"pty", "bash", "bash"}, {"pty", "fish", "zsh"}, {"tmux", "zsh", "bash"}} {
 		t.Run(strings.Join(c[:], "/"), func(t *testing.T) {
+			rig.SkipIfLeftOut(t, c[0], c[1])
 			t.Parallel()
 			a := newDesk(t, c[0], "zsh").theirs()
 			local := a.describe().PID

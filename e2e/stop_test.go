@@ -34,6 +34,7 @@ func (t *term) wasInterrupted() {
 }
 
 func TestStopEndsEveryLine(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, everyShell, func(d *desk) {
 		if d.backend == "iterm" && d.shell != "bash" {
 			d.Skip("the simulator is slow, and only bash needs help with this")
@@ -49,6 +50,7 @@ func TestStopEndsEveryLine(t *testing.T) {
 }
 
 func TestStopEndsEveryLineBehindSSH(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	a := newDesk(t, "pty", "zsh").theirs()
 	a.logIn("bash")
@@ -66,6 +68,7 @@ func TestStopEndsEveryLineBehindSSH(t *testing.T) {
 }
 
 func TestLinesOfABashCommandAreReadInTurn(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	for _, shell := range []string{"bash", "old-bash"} {
 		a := newDesk(t, "pty", shell).theirs()
@@ -80,6 +83,7 @@ func TestLinesOfABashCommandAreReadInTurn(t *testing.T) {
 }
 
 func TestProbeLeavesNothingInViMode(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	for _, shell := range []string{"bash", "old-bash"} {
 		d := newDesk(t, "pty", shell)
@@ -94,6 +98,7 @@ func TestProbeLeavesNothingInViMode(t *testing.T) {
 }
 
 func TestStopReturnsAtTheProgramsOwnPrompt(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		a.is(a.run(rig.Need(d.T, "python3")+" -q"), control.Waiting)
@@ -110,6 +115,7 @@ func TestStopReturnsAtTheProgramsOwnPrompt(t *testing.T) {
 }
 
 func TestStopAndCloseWaitForWhoeverIsTyping(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	busy, idle := d.theirs(), d.theirs()
@@ -136,10 +142,10 @@ func TestStopAndCloseWaitForWhoeverIsTyping(t *testing.T) {
 }
 
 func TestStopAtTheMomentOfARun(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	for _, c := range [][2]string{{"pty", "bash"}, {"pty", "zsh"}, {"pty", "fish"}, {"tmux", "zsh"}} {
-		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
-			t.Parallel()
+		runCase(t, c[0], c[1], func(t *testing.T) {
 			a := newDesk(t, c[0], c[1]).theirs()
 			other := a.Serve()
 			for round := range 25 {

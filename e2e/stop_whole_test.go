@@ -32,6 +32,7 @@ func (t *term) stopsWhole(command string, more ...args) {
 }
 
 func TestStopEndsAllOfTheCommand(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, everyShell, func(d *desk) {
 		d.writeMigration()
 		a := d.theirs()
@@ -59,6 +60,7 @@ func TestStopEndsAllOfTheCommand(t *testing.T) {
 }
 
 func TestStopEndsAnIsolatedCommandAtAQuestion(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", []string{"bash", "old-bash", "zsh"}, func(d *desk) {
 		d.Write("takes-key", `stty raw; printf begun; dd bs=1 count=1 >/dev/null 2>&1; stty -raw`)
 		d.Write("catches", `stty -icanon; trap 'stty icanon; exit 0' INT; printf begun; read x`)
@@ -69,6 +71,7 @@ func TestStopEndsAnIsolatedCommandAtAQuestion(t *testing.T) {
 }
 
 func TestStopSaysWhereLaterLinesMayHaveRun(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	d.writeMigration()
@@ -84,6 +87,7 @@ func TestStopSaysWhereLaterLinesMayHaveRun(t *testing.T) {
 }
 
 func TestProgramThatOutlivesAStopKeepsItsCode(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "pty", mainShells, func(d *desk) {
 		a := d.theirs()
 		a.startPython()
@@ -94,6 +98,7 @@ func TestProgramThatOutlivesAStopKeepsItsCode(t *testing.T) {
 }
 
 func TestForcedStopRestoresTheTerminal(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	inEach(t, "tmux", []string{"bash", "zsh", "fish", "dash"}, func(d *desk) {
 		d.Write("full", `stty raw -echo; printf '\033[?1049h\033[?1000h\033[?25l\033[3;9rbegun'; exec sleep 600`)
 		a := d.theirs()
@@ -108,6 +113,7 @@ func TestForcedStopRestoresTheTerminal(t *testing.T) {
 }
 
 func TestStopEndsGPGsDialog(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	gpgconf := rig.Need(t, "gpgconf")
@@ -123,6 +129,7 @@ func TestStopEndsGPGsDialog(t *testing.T) {
 }
 
 func TestStopThatWouldCloseTheTerminal(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.Tmux("new-window", "-d", "-n", "dev", "echo log; sleep 600; true")

@@ -30,6 +30,7 @@ func (d *desk) inSession(session string) *term {
 }
 
 func TestTmuxOnEverySocket(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	for _, name := range []string{"work", "play", "hung"} {
@@ -69,6 +70,7 @@ func TestTmuxOnEverySocket(t *testing.T) {
 }
 
 func TestTmuxServerGetsAClientThatMatches(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -81,6 +83,7 @@ func TestTmuxServerGetsAClientThatMatches(t *testing.T) {
 }
 
 func TestTmuxSessionTitleAndFocus(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.Tmux("new-session", "-d", "-s", "api", "cat", ";", "select-pane", "-T", "the logs", ";", "new-window", "-d", "cat")
@@ -101,6 +104,7 @@ func TestTmuxSessionTitleAndFocus(t *testing.T) {
 }
 
 func TestClosingASessionSparesAnothersWindows(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	d.Tmux("new-session", "-d", "-s", "a", "cat", ";", "new-session", "-d", "-t", "a", "-s", "b")
@@ -112,6 +116,7 @@ func TestClosingASessionSparesAnothersWindows(t *testing.T) {
 }
 
 func TestEachTmuxTerminalGetsItsOwnEnvironment(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	theirs := d.theirs()
@@ -129,6 +134,7 @@ func TestEachTmuxTerminalGetsItsOwnEnvironment(t *testing.T) {
 }
 
 func TestNoPasteRunsLineByLineWhileThePersonScrolls(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	a := newDesk(t, "tmux", "bash").theirs()
 	a.is(a.run(`stty raw -echo; printf '\033[?2004hready'; cat -v`, args{"until": "ready"}), control.Matched)
@@ -143,6 +149,7 @@ func TestNoPasteRunsLineByLineWhileThePersonScrolls(t *testing.T) {
 }
 
 func TestOpeningBesideTheirsUnderTheirTmuxSettings(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()

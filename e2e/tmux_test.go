@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheirTmuxIsLeftAsItWas(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -35,6 +36,7 @@ func TestTheirTmuxIsLeftAsItWas(t *testing.T) {
 	a.refuses("true", "input off")
 }
 
+// This is not in the pass tmux-3.6: with a bare PATH, termpilot would find the system's tmux.
 func TestTmuxWithBareEnvironment(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
@@ -47,6 +49,7 @@ func TestTmuxWithBareEnvironment(t *testing.T) {
 }
 
 func TestTmuxDiesAndRestarts(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	a := d.theirs()
@@ -66,6 +69,7 @@ func TestTmuxDiesAndRestarts(t *testing.T) {
 }
 
 func TestTerminalThatShowsTmuxPointsToThePanes(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "iterm", "zsh")
 	d.Tmux("new-session", "-d", "-s", "work", "-n", "private", "cat")
@@ -81,6 +85,7 @@ func TestTerminalThatShowsTmuxPointsToThePanes(t *testing.T) {
 }
 
 func TestTmuxPaneIsSelectedOnlyWithFocus(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	a := newDesk(t, "tmux", "bash").theirs()
 	session := a.Tmux("display-message", "-p", "-t", a.pane, "#{session_id}")
@@ -92,6 +97,7 @@ func TestTmuxPaneIsSelectedOnlyWithFocus(t *testing.T) {
 }
 
 func TestListedNameComesBeforeItsWindows(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
 	t.Parallel()
 	d := newDesk(t, "tmux", "bash")
 	api := d.open(args{"name": "api"})

@@ -29,6 +29,7 @@ func (t *term) lastCode() int {
 }
 
 func TestLineThatChangesBashsHistory(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	inEach(t, "pty", bashes, func(d *desk) {
 		for _, control := range []string{"", "ignoreboth", "erasedups"} {
 			for _, line := range []string{
@@ -83,6 +84,7 @@ func TestFcIsOnRecordAsWhatItRan(t *testing.T) {
 }
 
 func TestHistoryThatIsSharedAtEachPrompt(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	for name, line := range map[string]string{
 		"before the hook": `PROMPT_COMMAND="history -a; history -n; $PROMPT_COMMAND"`,
@@ -107,6 +109,7 @@ func TestHistoryThatIsSharedAtEachPrompt(t *testing.T) {
 }
 
 func TestHistoryThatZshShares(t *testing.T) {
+	rig.Passes(t, rig.NoRace)
 	t.Parallel()
 	d := newDesk(t, "pty", "zsh")
 	g := d.newGuest("HISTFILE=~/history SAVEHIST=100; setopt share_history hist_ignore_all_dups hist_ignore_space")

@@ -15,6 +15,7 @@ import (
 // The editor's own terminals, of which the extension sees only the output of commands.
 
 func TestPlainTerminalsOfAnEditor(t *testing.T) {
+	rig.Passes(t, rig.NoRace, rig.NoMac)
 	e := newEditor(t, false, "bash")
 	plain, endsUnseen := e.personOpens(), e.personOpens()
 	e.useInit()

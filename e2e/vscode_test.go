@@ -205,6 +205,7 @@ func (e *editor) checkNothingIsHeldBack() {
 }
 
 func TestEditor(t *testing.T) {
+	rig.Passes(t, rig.NoRace, rig.NoMac)
 	for _, level := range []string{terminal.CaptureFull, terminal.CaptureCommands} {
 		t.Run(level, func(t *testing.T) {
 			e := newEditor(t, level == terminal.CaptureFull, "bash")

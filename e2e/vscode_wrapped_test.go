@@ -24,6 +24,7 @@ func (e *editor) awaitDecorations(want string) {
 }
 
 func TestEditorThroughTheWrapper(t *testing.T) {
+	rig.Passes(t, rig.NoRace, rig.NoMac)
 	e := newEditor(t, false, "termpilot")
 	rig.Eventually(t, func() string {
 		settings := e.Read(".local/share/code-server/User/settings.json")
@@ -181,6 +182,7 @@ func (e *editor) awaitKeyWatch(a *term, hooked bool) {
 }
 
 func TestEditorsProfileIsAsThePersonsOwn(t *testing.T) {
+	rig.Passes(t, rig.NoRace, rig.NoMac)
 	const settings = ".local/share/code-server/User/settings.json"
 	e := newEditor(t, false, "theirs")
 	e.browser.press("F6", "F6", 117, 0)

@@ -20,6 +20,7 @@ func needKernelEvidence(t *testing.T) {
 }
 
 func TestWaiting(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		const untilGo = "until [ -e go ]; do sleep 0.05; done; rm go"
@@ -44,6 +45,7 @@ func TestWaiting(t *testing.T) {
 }
 
 func TestUntilOnTheCursorsOwnLine(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.theirs()
@@ -59,6 +61,7 @@ func TestUntilOnTheCursorsOwnLine(t *testing.T) {
 }
 
 func TestUntilEndsWithAFailedCommand(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	a.run("sleep 600 &") // nothing to do with the next
@@ -68,6 +71,7 @@ func TestUntilEndsWithAFailedCommand(t *testing.T) {
 }
 
 func TestOpenWithCommand(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.open(args{"command": "echo up; sleep 600"})
 		equal(d.T, "output", a.is(a.wait(args{"until": "up"}), control.Matched).Output, "up")
@@ -75,6 +79,7 @@ func TestOpenWithCommand(t *testing.T) {
 }
 
 func TestWaitIsClampedAndReportsProgress(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	d := newDesk(t, "pty", "bash")
 	a := d.theirs()
@@ -86,6 +91,7 @@ func TestWaitIsClampedAndReportsProgress(t *testing.T) {
 }
 
 func TestQuestions(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	needKernelEvidence(t)
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
@@ -98,6 +104,7 @@ func TestQuestions(t *testing.T) {
 }
 
 func TestPagersAndREPLs(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		less, python := rig.Need(d.T, "less"), rig.Need(d.T, "python3")
 		a := d.theirs()
@@ -116,6 +123,7 @@ func TestPagersAndREPLs(t *testing.T) {
 }
 
 func TestOurTerminalsHaveNoPager(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		git := rig.Need(d.T, "git")
 		d.Write(".zshrc", d.Read(".zshrc")+"export PAGER=less GIT_PAGER=less MANPAGER=less\n")
@@ -129,6 +137,7 @@ func TestOurTerminalsHaveNoPager(t *testing.T) {
 }
 
 func TestPassword(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		d.Write("ask", `stty -echo; printf 'Passphrase: '; read secret; stty echo; echo; echo "length ${#secret}"`)
@@ -148,6 +157,7 @@ func TestPassword(t *testing.T) {
 }
 
 func TestPasswordReadByTheLineEditor(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	for shell, ask := range map[string]string{"fish": "read -s -P 'Password: ' x", "bash": "read -e -s -p 'Password: ' x"} {
 		d := newDesk(t, "pty", shell)
@@ -171,6 +181,7 @@ while True:
 `
 
 func TestKeysArriveAsSent(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.theirs()
 		d.Write("recorder.py", recorder)
@@ -192,6 +203,7 @@ func TestKeysArriveAsSent(t *testing.T) {
 }
 
 func TestStop(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
 		outcome := func(s control.Stopped) string { return fmt.Sprintln(s.Stopped, s.Method, len(s.Remaining) > 0) }
@@ -215,6 +227,7 @@ func TestStop(t *testing.T) {
 }
 
 func TestTerminalsOwnProcessIsNeverSignalled(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	t.Parallel()
 	a := newDesk(t, "pty", "bash").theirs()
 	a.start("trap '' INT; exec sleep 500")
@@ -225,6 +238,7 @@ func TestTerminalsOwnProcessIsNeverSignalled(t *testing.T) {
 }
 
 func TestClose(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
 	onEach(t, oneShell, func(d *desk) {
 		a := d.open(args{})
 		a.run("sleep 700 &")

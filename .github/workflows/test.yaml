@@ -32,8 +32,9 @@ jobs:
           go-version-file: go.mod
       - run: brew install tmux fish nushell # the runner has PowerShell
       # The old bash is the system's own, 3.2. The editor and Debian's plugins are tested on Linux.
-      - run: go test -skip 'TestEditor$|TestWithPlugins' ./...
+      - run: go test ./...
         env:
+          TERMPILOT_TEST_PASS: mac
           TERMPILOT_TEST_OLD_BASH: /bin/bash
 
   windows:
@@ -65,7 +66,9 @@ jobs:
           defaults write com.googlecode.iterm2 SUEnableAutomaticChecks -bool false
           open -a iTerm
       - name: Compile every script with osacompile
-        run: go test -v -run TestScriptsCompile ./iterm
+        run: go test -v ./iterm
       - name: Run the conformance suite against the app
-        run: go test -v -run TestConformanceITerm ./e2e
+        run: go test -v ./e2e
+        env:
+          TERMPILOT_TEST_PASS: real-iterm
       - run: go run . doctor --backends iterm

@@ -50,6 +50,7 @@ func OnlyMacOSEvidence() bool {
 // Lacking skips the test for a reason, or in CI fails it.
 func Lacking(t T, reason string) {
 	t.Helper()
+	skipUnlessJoined(t)
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s", reason)
 	}
@@ -136,6 +137,8 @@ type Sandbox struct {
 // New returns a sandbox. Whatever is started in it is ended with the test.
 func New(t T) *Sandbox {
 	t.Helper()
+	skipUnlessJoined(t)
+	countSandbox(t)
 	binary, err := build()
 	Must(t, err)
 	root, err := os.MkdirTemp(ShortTempDir, "tp")
