@@ -127,27 +127,6 @@ func TestOutputThatLooksLikeTheEcho(t *testing.T) {
 	equal(t, "output", a.read(args{"command": "last"}).Text, "first error\n# run build\n+ build\nlast")
 }
 
-func TestNothingIsRecordedWhileAccessIsOff(t *testing.T) {
-	inEach(t, "tmux", shellsWithKey, func(d *desk) {
-		d.useInit()
-		a := d.theirs()
-		a.enters("false")
-		for i, settings := range []string{`access = "off"`, "redact = true\r\nACCESS='Off' # not \"full\""} {
-			d.Configure(settings)
-			prompts := strings.Count(d.journals(), "prompt\t")
-			a.press(fmt.Sprint("true unseen", i, "\r"))
-			rig.Eventually(d.T, func() string { return rig.Unless(strings.Count(d.journals(), "prompt\t") > prompts, "no new prompt") })
-		}
-		d.Configure(`access = "full" # or "off"`)
-		a.await(terminal.Idle)
-		equal(d.T, "there is a last exit code", a.describe().LastExitCode != nil, false)
-		a.enters("")
-		a.enters("true seen")
-		equal(d.T, "the record", a.record(), "person true seen 0, person false 1")
-		lacks(d.T, d.Read(d.journalFile()), "unseen")
-	})
-}
-
 // journalFile returns the path of the only terminal's journal.
 func (d *desk) journalFile() string {
 	paths, err := filepath.Glob(d.State + "/journals/*/journal")

@@ -142,12 +142,22 @@ __pilot_may_load_later() {
 	fi
 }
 
-# Succeeds if the settings say that access is off.
+# Succeeds if access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 __pilot_is_off() {
-	[[ -r $__pilot_settings ]] || builtin return 1
-	builtin local "__pilot_setting="
-	while builtin read -r __pilot_setting || [[ -n $__pilot_setting ]]; do
-		[[ ${__pilot_setting%%#*} != *[Aa][Cc][Cc][Ee][Ss][Ss]*=*[Oo][Ff][Ff]* ]] || builtin return 0
+	[[ -e $__pilot_settings || -L $__pilot_settings ]] || builtin return 1
+	[[ -r $__pilot_settings && ! -d $__pilot_settings ]] || builtin return 0
+	builtin local "__pilot_rest=" "__pilot_setting="
+	while builtin read -r __pilot_rest || [[ -n $__pilot_rest ]]; do
+		# After a byte that is not UTF-8, bash 5 takes the line break for text, and so reads several lines at once.
+		__pilot_rest+=$'\n'
+		while [[ $__pilot_rest = *[Aa][Cc][Cc][Ee][Ss][Ss]* ]]; do
+			__pilot_setting=${__pilot_rest%%[$'#[\n']*} __pilot_rest=${__pilot_rest#*$'\n'}
+			case ${__pilot_setting//[!a-zA-Z=]/} in
+			*=[Ff][Uu][Ll][Ll] | *=[Oo][Ww][Nn] | *=[Rr][Ee][Aa][Dd]) ;;
+			*[Aa][Cc][Cc][Ee][Ss][Ss]=*) builtin return 0 ;;
+			esac
+		done
 	done <"$__pilot_settings"
 	builtin return 1
 }

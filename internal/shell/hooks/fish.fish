@@ -50,10 +50,12 @@ if builtin -q path
     set __pilot_epoch (builtin path mtime $__pilot_dir/clock)
 end
 
-# Succeeds if the settings say that access is off.
+# Succeeds if access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 function __pilot_is_off
-    test -r $__pilot_settings; or return
-    string replace -ra '\x00|#.*' '' <$__pilot_settings | string match -qri 'access.*=.*off'
+    test -e $__pilot_settings -o -L $__pilot_settings; or return 1
+    test -r $__pilot_settings -a ! -d $__pilot_settings; or return 0
+    string replace -ra '[#[].*|[^a-zA-Z=]' '' <$__pilot_settings | string match -qri 'access=(?!(full|own|read)$)'
 end
 
 # Succeeds if fish keeps every line out of its history file.

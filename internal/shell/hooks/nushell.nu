@@ -11,7 +11,10 @@ def __pilot_state_file [] { $__pilot.dir | path join $'nu-($__pilot.name)' }
 # On macOS, open is often an alias for the system's program, and nushell before 0.112 has no other way to reach its own.
 def __pilot_read [file: string] {
     cd /
-    if (which open).0.type == built-in { open --raw $file } else { ^/bin/cat $file | complete | get stdout } | into binary | decode utf-8
+    if (which open).0.type == built-in { return (open --raw $file | into binary | decode utf-8) }
+    let result = ^/bin/cat $file | complete
+    if $result.exit_code != 0 { error make {msg: $result.stderr} }
+    $result.stdout | into binary | decode utf-8
 }
 
 def __pilot_state [] {
@@ -104,8 +107,14 @@ def --env __pilot_key [] {
     commandline edit --replace --accept $line
 }
 
+# Returns whether access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 def __pilot_is_off [] {
-    try { (__pilot_read $__pilot.settings | str replace --all --regex '\x00|#.*' '') =~ '(?i)access.*=.*off' } catch { false }
+    cd /
+    if not ($__pilot.settings | path exists --no-symlink) { return false }
+    try {
+        (__pilot_read $__pilot.settings | str replace --all --regex '[#\[].*|[^a-zA-Z=\n]' '') =~ '(?im)access=(?!(full|own|read)$)'
+    } catch { true }
 }
 
 # Returns whether nushell keeps every line out of its history file.

@@ -119,8 +119,12 @@ function global:__pilot_enter($line, $noise) {
     [Microsoft.PowerShell.PSConsoleReadLine]::AcceptLine()
 }
 
+# Says whether access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 function global:__pilot_is_off {
-    [IO.File]::Exists($__pilot.settings) -and [IO.File]::ReadAllText($__pilot.settings) -replace '\x00|#.*' -match 'access.*=.*off'
+    if (-not [IO.File]::Exists($__pilot.settings)) { return [IO.Directory]::Exists($__pilot.settings) }
+    try { $text = [IO.File]::ReadAllText($__pilot.settings) } catch { $global:Error.RemoveAt(0); return $true }
+    $text -creplace '[#[].*|[^a-zA-Z=\n]' -match '(?m)access=(?!(full|own|read)$)'
 }
 
 # Says whether PSReadLine saves the line that it has just read. Its AddToHistoryHandler must not run twice, so this looks at what that

@@ -40,10 +40,14 @@ __pilot_capture() {
 
 __pilot_tick() { __pilot_now=${EPOCHREALTIME}s }
 
-# Succeeds if the settings say that access is off.
+# Succeeds if access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 __pilot_is_off() {
-	[[ -r $__pilot_settings ]] || builtin return
-	[[ -n ${(M)${${(f)${(L)"$(<$__pilot_settings)"}//$'\0'}%%\#*}:#*access*=*off*} ]]
+	[[ -e $__pilot_settings || -L $__pilot_settings ]] || builtin return 1
+	[[ -r $__pilot_settings && ! -d $__pilot_settings ]] || builtin return 0
+	builtin set -- ${(M)${(f)${(L)"$(<$__pilot_settings)"}//$'\0'}:#*access*}
+	builtin set -- ${${@%%[\#\[]*}//[^a-z=]}
+	[[ -n ${(M)${@:#*=(full|own|read)}:#*access=*} ]]
 }
 
 # Succeeds if a variable is not read-only.
