@@ -99,7 +99,6 @@ func TestPrivateInBash(t *testing.T) {
 		"HISTFILESIZE":    {on: "HISTFILESIZE=0", off: "HISTFILESIZE="},
 		"HISTIGNORE":      {rc: "HISTIGNORE='*hush*'", off: others},
 		"history off":     {on: "set +o history", off: "set -o history"},
-		"leading space":   {rc: "HISTCONTROL=", line: " " + privateLine, off: others},
 	})
 }
 

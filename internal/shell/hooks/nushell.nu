@@ -93,7 +93,7 @@ def --env __pilot_key [] {
     let missed_prompt = $was_displaced or $unended != ''
     __pilot_set (if $missed_prompt { {id: '', loaded: null} } else { {keyed: true, code: $env.LAST_EXIT_CODE} })
     let lines = __pilot_request
-    if ($lines | length) < 4 { return }
+    if ($lines | length) != 4 { return } # there is no request, or it has been answered or withdrawn
     let head = $lines.0 | split row ' '
     if $head.1 != ($nu.pid | into string) { return }
     let word = __pilot_verdict $head.3 $head.2 $missed_prompt

@@ -60,6 +60,8 @@ func (p *program) run(ctx context.Context, name string) int {
 		if !p.shell.hook.claimTyped(p.args[0]) {
 			return 1
 		}
+	case "termpilot_status":
+		return p.shell.hook.status
 	case "/bin/rm": // -f PATH
 		_ = os.Remove(p.args[1]) // as -f asks
 	default:

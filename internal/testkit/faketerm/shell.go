@@ -18,7 +18,8 @@ const (
 	interrupted = 130
 )
 
-// A shell is an interactive bash, zsh or sh. They differ only in their hooks: bash's reports the person's command when that ends, and sh's has no key.
+// A shell is an interactive bash, zsh or sh. They differ only in their hooks. bash's reports the
+// person's command only when that ends. sh stands for a bash that is too old to have the key.
 type shell struct {
 	term    *Terminal
 	process *process // its own or, for a shell on another host, that of ssh
@@ -137,11 +138,13 @@ func (sh *shell) setStatus(status int) {
 // inBackground is the key of a context value that is set for a background job.
 type inBackground struct{}
 
-// startJob runs a statement that ends in &. The whole of it is one process, named "job".
+const jobName = "job"
+
+// startJob runs a statement that ends in &. The whole of it is one process, named [jobName].
 func (sh *shell) startJob(ctx context.Context, statement *syntax.Stmt) {
 	t, subshell := sh.term, sh.runner.Subshell()
 	var job *process
-	t.change(func() { job = t.machine.spawn(t, sh.process.PID, sh.runner.Dir, "job") })
+	t.change(func() { job = t.machine.spawn(t, sh.process.PID, sh.runner.Dir, jobName) })
 	statement.Background = false
 	t.machine.running.Go(func() {
 		_ = subshell.Run(context.WithValue(ctx, inBackground{}, true), statement) // nobody asks for its status
