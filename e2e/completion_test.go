@@ -195,8 +195,8 @@ func TestNestedShell(t *testing.T) {
 		a := d.theirs()
 		for _, shell := range []string{"bash", "fish", "dash"} {
 			a.is(a.run(rig.Need(d.T, shell)), control.Waiting)
-			unseen := args{"assume_shell": shell == "dash" && rig.OnlyMacOSEvidence()}
-			a.gives(a.run("sh -c 'echo in; exit 3'", unseen), "in", 3)
+			assume := args{"assume_shell": shell == "dash" && rig.OnlyMacOSEvidence()}
+			a.gives(a.run("sh -c 'echo in; exit 3'", assume), "in", 3)
 			equal(d.T, "job", a.describe().Job, shell)
 			equal(d.T, "exit code", exitCode(a.run("exit 5")), 5)
 		}

@@ -192,7 +192,7 @@ func TestAbortedCorrectionRanNothing(t *testing.T) {
 	a.gives(a.send(args{"text": "y"}), "hi", 0)
 }
 
-func TestTerminalsAnswerOnThePromptIsNoDraft(t *testing.T) {
+func TestTerminalsAnswerOnThePromptIsNotHalfTypedText(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		d.Write("query", "\x1b[c")

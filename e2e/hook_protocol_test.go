@@ -241,7 +241,8 @@ var protocol = []struct {
 			empty, typed = journal.Nested, journal.Nested
 		}
 		h.press("echo 'first\r")
-		h.shows("'first" + map[string]string{"bash": "\n>", "zsh": "\nquote>", "pwsh": "\n>>", "nu": "\n:::"}[h.family])
+		secondPrompt := map[string]string{"bash": ">", "zsh": ">", "fish": "'first", "pwsh": ">>", "nu": ":::"}[h.family] // fish has none
+		h.await("the second prompt", func() bool { return strings.HasSuffix(h.screen(), secondPrompt) })
 		h.answers(h.write(h.toRun("echo "+neverPrinted)), empty)
 		h.awaitEditor()
 		h.press("2nd")
@@ -279,6 +280,9 @@ var protocol = []struct {
 		running := h.whileAsking(func() { h.press(h.phrases.ask + "\r") })
 		equal(h.T, "it was on record while it ran", running.Text == h.phrases.ask, h.family != "bash")
 		h.is(h.log().Latest(), "person "+h.phrases.ask+" 0")
+	}},
+	{"line breaks are on record", records, func(h *hookDriver) {
+		h.is(h.enter("echo 'a\r\rb'"), "person echo 'a\n\nb' 0")
 	}},
 	{"a long line is cut", records, func(h *hookDriver) {
 		line := "echo " + strings.Repeat("y", journal.MaxText)

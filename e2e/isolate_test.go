@@ -136,7 +136,7 @@ func TestIsolatedBehindSSH(t *testing.T) {
 	inTheirPane(t, []string{"bash", "zsh", "fish", "dash"}, func(a *term) {
 		a.logIn(a.shell)
 		a.gives(a.run(a.either("cd /usr || exit 1; exit 4", "cd /usr; or exit 1; exit 4"), assume), "", 4)
-		a.gives(a.run(`sh -c 'echo $PWD ${SSH_TTY:+far}'`, assume), "/usr far", 0)
+		a.gives(a.run(`sh -c 'echo $PWD ${SSH_TTY:+remote}'`, assume), "/usr remote", 0)
 	})
 }
 

@@ -111,7 +111,7 @@ func TestWaitOutlivesItsConnection(t *testing.T) {
 	equal(t, "output", a.is(rig.Structured[control.Progress](t, pending.Result()), control.Matched).Output, "ready")
 }
 
-func TestIDsAndCursorsHoldOnBothRoads(t *testing.T) {
+func TestIDsAndCursorsHoldOnBothTransports(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, simulatedAPI, "zsh")
 	a := d.theirs()
@@ -192,7 +192,7 @@ func TestNewerAPINeverMovesTheFocus(t *testing.T) {
 	})
 }
 
-func TestDoctorNamesTheRoad(t *testing.T) {
+func TestDoctorNamesTheTransport(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "iterm", "zsh")
 	doctor := func() string { return d.Exec(d.Binary, "doctor", "--backends", "iterm") }

@@ -14,8 +14,8 @@ import (
 	"termpilot/terminal"
 )
 
-// onEachRoad runs test on the simulator, by AppleScript and by the API.
-func onEachRoad(t *testing.T, test func(d *desk, byAPI bool)) {
+// onEachTransport runs test on the simulator, by AppleScript and by the API.
+func onEachTransport(t *testing.T, test func(d *desk, byAPI bool)) {
 	t.Parallel()
 	for _, kind := range []string{"iterm", simulatedAPI} {
 		t.Run(kind, func(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAppleScriptCosts(t *testing.T) {
 }
 
 func TestITermFaults(t *testing.T) {
-	onEachRoad(t, func(d *desk, byAPI bool) {
+	onEachTransport(t, func(d *desk, byAPI bool) {
 		a := d.theirs()
 		built := rig.Do[control.Terminal](d.Client, "open_terminal", args{"backend": "pty"})
 		for _, c := range []struct{ fault, want string }{{"hang", "not responding"}, {"denied", "Automation"}, {"not-installed", "not installed"}} {
@@ -88,7 +88,7 @@ func TestITermFaults(t *testing.T) {
 }
 
 func TestUnansweredPermissionDialogStrandsOneEvent(t *testing.T) {
-	onEachRoad(t, func(d *desk, _ bool) {
+	onEachTransport(t, func(d *desk, _ bool) {
 		a := &term{desk: d, id: iterm.ID(d.Sim("new-window"))}
 		d.Sim("fault", "pending")
 		// The script that waits outlives the process that started it.
@@ -110,7 +110,7 @@ func TestUnansweredPermissionDialogStrandsOneEvent(t *testing.T) {
 }
 
 func TestTabThatLags(t *testing.T) {
-	onEachRoad(t, func(d *desk, _ bool) {
+	onEachTransport(t, func(d *desk, _ bool) {
 		d.onlyMacOSEvidence()
 		a := d.theirs()
 		a.atRest()
@@ -128,7 +128,7 @@ func TestTabThatLags(t *testing.T) {
 }
 
 func TestOpeningLeavesTheFocus(t *testing.T) {
-	onEachRoad(t, func(d *desk, byAPI bool) {
+	onEachTransport(t, func(d *desk, byAPI bool) {
 		behind := d.theirs()
 		d.Sim("new-tab")
 		selectedBehind, _ := d.SimFocus()
@@ -163,7 +163,7 @@ func TestBroadcastInput(t *testing.T) {
 			a := d.theirs()
 			shell := &term{desk: d, id: iterm.ID(d.Sim("split"))}
 			shell.await(terminal.Idle)
-			d.Sim("type", "--session", iterm.SessionID(shell.id), "touch draft; ")
+			d.Sim("type", "--session", iterm.SessionID(shell.id), "touch begun; ")
 			d.Sim("broadcast", a.pane, iterm.SessionID(shell.id))
 			a.runs("true", "", 0)
 			contains(t, rig.Do[control.Commands](d.Client, "list_commands", shell.with()).Note, "no hook")
@@ -181,7 +181,7 @@ func TestBroadcastInput(t *testing.T) {
 				return rig.Unless(strings.HasSuffix(d.Read("keys"), "."), "the last key has not arrived")
 			})
 			lacks(t, d.Read("keys"), "private")
-			lacks(t, d.Exec("ls"), "draft")
+			lacks(t, d.Exec("ls"), "begun")
 			if want, ok := map[[2]string]string{{"iterm", "zsh"}: "\x1e.", {simulatedAPI, "zsh"}: "."}[c]; ok {
 				equal(t, "what the other session got", d.Read("keys"), want)
 			}
@@ -198,18 +198,18 @@ func TestScrollbackTooLongForAppleScript(t *testing.T) {
 	d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, rig.Osascript(t))))
 	d.Client = d.Serve()
 
-	p := hooked.run("echo unseen; (exit 7)")
+	p := hooked.run("echo unread; (exit 7)")
 	hooked.gives(p, "", 7)
 	equal(t, "missed", p.Missed, true)
 	contains(t, p.Note, "too long", "Enable Python API")
 	contains(t, d.Refused("read_terminal", hooked.with()), "too long")
 	other.refuses("true", "too long", "Nothing was typed")
 	d.Sim("api", "on")
-	equal(t, "by the API", hooked.read(args{"command": "last"}).Text, "unseen")
+	equal(t, "by the API", hooked.read(args{"command": "last"}).Text, "unread")
 }
 
 func TestITermTmuxIntegration(t *testing.T) {
-	onEachRoad(t, func(d *desk, byAPI bool) {
+	onEachTransport(t, func(d *desk, byAPI bool) {
 		gateway := &term{desk: d, id: iterm.ID(d.Sim("new-window", "--variable", "tmuxRole=gateway"))}
 		contains(d.T, d.Refused("send_input", gateway.with(args{"text": "X"})), "gateway")
 		lacks(d.T, gateway.read().Text, "X")

@@ -150,7 +150,8 @@ func (d *desk) theirs() *term {
 	case d.backend == "tmux":
 		var tty string
 		size := fmt.Sprint("-x", cmp.Or(d.columns, 80))
-		t.pane, tty, _ = strings.Cut(d.Tmux("new-session", "-d", size, "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i"), " ")
+		made := d.Tmux("new-session", "-d", size, "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i")
+		t.pane, tty, _ = strings.Cut(made, " ")
 		for _, listed := range d.list() {
 			if listed.TTY == tty {
 				t.id = listed.ID
@@ -288,7 +289,8 @@ func (t *term) await(state terminal.State) {
 	t.Helper()
 	rig.Eventually(t.T, func() string {
 		r := t.read()
-		return rig.Unless(r.State == state && (r.Text != "" || state != terminal.Idle), "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
+		isThere := r.State == state && (r.Text != "" || state != terminal.Idle)
+		return rig.Unless(isThere, "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
 	})
 }
 
@@ -313,7 +315,8 @@ func (t *term) atRest() (text string) {
 	t.Helper()
 	rig.Eventually(t.T, func() string {
 		text = t.read().Text
-		return rig.Unless(strings.Contains(text, "\n$") && rightPrompt.MatchString(text) == (t.shell == "zsh"), "no whole prompt:\n%s", text)
+		isWhole := strings.Contains(text, "\n$") && rightPrompt.MatchString(text) == (t.shell == "zsh")
+		return rig.Unless(isWhole, "no whole prompt:\n%s", text)
 	})
 	return text
 }
@@ -331,7 +334,8 @@ func (t *term) is(p control.Progress, status control.Status) control.Progress {
 func (t *term) gives(p control.Progress, output string, code int) {
 	t.Helper()
 	if t.is(p, control.Done); p.Output != output || p.ExitCode == nil || *p.ExitCode != code {
-		t.Fatalf("want %.500q and exit %d, got %.500q and %d (%s)\n%s", output, code, p.Output, exitCode(p), p.Note, t.read(args{"lines": 30}).Text)
+		t.Fatalf("want %.500q and exit %d, got %.500q and %d (%s)\n%s",
+			output, code, p.Output, exitCode(p), p.Note, t.read(args{"lines": 30}).Text)
 	}
 }
 

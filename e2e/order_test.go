@@ -66,7 +66,7 @@ func TestEarlierCommandEndsDuringTheLook(t *testing.T) {
 }
 
 func TestPersonPressesEnterAfterTheLook(t *testing.T) {
-	for _, c := range []struct{ shell, draft, effect, refusal string }{
+	for _, c := range []struct{ shell, typed, effect, refusal string }{
 		{"bash", "echo 'open", "\n>", "half-typed"},
 		{"zsh", "echo 'open", "\nquote>", "half-typed"},
 		{"dash", "echo 'open", "\n>", "half-typed"},
@@ -75,8 +75,8 @@ func TestPersonPressesEnterAfterTheLook(t *testing.T) {
 	} {
 		t.Run(c.shell+"/"+c.refusal, func(t *testing.T) {
 			a := newDesk(t, "pty", c.shell).theirs()
-			a.press(c.draft)
-			a.shows(c.draft)
+			a.press(c.typed)
+			a.shows(c.typed)
 			core := a.through(meddling{beforeSend: sync.OnceFunc(func() {
 				a.press("\r")
 				a.shows(c.effect)

@@ -46,8 +46,8 @@ func TestPersonIsNotTrampled(t *testing.T) {
 	})
 }
 
-// keepsDraft checks that a command is refused, and that the person's line still runs when they type the rest.
-func (t *term) keepsDraft(rest, output string) {
+// keepsHalfTypedLine checks that a command is refused, and that the person's line still runs when they type the rest.
+func (t *term) keepsHalfTypedLine(rest, output string) {
 	t.Helper()
 	t.refuses("date", "half-typed")
 	t.press(rest)
@@ -58,9 +58,9 @@ func TestHalfTypedLineIsKept(t *testing.T) {
 	onEach(t, everyShell, func(d *desk) {
 		a := d.theirs()
 		for round := range 2 { // before the shell is set up, and after
-			a.press(fmt.Sprintf("%secho draft%d", strings.Repeat(" ", 8*round), round))
-			a.shows(fmt.Sprint("draft", round))
-			a.keepsDraft("-end\r", fmt.Sprintf("\ndraft%d-end\n", round))
+			a.press(fmt.Sprintf("%secho begun%d", strings.Repeat(" ", 8*round), round))
+			a.shows(fmt.Sprint("begun", round))
+			a.keepsHalfTypedLine("-end\r", fmt.Sprintf("\nbegun%d-end\n", round))
 			a.await(terminal.Idle)
 			a.runs("echo ok", "ok", 0)
 		}
@@ -77,14 +77,14 @@ func TestHalfTypedLineUnderOtherOutput(t *testing.T) {
 		d := newDesk(t, "pty", shell)
 		a := d.theirs()
 		a.runs("true", "", 0)
-		a.press("echo draft")
-		a.shows("draft")
+		a.press("echo begun")
+		a.shows("begun")
 		tty, err := os.OpenFile(a.describe().TTY, os.O_WRONLY|syscall.O_NOCTTY, 0)
 		rig.Must(t, err)
 		_, err = tty.WriteString("\r\nserver log\r\n")
 		rig.Must(t, errors.Join(err, tty.Close()))
 		a.shows("server log")
-		a.keepsDraft("-end\r", "\ndraft-end\n")
+		a.keepsHalfTypedLine("-end\r", "\nbegun-end\n")
 	}
 }
 
@@ -98,7 +98,7 @@ func TestHalfTypedLineWithItsMenuOpen(t *testing.T) {
 	a.shows("ab")
 	a.press("\t")
 	a.shows("echo aa")
-	a.keepsDraft("\r\r", "\naa\n") // the menu is still open, and takes the first Enter
+	a.keepsHalfTypedLine("\r\r", "\naa\n") // the menu is still open, and takes the first Enter
 }
 
 func TestPersonsOwnQuestionIsNotAnswered(t *testing.T) {

@@ -56,7 +56,7 @@ func TestWithPlugins(t *testing.T) {
 		}
 		a.press("echo half")
 		a.shows("half")
-		a.keepsDraft("-typed\r", "\nhalf-typed\n")
+		a.keepsHalfTypedLine("-typed\r", "\nhalf-typed\n")
 		rig.Eventually(d.T, func() string {
 			return rig.Unless(strings.HasPrefix(a.record(), "person echo half-typed 0"), "%s", a.record())
 		})

@@ -32,7 +32,7 @@ func TestKeyBindingsDoNotChangeTheCommand(t *testing.T) {
 	}
 }
 
-func TestOddPromptsAreNotDrafts(t *testing.T) {
+func TestOddPromptsAreNotHalfTypedText(t *testing.T) {
 	t.Parallel()
 	for _, rc := range []string{
 		"RPROMPT='%~   %*'", "RPROMPT='⚠️ ☁️ ❤️ ✔️ %*'", "PS1='> '", "PS1='" + strings.Repeat("p", 76) + "> '",

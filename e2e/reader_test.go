@@ -339,11 +339,11 @@ func TestPersonsConnectionDrops(t *testing.T) {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, backend, "zsh")
-			d.Write(".bashrc", "cd; PS1='far$ '\n")
+			d.Write(".bashrc", "cd; PS1='remote$ '\n")
 			a := d.theirs()
 			logIn := func() {
 				a.press(sshTo(d, "bash") + "\r")
-				a.awaitScreen("\nfar$")
+				a.awaitScreen("\nremote$")
 			}
 			drop := func() {
 				a.press("exit\r")
@@ -352,7 +352,7 @@ func TestPersonsConnectionDrops(t *testing.T) {
 			logIn()
 			a.refuses("true", "assume_shell")
 			a.press("rm -r ")
-			a.awaitScreen("far$ rm -r")
+			a.awaitScreen("remote$ rm -r")
 			a.refusesInput(line("ls"), "half-typed")
 			a.press("\x15")
 			drop()
@@ -364,7 +364,7 @@ func TestPersonsConnectionDrops(t *testing.T) {
 			a.read()
 			contains(t, a.send(a.with(line("python3 -q"), args{"until": ">>>"})).Output, ">>>")
 			a.press("\x04")
-			a.awaitScreen("\nfar$")
+			a.awaitScreen("\nremote$")
 			a.refusesInput(line("1 > wrong"), "a shell is at its prompt")
 			drop()
 			a.refusesInput(line("touch wrong"), "ssh has ended")

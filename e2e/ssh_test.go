@@ -87,7 +87,7 @@ func (t *term) checkRemoteTraces(remoteShell string) {
 	}
 	lacks(t.T, screen, "termpilot:", "printf '")
 	history := t.run(map[bool]string{true: "fc -l 1", false: "history | cat"}[remoteShell == "zsh"], assume).Output
-	lacks(t.T, history, "printf near", "far $")
+	lacks(t.T, history, "printf near", "remote $")
 	if remoteShell == "bash" {
 		lacks(t.T, history, "termpilot")
 	}
@@ -102,12 +102,12 @@ func TestBehindSSH(t *testing.T) {
 			a.logIn(c[1])
 			a.refuses("true", "assume_shell", "ssh")
 
-			a.gives(a.run(`sh -c 'sleep 1; echo far ${SSH_TTY:+away}; exit 7'`, assume), "far away", 7)
+			a.gives(a.run(`sh -c 'sleep 1; echo remote ${SSH_TTY:+away}; exit 7'`, assume), "remote away", 7)
 			a.gives(a.run("printf near", assume), "near", 0)
 			a.checkRemoteTraces(c[1])
 			text := "it's é \t\"!x\" 100% \\\n\n" + strings.Repeat("long ", 2000) + "\n"
-			a.gives(a.run("printf %s "+shell.Dialect(c[1]).Quote(text)+" >"+d.Home+"/far", assume), "", 0)
-			equal(t, "the bytes", d.Read("far"), text)
+			a.gives(a.run("printf %s "+shell.Dialect(c[1]).Quote(text)+" >"+d.Home+"/remote", assume), "", 0)
+			equal(t, "the bytes", d.Read("remote"), text)
 			if p := a.is(a.run(`echo "open`, assume), control.Done); exitCode(p) <= 0 {
 				t.Fatalf("an open quote gave %+v", p)
 			}
@@ -188,7 +188,7 @@ func (t *term) remotePID() int {
 	return number(t.T, t.is(t.run(`sh -c 'echo $PPID'`, assume), control.Done).Output)
 }
 
-// drop ends a far shell as a lost connection would, and waits for the prompt of the shell that is then left.
+// drop ends a remote shell as a lost connection would, and waits for the prompt of the shell that is then left.
 func (t *term) drop(pid int) {
 	t.Helper()
 	cursor := t.read().Cursor
@@ -277,8 +277,8 @@ func TestSSHCaughtAtWorkIsNotBusy(t *testing.T) {
 	adopt(t, d.Sandbox)
 	a := d.theirs()
 	a.logIn("bash")
-	request := control.RunRequest{Terminal: a.id, Command: "echo far", AssumeShell: true, WaitSeconds: rig.Patience.Seconds()}
+	request := control.RunRequest{Terminal: a.id, Command: "echo remote", AssumeShell: true, WaitSeconds: rig.Patience.Seconds()}
 	p, err := d.core(d.direct(), hectic{}).Run(t.Context(), request)
 	rig.Must(t, err)
-	a.gives(p, "far", 0)
+	a.gives(p, "remote", 0)
 }

@@ -91,9 +91,9 @@ func TestProbeLeavesNothingInViMode(t *testing.T) {
 		a := d.theirs()
 		a.runs("cd /usr", "", 0)
 		a.runs("cd /; pwd", "/", 0)
-		a.press("echo draft")
-		a.shows("draft")
-		a.keepsDraft("-end\r", "\ndraft-end\n")
+		a.press("echo begun")
+		a.shows("begun")
+		a.keepsHalfTypedLine("-end\r", "\nbegun-end\n")
 	}
 }
 

@@ -70,8 +70,9 @@ func TestLineThatRunsAsAnotherCommand(t *testing.T) {
 	})
 }
 
-func TestLineBreaksAreOnRecord(t *testing.T) {
-	inEach(t, "pty", shellsWithKey, func(d *desk) { d.newGuest().records("true 'a\n\nb'") })
+// The table of the protocol has this case too, but it skips a bash before 4.4.
+func TestLineBreaksAreOnRecordInOldBash(t *testing.T) {
+	inEach(t, "pty", []string{"old-bash"}, func(d *desk) { d.newGuest().records("true 'a\n\nb'") })
 }
 
 func TestFcIsOnRecordAsWhatItRan(t *testing.T) {

@@ -4,7 +4,7 @@
 # bash hides the ERR trap from a function unless errtrace was on when that was called. So the guard is
 # raised in two calls: this one, which turns that on if the request's command needs a guard, and termpilot_guard.
 __pilot_ready_guard() {
-	__pilot_runs_unseen_code || builtin return 0
+	__pilot_may_run_hidden_code || builtin return 0
 	__pilot_guard=ready __pilot_had_errtrace=+E
 	[[ ! -o errtrace ]] || __pilot_had_errtrace=-E
 	builtin set -E
@@ -12,7 +12,8 @@ __pilot_ready_guard() {
 
 __pilot_is_defined() { builtin declare -F -- "$1" >/dev/null || builtin alias -- "$1" >/dev/null; }
 
-# This is called just after a request has been taken. Its trace attribute lets it see a DEBUG trap, which it can tell of by failing to print.
+# This is called just after a request has been taken.
+# Its trace attribute lets it see a DEBUG trap, which it can tell of by failing to print.
 termpilot_guard() {
 	if [[ -n ${__pilot_loaded-} && -z ${__pilot_in_history-} ]]; then
 		! __pilot_under_preexec && builtin trap -p DEBUG >&- || __pilot_unexported __pilot_show_agents_line
@@ -110,7 +111,8 @@ __pilot_on_error() {
 	[[ ! -o errexit ]] || __pilot_exit "$1" || builtin :
 }
 
-# Some errors under set -e, such as an unset variable, end bash with no ERR trap. A new shell then takes its place, so that the terminal stays.
+# Some errors under set -e, such as an unset variable, end bash with no ERR trap.
+# A new shell then takes its place, so that the terminal stays.
 __pilot_on_exit() {
 	[[ ${__pilot_guard-} = up ]] && __pilot_is_main_shell || builtin return 0
 	if [[ ! -o errexit ]] || ! builtin : </dev/tty; then # it is being closed, so the person's own trap is due

@@ -105,7 +105,8 @@ __pilot_read_entries() {
 			builtin continue
 		fi
 		((__pilot_at <= __pilot_entered)) && [[ $__pilot_starts = 1 || $__pilot_one != [" $__pilot_breaks"]* ]] || builtin return 1
-		__pilot_lines=$__pilot_one${__pilot_lines:+$'\n'}$__pilot_lines __pilot_all=$__pilot_lines __pilot_commands=$((__pilot_commands + 1))
+		__pilot_lines=$__pilot_one${__pilot_lines:+$'\n'}$__pilot_lines __pilot_all=$__pilot_lines
+		__pilot_commands=$((__pilot_commands + 1))
 	done
 	((__pilot_commands == __pilot_starts)) || { ((__pilot_starts == 1)) && ! builtin shopt -q cmdhist; } || builtin return 1
 	__pilot_entry=$__pilot_all

@@ -44,7 +44,8 @@ __pilot_word='__pilot_entered=\!>1?\!-'$((__pilot_version < 500))':${HISTCMD+HIS
 __pilot_word+=",__pilot_began=__pilot_starts?__pilot_began:$__pilot_clock"
 __pilot_set_text __pilot_ps0 PS0 "" '${__pilot_marker[__pilot_ready=0,'"$__pilot_word"',__pilot_starts++]-}'
 __pilot_set_text __pilot_ps2 PS2 "" '${__pilot_marker[__pilot_ready=0,1]-}'
-__pilot_marker[0]=${__pilot_marker-} __pilot_ready[0]=${__pilot_ready-0} __pilot_began[0]=${__pilot_began-0} __pilot_starts[0]=${__pilot_starts-0}
+__pilot_marker[0]=${__pilot_marker-} __pilot_ready[0]=${__pilot_ready-0}
+__pilot_began[0]=${__pilot_began-0} __pilot_starts[0]=${__pilot_starts-0}
 
 # The line that loaded the hook is no command of the person's, though an older hook may have seen it start.
 [[ -z $__pilot_typed ]] || __pilot_starts=0 __pilot_where=
@@ -61,7 +62,8 @@ __pilot_reorder() {
 	builtin local "__pilot_theirs=${PROMPT_COMMAND-}" "__pilot_nothing=builtin :"
 	__pilot_theirs=${__pilot_theirs#"$__pilot_call_first"} __pilot_theirs=${__pilot_theirs#$'\n'}
 	__pilot_theirs=${__pilot_theirs%"$__pilot_call_last"} __pilot_theirs=${__pilot_theirs%$'\n'}
-	__pilot_theirs=${__pilot_theirs//"$__pilot_call_first"/$__pilot_nothing} __pilot_theirs=${__pilot_theirs//"$__pilot_call_last"/$__pilot_nothing}
+	__pilot_theirs=${__pilot_theirs//"$__pilot_call_first"/$__pilot_nothing}
+	__pilot_theirs=${__pilot_theirs//"$__pilot_call_last"/$__pilot_nothing}
 	__pilot_is_followed=${__pilot_theirs:+1}
 	# Until its first prompt, bash-preexec has only its installer there, which will take the front.
 	if [[ $__pilot_theirs != __bp_precmd_invoke_cmd* && ${PROMPT_COMMAND[*]-} != *__bp_install* ]]; then
@@ -120,7 +122,8 @@ __pilot_note_start() {
 }
 
 __pilot_report_if_first() {
-	__pilot_under_preexec && [[ "${PROMPT_COMMAND[@]-} ${precmd_functions[@]-} ${preexec_functions[@]-}" = "$__pilot_order" ]] && __pilot_report "$1"
+	__pilot_under_preexec && [[ "${PROMPT_COMMAND[@]-} ${precmd_functions[@]-} ${preexec_functions[@]-}" = "$__pilot_order" ]] &&
+		__pilot_report "$1"
 }
 
 # PROMPT_COMMAND calls these two. ble.sh runs all of that from a function, and a theme such as starship runs an old copy

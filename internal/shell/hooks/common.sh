@@ -61,7 +61,7 @@ __pilot_read_request() {
 		builtin read -r __pilot_head && builtin read -r __pilot_text && builtin read -r __pilot_line && ! builtin read -r __pilot_word
 	} <"$__pilot_dir/request" || builtin return 1
 	__pilot_text=${__pilot_text%"$__pilot_line_end"} __pilot_line=${__pilot_line%"$__pilot_line_end"}
-	for __pilot_word in request for deadline action start end unseen; do
+	for __pilot_word in request for deadline action start end programs; do
 		builtin eval "__pilot_$__pilot_word=\${__pilot_head%% *}"
 		__pilot_head=${__pilot_head#* }
 	done
@@ -102,9 +102,9 @@ __pilot_claim() {
 
 # Succeeds if the request's command is to be guarded, and may run code that termpilot could not look at.
 # The request lists its programs, any of which may be a function or an alias. A * stands for a sourced file or the like.
-__pilot_runs_unseen_code() {
-	case $__pilot_unseen in ",*,") builtin return 0 ;; ,*,) ;; *) builtin return 1 ;; esac
-	__pilot_word=${__pilot_unseen#,}
+__pilot_may_run_hidden_code() {
+	case $__pilot_programs in ",*,") builtin return 0 ;; ,*,) ;; *) builtin return 1 ;; esac
+	__pilot_word=${__pilot_programs#,}
 	while builtin test -n "$__pilot_word"; do
 		! __pilot_is_defined "${__pilot_word%%,*}" || builtin return 0
 		__pilot_word=${__pilot_word#*,}

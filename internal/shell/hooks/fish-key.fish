@@ -46,14 +46,15 @@ function __pilot_key
     test -r $__pilot_dir/request; and set __pilot_lines (string replace -r "$__pilot_line_end\$" '' <$__pilot_dir/request | string split \n)
     set -l __pilot_head (string split ' ' -- $__pilot_lines[1])
     set -l __pilot_request $__pilot_head[1]
-    set -l __pilot_draft (builtin commandline)
+    set -l __pilot_buffer (builtin commandline)
     if test "$__pilot_head[2]" != $fish_pid; or set -q __pilot_lines[4]
         __pilot_press_their_key
-    else if test "$__pilot_epoch" != 0; and test (builtin math $__pilot_epoch + (builtin path mtime -R $__pilot_dir/clock)) -gt $__pilot_head[3]
+    else if test "$__pilot_epoch" != 0
+        and test (builtin math $__pilot_epoch + (builtin path mtime -R $__pilot_dir/clock)) -gt $__pilot_head[3]
         __pilot_answer $__pilot_request late
     else if test -n "$__pilot_reading"; or builtin commandline --paging-mode
         __pilot_answer $__pilot_request nested
-    else if not string match -qr '\A([[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' -- "$__pilot_draft"
+    else if not string match -qr '\A([[?0-9]*[0-9](;[0-9]*)+[cRn])*\z' -- "$__pilot_buffer"
         __pilot_answer $__pilot_request draft
     else if test $__pilot_head[4] != run -a $__pilot_head[4] != keep
         builtin jobs -q; and __pilot_append request (builtin jobs --group | string collect)
@@ -61,7 +62,7 @@ function __pilot_key
     else if __pilot_answer $__pilot_request claim
         set -g __pilot_start $__pilot_head[5]
         set -g __pilot_end $__pilot_head[6]
-        set -g __pilot_unseen $__pilot_head[7]
+        set -g __pilot_programs $__pilot_head[7]
         __pilot_load $__pilot_request $__pilot_head[4] $__pilot_lines[2] $__pilot_lines[3]
     end
 end

@@ -175,7 +175,7 @@ end
 # says that the command may call a function, exit is one too for as long as that runs. In a sourced file, exit ends only the file.
 function __pilot_raise_guard
     builtin functions -q exit; and return
-    for __pilot_program in (string split -n , -- $__pilot_unseen)
+    for __pilot_program in (string split -n , -- $__pilot_programs)
         test $__pilot_program = '*'; or builtin functions -q -- $__pilot_program; or continue
         set -g __pilot_guard
         function exit
@@ -224,7 +224,8 @@ test -z "$__pilot_typed"; or set -g __pilot_forget 1
 __pilot_bind
 
 # Handlers run in the order of their definition. Define the person's again, so that what they print comes after the end marker.
-builtin functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec (?!__pilot_)' '' | while builtin read -L __pilot_theirs
+builtin functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec (?!__pilot_)' '' |
+while builtin read -L __pilot_theirs
     builtin functions $__pilot_theirs | builtin source
 end
 set -e __pilot_theirs

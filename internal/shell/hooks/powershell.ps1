@@ -77,16 +77,16 @@ function global:__pilot_key {
         $lines = (__pilot_read_all $file).Replace("$($__pilot.line_end)`n", "`n").Split("`n")
         $id, $for, $deadline, $action, $start, $end, $null = $lines[0].Split(' ')
         if ($lines.Count -ne 4 -or $for -ne $PID) { return $false }
-        $draft = $null
-        [Microsoft.PowerShell.PSConsoleReadLine]::GetBufferState([ref]$draft, [ref]$null)
+        $buffer = $null
+        [Microsoft.PowerShell.PSConsoleReadLine]::GetBufferState([ref]$buffer, [ref]$null)
         $word = if ([DateTimeOffset]::UtcNow.ToUnixTimeSeconds() -gt $deadline) { 'late' }
         elseif (-not $__pilot['atMainPrompt']) { 'nested' }
-        elseif ($draft -cnotmatch '\A([[?\d]*\d(;\d*)+[cRn])*\z') { 'draft' }
+        elseif ($buffer -cnotmatch '\A([[?\d]*\d(;\d*)+[cRn])*\z') { 'draft' }
         elseif ($action -notin 'run', 'keep') { 'empty' }
         else { 'claim' }
         $isAnswered = __pilot_answer $file $id $word
     } finally { $file.Dispose() }
-    if ($word -eq 'claim' -and $isAnswered) { __pilot_load $id $action $start $end $lines $draft.Length }
+    if ($word -eq 'claim' -and $isAnswered) { __pilot_load $id $action $start $end $lines $buffer.Length }
     elseif ($word -eq 'claim') { __pilot_write end $id never } # in case termpilot has read the claim
     $true
 }
@@ -146,7 +146,10 @@ function global:__pilot_is_saved($line) {
 # Returns what a failure can change. Each write to $LASTEXITCODE makes a new
 # object, so that its identity shows whether a command has set it, even to the same number.
 function global:__pilot_evidence {
-    @{ code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE'); error = $global:Error.Count ? $global:Error[0] : $null }
+    @{
+        code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE')
+        error = $global:Error.Count ? $global:Error[0] : $null
+    }
 }
 
 # Returns the code with which a program has failed during the command, unless a later one has succeeded.
@@ -300,7 +303,9 @@ function global:__pilot_bind {
     if ($bound -and $bound[0].Group -eq 'Custom') { return $bound[0].Function -eq 'termpilot' }
     $__pilot.displaced = $bound ? $bound[0].Function : $null
     $binding.ScriptBlock = {
-        if (-not (__pilot_key) -and $__pilot.displaced) { [Microsoft.PowerShell.PSConsoleReadLine]::($__pilot.displaced)($args[0], $args[1]) }
+        if (-not (__pilot_key) -and $__pilot.displaced) {
+            [Microsoft.PowerShell.PSConsoleReadLine]::($__pilot.displaced)($args[0], $args[1])
+        }
     }
     Set-PSReadLineKeyHandler @binding
     if ((Get-PSReadLineOption).EditMode -eq 'Vi') { Set-PSReadLineKeyHandler @binding -ViMode Command }

@@ -6,7 +6,7 @@ __pilot_is_defined() { (($+functions[$1] || $+aliases[$1])) }
 # Notes whether the request's command needs a guard.
 __pilot_ready_guard() {
 	__pilot_guard=
-	! __pilot_runs_unseen_code || __pilot_guard=ready
+	! __pilot_may_run_hidden_code || __pilot_guard=ready
 }
 
 # Sets __pilot_word to the command that would set a trap as it is now. Arguments: the trap's name, and a pattern for how zsh lists that.
@@ -37,7 +37,7 @@ __pilot_stand_in() {
 	__pilot_define logout '{ __pilot_exit "${1-$?}" } 2>/dev/null || builtin exit "${1-$__pilot_was}"'
 	# Under set -e, an error such as an unset variable ends zsh with no trap. So in a sourced file, that option turns into
 	# err_return. A function's EXIT trap runs as part of its caller, and so can set the caller's positional parameters too.
-	[[ $__pilot_unseen != ,\*, ]] || __pilot_define set 'builtin setopt local_options no_posix_traps
+	[[ $__pilot_programs != ,\*, ]] || __pilot_define set 'builtin setopt local_options no_posix_traps
 		builtin trap "\\__pilot_harden; \\builtin set ${(j: :)${(@q)@}} && \\__pilot_soften ${(q)${funcfiletrace[1]%:*}}" EXIT'
 }
 

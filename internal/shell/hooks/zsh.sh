@@ -11,7 +11,7 @@ __pilot_read_request() {
 	__pilot_lines=("${(@f)"$(<$__pilot_dir/request)"}")
 	builtin set -- ${(s: :)__pilot_lines[1]}
 	[[ $2 = $$ && $#__pilot_lines -le 3 ]] || builtin return 1
-	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_start=$5 __pilot_end=$6 __pilot_unseen=$7
+	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_start=$5 __pilot_end=$6 __pilot_programs=$7
 	__pilot_text=${__pilot_lines[2]%$__pilot_line_end} __pilot_line=${__pilot_lines[3]%$__pilot_line_end}
 }
 
@@ -55,7 +55,7 @@ __pilot_may_set() { [[ ${(Pt)1} != *readonly* ]] }
 
 # Puts our hooks in their places. The person's rc file may have moved or removed them.
 __pilot_install() {
-	# A function named precmd runs before precmd_functions, and themes print from it. The && passes $? on to it, unseen by set -e.
+	# A function named precmd runs before precmd_functions, and themes print from it. The && passes $? on to it, and set -e ignores it.
 	if [[ -n $functions[precmd] && $functions[precmd] != *__pilot_defers_precmd* ]]; then
 		__pilot_read_precmd
 		functions[precmd]='{ __pilot_defers_precmd && builtin return; termpilot_status && builtin : } 2>/dev/null'$'\n'$__pilot_output

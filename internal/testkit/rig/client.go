@@ -60,7 +60,9 @@ type Client struct {
 func (s *Sandbox) Serve(args ...string) *Client {
 	s.T.Helper()
 	c := s.Start(args...)
-	c.Request("initialize", Args{"protocolVersion": "2025-11-25", "capabilities": Args{}, "clientInfo": Args{"name": "rig", "version": "1"}})
+	c.Request("initialize", Args{
+		"protocolVersion": "2025-11-25", "capabilities": Args{}, "clientInfo": Args{"name": "rig", "version": "1"},
+	})
 	c.Notify("notifications/initialized", Args{})
 	return c
 }

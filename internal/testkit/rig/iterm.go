@@ -49,7 +49,8 @@ func (s *Sandbox) UseITerm(shell string) {
 		unsupported := s.SimStats().Unsupported
 		s.Sim("stop")
 		if unsupported != 0 {
-			s.T.Fatalf("the simulator could not run %d calls:\n%s%s", unsupported, s.Read(s.Root+"/sim/calls.jsonl"), s.Read(s.Root+"/sim/notes.jsonl"))
+			s.T.Fatalf("the simulator could not run %d calls:\n%s%s",
+				unsupported, s.Read(s.Root+"/sim/calls.jsonl"), s.Read(s.Root+"/sim/notes.jsonl"))
 		}
 	})
 }

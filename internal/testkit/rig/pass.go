@@ -87,7 +87,8 @@ func currentPass() (pass, error) {
 	name := os.Getenv(passVariable)
 	p, ok := passes[name]
 	if !ok && name != "" {
-		return p, fmt.Errorf("%s: unknown pass %q; the passes are %s", passVariable, name, strings.Join(slices.Sorted(maps.Keys(passes)), ", "))
+		known := strings.Join(slices.Sorted(maps.Keys(passes)), ", ")
+		return p, fmt.Errorf("%s: unknown pass %q; the passes are %s", passVariable, name, known)
 	}
 	return p, nil
 }
@@ -175,7 +176,8 @@ func preparePass() error {
 		return err
 	}
 	if v := p.needs; v.program != "" {
-		if out, _ := exec.Command(v.program, v.flag).Output(); !strings.Contains(string(out), v.prints) { // a missing program prints nothing
+		out, _ := exec.Command(v.program, v.flag).Output() // a missing program prints nothing
+		if !strings.Contains(string(out), v.prints) {
 			return fmt.Errorf("this pass needs %s %s to print %q, not %q", v.program, v.flag, v.prints, out)
 		}
 	}

@@ -37,8 +37,10 @@ func (s *Sandbox) writeRCFiles() {
 	s.Write(".zshrc", "PROMPT=$'top %1~\\n$ '\nRPROMPT='%*'\nHISTSIZE=100\nprecmd() { echo \"hook saw $?\" }\n")
 	s.Write(".config/fish/config.fish", "set -g fish_greeting\nfunction fish_prompt; echo top (basename $PWD); echo -n '$ '; end\n"+
 		"function theirs --on-event fish_postexec; echo \"hook saw $status\"; end\n")
-	s.Write(".config/powershell/profile.ps1", `function prompt { "hook saw $?`+"`n"+`top $(Get-Location | Split-Path -Leaf)`+"`n"+`$ " }`+"\n")
-	s.Write(".config/nushell/config.nu", "$env.config.show_banner = false\n$env.PROMPT_COMMAND = {|| $\"top ($env.PWD | path basename)\\n\" }\n"+
+	s.Write(".config/powershell/profile.ps1",
+		`function prompt { "hook saw $?`+"`n"+`top $(Get-Location | Split-Path -Leaf)`+"`n"+`$ " }`+"\n")
+	s.Write(".config/nushell/config.nu", "$env.config.show_banner = false\n"+
+		"$env.PROMPT_COMMAND = {|| $\"top ($env.PWD | path basename)\\n\" }\n"+
 		"$env.PROMPT_COMMAND_RIGHT = ''\n$env.PROMPT_INDICATOR = '$ '\n$env.config.hooks.env_change.PWD = [{|| ^true }]\n")
 	s.Write(".local/share/fish/generated_completions/none", "") // or fish starts making them
 	s.Write(".cache/fish/generated_completions/none", "")       // the same, from fish 4
