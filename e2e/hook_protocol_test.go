@@ -46,6 +46,7 @@ const (
 )
 
 func TestProtocolOfTheFakeHook(t *testing.T) {
+	rig.Passes(t)
 	testProtocol(t, driveFakeHook, []hookedShell{
 		{"bash", "bash", "bash", bashAndZsh},
 		{"zsh", "zsh", "zsh", bashAndZsh},

@@ -114,6 +114,7 @@ var settingsFiles = []struct {
 }
 
 func TestLoadAgreesWithTheTableOfSettings(t *testing.T) {
+	rig.Passes(t)
 	for _, file := range settingsFiles {
 		path := filepath.Join(t.TempDir(), "config.toml")
 		rig.Must(t, file.save(path))

@@ -102,6 +102,7 @@ func mustKnowPass(t T) pass {
 
 // Passes says which passes a test and its subtests belong to. It must be the test's first line.
 // A test that does not call it runs in "race" and "mac", and when no pass is named.
+// One that makes no sandbox should call it even with no tags, or it runs in every pass.
 func Passes(t testing.TB, tags ...Tag) {
 	t.Helper()
 	p := mustKnowPass(t)
@@ -111,6 +112,7 @@ func Passes(t testing.TB, tags ...Tag) {
 	if slices.Contains(tags, p.only) {
 		joined.Store(t.Name(), true)
 	}
+	skipUnlessJoined(t)
 }
 
 // SkipIfLeftOut skips one case of a test that repeats on several backends, if the pass leaves out that backend or shell.
@@ -124,8 +126,8 @@ func SkipIfLeftOut(t T, backend, shell string) {
 	}
 }
 
-// skipUnlessJoined skips a test that lacks the tag that the pass asks for. Such
-// a test does not call [Passes], so this is called when it asks for a sandbox or lacks a program.
+// skipUnlessJoined skips a test that lacks the tag that the pass asks for. Most
+// tests do not call [Passes], so this is also called when one asks for a sandbox or lacks a program.
 func skipUnlessJoined(t T) {
 	t.Helper()
 	test, isTest := t.(testing.TB)
