@@ -37,9 +37,7 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
-	code := m.Run()
-	rig.RemoveBinary()
-	os.Exit(code)
+	os.Exit(rig.Main(m))
 }
 
 type args = rig.Args
@@ -106,6 +104,15 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 	return d
 }
 
+// runCase runs test as a parallel subtest that is named for a backend and a shell, unless the pass leaves them out.
+func runCase(t *testing.T, backend, shell string, test func(t *testing.T)) {
+	t.Run(backend+"/"+shell, func(t *testing.T) {
+		rig.SkipIfLeftOut(t, backend, shell)
+		t.Parallel()
+		test(t)
+	})
+}
+
 // onEach runs test on each backend with each of shells.
 func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
@@ -117,10 +124,7 @@ func onEach(t *testing.T, shells []string, test func(d *desk)) {
 			if i > 0 && (kind == fakeAPI || kind == simulatedAPI || kind == "shell") {
 				continue // nothing that is particular to the API depends on the shell, and a wrapper's PTY is a built-in one
 			}
-			t.Run(kind+"/"+shell, func(t *testing.T) {
-				t.Parallel()
-				test(newDesk(t, kind, shell))
-			})
+			runCase(t, kind, shell, func(t *testing.T) { test(newDesk(t, kind, shell)) })
 		}
 	}
 }
@@ -146,7 +150,8 @@ func (d *desk) theirs() *term {
 	case d.backend == "tmux":
 		var tty string
 		size := fmt.Sprint("-x", cmp.Or(d.columns, 80))
-		t.pane, tty, _ = strings.Cut(d.Tmux("new-session", "-d", size, "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i"), " ")
+		made := d.Tmux("new-session", "-d", size, "-y24", "-P", "-F", "#{pane_id} #{pane_tty}", findShell(d.T, d.shell), "-i")
+		t.pane, tty, _ = strings.Cut(made, " ")
 		for _, listed := range d.list() {
 			if listed.TTY == tty {
 				t.id = listed.ID
@@ -284,7 +289,8 @@ func (t *term) await(state terminal.State) {
 	t.Helper()
 	rig.Eventually(t.T, func() string {
 		r := t.read()
-		return rig.Unless(r.State == state && (r.Text != "" || state != terminal.Idle), "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
+		isThere := r.State == state && (r.Text != "" || state != terminal.Idle)
+		return rig.Unless(isThere, "%s is %s, not %s:\n%s", t.id, r.State, state, r.Text)
 	})
 }
 
@@ -309,7 +315,8 @@ func (t *term) atRest() (text string) {
 	t.Helper()
 	rig.Eventually(t.T, func() string {
 		text = t.read().Text
-		return rig.Unless(strings.Contains(text, "\n$") && rightPrompt.MatchString(text) == (t.shell == "zsh"), "no whole prompt:\n%s", text)
+		isWhole := strings.Contains(text, "\n$") && rightPrompt.MatchString(text) == (t.shell == "zsh")
+		return rig.Unless(isWhole, "no whole prompt:\n%s", text)
 	})
 	return text
 }
@@ -327,7 +334,8 @@ func (t *term) is(p control.Progress, status control.Status) control.Progress {
 func (t *term) gives(p control.Progress, output string, code int) {
 	t.Helper()
 	if t.is(p, control.Done); p.Output != output || p.ExitCode == nil || *p.ExitCode != code {
-		t.Fatalf("want %.500q and exit %d, got %.500q and %d (%s)\n%s", output, code, p.Output, exitCode(p), p.Note, t.read(args{"lines": 30}).Text)
+		t.Fatalf("want %.500q and exit %d, got %.500q and %d (%s)\n%s",
+			output, code, p.Output, exitCode(p), p.Note, t.read(args{"lines": 30}).Text)
 	}
 }
 

@@ -36,6 +36,7 @@ func (d *desk) usePlugins() {
 }
 
 func TestWithPlugins(t *testing.T) {
+	rig.Passes(t, rig.NoMac)
 	inEach(t, "tmux", []string{"bash", "zsh", "fish"}, func(d *desk) {
 		d.usePlugins()
 		a := d.theirs()
@@ -55,7 +56,7 @@ func TestWithPlugins(t *testing.T) {
 		}
 		a.press("echo half")
 		a.shows("half")
-		a.keepsDraft("-typed\r", "\nhalf-typed\n")
+		a.keepsHalfTypedLine("-typed\r", "\nhalf-typed\n")
 		rig.Eventually(d.T, func() string {
 			return rig.Unless(strings.HasPrefix(a.record(), "person echo half-typed 0"), "%s", a.record())
 		})

@@ -50,10 +50,12 @@ if builtin -q path
     set __pilot_epoch (builtin path mtime $__pilot_dir/clock)
 end
 
-# Succeeds if the settings say that access is off.
+# Succeeds if access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 function __pilot_is_off
-    test -r $__pilot_settings; or return
-    string replace -ra '\x00|#.*' '' <$__pilot_settings | string match -qri 'access.*=.*off'
+    test -e $__pilot_settings -o -L $__pilot_settings; or return 1
+    test -r $__pilot_settings -a ! -d $__pilot_settings; or return 0
+    string replace -ra '[#[].*|[^a-zA-Z=]' '' <$__pilot_settings | string match -qri 'access=(?!(full|own|read)$)'
 end
 
 # Succeeds if fish keeps every line out of its history file.
@@ -173,7 +175,7 @@ end
 # says that the command may call a function, exit is one too for as long as that runs. In a sourced file, exit ends only the file.
 function __pilot_raise_guard
     builtin functions -q exit; and return
-    for __pilot_program in (string split -n , -- $__pilot_unseen)
+    for __pilot_program in (string split -n , -- $__pilot_programs)
         test $__pilot_program = '*'; or builtin functions -q -- $__pilot_program; or continue
         set -g __pilot_guard
         function exit
@@ -222,7 +224,8 @@ test -z "$__pilot_typed"; or set -g __pilot_forget 1
 __pilot_bind
 
 # Handlers run in the order of their definition. Define the person's again, so that what they print comes after the end marker.
-builtin functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec (?!__pilot_)' '' | while builtin read -L __pilot_theirs
+builtin functions --handlers-type generic 2>/dev/null | string replace -rf '^fish_postexec (?!__pilot_)' '' |
+while builtin read -L __pilot_theirs
     builtin functions $__pilot_theirs | builtin source
 end
 set -e __pilot_theirs

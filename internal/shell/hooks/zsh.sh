@@ -11,7 +11,7 @@ __pilot_read_request() {
 	__pilot_lines=("${(@f)"$(<$__pilot_dir/request)"}")
 	builtin set -- ${(s: :)__pilot_lines[1]}
 	[[ $2 = $$ && $#__pilot_lines -le 3 ]] || builtin return 1
-	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_start=$5 __pilot_end=$6 __pilot_unseen=$7
+	__pilot_request=$1 __pilot_deadline=$3 __pilot_action=$4 __pilot_start=$5 __pilot_end=$6 __pilot_programs=$7
 	__pilot_text=${__pilot_lines[2]%$__pilot_line_end} __pilot_line=${__pilot_lines[3]%$__pilot_line_end}
 }
 
@@ -40,10 +40,14 @@ __pilot_capture() {
 
 __pilot_tick() { __pilot_now=${EPOCHREALTIME}s }
 
-# Succeeds if the settings say that access is off.
+# Succeeds if access may be off: the settings cannot be read, or give it any value but full, own or read.
+# Only the letters and equals signs of a line count, up to a comment or a list. So quotes, CRLF and UTF-16 do not matter.
 __pilot_is_off() {
-	[[ -r $__pilot_settings ]] || builtin return
-	[[ -n ${(M)${${(f)${(L)"$(<$__pilot_settings)"}//$'\0'}%%\#*}:#*access*=*off*} ]]
+	[[ -e $__pilot_settings || -L $__pilot_settings ]] || builtin return 1
+	[[ -r $__pilot_settings && ! -d $__pilot_settings ]] || builtin return 0
+	builtin set -- ${(M)${(f)${(L)"$(<$__pilot_settings)"}//$'\0'}:#*access*}
+	builtin set -- ${${@%%[\#\[]*}//[^a-z=]}
+	[[ -n ${(M)${@:#*=(full|own|read)}:#*access=*} ]]
 }
 
 # Succeeds if a variable is not read-only.
@@ -51,7 +55,7 @@ __pilot_may_set() { [[ ${(Pt)1} != *readonly* ]] }
 
 # Puts our hooks in their places. The person's rc file may have moved or removed them.
 __pilot_install() {
-	# A function named precmd runs before precmd_functions, and themes print from it. The && passes $? on to it, unseen by set -e.
+	# A function named precmd runs before precmd_functions, and themes print from it. The && passes $? on to it, and set -e ignores it.
 	if [[ -n $functions[precmd] && $functions[precmd] != *__pilot_defers_precmd* ]]; then
 		__pilot_read_precmd
 		functions[precmd]='{ __pilot_defers_precmd && builtin return; termpilot_status && builtin : } 2>/dev/null'$'\n'$__pilot_output
