@@ -2,29 +2,22 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"termpilot/internal/control"
+	"termpilot/internal/mcpserver/tool"
+	"termpilot/terminal"
 )
 
 const (
 	scheme        = "terminal://"
-	resourceBytes = 16 << 10
 	jsonType      = "application/json"
 	maxCompletion = 100 // the protocol's limit
 )
-
-// A terminalResource is a terminal with the end of its text.
-type terminalResource struct {
-	control.Terminal
-	Text      string `json:"text"`
-	Cursor    string `json:"cursor"`
-	Truncated bool   `json:"truncated"`
-	Missed    bool   `json:"missed"`
-}
 
 // notFound says that there is no resource at a URI, with the code that the client's revision of MCP has for that.
 type notFound struct {
@@ -41,9 +34,15 @@ func (e notFound) JSONRPCError() mcp.JSONRPCError {
 	return mcp.JSONRPCError{Error: mcp.NewJSONRPCErrorDetails(code, e.Error(), map[string]string{"uri": e.uri})}
 }
 
-func resourceTemplate() mcp.ResourceTemplate {
-	return mcp.NewResourceTemplate(scheme+"{id}", "terminal",
+// offerResources makes each terminal a resource, whose id a client can complete.
+func (s *service) offerResources(hooks *server.Hooks) {
+	hooks.AddAfterListResources(s.listResources)
+	server.WithResourceCapabilities(false, false)(s.mcp)
+	server.WithCompletions()(s.mcp)
+	server.WithResourceCompletionProvider(s)(s.mcp)
+	template := mcp.NewResourceTemplate(scheme+"{id}", "terminal",
 		mcp.WithTemplateDescription("A terminal, with its last 16 KiB of text."), mcp.WithTemplateMIMEType(jsonType))
+	s.mcp.AddResourceTemplate(template, s.readResource)
 }
 
 // terminals returns none if the settings refuse a list.
@@ -60,8 +59,8 @@ func (s *service) listResources(ctx context.Context, _ any, _ *mcp.ListResources
 }
 
 func (s *service) readResource(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-	t, reading, err := s.core.Describe(ctx, strings.TrimPrefix(req.Params.URI, scheme), resourceBytes)
-	if isNotFound(err) {
+	t, reading, err := s.core.Describe(ctx, strings.TrimPrefix(req.Params.URI, scheme), tool.ResourceBytes)
+	if errors.Is(err, terminal.ErrGone) {
 		err = server.NewHandlerError(notFound{err, req.Params.URI, server.RequestProtocolVersion(ctx)})
 	}
 	if err != nil {
@@ -69,12 +68,15 @@ func (s *service) readResource(ctx context.Context, req mcp.ReadResourceRequest)
 	}
 	t.Redacted += reading.Redacted
 	t.Note = control.WithMaskedNote(t.Note, t.Redacted)
-	body := toJSON(s.set.resource(terminalResource{t, reading.Text, reading.Cursor, reading.Truncated, reading.Missed}))
+	resource := tool.Resource{Terminal: t, Text: reading.Text, Cursor: reading.Cursor, Truncated: reading.Truncated, Missed: reading.Missed}
+	body := tool.JSON(s.set.Resource(resource))
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: req.Params.URI, MIMEType: jsonType, Text: string(body)}}, nil
 }
 
 // CompleteResourceArgument completes an id.
-func (s *service) CompleteResourceArgument(ctx context.Context, _ string, argument mcp.CompleteArgument, _ mcp.CompleteContext) (*mcp.Completion, error) {
+func (s *service) CompleteResourceArgument(
+	ctx context.Context, _ string, argument mcp.CompleteArgument, _ mcp.CompleteContext,
+) (*mcp.Completion, error) {
 	ids := []string{}
 	for _, t := range s.terminals(ctx) {
 		if strings.HasPrefix(t.ID, argument.Value) {

@@ -1,5 +1,6 @@
-// Package mcpserver offers the core as MCP tools and resources, on stdio. It is
-// the only package that knows mcp-go.
+// Package mcpserver offers the core as MCP tools and resources, on stdio. Only it and the packages beneath it know mcp-go.
+//
+// tools.go has the default tools, and package dropin the sets that stand in for other servers.
 package mcpserver
 
 import (
@@ -16,7 +17,9 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"termpilot/internal/control"
-	"termpilot/internal/problem"
+	"termpilot/internal/mcpserver/dropin"
+	"termpilot/internal/mcpserver/tool"
+	"termpilot/internal/poll"
 	"termpilot/internal/state/config"
 )
 
@@ -28,27 +31,13 @@ const (
 )
 
 // A Set is a family of tools, of which a server offers one.
-type Set struct {
-	Name string
-	// Backend, if set, is the only one that it works on.
-	Backend string
-	// OwnTmux is set if its tmux server is to be private to this process.
-	OwnTmux bool
+type Set = tool.Set
 
-	instructions string
-	tools        func(*control.Controller) []tool
-	// resource, if set, offers each terminal as a resource, and gives the JSON of that.
-	resource func(terminalResource) any
-	words    problem.Vocabulary // for errors and notes
-	wrap     func(io.Writer) io.Writer
-}
+var sets = append([]Set{defaultSet}, dropin.Sets...)
 
-// Sets lists the tool sets, the default first.
-var Sets = []Set{defaultSet, itermLogs, terminally, electronTerminal, terminalHook, terminalis}
-
-// SetNames lists the names of [Sets].
+// SetNames lists the names of the tool sets, the default first.
 func SetNames() (names []string) {
-	for _, s := range Sets {
+	for _, s := range sets {
 		names = append(names, s.Name)
 	}
 	return names
@@ -57,7 +46,7 @@ func SetNames() (names []string) {
 // FindSet returns the set with a name.
 func FindSet(name string) (Set, error) {
 	if i := slices.Index(SetNames(), strings.ToLower(name)); i >= 0 {
-		return Sets[i], nil
+		return sets[i], nil
 	}
 	return Set{}, fmt.Errorf("unknown tool set %q; the sets are %s", name, strings.Join(SetNames(), ", "))
 }
@@ -75,18 +64,19 @@ type service struct {
 	set   Set
 	core  *control.Controller
 	mcp   *server.MCPServer
-	tools []tool
+	tools []tool.Tool
 }
 
 // Serve answers MCP on in and out until in or ctx ends.
 func Serve(ctx context.Context, core *control.Controller, o Options, in io.Reader, out io.Writer) error {
 	s := newService(core, o)
-	if o.Set.wrap != nil {
-		out = o.Set.wrap(out)
+	if o.Set.Wrap != nil {
+		out = o.Set.Wrap(out)
 	}
 	w := newWire(in, out)
 
-	ctx, cancel := context.WithCancel(control.WithCaller(ctx, control.Caller{Words: o.Set.words})) // for resources; tools also name the client
+	// This caller is for resources. A call of a tool gets one that also names the client.
+	ctx, cancel := context.WithCancel(control.WithCaller(ctx, control.Caller{Words: o.Set.Words}))
 	defer cancel()
 	go s.watchAccess(ctx, s.access(), w.announceTools)
 	go core.CloseExpired(ctx)
@@ -100,24 +90,20 @@ func Serve(ctx context.Context, core *control.Controller, o Options, in io.Reade
 }
 
 func newService(core *control.Controller, o Options) *service {
-	s := &service{set: o.Set, core: core, tools: o.Set.tools(core)}
+	s := &service{set: o.Set, core: core, tools: o.Set.Tools(core)}
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(s.filterTools)
-	options := []server.ServerOption{server.WithToolCapabilities(true), server.WithHooks(hooks), server.WithInstructions(o.Set.instructions)}
-	if o.Set.resource != nil {
-		hooks.AddAfterListResources(s.listResources)
-		options = append(options, server.WithResourceCapabilities(false, false), server.WithCompletions(), server.WithResourceCompletionProvider(s))
-	}
-	s.mcp = server.NewMCPServer("termpilot", o.Version, options...)
-	if o.Set.resource != nil {
-		s.mcp.AddResourceTemplate(resourceTemplate(), s.readResource)
+	s.mcp = server.NewMCPServer("termpilot", o.Version,
+		server.WithToolCapabilities(true), server.WithHooks(hooks), server.WithInstructions(o.Set.Instructions))
+	if o.Set.Resource != nil {
+		s.offerResources(hooks)
 	}
 	for i, t := range s.tools {
 		if o.TextOnly {
 			s.tools[i].RawOutputSchema = nil
 		}
 		s.mcp.AddTool(s.tools[i].Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result := t.call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
+			result := t.Call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
 			if o.TextOnly {
 				result.StructuredContent = nil
 			}
@@ -151,22 +137,17 @@ func (s *service) filterTools(_ context.Context, _ any, _ *mcp.ListToolsRequest,
 
 // watchAccess calls changed whenever the mode by which tools are listed is no longer the last one.
 func (s *service) watchAccess(ctx context.Context, last config.Access, changed func()) {
-	for tick := time.Tick(settingsInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			if access := s.access(); access != last {
-				last = access
-				changed()
-			}
+	for poll.Sleep(ctx, settingsInterval) == nil {
+		if access := s.access(); access != last {
+			last = access
+			changed()
 		}
 	}
 }
 
 // caller names the client, and passes on progress if it asked for that.
 func (s *service) caller(ctx context.Context, req mcp.CallToolRequest) control.Caller {
-	caller := control.Caller{Name: "unknown", Words: s.set.words}
+	caller := control.Caller{Name: "unknown", Words: s.set.Words}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		caller.Name = info.ClientInfo.Name
 	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {

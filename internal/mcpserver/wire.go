@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"termpilot/internal/mcpserver/tool"
 )
 
 // maxMessageBytes bounds a message, which mcp-go does not.
@@ -182,7 +184,7 @@ func (w *wire) requestWithToken(progressToken mcp.RequestId) *request {
 func (w *wire) announceTools() {
 	announcement := func(meta map[string]any) []byte {
 		notification := mcp.Notification{Method: mcp.MethodNotificationToolsListChanged, Params: mcp.NotificationParams{Meta: meta}}
-		return append(toJSON(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}), '\n')
+		return append(tool.JSON(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}), '\n')
 	}
 	_ = w.send(func() (lines []byte) { // if the client has gone, so has its input, which ends the server
 		if w.initialized {

@@ -25,7 +25,8 @@ func TestEveryActionHasWords(t *testing.T) {
 
 // A message that names a tool would be wrong at the command line, and in every drop-in set.
 func TestOnlyFrontEndsNameTools(t *testing.T) {
-	toolName := regexp.MustCompile(`\b(list_terminals|list_commands|read_terminal|search_terminals|open_terminal|run_command|send_input|wait_for|stop_process|close_terminal)\b`)
+	toolName := regexp.MustCompile(`\b(list_terminals|list_commands|read_terminal|search_terminals|` +
+		`open_terminal|run_command|send_input|wait_for|stop_process|close_terminal)\b`)
 	checked := 0
 	for _, root := range []string{"..", "../../iterm", "../../procs", "../../terminal"} {
 		rig.Must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {

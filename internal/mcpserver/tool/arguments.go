@@ -1,4 +1,4 @@
-package mcpserver
+package tool
 
 import (
 	"cmp"
@@ -17,11 +17,11 @@ import (
 )
 
 // jsonEscape matches each escape in JSON text. Its group is a surrogate that
-// lacks its partner, which decoding would turn into U+FFFD without a word.
+// lacks its partner, which decoding would turn silently into U+FFFD.
 var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.`)
 
 func validUnicode(text []byte) bool {
-	if !strings.Contains(strings.ToLower(string(text)), `\ud`) {
+	if !strings.Contains(strings.ToLower(string(text)), `\ud`) { // the usual case, which needs no search for escapes
 		return utf8.Valid(text)
 	}
 	return utf8.Valid(text) && !slices.ContainsFunc(jsonEscape.FindAllSubmatchIndex(text, -1), func(m []int) bool { return m[2] >= 0 })
@@ -42,7 +42,8 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, into any) erro
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		property, known := schema.Properties[name]
 		if !known {
-			return fmt.Errorf("unknown argument %.40q; the arguments are: %s", name, cmp.Or(strings.Join(schema.PropertyOrder, ", "), "none"))
+			names := cmp.Or(strings.Join(schema.PropertyOrder, ", "), "none")
+			return fmt.Errorf("unknown argument %.40q; the arguments are: %s", name, names)
 		}
 		if given[name] == nil {
 			delete(given, name)
@@ -59,7 +60,7 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, into any) erro
 			return fmt.Errorf("%s is required", name)
 		}
 	}
-	return json.Unmarshal(toJSON(given), into)
+	return json.Unmarshal(JSON(given), into)
 }
 
 var typeNames = map[string]string{

@@ -1,8 +1,9 @@
-package mcpserver
+package dropin
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +11,17 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"termpilot/internal/control"
+	"termpilot/internal/mcpserver/tool"
+	"termpilot/terminal"
 )
 
-var terminalHook = Set{
+var terminalHook = tool.Set{
 	Name:  "terminal-hook",
-	words: readOnlyWords,
-	tools: func(c *control.Controller) []tool { return []tool{hookListTerminals(c), hookGetOutput(c)} },
+	Words: readOnlyWords,
+	Tools: func(c *control.Controller) []tool.Tool { return []tool.Tool{hookListTerminals(c), hookGetOutput(c)} },
 }
 
-func hookListTerminals(c *control.Controller) tool {
+func hookListTerminals(c *control.Controller) tool.Tool {
 	type entry struct {
 		ID           string `json:"id"`
 		Name         string `json:"name"`
@@ -31,22 +34,23 @@ func hookListTerminals(c *control.Controller) tool {
 		Count     int     `json:"count"`
 		Terminals []entry `json:"terminals"`
 	}
-	return spec[noArguments, out]{
-		name:        "list_terminals",
-		title:       "List terminals",
-		description: "List the person's terminals.",
-		run: func(ctx context.Context, _ noArguments) (out, error) {
+	return tool.Spec[noArguments, out]{
+		Name:        "list_terminals",
+		Title:       "List terminals",
+		Description: "List the person's terminals.",
+		Run: func(ctx context.Context, _ noArguments) (out, error) {
 			lengths, err := c.Lengths(ctx)
 			if err != nil {
 				return out{}, err
 			}
-			entries, err := listAs(ctx, c, func(t control.Terminal) entry { return entry{t.ID, t.Name, t.PID, lengths[t.ID], t.LastActivity} })
+			describe := func(t control.Terminal) entry { return entry{t.ID, t.Name, t.PID, lengths[t.ID], t.LastActivity} }
+			entries, err := listAs(ctx, c, describe)
 			return out{true, len(entries), entries}, err
 		},
-	}.tool()
+	}.Build()
 }
 
-func hookGetOutput(c *control.Controller) tool {
+func hookGetOutput(c *control.Controller) tool.Tool {
 	type in struct {
 		TerminalName string `json:"terminal_name" jsonschema:"An id, a name or part of one"`
 		Lines        int    `json:"lines,omitempty"`
@@ -63,30 +67,30 @@ func hookGetOutput(c *control.Controller) tool {
 		LinesReturned int    `json:"lines_returned"`
 		Note          string `json:"note,omitempty"`
 	}
-	return spec[in, out]{
-		name:        "get_terminal_output",
-		title:       "Read a terminal",
-		long:        true,
-		description: "Read a terminal's last lines. Of several that fit terminal_name, the last active is read.",
-		defaults:    in{Lines: 100},
-		run: func(ctx context.Context, in in) (out, error) {
+	return tool.Spec[in, out]{
+		Name:        "get_terminal_output",
+		Title:       "Read a terminal",
+		Long:        true,
+		Description: "Read a terminal's last lines. Of several that fit terminal_name, the last active is read.",
+		Defaults:    in{Lines: 100},
+		Run: func(ctx context.Context, in in) (out, error) {
 			listing, err := c.List(ctx, "")
 			if err != nil {
 				return out{}, err
 			}
 			ref, name, note := chooseByName(listing.Terminals, in.TerminalName)
 			r, err := c.Read(ctx, control.ReadRequest{Terminal: ref, Lines: in.Lines, MaxBytes: control.MaxBytes})
-			if isNotFound(err) {
+			if errors.Is(err, terminal.ErrGone) {
 				return out{outcome: outcome{Error: err.Error(), Available: namesOf(listing.Terminals)}}, err
 			}
 			return out{outcome{Success: true}, name, r.Text, r.Lines, strings.TrimSpace(note + r.Note)}, err
 		},
-		finish: func(result *mcp.CallToolResult, _ in, out out) {
+		Finish: func(result *mcp.CallToolResult, _ in, out out) {
 			if out.Error != "" {
-				result.Content, result.StructuredContent = []mcp.Content{mcp.NewTextContent(string(toJSON(out.outcome)))}, out
+				result.Content, result.StructuredContent = []mcp.Content{mcp.NewTextContent(string(tool.JSON(out.outcome)))}, out
 			}
 		},
-	}.tool()
+	}.Build()
 }
 
 // chooseByName picks the terminal that has an id or a name, or else one whose name holds it in any case.

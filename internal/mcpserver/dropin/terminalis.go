@@ -1,4 +1,4 @@
-package mcpserver
+package dropin
 
 import (
 	"context"
@@ -6,17 +6,18 @@ import (
 	"maps"
 
 	"termpilot/internal/control"
+	"termpilot/internal/mcpserver/tool"
 	"termpilot/terminal"
 )
 
-var terminalis = Set{
+var terminalis = tool.Set{
 	Name:     "terminalis",
-	words:    readOnlyWords,
-	resource: terminalisResource,
-	tools:    func(c *control.Controller) []tool { return []tool{terminalisList(c), terminalisGetOutput(c)} },
+	Words:    readOnlyWords,
+	Resource: terminalisResource,
+	Tools:    func(c *control.Controller) []tool.Tool { return []tool.Tool{terminalisList(c), terminalisGetOutput(c)} },
 }
 
-// terminalisFields are those of this set's that the default tools name otherwise, or leave out when empty.
+// terminalisFields are the fields of a terminal that this set names differently from the default tools, or gives even when empty.
 type terminalisFields struct {
 	DisplayName  string            `json:"displayName"`
 	Cwd          string            `json:"cwd"`
@@ -32,46 +33,45 @@ func terminalisFieldsOf(t control.Terminal) terminalisFields {
 	return fields
 }
 
-func terminalisResource(r terminalResource) any {
+func terminalisResource(r tool.Resource) any {
 	return struct {
-		terminalResource
+		tool.Resource
 		terminalisFields // less deeply embedded, so its cwd, env and tags are the ones that are encoded
 	}{r, terminalisFieldsOf(r.Terminal)}
 }
 
-func terminalisList(c *control.Controller) tool {
+func terminalisList(c *control.Controller) tool.Tool {
 	type entry struct {
 		ID string `json:"id"`
 		terminalisFields
 	}
-	return spec[noArguments, []entry]{
-		name:        "list_terminals",
-		title:       "List terminals",
-		description: "List the person's terminals. env is only what each was opened with.",
-		run: func(ctx context.Context, _ noArguments) ([]entry, error) {
+	return tool.Spec[noArguments, []entry]{
+		Name:        "list_terminals",
+		Title:       "List terminals",
+		Description: "List the person's terminals. env is only what each was opened with.",
+		Run: func(ctx context.Context, _ noArguments) ([]entry, error) {
 			return listAs(ctx, c, func(t control.Terminal) entry { return entry{t.ID, terminalisFieldsOf(t)} })
 		},
-	}.tool()
+	}.Build()
 }
 
-func terminalisGetOutput(c *control.Controller) tool {
+func terminalisGetOutput(c *control.Controller) tool.Tool {
 	type in struct {
 		ID    string `json:"id"`
 		Bytes int    `json:"bytes,omitempty" jsonschema:"At most 262144"`
 	}
-	return spec[in, string]{
-		name:        "get_terminal_output",
-		title:       "Read a terminal",
-		long:        true,
-		description: "Read the last bytes of a terminal's text.",
-		defaults:    in{Bytes: resourceBytes},
-		run: func(ctx context.Context, in in) (string, error) {
+	return tool.Spec[in, string]{
+		Name:        "get_terminal_output",
+		Title:       "Read a terminal",
+		Long:        true,
+		Description: "Read the last bytes of a terminal's text.",
+		Defaults:    in{Bytes: tool.ResourceBytes},
+		Run: func(ctx context.Context, in in) (string, error) {
 			if in.Bytes < 1 {
 				return "", errors.New("bytes must be at least 1")
 			}
 			_, r, err := c.Describe(ctx, in.ID, min(in.Bytes, control.MaxBytes))
 			return r.Text, err
 		},
-		text: asIs,
-	}.tool()
+	}.Build()
 }

@@ -1,4 +1,6 @@
-package mcpserver
+// Package dropin has the tool sets that stand in for other MCP servers, so that a client which was set up for one can use termpilot.
+// Each gives that server's tools, with their names and shapes, as thin adapters over package control, in a file named for the server.
+package dropin
 
 import (
 	"cmp"
@@ -6,18 +8,24 @@ import (
 	"errors"
 
 	"termpilot/internal/control"
+	"termpilot/internal/mcpserver/tool"
+	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
-// The drop-in sets give other servers' tools, by their names and shapes, as thin
-// adapters over the same core. Each has a file named for it. They share these.
+// Sets lists the drop-in sets.
+var Sets = []tool.Set{itermLogs, terminally, electronTerminal, terminalHook, terminalis}
+
+// readOnlyWords is for the sets that have only list_terminals and get_terminal_output.
+var readOnlyWords = problem.Vocabulary{
+	Actions: map[problem.Action]string{problem.List: "call list_terminals"},
+	Advice:  "This server offers only list_terminals and get_terminal_output.",
+}
 
 type noArguments struct{}
 
-func asIs(text string) string { return text }
-
-// listAs lists terminals in another shape. That has no field for the reason that
-// a backend failed, so it is an error where it may be why the list is empty.
+// listAs lists the terminals, each converted to another server's shape. Those shapes have no field for a
+// backend's failure, so if the list is empty, a failure that may explain that is returned as an error.
 func listAs[T any](ctx context.Context, c *control.Controller, convert func(control.Terminal) T) ([]T, error) {
 	listing, err := c.List(ctx, "")
 	for _, b := range listing.Backends {
@@ -43,7 +51,7 @@ func lastLines(ctx context.Context, c *control.Controller, ref string, n int) (s
 	return r.Text, err
 }
 
-// typeAnyway types as those servers do: into whatever is there, and with no wait for a result.
+// typeAnyway types as the other servers do: into whatever is there, and with no wait for a result.
 func typeAnyway(ctx context.Context, c *control.Controller, id, text string, enter bool) error {
 	_, err := c.Send(ctx, control.SendRequest{Terminal: id, Text: text, Enter: enter, Force: true, NoResult: true})
 	return err

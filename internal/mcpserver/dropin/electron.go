@@ -1,4 +1,4 @@
-package mcpserver
+package dropin
 
 import (
 	"bytes"
@@ -13,17 +13,20 @@ import (
 
 	"termpilot/internal/backend/pty"
 	"termpilot/internal/control"
+	"termpilot/internal/mcpserver/tool"
 	"termpilot/internal/problem"
 	"termpilot/terminal"
 )
 
-var electronTerminal = Set{
+var electronTerminal = tool.Set{
 	Name:    "electron-terminal",
 	Backend: pty.Name,
-	words:   problem.Vocabulary{Advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it."},
-	wrap:    func(w io.Writer) io.Writer { return sessionIDHoister{w} },
-	tools: func(c *control.Controller) []tool {
-		return []tool{terminalStart(c), terminalExecute(c), terminalGetOutput(c), terminalStop(c), terminalGetSessions(c)}
+	Words: problem.Vocabulary{
+		Advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it.",
+	},
+	Wrap: func(w io.Writer) io.Writer { return sessionIDHoister{w} },
+	Tools: func(c *control.Controller) []tool.Tool {
+		return []tool.Tool{terminalStart(c), terminalExecute(c), terminalGetOutput(c), terminalStop(c), terminalGetSessions(c)}
 	},
 }
 
@@ -60,7 +63,7 @@ type sessionContent struct {
 	ExitCode  *int   `json:"exitCode,omitempty"`
 }
 
-// aboutSession gives a reply the id of its session, if there is one, and an exit code. An error gets the code 1, as it does from that server.
+// aboutSession adds a session's id, if there is one, and an exit code to a reply. An error gets the code 1, as from the original server.
 func aboutSession(result *mcp.CallToolResult, id string, exitCode *int) {
 	text, _ := mcp.AsTextContent(result.Content[0]) // all of our results are one text
 	if _, hasLine := result.StructuredContent.(sessionResult); !hasLine && id != "" {
@@ -72,7 +75,7 @@ func aboutSession(result *mcp.CallToolResult, id string, exitCode *int) {
 	result.Content[0] = sessionContent{*text, id, exitCode}
 }
 
-// A sessionText is a result that is only text. Beside that, it has the exit code of the session's last command, if that has ended.
+// A sessionText is a result that is only text. It also carries the exit code of the session's last command, if that has ended.
 type sessionText struct {
 	Result   string `json:"result"`
 	exitCode *int
@@ -97,79 +100,79 @@ func runInSession(ctx context.Context, c *control.Controller, id, command string
 	return sessionResult{p.Terminal, p.Output, p.Status, p.ExitCode}, err
 }
 
-func terminalStart(c *control.Controller) tool {
+func terminalStart(c *control.Controller) tool.Tool {
 	type in struct {
 		Command string `json:"command"`
 	}
-	return spec[in, sessionResult]{
-		name:        "terminal_start",
-		title:       "Start a session",
-		long:        true,
-		description: "Start a terminal session with a command. Returns its output, or after 10 s the output so far, and the session's id.",
-		effect:      enters,
-		run:         func(ctx context.Context, in in) (sessionResult, error) { return runInSession(ctx, c, "", in.Command) },
-		text:        sessionResult.text,
-		finish:      func(r *mcp.CallToolResult, _ in, out sessionResult) { aboutSession(r, out.SessionID, out.ExitCode) },
-	}.tool()
+	return tool.Spec[in, sessionResult]{
+		Name:        "terminal_start",
+		Title:       "Start a session",
+		Long:        true,
+		Description: "Start a terminal session with a command. Returns its output, or after 10 s the output so far, and the session's id.",
+		Effect:      tool.Enters,
+		Run:         func(ctx context.Context, in in) (sessionResult, error) { return runInSession(ctx, c, "", in.Command) },
+		Text:        sessionResult.text,
+		Finish:      func(r *mcp.CallToolResult, _ in, out sessionResult) { aboutSession(r, out.SessionID, out.ExitCode) },
+	}.Build()
 }
 
-func terminalExecute(c *control.Controller) tool {
+func terminalExecute(c *control.Controller) tool.Tool {
 	type in struct {
 		SessionID string `json:"sessionId"`
 		Command   string `json:"command"`
 	}
-	return spec[in, sessionResult]{
-		name:        "terminal_execute",
-		title:       "Run a command",
-		long:        true,
-		description: "Run a command in an idle session. Returns its output, or after 10 s the output so far.",
-		effect:      enters,
-		run: func(ctx context.Context, in in) (sessionResult, error) {
+	return tool.Spec[in, sessionResult]{
+		Name:        "terminal_execute",
+		Title:       "Run a command",
+		Long:        true,
+		Description: "Run a command in an idle session. Returns its output, or after 10 s the output so far.",
+		Effect:      tool.Enters,
+		Run: func(ctx context.Context, in in) (sessionResult, error) {
 			if in.SessionID == "" {
 				return sessionResult{}, fmt.Errorf("%w: sessionId is empty", terminal.ErrGone)
 			}
 			return runInSession(ctx, c, in.SessionID, in.Command)
 		},
-		text: sessionResult.text,
-		finish: func(r *mcp.CallToolResult, in in, out sessionResult) {
+		Text: sessionResult.text,
+		Finish: func(r *mcp.CallToolResult, in in, out sessionResult) {
 			aboutSession(r, cmp.Or(out.SessionID, in.SessionID), out.ExitCode)
 		},
-	}.tool()
+	}.Build()
 }
 
-func terminalGetOutput(c *control.Controller) tool {
-	return spec[sessionArgument, sessionText]{
-		name:        "terminal_get_output",
-		title:       "Read a session",
-		long:        true,
-		description: "Read all of a session's output so far.",
-		run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
+func terminalGetOutput(c *control.Controller) tool.Tool {
+	return tool.Spec[sessionArgument, sessionText]{
+		Name:        "terminal_get_output",
+		Title:       "Read a session",
+		Long:        true,
+		Description: "Read all of a session's output so far.",
+		Run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
 			exitCode := lastExitCode(ctx, c, in.SessionID) // first, so that the text has all of that command's output
 			text, err := lastLines(ctx, c, in.SessionID, 0)
 			return sessionText{text, exitCode}, err
 		},
-		text:   sessionText.text,
-		finish: finishSessionText,
-	}.tool()
+		Text:   sessionText.text,
+		Finish: finishSessionText,
+	}.Build()
 }
 
-func terminalStop(c *control.Controller) tool {
-	return spec[sessionArgument, sessionText]{
-		name:        "terminal_stop",
-		title:       "End a session",
-		description: "End a session and whatever runs in it.",
-		effect:      ends,
-		run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
+func terminalStop(c *control.Controller) tool.Tool {
+	return tool.Spec[sessionArgument, sessionText]{
+		Name:        "terminal_stop",
+		Title:       "End a session",
+		Description: "End a session and whatever runs in it.",
+		Effect:      tool.Ends,
+		Run: func(ctx context.Context, in sessionArgument) (sessionText, error) {
 			exitCode := lastExitCode(ctx, c, in.SessionID)
 			_, err := c.Close(ctx, control.CloseRequest{Terminal: in.SessionID, Force: true})
 			return sessionText{"Stopped session " + in.SessionID + ".", exitCode}, err
 		},
-		text:   sessionText.text,
-		finish: finishSessionText,
-	}.tool()
+		Text:   sessionText.text,
+		Finish: finishSessionText,
+	}.Build()
 }
 
-func terminalGetSessions(c *control.Controller) tool {
+func terminalGetSessions(c *control.Controller) tool.Tool {
 	type session struct {
 		ID        string         `json:"id"`
 		SessionID string         `json:"sessionId"`
@@ -177,16 +180,16 @@ func terminalGetSessions(c *control.Controller) tool {
 		Command   string         `json:"command"`
 		Cwd       string         `json:"cwd"`
 	}
-	return spec[noArguments, []session]{
-		name:        "terminal_get_sessions",
-		title:       "List sessions",
-		description: "List the live sessions.",
-		run: func(ctx context.Context, _ noArguments) ([]session, error) {
+	return tool.Spec[noArguments, []session]{
+		Name:        "terminal_get_sessions",
+		Title:       "List sessions",
+		Description: "List the live sessions.",
+		Run: func(ctx context.Context, _ noArguments) ([]session, error) {
 			sessions, err := listAs(ctx, c, func(t control.Terminal) session { return session{t.ID, t.ID, t.State, t.Job, t.Cwd} })
 			return slices.DeleteFunc(sessions, func(s session) bool { return s.Status == terminal.Exited }), err
 		},
-		finish: func(r *mcp.CallToolResult, _ noArguments, _ []session) { aboutSession(r, "", new(0)) },
-	}.tool()
+		Finish: func(r *mcp.CallToolResult, _ noArguments, _ []session) { aboutSession(r, "", new(0)) },
+	}.Build()
 }
 
 // A sessionIDHoister copies a result's sessionId up beside its content, where
@@ -201,7 +204,7 @@ func (h sessionIDHoister) Write(p []byte) (int, error) {
 	if json.Unmarshal(p, &message) == nil && message.Result.Content[0].SessionID != "" {
 		// Inside a JSON string these quotes would be escaped, so only the key itself can match.
 		key := []byte(`"result":{`)
-		line = bytes.Replace(p, key, fmt.Appendf(nil, `%s"sessionId":%s,`, key, toJSON(message.Result.Content[0].SessionID)), 1)
+		line = bytes.Replace(p, key, fmt.Appendf(nil, `%s"sessionId":%s,`, key, tool.JSON(message.Result.Content[0].SessionID)), 1)
 	}
 	if _, err := h.w.Write(line); err != nil {
 		return 0, err
