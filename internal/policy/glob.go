@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/pattern"
+
 	"termpilot/internal/state/home"
 )
-
-var globParts = regexp.MustCompile(`\*+|\?|\[!?[^\]\[\\]+\]|[^*?\[]+|\[`)
 
 // matches reports whether a rule matches one of a terminal's names, or dir or a
 // directory above it. In doubt it hides: case is ignored, and * crosses slashes.
@@ -27,9 +27,9 @@ func matches(rule string, names []string, dir string) bool {
 	}
 	subjects = append(subjects, withParents(dir)...)
 	return slices.ContainsFunc([]string{rule, resolveLinks(rule)}, func(glob string) bool {
-		pattern, err := regexp.Compile("(?is)^" + globParts.ReplaceAllStringFunc(glob, translate) + "$")
+		compiled, err := compileGlob(glob)
 		return slices.ContainsFunc(subjects, func(s string) bool {
-			return s != "" && (strings.EqualFold(s, glob) || err == nil && pattern.MatchString(s))
+			return s != "" && (strings.EqualFold(s, glob) || err == nil && compiled.MatchString(s))
 		})
 	})
 }
@@ -42,16 +42,29 @@ func withParents(path string) (all []string) {
 	return all
 }
 
-func translate(part string) string {
-	switch {
-	case part[0] == '*':
-		return ".*"
-	case part == "?":
-		return "."
-	case part[0] == '[' && len(part) > 1:
-		return strings.Replace(part, "[!", "[^", 1)
+var (
+	// setOrLiteral matches a set such as [a-z] or [!x]. In a rule, any other bracket or backslash stands for itself.
+	setOrLiteral = regexp.MustCompile(`\[[^][\\]+\]|[][\\]`)
+	// leadingDash matches the start of a set such as [-.], which package pattern would take for a range.
+	leadingDash = regexp.MustCompile(`^(\[[!^]?)-`)
+)
+
+func compileGlob(glob string) (*regexp.Regexp, error) {
+	escaped := setOrLiteral.ReplaceAllStringFunc(glob, func(part string) string {
+		if len(part) == 1 {
+			return `\` + part
+		}
+		set := leadingDash.ReplaceAllString(part, `$1\-`)
+		if _, err := pattern.Regexp(set, 0); err != nil {
+			return "?" // a doubtful set, such as [a-z-.], hides too much rather than too little
+		}
+		return set
+	})
+	expression, err := pattern.Regexp(escaped, pattern.EntireString|pattern.NoGlobCase)
+	if err != nil {
+		return nil, err
 	}
-	return regexp.QuoteMeta(part)
+	return regexp.Compile(expression)
 }
 
 // resolveLinks rewrites the literal directories that start a rule as the kernel

@@ -12,3 +12,31 @@ func TestHides(t *testing.T) {
 		}
 	}
 }
+
+func TestHidesOddNames(t *testing.T) {
+	for _, c := range []struct {
+		rule, name string
+		want       bool
+	}{
+		{"prod[-.]db", "prod.db", true},
+		{"prod[-.]db", "prod_db", false},
+		{"prod[a-z-.]db", "prod-db", true},
+		{"db[!0-9]", "DBx", true},
+		{"db[!0-9]", "db7", false},
+		{"db[^-0]", "db-", false},
+		{"[prod*", "[prod] db", true},
+		{"[[a]]*", "[a] db", true},
+		{"[]*]", "[]db]", true},
+		{"[prod]", "[PROD]", true},
+		{`corp\*`, `corp\ada`, true},
+		{`*\`, `corp\`, true},
+		{`[a\b]?`, `[a\b]1`, true},
+		{"a*z", "a/b\n/z", true},
+		{"@(a|b)*", "@(a|b) 1", true},
+		{"É?", "éß", true},
+	} {
+		if matches(c.rule, []string{c.name}, "") != c.want {
+			t.Errorf("%q on %q: want %v", c.rule, c.name, c.want)
+		}
+	}
+}
