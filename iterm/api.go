@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"termpilot/internal/poll"
 	"termpilot/iterm/internal/api"
 	"termpilot/terminal"
 )
@@ -19,25 +20,25 @@ import (
 const (
 	// requestsAtOnce is how many requests one call may have in flight. iTerm2 serves them on the thread that draws its windows.
 	requestsAtOnce = 8
-	// closeLimit is for a session that has been closed to leave the list. A tmux pane does so only when tmux has answered.
+	// closeLimit is how long a session that has been closed may stay in the list. A tmux pane stays until tmux has answered.
 	closeLimit = time.Second
 )
 
-// An apiRoad reaches iTerm2 through one connection to its API.
-type apiRoad struct {
+// An apiTransport reaches iTerm2 through one connection to its API.
+type apiTransport struct {
 	conn *api.Conn
 	// ttys maps each session in the last list to its tty, which never changes and costs a request to learn.
 	ttys atomic.Pointer[map[string]string]
 }
 
-func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
-	d, err := r.desktop(ctx)
+func (t *apiTransport) list(ctx context.Context) ([]terminal.Info, error) {
+	d, err := t.desktop(ctx)
 	if err != nil {
 		return nil, err
 	}
 	sessions := d.sessions
 	var known map[string]string
-	if last := r.ttys.Load(); last != nil {
+	if last := t.ttys.Load(); last != nil {
 		known = *last
 	}
 	infos := make([]terminal.Info, len(sessions))
@@ -47,7 +48,7 @@ func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
 		asking.Go(func() (err error) {
 			v := api.Variables{TTY: known[s.ID]}
 			if v.TTY == "" {
-				v, err = r.conn.Variables(ctx, s.ID)
+				v, err = t.conn.Variables(ctx, s.ID)
 			}
 			if errors.Is(err, terminal.ErrGone) { // it has just closed
 				return nil
@@ -64,7 +65,7 @@ func (r *apiRoad) list(ctx context.Context) ([]terminal.Info, error) {
 	for i, s := range sessions {
 		ttys[s.ID] = infos[i].TTY
 	}
-	r.ttys.Store(&ttys)
+	t.ttys.Store(&ttys)
 	return slices.DeleteFunc(infos, func(info terminal.Info) bool { return info.ID == "" }), nil
 }
 
@@ -83,9 +84,9 @@ type desktop struct {
 	api.Focus
 }
 
-func (r *apiRoad) desktop(ctx context.Context) (d desktop, err error) {
-	if d.sessions, err = r.conn.Sessions(ctx); err == nil {
-		d.Focus, err = r.conn.Focus(ctx)
+func (t *apiTransport) desktop(ctx context.Context) (d desktop, err error) {
+	if d.sessions, err = t.conn.Sessions(ctx); err == nil {
+		d.Focus, err = t.conn.Focus(ctx)
 	}
 	return d, err
 }
@@ -101,8 +102,8 @@ func (d desktop) session(id string) (api.Session, bool) {
 	return d.find(func(s api.Session) bool { return s.ID == id })
 }
 
-func (r *apiRoad) read(ctx context.Context, sessions []string, row int64) (texts []terminal.Text, err error) {
-	d, err := r.desktop(ctx)
+func (t *apiTransport) read(ctx context.Context, sessions []string, row int64) (texts []terminal.Text, err error) {
+	d, err := t.desktop(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (r *apiRoad) read(ctx context.Context, sessions []string, row int64) (texts
 		if !listed {
 			continue
 		}
-		text, err := r.readSession(ctx, s, row)
+		text, err := t.readSession(ctx, s, row)
 		if errors.Is(err, terminal.ErrGone) {
 			continue
 		} else if err != nil {
@@ -125,30 +126,30 @@ func (r *apiRoad) read(ctx context.Context, sessions []string, row int64) (texts
 	return texts, nil
 }
 
-func (r *apiRoad) readSession(ctx context.Context, s api.Session, row int64) (terminal.Text, error) {
-	text, err := readFromRow(ctx, r.conn, s.ID, row)
+func (t *apiTransport) readSession(ctx context.Context, s api.Session, row int64) (terminal.Text, error) {
+	text, err := readFromRow(ctx, t.conn, s.ID, row)
 	if err != nil {
 		return text, err
 	}
 	// These come second, so that a full-screen program that has just started is not taken for new output.
-	v, err := r.conn.Variables(ctx, s.ID)
+	v, err := t.conn.Variables(ctx, s.ID)
 	text.Info, text.Columns, text.Alternate = infoOf(s, v), v.Columns, v.Alternate
 	text.CursorKeys = v.Alternate || v.Keypad // iTerm2 does not tell that mode, but programs set it along with these
 	return text, err
 }
 
-func (r *apiRoad) send(ctx context.Context, session, keys string) error {
-	switch v, err := r.conn.Variables(ctx, session); {
+func (t *apiTransport) send(ctx context.Context, session, keys string) error {
+	switch v, err := t.conn.Variables(ctx, session); {
 	case err != nil:
 		return terminal.Unsent(err)
 	case v.TmuxRole == "gateway":
 		return terminal.Unsent(errGateway)
 	}
-	return r.conn.Type(context.WithoutCancel(ctx), session, keys) // the caller must learn whether it happened
+	return t.conn.Type(context.WithoutCancel(ctx), session, keys) // the caller must learn whether it happened
 }
 
-func (r *apiRoad) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
-	before, err := r.desktop(ctx)
+func (t *apiTransport) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+	before, err := t.desktop(ctx)
 	if err != nil {
 		return "", terminal.Unsent(err)
 	}
@@ -157,15 +158,15 @@ func (r *apiRoad) open(ctx context.Context, spec terminal.Spec) (session string,
 	ctx = context.WithoutCancel(ctx) // the caller must learn of a session that has been made
 	switch {
 	case spec.Placement == terminal.Window:
-		session, err = r.conn.NewTab(ctx, "", profile)
+		session, err = t.conn.NewTab(ctx, "", profile)
 	case !found:
 		return "", terminal.ErrGone
 	case near.Window == "":
 		return "", errors.New("that session is buried, so it has no window to open anything in")
 	case spec.Placement == terminal.Tab:
-		session, err = r.conn.NewTab(ctx, near.Window, profile)
+		session, err = t.conn.NewTab(ctx, near.Window, profile)
 	default:
-		session, err = r.conn.Split(ctx, near.ID, spec.Placement == terminal.SplitDown, profile)
+		session, err = t.conn.Split(ctx, near.ID, spec.Placement == terminal.SplitDown, profile)
 	}
 	if err != nil {
 		return "", err
@@ -173,31 +174,32 @@ func (r *apiRoad) open(ctx context.Context, spec terminal.Spec) (session string,
 
 	// The session is of use even if it cannot be given the focus, or made to give it back.
 	if spec.Focus {
-		_ = r.conn.Select(ctx, session, api.Selection{Pane: true, Tab: true, Window: true, App: true})
+		_ = t.conn.Select(ctx, session, api.Selection{Pane: true, Tab: true, Window: true, App: true})
 	} else {
-		_ = r.giveFocusBack(ctx, before, session)
+		_ = t.giveFocusBack(ctx, before, session)
 	}
 	return session, nil
 }
 
 // giveFocusBack selects again whichever pane, tab and window a new session has taken the place of.
-func (r *apiRoad) giveFocusBack(ctx context.Context, before desktop, session string) error {
-	now, err := r.desktop(ctx)
+func (t *apiTransport) giveFocusBack(ctx context.Context, before desktop, session string) error {
+	now, err := t.desktop(ctx)
 	made, found := now.session(session)
 	if err != nil || !found {
 		return err
 	}
 	reselect := func(wasTaken bool, level api.Selection, wasSelected func(api.Session) bool) error {
 		if s, found := before.find(wasSelected); wasTaken && found {
-			return r.conn.Select(ctx, s.ID, level)
+			return t.conn.Select(ctx, s.ID, level)
 		}
 		return nil
 	}
+	tookTab := slices.Contains(now.Tabs, made.Tab) && !slices.Contains(before.Tabs, made.Tab)
 	return errors.Join(
 		reselect(slices.Contains(now.Panes, made.ID), api.Selection{Pane: true}, func(s api.Session) bool {
 			return s.Tab == made.Tab && slices.Contains(before.Panes, s.ID)
 		}),
-		reselect(slices.Contains(now.Tabs, made.Tab) && !slices.Contains(before.Tabs, made.Tab), api.Selection{Tab: true}, func(s api.Session) bool {
+		reselect(tookTab, api.Selection{Tab: true}, func(s api.Session) bool {
 			return s.Window == made.Window && before.Shows(s)
 		}),
 		reselect(now.Window == made.Window && before.Window != made.Window, api.Selection{Window: true}, func(s api.Session) bool {
@@ -206,21 +208,17 @@ func (r *apiRoad) giveFocusBack(ctx context.Context, before desktop, session str
 	)
 }
 
-func (r *apiRoad) close(ctx context.Context, session string) error {
-	if err := r.conn.CloseSession(context.WithoutCancel(ctx), session); err != nil {
+func (t *apiTransport) close(ctx context.Context, session string) error {
+	if err := t.conn.CloseSession(context.WithoutCancel(ctx), session); err != nil {
 		return err
 	}
 	// iTerm2 reports success even where it has kept the session.
-	for start := time.Now(); r.isListed(ctx, session); time.Sleep(closeLimit / 10) {
-		if time.Since(start) > closeLimit {
-			return errKeptOpen
-		}
+	isGone, _ := poll.Until(context.WithoutCancel(ctx), closeLimit, poll.Every(closeLimit/10), func() bool {
+		sessions, _ := t.conn.Sessions(ctx) // iTerm2 may be set to quit with its last window
+		return !slices.ContainsFunc(sessions, func(s api.Session) bool { return s.ID == session })
+	})
+	if !isGone {
+		return errKeptOpen
 	}
 	return nil
-}
-
-func (r *apiRoad) isListed(ctx context.Context, session string) bool {
-	sessions, _ := r.conn.Sessions(ctx) // iTerm2 may be set to quit with its last window
-	_, listed := desktop{sessions: sessions}.session(session)
-	return listed
 }

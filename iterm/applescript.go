@@ -20,14 +20,14 @@ const (
 	readFields = infoFields + 7
 )
 
-// A scriptRoad reaches iTerm2 through AppleScript.
-type scriptRoad struct {
+// A scriptTransport reaches iTerm2 through AppleScript.
+type scriptTransport struct {
 	caller
 	tooLong tooLongList
 }
 
-func (r *scriptRoad) list(ctx context.Context) ([]terminal.Info, error) {
-	rows, err := r.call(ctx, scripts.List, eventLimit, listFields)
+func (t *scriptTransport) list(ctx context.Context) ([]terminal.Info, error) {
+	rows, err := t.call(ctx, scripts.List, eventLimit, listFields)
 	infos := make([]terminal.Info, len(rows))
 	for i, row := range rows {
 		infos[i] = parseInfo(row)
@@ -51,34 +51,35 @@ func number(field string) int {
 }
 
 // read always gives all of a session's text, or none.
-func (r *scriptRoad) read(ctx context.Context, sessions []string, _ int64) ([]terminal.Text, error) {
+func (t *scriptTransport) read(ctx context.Context, sessions []string, _ int64) ([]terminal.Text, error) {
 	var args []string
 	for _, session := range sessions {
-		args = append(args, session, wordIf(!r.tooLong.has(session), "text"))
+		args = append(args, session, wordIf(!t.tooLong.has(session), "text"))
 	}
 	limit := eventLimit
 	if len(sessions) > 1 {
 		limit *= 2
 	}
-	rows, err := r.call(ctx, scripts.Read, limit, readFields, args...)
+	rows, err := t.call(ctx, scripts.Read, limit, readFields, args...)
 	if errors.Is(err, errTooLong) && len(sessions) == 1 {
-		rows, err = r.call(ctx, scripts.Read, limit, readFields, sessions[0], "")
+		rows, err = t.call(ctx, scripts.Read, limit, readFields, sessions[0], "")
 	}
 	texts := make([]terminal.Text, len(rows))
 	for i, row := range rows {
-		texts[i] = r.parseText(row)
+		texts[i] = t.parseText(row)
 	}
 	return texts, err
 }
 
-func (r *scriptRoad) parseText(row []string) terminal.Text {
+func (t *scriptTransport) parseText(row []string) terminal.Text {
 	info := parseInfo(row)
-	columns, height, alternate, shown, wasRead, dump := number(row[6]), number(row[7]), row[8] == "1", row[10] == "1", row[11] == "1", row[12]
+	columns, height, dump := number(row[6]), number(row[7]), row[12]
+	alternate, shown, wasRead := row[8] == "1", row[10] == "1", row[11] == "1"
 	if info.MirrorsPID = number(row[9]); !shown {
 		info.Lag = hiddenLag
 	}
 	if !wasRead {
-		r.tooLong.add(row[0])
+		t.tooLong.add(row[0])
 		info.Gaps = fmt.Sprintf("Its text was not read: %v.", errTooLong)
 		return terminal.Text{Info: info, Columns: columns, Unreadable: errTooLong.Error()}
 	}
@@ -88,25 +89,26 @@ func (r *scriptRoad) parseText(row []string) terminal.Text {
 	return text
 }
 
-func (r *scriptRoad) send(ctx context.Context, session, keys string) error {
-	_, err := r.call(ctx, scripts.Write, eventLimit, 1, session, keys, "")
+func (t *scriptTransport) send(ctx context.Context, session, keys string) error {
+	_, err := t.call(ctx, scripts.Write, eventLimit, 1, session, keys, "")
 	return err
 }
 
-func (r *scriptRoad) sendAndRead(ctx context.Context, session, keys string) (text terminal.Text, read bool, err error) {
-	rows, err := r.call(ctx, scripts.Write, eventLimit, readFields, session, keys, "read")
+func (t *scriptTransport) sendAndRead(ctx context.Context, session, keys string) (text terminal.Text, read bool, err error) {
+	rows, err := t.call(ctx, scripts.Write, eventLimit, readFields, session, keys, "read")
 	if len(rows) != 1 {
 		return text, false, err
 	}
-	return r.parseText(rows[0]), true, nil
+	return t.parseText(rows[0]), true, nil
 }
 
-func (r *scriptRoad) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+func (t *scriptTransport) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
 	limit := eventLimit
 	if spec.Placement == terminal.Window {
 		limit = launchLimit
 	}
-	rows, err := r.call(ctx, scripts.Open, limit, 1, string(spec.Placement), SessionID(spec.Near), spec.Profile, plainName(spec.Name), wordIf(spec.Focus, "focus"))
+	args := []string{string(spec.Placement), SessionID(spec.Near), spec.Profile, plainName(spec.Name), wordIf(spec.Focus, "focus")}
+	rows, err := t.call(ctx, scripts.Open, limit, 1, args...)
 	if err != nil {
 		return "", err
 	}
@@ -116,8 +118,8 @@ func (r *scriptRoad) open(ctx context.Context, spec terminal.Spec) (session stri
 	return rows[0][0], nil
 }
 
-func (r *scriptRoad) close(ctx context.Context, session string) error {
-	rows, err := r.call(ctx, scripts.Close, eventLimit, 1, session)
+func (t *scriptTransport) close(ctx context.Context, session string) error {
+	rows, err := t.call(ctx, scripts.Close, eventLimit, 1, session)
 	if err == nil && (len(rows) != 1 || rows[0][0] != "closed") {
 		return errKeptOpen
 	}
@@ -125,8 +127,8 @@ func (r *scriptRoad) close(ctx context.Context, session string) error {
 }
 
 // cookie returns what opens one connection to the API. It fails with [errNoCookie] if other scripts can be expected to work.
-func (r *scriptRoad) cookie(ctx context.Context) (cookie, key string, err error) {
-	rows, err := r.call(ctx, scripts.Cookie, eventLimit, 1)
+func (t *scriptTransport) cookie(ctx context.Context) (cookie, key string, err error) {
+	rows, err := t.call(ctx, scripts.Cookie, eventLimit, 1)
 	if _, unexplained := errors.AsType[*ScriptError](err); err != nil && !unexplained {
 		return "", "", err
 	}

@@ -1,13 +1,13 @@
 // Package iterm is the backend for iTerm2 sessions.
 //
-// There are two roads to the same sessions, under the same ids. iTerm2's WebSocket API (api.go) is
+// There are two transports, which reach the same sessions under the same ids. iTerm2's WebSocket API (api.go) is
 // quick and can read part of a scrollback, but is off unless the person has turned it on.
 // AppleScript (applescript.go) always works, at the price of a process for each call. Every call takes the API if it can.
 package iterm
 
 import "strings"
 
-// This file alone is built for Windows too, where the backend is only named.
+// Only this file is built for Windows too, where the backend does not work but can still be named.
 
 // Name is the backend's name.
 const Name = "iterm"

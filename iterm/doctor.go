@@ -12,13 +12,13 @@ import (
 	"termpilot/terminal"
 )
 
-// Detail implements [terminal.Detailer].
+// Detail says which transport is in use and why, for `termpilot doctor`.
 func (b *Backend) Detail(ctx context.Context) string {
-	r, err := b.link.connect(ctx)
+	t, err := b.link.connect(ctx)
 	if err != nil {
 		return fmt.Sprintf("by AppleScript, since %v", err)
 	}
-	return "by iTerm2's API, protocol " + r.conn.Protocol
+	return "by iTerm2's API, protocol " + t.conn.Protocol
 }
 
 // ByAppleScript returns a backend for the same sessions that never uses the API.
@@ -31,16 +31,16 @@ func (b *Backend) ByAppleScript() *Backend {
 // UsesAPI reports whether the API is connected.
 func (b *Backend) UsesAPI() bool { return b.link.current() != nil }
 
-// CompareRoads reads a session that is at rest by both roads, and fails unless they agree. Its error holds none of the text.
-func (b *Backend) CompareRoads(ctx context.Context, id string) (lines int, err error) {
-	r, err := b.link.connect(ctx)
+// CompareTransports reads an idle session by both transports, and fails unless they agree. Its error holds none of the text.
+func (b *Backend) CompareTransports(ctx context.Context, id string) (lines int, err error) {
+	t, err := b.link.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
-	read := func(by road) (terminal.Text, error) { return onlyText(by.read(ctx, []string{SessionID(id)}, 0)) }
+	read := func(by transport) (terminal.Text, error) { return onlyText(by.read(ctx, []string{SessionID(id)}, 0)) }
 	// A prompt may still be drawing, or hold a clock.
 	for range maxTries {
-		byAPI, apiErr := read(r)
+		byAPI, apiErr := read(t)
 		byScript, scriptErr := read(b.scripts)
 		if err := errors.Join(apiErr, scriptErr); err != nil {
 			return 0, err
@@ -53,7 +53,7 @@ func (b *Backend) CompareRoads(ctx context.Context, id string) (lines int, err e
 }
 
 func compare(byAPI, byScript terminal.Text) error {
-	// The roads may show a tab as itself or as spaces.
+	// The transports may show a tab as itself or as spaces.
 	sameWords := func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
 	var differs string
 	switch {

@@ -76,7 +76,7 @@ func explain(script scripts.Script, err error) error {
 	return describe(script, err)
 }
 
-// describe never says that nothing was typed: an earlier script of the same call may have typed.
+// describe puts a script's failure into words. It never says that nothing was typed: an earlier script of the same call may have typed.
 func describe(script scripts.Script, err error) error {
 	caution := ""
 	if script.Acts {

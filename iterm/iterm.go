@@ -18,8 +18,8 @@ import (
 // hiddenLag is how old the text of a session that is not on show may be. iTerm2 3.7 renews it once a second.
 const hiddenLag = 1100 * time.Millisecond
 
-// A road is one way to reach iTerm2. Its methods are those of [Backend], but take iTerm2's own session ids.
-type road interface {
+// A transport is one way to reach iTerm2. Its methods are those of [Backend], but take iTerm2's own session ids.
+type transport interface {
 	list(ctx context.Context) ([]terminal.Info, error)
 	// read leaves out the sessions that have gone. It may start above row.
 	read(ctx context.Context, sessions []string, row int64) ([]terminal.Text, error)
@@ -42,13 +42,13 @@ type Options struct {
 
 // Backend is the person's iTerm2.
 type Backend struct {
-	scripts *scriptRoad
+	scripts *scriptTransport
 	link    *link
 }
 
 // New returns a backend. It does no I/O.
 func New(o Options) *Backend {
-	scripts := &scriptRoad{caller: caller{run: o.Run}}
+	scripts := &scriptTransport{caller: caller{run: o.Run}}
 	if o.Dir != "" {
 		scripts.gate, scripts.tooLong = gate{filepath.Join(o.Dir, "permission.lock")}, tooLongList{filepath.Join(o.Dir, "too-long")}
 	}
@@ -84,15 +84,17 @@ const (
 	acts      effect = true
 )
 
-// travel does some work by the best road. If the API's connection turns out to have
-// ended, it starts again once, unless that could make something happen twice.
-func (b *Backend) travel(ctx context.Context, e effect, work func(road) error) error {
+// withTransport does some work through the API if that can be used, and otherwise through AppleScript. If the API's
+// connection turns out to have ended, it starts again once, unless that could make something happen twice.
+func (b *Backend) withTransport(ctx context.Context, e effect, work func(transport) error) error {
 	for tries := 1; ; tries++ {
-		r, err := b.road(ctx)
-		if err != nil {
+		t, err := b.link.connect(ctx)
+		if _, unavailable := errors.AsType[noAPI](err); unavailable {
+			return work(b.scripts)
+		} else if err != nil {
 			return terminal.Unsent(err)
 		}
-		err = work(r)
+		err = work(t)
 		harmless := e == onlyReads || errors.Is(err, terminal.ErrUnsent)
 		switch {
 		case errors.Is(err, api.ErrDropped) && harmless && tries == 1:
@@ -104,18 +106,10 @@ func (b *Backend) travel(ctx context.Context, e effect, work func(road) error) e
 	}
 }
 
-func (b *Backend) road(ctx context.Context) (road, error) {
-	r, err := b.link.connect(ctx)
-	if _, unavailable := errors.AsType[noAPI](err); unavailable {
-		return b.scripts, nil
-	}
-	return r, err
-}
-
 // List implements [terminal.Backend].
 func (b *Backend) List(ctx context.Context) (infos []terminal.Info, err error) {
-	err = b.travel(ctx, onlyReads, func(r road) (err error) {
-		infos, err = r.list(ctx)
+	err = b.withTransport(ctx, onlyReads, func(t transport) (err error) {
+		infos, err = t.list(ctx)
 		return err
 	})
 	return infos, err
@@ -151,8 +145,8 @@ func (b *Backend) read(ctx context.Context, ids []string, row int64) (texts []te
 	for i, id := range ids {
 		sessions[i] = SessionID(id)
 	}
-	err = b.travel(ctx, onlyReads, func(r road) (err error) {
-		texts, err = r.read(ctx, sessions, row)
+	err = b.withTransport(ctx, onlyReads, func(t transport) (err error) {
+		texts, err = t.read(ctx, sessions, row)
 		return err
 	})
 	return texts, err
@@ -160,14 +154,14 @@ func (b *Backend) read(ctx context.Context, ids []string, row int64) (texts []te
 
 // Send implements [terminal.Backend].
 func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error {
-	return goneIfAbsent(b.travel(ctx, acts, func(r road) error { return r.send(ctx, SessionID(id), in.Data) }))
+	return goneIfAbsent(b.withTransport(ctx, acts, func(t transport) error { return t.send(ctx, SessionID(id), in.Data) }))
 }
 
-// SendAndRead implements [terminal.Echoer]. Only by AppleScript is there anything to save.
+// SendAndRead implements [terminal.Echoer]. By AppleScript it saves a process; by the API it only sends.
 func (b *Backend) SendAndRead(ctx context.Context, id string, in terminal.Input) (text terminal.Text, read bool, err error) {
-	err = b.travel(ctx, acts, func(r road) (err error) {
-		if r != road(b.scripts) {
-			return r.send(ctx, SessionID(id), in.Data)
+	err = b.withTransport(ctx, acts, func(t transport) (err error) {
+		if t != transport(b.scripts) {
+			return t.send(ctx, SessionID(id), in.Data)
 		}
 		text, read, err = b.scripts.sendAndRead(ctx, SessionID(id), in.Data)
 		return err
@@ -177,8 +171,8 @@ func (b *Backend) SendAndRead(ctx context.Context, id string, in terminal.Input)
 
 // Open implements [terminal.Backend].
 func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
-	err = b.travel(ctx, acts, func(r road) error {
-		session, err := r.open(ctx, spec)
+	err = b.withTransport(ctx, acts, func(t transport) error {
+		session, err := t.open(ctx, spec)
 		if err == nil {
 			info.ID = ID(session)
 		}
@@ -189,13 +183,13 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (info terminal.I
 
 // Close implements [terminal.Backend].
 func (b *Backend) Close(ctx context.Context, id string) error {
-	return goneIfAbsent(b.travel(ctx, acts, func(r road) error { return r.close(ctx, SessionID(id)) }))
+	return goneIfAbsent(b.withTransport(ctx, acts, func(t transport) error { return t.close(ctx, SessionID(id)) }))
 }
 
 // Listen implements [terminal.Notifier].
 func (b *Backend) Listen(id string) terminal.Listener {
-	if r := b.link.current(); r != nil {
-		return r.conn.Listen(SessionID(id))
+	if t := b.link.current(); t != nil {
+		return t.conn.Listen(SessionID(id))
 	}
 	return terminal.Deaf{}
 }

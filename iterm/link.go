@@ -25,17 +25,18 @@ func DefaultSocket() string {
 type noAPI struct{ error }
 
 var (
-	errAPIOff     = noAPI{errors.New("iTerm2's API is off. It is much faster: turn it on in iTerm2's Settings > General > Magic > Enable Python API")}
+	errAPIOff = noAPI{errors.New("iTerm2's API is off. It is much faster: " +
+		"turn it on in iTerm2's Settings > General > Magic > Enable Python API")}
 	errAPIAvoided = noAPI{errors.New("iterm_api is false in the settings")}
 )
 
 // A link keeps a process's one connection to the API.
 type link struct {
 	options Options
-	scripts *scriptRoad // issues the cookie
+	scripts *scriptTransport // issues the cookie
 
 	connecting singleflight.Group
-	road       atomic.Pointer[apiRoad]
+	transport  atomic.Pointer[apiTransport]
 	refusal    atomic.Pointer[refusal]
 }
 
@@ -45,41 +46,41 @@ type refusal struct {
 	why        noAPI
 }
 
-// current returns the road if it is connected, and otherwise nil.
-func (l *link) current() *apiRoad {
-	if r := l.road.Load(); r != nil && r.conn.Alive() {
-		return r
+// current returns the transport if it is connected, and otherwise nil.
+func (l *link) current() *apiTransport {
+	if t := l.transport.Load(); t != nil && t.conn.Alive() {
+		return t
 	}
 	return nil
 }
 
-// connect returns the road, having connected if need be. Any error but a [noAPI] is one that AppleScript would meet too.
-func (l *link) connect(ctx context.Context) (*apiRoad, error) {
+// connect returns the API's transport, having connected if need be. Any error but a [noAPI] is one that AppleScript would meet too.
+func (l *link) connect(ctx context.Context) (*apiTransport, error) {
 	if l.options.Run == nil {
 		return nil, errAPIOff
 	}
 	if l.options.UseAPI != nil && !l.options.UseAPI() {
-		if r := l.road.Swap(nil); r != nil {
-			r.conn.Close()
+		if t := l.transport.Swap(nil); t != nil {
+			t.conn.Close()
 		}
 		return nil, errAPIAvoided
 	}
-	if r := l.current(); r != nil {
-		return r, nil
+	if t := l.current(); t != nil {
+		return t, nil
 	}
 	// All callers share one attempt, so none of them may cancel it.
 	attempt := l.connecting.DoChan("", func() (any, error) { return l.dial(context.WithoutCancel(ctx)) })
 	select {
 	case result := <-attempt:
-		return result.Val.(*apiRoad), result.Err
+		return result.Val.(*apiTransport), result.Err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-func (l *link) dial(ctx context.Context) (*apiRoad, error) {
-	if r := l.current(); r != nil { // another attempt has only just ended
-		return r, nil
+func (l *link) dial(ctx context.Context) (*apiTransport, error) {
+	if t := l.current(); t != nil { // another attempt has only just ended
+		return t, nil
 	}
 	socket, err := os.Stat(l.options.Socket)
 	if err != nil {
@@ -99,9 +100,9 @@ func (l *link) dial(ctx context.Context) (*apiRoad, error) {
 	conn, err := api.Connect(ctx, dialled, cookie, key)
 	switch {
 	case err == nil:
-		r := &apiRoad{conn: conn}
-		l.road.Store(r)
-		return r, nil
+		t := &apiTransport{conn: conn}
+		l.transport.Store(t)
+		return t, nil
 	case noCookie != nil && !errors.Is(noCookie, errNoCookie):
 		return nil, noCookie
 	case noCookie == nil && errors.Is(err, api.ErrRefused):

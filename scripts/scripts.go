@@ -6,7 +6,7 @@
 // plain nouns are iTerm2's own terms.
 package scripts
 
-import _ "embed" // for the scripts
+import "embed"
 
 // A Script is a complete AppleScript program.
 type Script struct {
@@ -26,37 +26,29 @@ const (
 	NotCreated = 9006 // iTerm2 made no session
 )
 
-var (
-	//go:embed common.applescript
-	common string
-	//go:embed list.applescript
-	list string
-	//go:embed read.applescript
-	read string
-	//go:embed probe.applescript
-	probe string
-	//go:embed ping.applescript
-	ping string
-	//go:embed cookie.applescript
-	cookie string
-	//go:embed text.applescript
-	text string
-	//go:embed write.applescript
-	write string
-	//go:embed open.applescript
-	open string
-	//go:embed close.applescript
-	closeSession string
-)
+//go:embed *.applescript
+var files embed.FS
+
+// source returns the named files, followed by the handlers that all scripts share.
+func source(names ...string) (program string) {
+	for _, name := range append(names, "common") {
+		text, err := files.ReadFile(name + ".applescript")
+		if err != nil {
+			panic(err) // a mistake below, which any test would meet
+		}
+		program += string(text)
+	}
+	return program
+}
 
 // The scripts. Each file's first comment gives its arguments and its reply.
 var (
-	List   = Script{Name: "list", Source: list + common}
-	Read   = Script{Name: "read", Source: read + text + common}
-	Probe  = Script{Name: "probe", Source: probe + common}
-	Ping   = Script{Name: "ping", Source: ping + common}
-	Cookie = Script{Name: "cookie", Source: cookie + common}
-	Write  = Script{Name: "write", Source: write + text + common, Acts: true}
-	Open   = Script{Name: "open", Source: open + common, Acts: true}
-	Close  = Script{Name: "close", Source: closeSession + common, Acts: true}
+	List   = Script{Name: "list", Source: source("list")}
+	Read   = Script{Name: "read", Source: source("read", "text")}
+	Probe  = Script{Name: "probe", Source: source("probe")}
+	Ping   = Script{Name: "ping", Source: source("ping")}
+	Cookie = Script{Name: "cookie", Source: source("cookie")}
+	Write  = Script{Name: "write", Source: source("write", "text"), Acts: true}
+	Open   = Script{Name: "open", Source: source("open"), Acts: true}
+	Close  = Script{Name: "close", Source: source("close"), Acts: true}
 )

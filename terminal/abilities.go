@@ -113,12 +113,6 @@ type ShellChooser interface {
 	DefaultShell(ctx context.Context, spec Spec) string
 }
 
-// A Detailer has more to tell doctor than whether it works.
-type Detailer interface {
-	// Detail describes the backend's condition in a phrase.
-	Detail(ctx context.Context) string
-}
-
 // An Attacher lets a person use a terminal from their own.
 type Attacher interface {
 	// Attach links to a terminal, and gives it the size of the person's.

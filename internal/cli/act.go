@@ -28,11 +28,10 @@ func (a *app) open() *cobra.Command {
 					return exitError{exitUsage, fmt.Errorf("--env takes NAME=VALUE, not %q", entry)}
 				}
 			}
-			core, err := a.coreToAct(cmd.Context(), &r.Near)
-			if err != nil {
+			if err := a.expand(cmd.Context(), &r.Near, toAct); err != nil {
 				return err
 			}
-			t, err := core.Open(cmd.Context(), r)
+			t, err := a.core().Open(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -63,14 +62,10 @@ func (a *app) send() *cobra.Command {
 	r := control.SendRequest{MaxBytes: control.MaxBytes}
 	cmd := &cobra.Command{
 		Use: "send ID [TEXT]", Short: "Type into a terminal, and print what appears next",
-		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeID,
+		Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeID, PreRunE: a.readID(&r.Terminal, toAct),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Terminal, r.Text = args[0], r.Text+strings.Join(args[1:], " ")
-			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
-			if err != nil {
-				return err
-			}
-			p, err := core.Send(cmd.Context(), r)
+			r.Text += strings.Join(args[1:], " ")
+			p, err := a.core().Send(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -95,14 +90,10 @@ func (a *app) stop() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "stop ID", Short: "Stop a terminal's foreground job; exits 1 if it is still running",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Terminal, r.UpTo = args[0], control.Kill.If(force)
-			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
-			if err != nil {
-				return err
-			}
-			s, err := core.Stop(cmd.Context(), r)
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID, PreRunE: a.readID(&r.Terminal, toAct),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r.UpTo = control.Kill.If(force)
+			s, err := a.core().Stop(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
@@ -120,14 +111,10 @@ func (a *app) stop() *cobra.Command {
 func (a *app) close() *cobra.Command {
 	var r control.CloseRequest
 	cmd := &cobra.Command{
-		Use: "close ID", Short: "Close a terminal, its tab or its window", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Terminal = args[0]
-			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
-			if err != nil {
-				return err
-			}
-			closed, err := core.Close(cmd.Context(), r)
+		Use: "close ID", Short: "Close a terminal, its tab or its window",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID, PreRunE: a.readID(&r.Terminal, toAct),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			closed, err := a.core().Close(cmd.Context(), r)
 			if err != nil {
 				return err
 			}

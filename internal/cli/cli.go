@@ -101,6 +101,8 @@ func remark(note string) {
 
 func (a *app) root() *cobra.Command {
 	var tools, results string
+	// Each of these makes a call of the core, which starts with a sweep. The other commands need one of their own.
+	calls := []*cobra.Command{a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close()}
 	root := &cobra.Command{
 		Use:   "termpilot",
 		Short: "Let an AI agent use your real terminals",
@@ -109,7 +111,7 @@ func (a *app) root() *cobra.Command {
 		Version: a.version, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := a.prepare()
-			if err == nil && !cmd.Hidden { // a sweep may ask the host, which a hidden command starts
+			if err == nil && !slices.Contains(calls, cmd) && !cmd.Hidden { // a sweep may ask the host, which a hidden command starts
 				a.core().Sweep()
 			}
 			return err
@@ -125,9 +127,9 @@ func (a *app) root() *cobra.Command {
 	completeFlag(root, "results", resultForms)
 	completeFlag(root, "access", config.AccessNames)
 	completeFlag(root, "backends", backendNames)
-	root.AddCommand(a.list(), a.read(), a.search(), a.commands(), a.open(), a.run(), a.send(), a.stop(), a.close(),
-		a.attach(), a.shell(), a.share(), a.unshare(), a.log(), a.initCommand(), a.accessCommand(), a.hostCommand(), a.doctor(), a.install(), a.uninstall())
-	root.AddCommand(internalCommands()...)
+	root.AddCommand(slices.Concat(calls, internalCommands())...)
+	root.AddCommand(a.attach(), a.shell(), a.share(), a.unshare(), a.log(), a.initCommand(), a.accessCommand(), a.hostCommand(),
+		a.doctor(), a.install(), a.uninstall())
 	return root
 }
 
@@ -163,7 +165,7 @@ func (a *app) host() *host.Client {
 	return host.NewClient(a.home.Run(), func() []string { return []string{clients.RunnablePath(), "host", "serve", a.home.Run()} })
 }
 
-// core returns the core that a command uses.
+// core returns the controller that a command uses, which it makes on first use.
 func (a *app) core() *control.Controller {
 	if a.controller == nil {
 		a.controller = a.newCore()
@@ -185,18 +187,25 @@ func (a *app) coreWith(o control.Options) *control.Controller {
 	return control.New(o)
 }
 
-// coreToRead is core for a command that reads a terminal. It replaces a name, or the start of an id, with the whole id.
-func (a *app) coreToRead(ctx context.Context, ref *string) (core *control.Controller, err error) {
-	core = a.core()
-	*ref, err = core.Expand(ctx, *ref, false)
-	return core, err
+// An intent is what a command will do with a terminal. To act on one by its name, every backend must have answered.
+type intent bool
+
+const toRead, toAct intent = false, true
+
+// expand replaces a terminal's name, or the start of its id, with the whole id.
+func (a *app) expand(ctx context.Context, ref *string, i intent) (err error) {
+	*ref, err = a.core().Expand(ctx, *ref, i == toAct)
+	return err
 }
 
-// coreToAct is coreToRead for a command that acts on the terminal.
-func (a *app) coreToAct(ctx context.Context, ref *string) (core *control.Controller, err error) {
-	core = a.core()
-	*ref, err = core.Expand(ctx, *ref, true)
-	return core, err
+// readID returns a PreRunE that sets id to the whole id of the terminal that the first argument names, if there is one.
+func (a *app) readID(id *string, i intent) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			*id = args[0]
+		}
+		return a.expand(cmd.Context(), id, i)
+	}
 }
 
 // print writes a result as JSON if that was asked for, and otherwise as text and a note.
@@ -224,7 +233,7 @@ func printJSON(result any) error {
 }
 
 func completeFlag(cmd *cobra.Command, flag string, words []string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // fails only for a flag that does not exist
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
 // completeID completes a command's first argument, or a flag, with the ids of terminals.

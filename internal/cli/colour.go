@@ -13,7 +13,8 @@ var (
 	// statusWord finds the second column of a table, or the first of doctor's lines.
 	statusWord = regexp.MustCompile(`(?m)^(\S* +)(idle|running|input|password|exited|unknown|ok|FAIL|warn|skip) `)
 	colours    = map[string]string{
-		"idle": "32", "ok": "32", "running": "34", "input": "33", "password": "35", "FAIL": "31", "warn": "33", "exited": "2", "unknown": "2", "skip": "2",
+		"idle": "32", "ok": "32", "running": "34", "input": "33", "password": "35", "FAIL": "31", "warn": "33",
+		"exited": "2", "unknown": "2", "skip": "2",
 	}
 )
 

@@ -64,7 +64,7 @@ func (a *app) install() *cobra.Command {
 	return cmd
 }
 
-// listClients prints the clients that are on this machine, and how each stands.
+// listClients prints the clients that are on this machine, and whether each has termpilot.
 func (a *app) listClients() error {
 	type found struct {
 		Name    string   `json:"name"`
@@ -86,7 +86,8 @@ func (a *app) listClients() error {
 		all, lines = append(all, f), append(lines, fmt.Sprintf("  %-15s %s", c.Name, standing))
 	}
 	if len(all) == 0 {
-		lines = []string{"Found no client. To set one up all the same, run `termpilot install NAME` with one of " + strings.Join(targets(), ", ") + "."}
+		names := strings.Join(targets(), ", ")
+		lines = []string{"Found no client. To set one up all the same, run `termpilot install NAME` with one of " + names + "."}
 	}
 	return a.print(map[string]any{"clients": all}, strings.Join(lines, "\n"), "")
 }
@@ -132,7 +133,8 @@ func (a *app) setUpCommand(verb, short string,
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", clients.DefaultName, "the entry's name")
-	cmd.Flags().StringVar(&editor, "editor", "", "for the extension: only this editor's command (default all of "+strings.Join(clients.Editors, ", ")+")")
+	cmd.Flags().StringVar(&editor, "editor", "",
+		"for the extension: only this editor's command (default all of "+strings.Join(clients.Editors, ", ")+")")
 	cmd.Flags().BoolVar(&dry, "print", false, "show what would be done, and change nothing")
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"termpilot/internal/control"
+	"termpilot/internal/poll"
 	"termpilot/internal/render"
 	"termpilot/iterm"
 	"termpilot/terminal"
@@ -30,12 +31,12 @@ func (a *app) list() *cobra.Command {
 				lines := append([]string{strings.TrimSpace("no terminals. " + listing.Note)}, render.Reasons(listing.Backends)...)
 				return a.print(listing, "", strings.Join(lines, "\n  "))
 			}
-			broken := slices.DeleteFunc(slices.Clone(listing.Backends), func(b control.BackendStatus) bool { return terminal.Absent(b.Err) })
-			note := strings.Join(render.Reasons(broken), "\n  ")
+			isAbsent := func(b control.BackendStatus) bool { return terminal.Absent(b.Err) }
+			note := strings.Join(render.Reasons(slices.DeleteFunc(slices.Clone(listing.Backends), isAbsent)), "\n  ")
 			for _, t := range listing.Terminals {
 				note = control.WithMaskedNote(note, t.Redacted)
 			}
-			return a.print(listing, colour(strings.TrimSpace(render.Table(listing))), note)
+			return a.print(listing, colour(render.Table(listing)), note)
 		},
 	}
 	cmd.Flags().StringVar(&backend, "backend", "", "list only this backend's")
@@ -49,19 +50,15 @@ func (a *app) read() *cobra.Command {
 		follow bool
 	)
 	cmd := &cobra.Command{
-		Use: "read ID", Short: "Print a terminal's text", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Terminal = args[0]
-			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
-			if err != nil {
-				return err
-			}
-			reading, err := core.Read(cmd.Context(), r)
+		Use: "read ID", Short: "Print a terminal's text",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeID, PreRunE: a.readID(&r.Terminal, toRead),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			reading, err := a.core().Read(cmd.Context(), r)
 			switch {
 			case err != nil:
 				return err
 			case follow:
-				return a.follow(cmd.Context(), core, reading, r.Match)
+				return a.follow(cmd.Context(), reading, r.Match)
 			}
 			return a.print(reading, reading.Text, reading.Note)
 		},
@@ -79,7 +76,7 @@ func (a *app) read() *cobra.Command {
 }
 
 // follow prints a reading, and all that comes after it.
-func (a *app) follow(ctx context.Context, core *control.Controller, r control.Reading, match string) (err error) {
+func (a *app) follow(ctx context.Context, r control.Reading, match string) (err error) {
 	interval := 100 * time.Millisecond
 	if terminal.BackendOf(r.Terminal) == iterm.Name {
 		interval = time.Second // each read holds up iTerm2's interface
@@ -103,12 +100,10 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 			break
 		}
 		if !r.Truncated {
-			select {
-			case <-ctx.Done():
-			case <-time.After(interval):
-			}
+			_ = poll.Sleep(ctx, interval) // if ctx has ended, the read says so
 		}
-		if r, err = core.Read(ctx, control.ReadRequest{Terminal: r.Terminal, Since: r.Cursor, Match: match, MaxBytes: control.MaxBytes}); err != nil {
+		next := control.ReadRequest{Terminal: r.Terminal, Since: r.Cursor, Match: match, MaxBytes: control.MaxBytes}
+		if r, err = a.core().Read(ctx, next); err != nil {
 			break
 		}
 	}
@@ -121,21 +116,17 @@ func (a *app) follow(ctx context.Context, core *control.Controller, r control.Re
 func (a *app) commands() *cobra.Command {
 	var r control.CommandsRequest
 	cmd := &cobra.Command{
-		Use: "commands [ID]", Short: "List the latest commands, yours and the agents'", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeID,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r.Terminal = strings.Join(args, "")
-			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
-			if err != nil {
-				return err
-			}
-			found, err := core.Commands(cmd.Context(), r)
+		Use: "commands [ID]", Short: "List the latest commands, yours and the agents'",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeID, PreRunE: a.readID(&r.Terminal, toRead),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			found, err := a.core().Commands(cmd.Context(), r)
 			if err != nil {
 				return err
 			}
 			if len(found.Commands) == 0 {
 				return a.print(found, "", strings.TrimSpace("no commands. "+found.Note))
 			}
-			return a.print(found, strings.TrimSpace(render.CommandTable(found)), found.Note)
+			return a.print(found, render.CommandTable(found), found.Note)
 		},
 	}
 	cmd.Flags().BoolVar(&r.Failed, "failed", false, "only those that failed")
@@ -149,11 +140,10 @@ func (a *app) search() *cobra.Command {
 		Use: "search PATTERN", Short: "Find lines in the terminals' text; exits 1 if there are none", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Pattern = args[0]
-			core, err := a.coreToRead(cmd.Context(), &r.Terminal)
-			if err != nil {
+			if err := a.expand(cmd.Context(), &r.Terminal, toRead); err != nil {
 				return exitError{exitUsage, err}
 			}
-			found, err := core.Search(cmd.Context(), r)
+			found, err := a.core().Search(cmd.Context(), r)
 			if err != nil {
 				return exitError{exitUsage, err} // as grep does, since 1 means no match
 			}

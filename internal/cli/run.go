@@ -36,20 +36,19 @@ func (a *app) run() *cobra.Command {
 			if cmd.Flags().Changed("isolate") {
 				r.Isolate = &isolate
 			}
-			core, err := a.coreToAct(cmd.Context(), &r.Terminal)
-			if err != nil {
+			if err := a.expand(cmd.Context(), &r.Terminal, toAct); err != nil {
 				return exitError{exitCannotRun, err}
 			}
 			var gathered strings.Builder
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a reader that leaves would end this process before it closes the terminal
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a closed stdout would kill us before we close the terminal
 			stdout := &stoppingWriter{stop: cancel}
 			r.Feed = &control.Feed{To: stdout, Live: true}
 			if a.json {
 				r.Feed = &control.Feed{To: &gathered}
 			}
-			p, err := runToEnd(ctx, core, r, cmp.Or(seconds, math.MaxInt32))
+			p, err := runToEnd(ctx, a.core(), r, cmp.Or(seconds, math.MaxInt32))
 			if errors.Is(stdout.err, syscall.EPIPE) {
 				return exitError{128 + int(syscall.SIGPIPE), nil}
 			}
@@ -72,7 +71,8 @@ func (a *app) run() *cobra.Command {
 			case p.Status == control.Done, p.Status == control.Exited, p.Status == control.Unknown:
 				status = exitCannotRun
 			case p.Closed:
-				p.Note = fmt.Sprintf("the command had not ended (%s), and its terminal was closed; for one that needs input, use open and run --in", p.Status)
+				p.Note = fmt.Sprintf("the command had not ended (%s), and its terminal was closed; "+
+					"for one that needs input, use open and run --in", p.Status)
 			}
 			if p.Closed && p.OmittedCursor != "" {
 				p.OmittedCursor, p.Note = "", "some of the output was cut; to keep all of it, redirect it to a file"
@@ -88,12 +88,13 @@ func (a *app) run() *cobra.Command {
 	f.StringVar(&r.Until, "until", "", "return as soon as the output matches this")
 	f.Float64Var(&seconds, "wait", 0, "give up waiting after this many seconds; 0 is never")
 	f.BoolVar(&r.AssumeShell, "assume-shell", false, "assume that a shell's prompt is showing, as behind ssh or docker exec")
-	f.BoolVar(&isolate, "isolate", false, "run it in a subshell; by default that is done only to keep exit or set -e from ending a terminal of yours")
+	f.BoolVar(&isolate, "isolate", false,
+		"run it in a subshell; by default that is done only to keep exit or set -e from ending a terminal of yours")
 	_ = cmd.RegisterFlagCompletionFunc("in", a.completeID)
 	return cmd
 }
 
-// A stoppingWriter writes to stdout. If that fails it calls stop, and keeps the error from whoever is writing.
+// A stoppingWriter writes to stdout. If that fails, it notes the error and calls stop, but does not return the error.
 type stoppingWriter struct {
 	stop func()
 	err  error

@@ -66,5 +66,6 @@ func (a *app) serve(ctx context.Context, tools, results string) error {
 	if isTTY(os.Stdin) {
 		remark("serving MCP on stdio, for a client to use. For the commands, see `termpilot --help`.")
 	}
-	return mcpserver.Serve(ctx, core, mcpserver.Options{Set: set, Version: a.version, TextOnly: results == textResults}, os.Stdin, os.Stdout)
+	options := mcpserver.Options{Set: set, Version: a.version, TextOnly: results == textResults}
+	return mcpserver.Serve(ctx, core, options, os.Stdin, os.Stdout)
 }

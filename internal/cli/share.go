@@ -48,7 +48,7 @@ func (a *app) unshare() *cobra.Command {
 	}
 }
 
-// choose saves a choice for the terminal in args, if there is one. format says what it means for some ids.
+// choose shares or unshares the terminal that args name, or else this one. format is the message to print, and takes the ids.
 func (a *app) choose(ctx context.Context, args []string, choice control.Sharing, format string) error {
 	ref := strings.Join(args, "")
 	if len(args) > 0 && strings.TrimSpace(ref) == "" { // as from a variable that was not set

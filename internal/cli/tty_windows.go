@@ -4,21 +4,23 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"termpilot/internal/poll"
 	"time"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/term"
+
+	"termpilot/internal/poll"
 )
 
 // takesEscapes reports whether f is a console that acts on escape sequences, having asked it to.
 func takesEscapes(f *os.File) bool {
 	var mode uint32
 	console := windows.Handle(f.Fd())
-	return windows.GetConsoleMode(console, &mode) == nil && windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+	return windows.GetConsoleMode(console, &mode) == nil &&
+		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
 
-// sizeChanges returns a channel that gets a value whenever our console's size changes, until ctx ends. No signal tells of that, so it looks.
+// sizeChanges returns a channel that tells of each change in our console's size, until ctx ends. Windows sends no signal, so it polls.
 func sizeChanges(ctx context.Context) <-chan struct{} {
 	const interval = 200 * time.Millisecond
 	size := func() [2]int {

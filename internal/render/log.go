@@ -28,7 +28,8 @@ func (t *LogTable) Rows(entries []audit.Entry) string {
 		case e.Outcome != "ok":
 			what += fact("  (%s)", e.Detail)
 		}
-		rows = append(rows, [6]string{e.Time.Local().Format(time.Stamp), fmt.Sprintf("%.24s", e.Client), e.Action, fmt.Sprintf("%.48s", e.Terminal), e.Outcome, what})
+		client, id := fmt.Sprintf("%.24s", e.Client), fmt.Sprintf("%.48s", e.Terminal)
+		rows = append(rows, [6]string{e.Time.Local().Format(time.Stamp), client, e.Action, id, e.Outcome, what})
 	}
 	for y := range rows {
 		for i := range t.widths {

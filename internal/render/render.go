@@ -17,13 +17,7 @@ import (
 
 // facts joins the parts that are not empty.
 func facts(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, ", ")
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // fact formats value, unless it is its type's zero.
@@ -59,7 +53,7 @@ var whiteSpace = strings.NewReplacer("\r\n", "⏎", "\r", "⏎", "\n", "⏎", "\
 // oneLine keeps a text that a program chose from breaking a table, driving the person's terminal, or looking other than it is.
 func oneLine(text string) string { return visible.Line(whiteSpace.Replace(text)) }
 
-// quoted is a fact with a text in quotation marks. %q would take an emoji apart.
+// quoted returns a name and then a text in quotation marks, or "" if the text is empty. %q would take an emoji apart.
 func quoted(name, text string) string {
 	return fact(name+` "%s"`, visible.Line(strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)))
 }
@@ -75,8 +69,7 @@ func extras(t control.Terminal) string {
 	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned), fact("shared %s", t.Shared),
 		quoted("session", t.Session), quoted("title", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("opened with %s", strings.Join(slices.Sorted(maps.Keys(t.Env)), " ")),
-		fact("shows %s", strings.Join(t.Shows, " ")),
-		fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
+		fact("shows %s", strings.Join(t.Shows, " ")), fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
 }
 
 // Listing gives a line to each terminal, and to each backend with something to report.
@@ -101,16 +94,23 @@ func Reasons(backends []control.BackendStatus) (lines []string) {
 	return lines
 }
 
-// Table is a listing in aligned columns, under a heading.
-func Table(l control.Listing) string {
+// table aligns some rows under a heading. Tabs separate their columns.
+func table(heading string, rows []string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "ID\tSTATE\tNAME\tJOB\tCWD\tNOTES")
-	for _, t := range l.Terminals {
-		fmt.Fprintf(w, "%s\t%s\t%.30s\t%.40s\t%s\t%s\n", t.ID, t.State, oneLine(t.Name), oneLine(t.Job), oneLine(t.Cwd), oneLine(extras(t)))
-	}
+	fmt.Fprint(w, heading, "\n", strings.Join(rows, "\n"))
 	_ = w.Flush() // a Builder cannot fail
-	return b.String()
+	return strings.TrimSpace(b.String())
+}
+
+// Table puts a listing in aligned columns.
+func Table(l control.Listing) string {
+	var rows []string
+	for _, t := range l.Terminals {
+		name, job, cwd := oneLine(t.Name), oneLine(t.Job), oneLine(t.Cwd)
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%.30s\t%.40s\t%s\t%s", t.ID, t.State, name, job, cwd, oneLine(extras(t))))
+	}
+	return table("ID\tSTATE\tNAME\tJOB\tCWD\tNOTES", rows)
 }
 
 func view(v output.View) string {
@@ -126,7 +126,8 @@ func view(v output.View) string {
 
 // Reading is the text, then its terminal, state and cursor.
 func Reading(r control.Reading) string {
-	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor, flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted), view(r.View))
+	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor,
+		flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted), view(r.View))
 	return withFooter(r.Text, r.Terminal+": "+footer, r.Note)
 }
 
@@ -140,8 +141,8 @@ func Progress(p control.Progress) string {
 		took = fmt.Sprint(*p.DurationMS, " ms")
 	}
 	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), took, fact("cwd %s", p.Cwd),
-		fact("command_id %s", p.CommandID),
-		fact("cursor %s", p.Cursor), fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
+		fact("command_id %s", p.CommandID), fact("cursor %s", p.Cursor),
+		fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
 		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted), view(p.View))
 	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
 }
@@ -155,7 +156,8 @@ func Matches(m control.Matches) string {
 	if len(blocks) == 0 {
 		blocks = append(blocks, "No matches.")
 	}
-	return strings.Join(blocks, "\n\n") + fact("\n[%s]", facts(flag("truncated", m.Truncated), fact("%d redacted", m.Redacted))) + fact("\n%s", m.Note)
+	footer := facts(flag("truncated", m.Truncated), fact("%d redacted", m.Redacted))
+	return strings.Join(blocks, "\n\n") + fact("\n[%s]", footer) + fact("\n%s", m.Note)
 }
 
 // Commands gives a line to each command.
@@ -171,20 +173,18 @@ func Commands(c control.Commands) string {
 	return strings.Join(lines, "\n") + fact("\n[%d redacted]", c.Redacted) + fact("\n%s", c.Note)
 }
 
-// CommandTable is a list of commands in aligned columns, under a heading.
-func CommandTable(c control.Commands) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "ID\tTERMINAL\tBY\tRESULT\tSTARTED\tTOOK\tCOMMAND")
-	for _, command := range c.Commands {
+// CommandTable puts a list of commands in aligned columns.
+func CommandTable(list control.Commands) string {
+	var rows []string
+	for _, c := range list.Commands {
 		var started string
-		if at, err := time.Parse(time.RFC3339, command.Started); err == nil {
+		if at, err := time.Parse(time.RFC3339, c.Started); err == nil {
 			started = at.Local().Format(time.Stamp)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%.80s\n", oneLine(command.ID), command.Terminal, command.By, outcome(command), started, duration(command), oneLine(command.Command))
+		cells := []string{oneLine(c.ID), c.Terminal, c.By, outcome(c), started, duration(c), fmt.Sprintf("%.80s", oneLine(c.Command))}
+		rows = append(rows, strings.Join(cells, "\t"))
 	}
-	_ = w.Flush() // a Builder cannot fail
-	return b.String()
+	return table("ID\tTERMINAL\tBY\tRESULT\tSTARTED\tTOOK\tCOMMAND", rows)
 }
 
 func outcome(c control.Command) string { return cmp.Or(code("exit %d", c.ExitCode), string(c.Status)) }

@@ -113,7 +113,7 @@ func (b *Backend) List(ctx context.Context) ([]terminal.Info, error) {
 	return infos, err
 }
 
-// Detail implements [terminal.Detailer].
+// Detail describes the backend's condition in a phrase, for `termpilot doctor`.
 func (b *Backend) Detail(ctx context.Context) string {
 	windows, _ := b.survey(ctx) // List reports the errors
 	var levels []string

@@ -6,19 +6,18 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"termpilot/procs"
 )
 
-// layouts are those of the package managers that keep each version in a directory of its own, and delete that after an upgrade.
+// layouts are those of Homebrew, mise and Scoop, which keep each version in a directory of its own and delete it after an upgrade.
 var layouts = []struct {
 	versioned *regexp.Regexp
 	stable    []string // the paths that lead to the current version, best first
 }{
-	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},                               // Homebrew
-	{regexp.MustCompile(`^(.*mise[^/]*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}}, // mise
-	{regexp.MustCompile(`^(.*\\apps\\termpilot)\\[^\\]+\\([^\\]+)$`), []string{`$1\current\$2`}},                                        // Scoop
+	{regexp.MustCompile(`^(.*)/(?:Cellar|Caskroom)/[^/]+/[^/]+/(?:.*/)?([^/]+)$`), []string{"$1/bin/$2"}},
+	{regexp.MustCompile(`^(.*mise[^/]*)/installs/([^/]+)/[^/]+/(.*/)?([^/]+)$`), []string{"$1/installs/$2/latest/$3$4", "$1/shims/$4"}},
+	{regexp.MustCompile(`^(.*\\apps\\termpilot)\\[^\\]+\\([^\\]+)$`), []string{`$1\current\$2`}},
 }
 
 // built matches where go run leaves a binary: its work directory, or its cache.
@@ -48,9 +47,10 @@ func OwnPath() (string, error) {
 func RunnablePath() string {
 	own, _ := os.Executable() // a path that cannot be found is passed over
 	stable, _ := OwnPath()
-	paths := []string{own, stable}
-	if i := slices.IndexFunc(paths, exists); i >= 0 {
-		return paths[i]
+	for _, path := range []string{own, stable} {
+		if exists(path) {
+			return path
+		}
 	}
 	return cmp.Or(procs.Executable(os.Getpid()), own)
 }

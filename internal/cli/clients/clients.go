@@ -94,14 +94,15 @@ var ErrUnchanged = errors.New("there was nothing to change")
 
 func doNothing(context.Context) error { return ErrUnchanged }
 
-// Install plans for the client to have an entry.
+// Install returns the change that adds an entry to the client's configuration, or updates it.
 func (c Client) Install(name string, e Entry) (Change, error) {
 	f, err := c.read()
 	if err != nil {
 		return Change{}, err
 	}
 	if old := f.entries[name]; old.NeedsPerson {
-		return Change{}, fmt.Errorf("%s would not load %q, since %w. Mend that in %s, which was left as it is", c.Name, name, old.Flaw, f.path)
+		const format = "%s would not load %q, since %w. Mend that in %s, which was left as it is"
+		return Change{}, fmt.Errorf(format, c.Name, name, old.Flaw, f.path)
 	}
 	e = c.toReplace(e, f.entries[name])
 	if c.editsItself {
@@ -125,7 +126,7 @@ func (c Client) Install(name string, e Entry) (Change, error) {
 	return change, nil
 }
 
-// Uninstall plans for the client to lack an entry.
+// Uninstall returns the change that removes an entry from the client's configuration.
 func (c Client) Uninstall(name string) (Change, error) {
 	f, err := c.read()
 	if err != nil {
@@ -140,7 +141,8 @@ func (c Client) Uninstall(name string) (Change, error) {
 		return Change{Summary: nothing, Preview: nothing, Apply: doNothing}, nil
 	}
 	edited, err := c.format.remove(f.text, name)
-	change := Change{Summary: fmt.Sprintf("Removed %s from %s.", name, f.path), Preview: fmt.Sprintf("Would remove %s from %s.", name, f.path)}
+	what := name + " from " + f.path + "."
+	change := Change{Summary: "Removed " + what, Preview: "Would remove " + what}
 	change.Apply = c.saver(f, edited, err, func(after map[string]Entry) bool {
 		_, still := after[name]
 		return !still && len(after) == len(f.entries)-1
@@ -152,7 +154,8 @@ func (c Client) Uninstall(name string) (Change, error) {
 func (c Client) saver(f file, edited []byte, failed error, meant func(map[string]Entry) bool) func(context.Context) error {
 	return func(context.Context) error {
 		if after, unreadable := c.format.entries(edited); failed != nil || unreadable != nil || !meant(after) {
-			return fmt.Errorf("%s writes its servers in a form that termpilot does not edit, and was left as it is; --print shows the entry", f.path)
+			return fmt.Errorf("%s writes its servers in a form that termpilot does not edit, and was left as it is; "+
+				"--print shows the entry", f.path)
 		}
 		if err := f.backUp(); err != nil {
 			return err

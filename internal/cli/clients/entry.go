@@ -17,7 +17,7 @@ type Entry struct {
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
-	// Passed lists variables of its own for Codex to pass on. Each is a name, or a table with one.
+	// Passed lists the variables that Codex is to pass on from its own environment. Each is a name, or a table that holds one.
 	Passed []any `json:"env_vars"`
 
 	// Flaw, if set, is why the client would not load the entry. NeedsPerson is set if installing again cannot mend that.
@@ -31,7 +31,8 @@ type Entry struct {
 func parseEntry(text []byte) (e Entry, keys map[string]any) {
 	_, _ = json.Unmarshal(text, &e), json.Unmarshal(text, &keys) // a value of the wrong type is left out of e
 	if args, _ := json.Marshal(keys["args"]); json.Unmarshal(args, new([]string)) != nil {
-		e.Flaw, e.Args = errors.New("its args are not a list of strings"), []string{fmt.Sprint(keys["args"])} // so that a flag in them is not overlooked
+		e.Flaw = errors.New("its args are not a list of strings")
+		e.Args = []string{fmt.Sprint(keys["args"])} // so that a flag in them is not overlooked
 	}
 	return e, keys
 }
@@ -106,7 +107,6 @@ func (c Client) toReplace(e, old Entry) Entry {
 			e.Passed = append(e.Passed, name)
 		case passesReferenced:
 			e.Env[name] = terminal.Reference(name)
-		default:
 		}
 	}
 	return e

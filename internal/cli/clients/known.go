@@ -53,10 +53,12 @@ var All = []Client{
 	},
 	{
 		Name: "claude-desktop", app: "Claude", passing: passesNone,
-		path:    func() string { return claudeDesktopFile(inUserConfig("Claude/claude_desktop_config.json")) },
-		format:  jsonFormat{servers: "mcpServers", strict: true, noMark: true},
-		next:    "Claude Desktop may undo a change that is made while it runs. If it is open, quit it, run this command again, and then open it.",
-		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, and may ask again after an upgrade; see " + inAutomation + ".",
+		path:   func() string { return claudeDesktopFile(inUserConfig("Claude/claude_desktop_config.json")) },
+		format: jsonFormat{servers: "mcpServers", strict: true, noMark: true},
+		next: "Claude Desktop may undo a change that is made while it runs. " +
+			"If it is open, quit it, run this command again, and then open it.",
+		Consent: "For iTerm2, macOS asks on first use, probably in the name of termpilot itself, " +
+			"and may ask again after an upgrade; see " + inAutomation + ".",
 	},
 	{
 		Name: "cursor", program: "cursor", app: "Cursor", passing: passesReferenced,
@@ -84,7 +86,7 @@ var All = []Client{
 }
 
 func inUserConfig(path string) string {
-	dir, _ := os.UserConfigDir() // without HOME, termpilot has not got this far
+	dir, _ := os.UserConfigDir() // it fails only without HOME, which has been checked
 	return filepath.Join(dir, path)
 }
 

@@ -34,13 +34,14 @@ func findProgram(name string) string {
 	return ""
 }
 
-// run names a command by its first words alone, since the rest may hold secrets.
+// run runs a client's command. An error quotes only its first words, since the rest may hold secrets.
 func run(ctx context.Context, command ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, programLimit)
 	defer cancel()
 	path := findProgram(command[0])
 	if path == "" {
-		return fmt.Errorf("the client's own `%s` command is needed for this, and was not found; install that or put it on your PATH, and try again", command[0])
+		return fmt.Errorf("the client's own `%s` command is needed for this, and was not found; "+
+			"install that or put it on your PATH, and try again", command[0])
 	}
 	if err := checkArguments(path, command[1:]); err != nil {
 		return err
@@ -97,12 +98,13 @@ func (c Client) installByProgram(f file, name string, e Entry) Change {
 }
 
 func (c Client) uninstallByProgram(name string, isThere bool) Change {
-	return Change{Summary: fmt.Sprintf("%s is no longer in %s.", name, c.Name), Preview: shell.Join(c.removal(name)), Apply: func(ctx context.Context) error {
+	remove := func(ctx context.Context) error {
 		if err := run(ctx, c.removal(name)...); isThere {
 			return err
 		}
-		return ErrUnchanged // removing what is not there is an error to it, but not to us
-	}}
+		return ErrUnchanged // the client fails to remove what is not there, which is no error to us
+	}
+	return Change{Summary: fmt.Sprintf("%s is no longer in %s.", name, c.Name), Preview: shell.Join(c.removal(name)), Apply: remove}
 }
 
 // Editors are the commands of the editors that take the extension.
@@ -125,13 +127,14 @@ func findEditors(named string) (paths []string, err error) {
 	return paths, nil
 }
 
-// InstallExtension plans for editors to have the extension.
+// InstallExtension returns the change that installs the extension in an editor or, with "", in all that are found.
 func InstallExtension(editor string) (Change, error) {
 	editors, err := findEditors(editor)
 	where := strings.Join(editors, ", ")
 	program, _ := OwnPath() // without it, the profile says to install again
 	return Change{
-		Summary: "Installed the extension with " + where + `. For agents to see all that happens in your own terminals there, run "Terminal: Select Default Profile" and choose termpilot.`,
+		Summary: "Installed the extension with " + where + `. For agents to see all that happens in your own terminals there, ` +
+			`run "Terminal: Select Default Profile" and choose termpilot.`,
 		Preview: "Would install " + extension.ID + " with " + where + ".",
 		Apply: func(ctx context.Context) error {
 			dir, err := os.MkdirTemp("", "termpilot")
@@ -154,7 +157,7 @@ func InstallExtension(editor string) (Change, error) {
 	}, err
 }
 
-// UninstallExtension plans for editors to lack the extension.
+// UninstallExtension returns the change that removes the extension from an editor or, with "", from all that are found.
 func UninstallExtension(editor string) (Change, error) {
 	editors, err := findEditors(editor)
 	where := strings.Join(editors, ", ")
@@ -164,7 +167,8 @@ func UninstallExtension(editor string) (Change, error) {
 		Apply: func(ctx context.Context) (err error) {
 			absent := 0
 			for _, path := range editors {
-				if failed := run(ctx, path, "--uninstall-extension", extension.ID); failed != nil && strings.Contains(failed.Error(), "not installed") {
+				failed := run(ctx, path, "--uninstall-extension", extension.ID)
+				if failed != nil && strings.Contains(failed.Error(), "not installed") {
 					absent++
 				} else {
 					err = errors.Join(err, failed)

@@ -121,10 +121,8 @@ func statements(text []byte) (all []statement) {
 			next = all[i+1].from
 		}
 		end := len(bytes.TrimRight(text[:next], " \t\r\n"))
-		all[i].to = next
-		if bytes.Contains(text[end:next], []byte("\n")) {
-			all[i].to = end + bytes.IndexByte(text[end:], '\n') + 1
-		}
+		restOfLine, _, _ := bytes.Cut(text[end:next], []byte("\n"))
+		all[i].to = min(end+len(restOfLine)+1, next)
 	}
 	return all
 }
@@ -172,8 +170,9 @@ func addToList(text []byte, table []string, key string, values []any) []byte {
 	if len(values) == 0 {
 		return text
 	}
+	path := slices.Concat(table, []string{key})
 	for _, s := range statements(text) {
-		if bracket := bytes.IndexByte(text[s.from:s.to], '['); !s.header && bracket >= 0 && s.isUnder(slices.Concat(table, []string{key})...) {
+		if bracket := bytes.IndexByte(text[s.from:s.to], '['); !s.header && bracket >= 0 && s.isUnder(path...) {
 			list, at := tomlValue(values), s.from+bracket+1
 			return slices.Concat(text[:at], []byte(list[1:len(list)-1]+", "), text[at:])
 		}
@@ -181,7 +180,7 @@ func addToList(text []byte, table []string, key string, values []any) []byte {
 	return putTOML(text, table, key, values)
 }
 
-// putEnv adds variables to the old ones of an entry, in the way that those are written: as an inline table, as dotted keys, or as a table of their own.
+// putEnv adds variables to an entry, written as its old ones are: as an inline table, as dotted keys, or as a table of their own.
 func putEnv(text []byte, table []string, old, added map[string]string) []byte {
 	env := slices.Concat(table, []string{"env"})
 	all := statements(text)

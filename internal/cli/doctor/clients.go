@@ -74,7 +74,7 @@ func checkEntry(ctx context.Context, entry clients.Entry) error {
 	return nil
 }
 
-// tryServing starts an entry's server with no input, so that it checks its flags and ends. An empty home keeps it from the person's terminals.
+// tryServing starts an entry's server with no input, so that it checks its flags and ends. It gets an empty home, and so no terminals.
 func tryServing(ctx context.Context, entry clients.Entry) error {
 	dir, err := os.MkdirTemp("", "termpilot")
 	if err != nil {

@@ -53,6 +53,12 @@ type exam struct {
 	tell   func(Check)
 }
 
+// A detailer is a backend that has more to tell than whether it works.
+type detailer interface {
+	// Detail describes the backend's condition in a phrase.
+	Detail(ctx context.Context) string
+}
+
 // A skip is the reason that a check does not apply.
 type skip struct{ error }
 
@@ -113,7 +119,7 @@ func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Ac
 	}
 }
 
-// openNew opens a terminal as an agent would. Call done once that has been closed.
+// openNew opens a terminal as an agent would. Call done after closing it.
 func (e *exam) openNew(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
 	t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
 	return t.ID, func() {}, err
@@ -157,7 +163,7 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 		return "", err
 	}
 	detail := fmt.Sprint(len(listing.Terminals), " terminals")
-	if more, ok := b.(terminal.Detailer); ok {
+	if more, ok := b.(detailer); ok {
 		detail += "; " + more.Detail(ctx)
 	}
 	return detail, nil
@@ -169,7 +175,8 @@ const greeting = "termpilot works"
 func (e *exam) run(ctx context.Context, id string) error {
 	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: greetCommand, WaitSeconds: 10})
 	if err == nil && (p.ExitCode == nil || *p.ExitCode != 0 || p.Output != greeting) {
-		return fmt.Errorf("a command gave status %s and %d bytes, not its own output and code 0; look at what your shell's hooks print", p.Status, len(p.Output))
+		return fmt.Errorf("a command gave status %s and %d bytes, not its own output and code 0; "+
+			"look at what your shell's hooks print", p.Status, len(p.Output))
 	}
 	return err
 }

@@ -26,25 +26,25 @@ func (e *exam) open(ctx context.Context, b terminal.Backend) (id string, done fu
 	return e.openNew(ctx, b)
 }
 
-// moreOfTerminal runs this system's own checks of a terminal that works. It compares iTerm2's two roads.
+// moreOfTerminal runs this system's own checks of a terminal that works. It compares what iTerm2's API and AppleScript read.
 func (e *exam) moreOfTerminal(ctx context.Context, name string, b terminal.Backend, id string) {
-	if roads, ok := b.(*iterm.Backend); ok && roads.UsesAPI() {
+	if app, ok := b.(*iterm.Backend); ok && app.UsesAPI() {
 		e.step(name, "compare", func() (string, error) {
-			lines, err := roads.CompareRoads(ctx, id)
+			lines, err := app.CompareTransports(ctx, id)
 			return fmt.Sprintf("the API and AppleScript gave the same %d lines", lines), err
 		})
 	}
 }
 
-// moreOfBackend runs this system's own checks of a backend. It tries the road that
-// iTerm2's API stands in for, since that is used again whenever the API is off.
+// moreOfBackend runs this system's own checks of a backend. If iTerm2's API is
+// in use, it tries AppleScript too, since that takes over whenever the API is off.
 func (e *exam) moreOfBackend(ctx context.Context, b terminal.Backend) {
-	roads, ok := b.(*iterm.Backend)
-	if !ok || !roads.UsesAPI() {
+	app, ok := b.(*iterm.Backend)
+	if !ok || !app.UsesAPI() {
 		return
 	}
 	usual, options := e.core, e.core.Options()
-	options.Backends = []terminal.Backend{roads.ByAppleScript()}
+	options.Backends = []terminal.Backend{app.ByAppleScript()}
 	e.core = control.New(options)
 	e.terminal(ctx, "iterm (script)", options.Backends[0])
 	e.core = usual

@@ -39,15 +39,17 @@ func (e *exam) wrap(ctx context.Context, id string) error {
 	case err != nil || p.Output == line:
 		return err
 	case strings.ReplaceAll(p.Output, "\n", "") == line:
-		return warning{errors.New("this Windows breaks a long line at the terminal's margin, so output may have line breaks of the console's making, " +
-			"and a secret that is split that way may not be masked; open terminals with more columns")}
+		return warning{errors.New("this Windows breaks a long line at the terminal's margin, " +
+			"so output may have line breaks of the console's making, and a secret that is split that way may not be masked; " +
+			"open terminals with more columns")}
 	}
 	return fmt.Errorf("a line of %d characters came back as %d bytes, with status %s", width, len(p.Output), p.Status)
 }
 
 // program checks that a program which the shell starts is in the terminal's job, where stopping and closing look for it.
 func (e *exam) program(ctx context.Context, id string) error {
-	if _, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: "cmd /d /c 'echo begun& set /p line='", Until: "^begun$", WaitSeconds: 10}); err != nil {
+	const readLine = "cmd /d /c 'echo begun& set /p line='"
+	if _, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: readLine, Until: "^begun$", WaitSeconds: 10}); err != nil {
 		return err
 	}
 	t, _, err := e.core.Describe(ctx, id, 1)
@@ -68,12 +70,14 @@ func checkHost(ctx context.Context, client *host.Client) (string, error) {
 	case err != nil:
 		return "", err
 	case status.MayEndWithClient:
-		return "", warning{errors.New("the host is in a job that it could not leave, so the terminals may end with the program that started it; " +
-			"if they do, run `termpilot host stop`, and then `termpilot open` in a window of your own before the client opens one")}
+		return "", warning{errors.New("the host is in a job that it could not leave, " +
+			"so the terminals may end with the program that started it; if they do, run `termpilot host stop`, " +
+			"and then `termpilot open` in a window of your own before the client opens one")}
 	case status.Terminals > 1:
 		return "it is in no job, and so outlives the program that started it", nil
 	}
-	return "it is in no job, but this check may have started it; to check a client, let that open the first terminal, and run doctor again", nil
+	return "it is in no job, but this check may have started it; " +
+		"to check a client, let that open the first terminal, and run doctor again", nil
 }
 
 // moreOfBackend has nothing to check here.

@@ -75,7 +75,8 @@ func Connect(ctx context.Context, dialled net.Conn, cookie, key string) (*Conn, 
 		header.Set("x-iterm2-key", key)
 	}
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return dialled, nil }}
-	options := websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}, HTTPHeader: header, Subprotocols: []string{"api.iterm2.com"}}
+	client := &http.Client{Transport: transport}
+	options := websocket.DialOptions{HTTPClient: client, HTTPHeader: header, Subprotocols: []string{"api.iterm2.com"}}
 
 	ctx, cancel := context.WithTimeout(ctx, replyLimit)
 	defer cancel()
@@ -95,7 +96,8 @@ func Connect(ctx context.Context, dialled net.Conn, cookie, key string) (*Conn, 
 	var major, minor int
 	if _, err := fmt.Sscanf(c.Protocol, "%d.%d", &major, &minor); err != nil || major < 1 || major == 1 && minor < oldestMinor {
 		_ = socket.CloseNow() // it is of no more use either way
-		return nil, fmt.Errorf("%w: its protocol is %.10q, and termpilot needs 1.%d, which came with iTerm2 3.5", ErrRefused, c.Protocol, oldestMinor)
+		return nil, fmt.Errorf("%w: its protocol is %.10q, and termpilot needs 1.%d, which came with iTerm2 3.5",
+			ErrRefused, c.Protocol, oldestMinor)
 	}
 	socket.SetReadLimit(maxMessageBytes)
 	go c.receive()
@@ -207,21 +209,15 @@ const (
 	notFound  = 1
 )
 
-// askSession is ask for the requests whose reply has the usual status.
+// askSession sends a request about one session, and turns the status in its reply into an error.
 func (c *Conn) askSession(ctx context.Context, kind wire.Field, body wire.Message) (wire.Reader, error) {
 	reply, err := c.ask(ctx, kind, body)
-	if err != nil {
+	switch status := reply.Int(statusField); {
+	case err != nil, status == succeeded:
 		return reply, err
+	case status == notFound:
+		return reply, terminal.Unsent(terminal.ErrGone)
+	default:
+		return reply, fmt.Errorf("iTerm2's API answered request %d with status %d", kind, status)
 	}
-	return reply, checkStatus(kind, reply.Int(statusField))
-}
-
-func checkStatus(kind wire.Field, status int64) error {
-	switch status {
-	case succeeded:
-		return nil
-	case notFound:
-		return terminal.Unsent(terminal.ErrGone)
-	}
-	return fmt.Errorf("iTerm2's API answered request %d with status %d", kind, status)
 }

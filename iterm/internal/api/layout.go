@@ -167,6 +167,7 @@ func created(reply wire.Reader, err error, noProfile int64, sessionField wire.Fi
 // CloseSession closes a session without asking the person.
 func (c *Conn) CloseSession(ctx context.Context, session string) error {
 	const sessionsField, sessionField, forceField = 2, 1, 4
-	_, err := c.askSession(ctx, closeRequest, wire.Message{}.Nest(sessionsField, wire.Message{}.Text(sessionField, session)).Bool(forceField, true))
+	sessions := wire.Message{}.Text(sessionField, session)
+	_, err := c.askSession(ctx, closeRequest, wire.Message{}.Nest(sessionsField, sessions).Bool(forceField, true))
 	return err
 }
