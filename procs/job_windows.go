@@ -62,7 +62,7 @@ func withAddress[T any](value *T, call func(address uintptr, size uint32)) {
 // Kill ends all the processes in the job.
 func (j Job) Kill() error { return windows.TerminateJobObject(windows.Handle(j), killedCode) }
 
-// Close is Kill, and then lets go of the job.
+// Close ends all the processes in the job, and releases its handle.
 func (j Job) Close() error { return errors.Join(j.Kill(), windows.CloseHandle(windows.Handle(j))) }
 
 var openJobObject = windows.NewLazySystemDLL("kernel32.dll").NewProc("OpenJobObjectW")
@@ -83,8 +83,8 @@ func jobMembers(first Process) map[int]bool {
 		assigned, listed uint32
 		pids             [mostMembers]uintptr
 	}
-	withAddress(&list, func(address uintptr, size uint32) {
-		_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, address, size, nil) // if there are too many, it still gives the first
+	withAddress(&list, func(address uintptr, size uint32) { // if there are too many, the query fails but still gives the first
+		_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, address, size, nil)
 	})
 	members := map[int]bool{}
 	for _, pid := range list.pids[:min(list.listed, mostMembers)] {

@@ -35,8 +35,8 @@ func (Native) All() []Process {
 	for i := range all {
 		byID[all[i].PID] = &all[i]
 	}
-	for i, p := range all {
-		if parent := byID[p.Parent]; parent == nil || parent.Started > p.Started { // an orphan keeps its parent's id, which may be another's by now
+	for i, p := range all { // an orphan keeps its parent's id, which may be another's by now
+		if parent := byID[p.Parent]; parent == nil || parent.Started > p.Started {
 			all[i].Parent = 0
 		}
 	}

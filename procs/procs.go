@@ -68,7 +68,7 @@ type System interface {
 	Print(device uint64, text string) error
 	// Kill sends a signal to a process group. Use [Snapshot.Signal], which checks the target first.
 	Kill(group int, sig syscall.Signal) error
-	// KillOne is Kill for one process.
+	// KillOne sends a signal to one process, with no check of the target.
 	KillOne(pid int, sig syscall.Signal) error
 	// Pause sleeps for less than a millisecond. Go's own timers round such a sleep up, which would slow a quick command by a third.
 	Pause(d time.Duration)
@@ -105,8 +105,10 @@ func (s *Snapshot) Ended(p Process) bool {
 	if now, found := s.Process(p.PID); found {
 		return p.Started != 0 && now.Started != p.Started
 	}
-	return p.PID > 0 && s.Readable() && len(s.where(func(q Process) bool { return q.PID == p.PID })) == 0
+	return p.PID > 0 && s.Readable() && !s.has(func(q Process) bool { return q.PID == p.PID })
 }
+
+func (s *Snapshot) has(match func(Process) bool) bool { return slices.ContainsFunc(s.all(), match) }
 
 // where returns the processes that satisfy match, oldest first.
 func (s *Snapshot) where(match func(Process) bool) []Process {
@@ -128,7 +130,7 @@ func (s *Snapshot) Members(group int) []Process {
 		return members
 	}
 	sharesWithShell := func(p Process) bool {
-		return len(s.where(func(sh Process) bool { return sh.Group == p.Group && sh.Dialect().Traits().NoJobControl })) > 0
+		return s.has(func(sh Process) bool { return sh.Group == p.Group && sh.Dialect().Traits().NoJobControl })
 	}
 	return s.withDescendants(s.where(func(p Process) bool { return p.PID == group && sharesWithShell(p) }))
 }
@@ -143,7 +145,7 @@ func (s *Snapshot) withDescendants(family []Process) []Process {
 
 // HasChildren reports whether the process pid has any.
 func (s *Snapshot) HasChildren(pid int) bool {
-	return pid != 0 && slices.ContainsFunc(s.all(), func(p Process) bool { return p.Parent == pid })
+	return pid != 0 && s.has(func(p Process) bool { return p.Parent == pid })
 }
 
 // maxDepth bounds walks along parent links, which a racing table could loop.

@@ -23,7 +23,8 @@ type Status struct {
 	Foreground detect.Process
 }
 
-// A JobTest reports whether a child of a shell with no job control is in the foreground. The process table cannot tell. If it is nil, every child is.
+// A JobTest reports whether a child of a shell with no job control is in the foreground, which the process table cannot tell.
+// With a nil JobTest, every child is.
 type JobTest func(shell, child Process) bool
 
 // Inspect returns the status of the tty at path. If pid is a process on that

@@ -3,10 +3,13 @@
 package procs
 
 import (
+	"context"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"termpilot/internal/poll"
 )
 
 // Device implements [System].
@@ -28,8 +31,8 @@ func (Native) LastOutput(device uint64) time.Time {
 
 // withTTY opens a tty without adopting it or waiting for it. It must never be
 // read: that would steal the person's keys.
-func withTTY(device uint64, use func(fd int) error) error {
-	fd, err := unix.Open(ttyPath(device), unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+func withTTY(device uint64, access int, use func(fd int) error) error {
+	fd, err := unix.Open(ttyPath(device), access|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
@@ -39,7 +42,7 @@ func withTTY(device uint64, use func(fd int) error) error {
 
 // Modes implements [System].
 func (Native) Modes(device uint64) (m Modes, ok bool) {
-	err := withTTY(device, func(fd int) error {
+	err := withTTY(device, unix.O_RDONLY, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err == nil {
 			m = Modes{
@@ -56,7 +59,7 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 
 // RestoreModes implements [System].
 func (Native) RestoreModes(device uint64) error {
-	return withTTY(device, func(fd int) error {
+	return withTTY(device, unix.O_RDONLY, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err != nil {
 			return err
@@ -70,13 +73,10 @@ func (Native) RestoreModes(device uint64) error {
 
 // Print implements [System]. It fails rather than wait for a tty whose output has been stopped.
 func (Native) Print(device uint64, text string) error {
-	fd, err := unix.Open(ttyPath(device), unix.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
+	return withTTY(device, unix.O_WRONLY, func(fd int) error {
+		_, err := unix.Write(fd, []byte(text))
 		return err
-	}
-	defer unix.Close(fd)
-	_, err = unix.Write(fd, []byte(text))
-	return err
+	})
 }
 
 // TTYOf returns the path and size of a process's tty, or "" if it has none.
@@ -85,7 +85,7 @@ func TTYOf(pid int) (path string, columns, rows int) {
 	if !ok || p.TTY == 0 {
 		return "", 0, 0
 	}
-	_ = withTTY(p.TTY, func(fd int) error { // its size stays unknown
+	_ = withTTY(p.TTY, unix.O_RDONLY, func(fd int) error { // its size stays unknown
 		size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ)
 		if err == nil {
 			columns, rows = int(size.Col), int(size.Row)
@@ -98,19 +98,16 @@ func TTYOf(pid int) (path string, columns, rows int) {
 // FlushInput implements [System]. A terminal may hold more input behind the
 // kernel's queue, so it goes on for as long as that queue refills.
 func (Native) FlushInput(device uint64) (found bool) {
-	const refillTime, mostRounds = 2 * time.Millisecond, 250
-	_ = withTTY(device, func(fd int) error { // at worst, Ctrl-C waits its turn
-		for range mostRounds {
+	const refillTime, limit = 2 * time.Millisecond, 500 * time.Millisecond
+	_ = withTTY(device, unix.O_RDONLY, func(fd int) error { // at worst, Ctrl-C waits its turn
+		_, err := poll.Until(context.Background(), limit, poll.Every(refillTime), func() bool {
 			if pending, err := unix.IoctlGetInt(fd, countInput); pending == 0 || err != nil {
-				return err
+				return true
 			}
 			found = true
-			if err := flushInput(fd); err != nil {
-				return err
-			}
-			time.Sleep(refillTime)
-		}
-		return nil
+			return flushInput(fd) != nil
+		})
+		return err
 	})
 	return found
 }

@@ -49,7 +49,7 @@ func (s loggedString) Format(f fmt.State, verb rune) {
 	}
 }
 
-// withoutQuotations is for text that has been formatted already. If a quotation has no proper end, all the rest is left out.
+// withoutQuotations empties each quotation in text that is formatted already. If one has no proper end, all the rest is left out.
 func withoutQuotations(text string) string {
 	start := strings.IndexByte(text, '"')
 	if start < 0 {

@@ -51,7 +51,7 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Cause: Say(format, args...)}
 }
 
-// Wrap is [fmt.Errorf] for a message that holds an [ID], or wraps an error that may.
+// Wrap adds context to an error with %w. Unlike [fmt.Errorf], it leaves any [ID] for the front end to spell.
 // The result has the code, effect and next steps of the error that it wraps.
 func Wrap(format string, args ...any) *Error {
 	e := New(Failed, format, args...)

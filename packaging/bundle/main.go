@@ -23,7 +23,7 @@ import (
 
 const (
 	bundleFile  = "termpilot.mcpb"
-	description = "Lets an AI agent read, run commands in and stop your real terminals, with true exit codes" // the registry allows 100 characters
+	description = "Lets an AI agent read, run commands in and stop your real terminals, with true exit codes" // at most 100 characters
 )
 
 //go:embed start.sh

@@ -20,7 +20,10 @@ import (
 
 const commandLimit = 5 * time.Second
 
-var errNoServer = problem.Wrap("a tmux server is %w", terminal.ErrNotRunning).Then(problem.Say("%s, which starts a private one", problem.Open))
+var errNoServer = problem.Wrap("a tmux server is %w", terminal.ErrNotRunning).
+	Then(problem.Say("%s, which starts a private one", problem.Open))
+
+var errNoReply = errors.New("the tmux server is not responding; the call may still take effect")
 
 // errHungUp does not show that the server has ended: a newer server does the same to an older client.
 var errHungUp = errors.New("the tmux server hung up; if it is still running, every tmux that termpilot can find is probably older than it")
@@ -37,7 +40,7 @@ type invocation struct {
 
 // run runs commands in one tmux client, and returns what they printed, even if one then failed.
 func (s server) run(ctx context.Context, with invocation, commands ...command) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, commandLimit, errors.New("the tmux server is not responding; the call may still take effect"))
+	ctx, cancel := context.WithTimeoutCause(ctx, commandLimit, errNoReply)
 	defer cancel()
 	program, err := s.program()
 	if err != nil {
@@ -78,7 +81,8 @@ func (s server) runWith(ctx context.Context, program string, with invocation, co
 	case strings.HasPrefix(message, "no server running"),
 		strings.HasPrefix(message, "error connecting") && strings.Contains(message, "No such file"):
 		return "", errNoServer
-	case strings.HasPrefix(message, "server exited"), strings.HasPrefix(message, "lost server"), strings.HasPrefix(message, "protocol version mismatch"):
+	case strings.HasPrefix(message, "server exited"), strings.HasPrefix(message, "lost server"),
+		strings.HasPrefix(message, "protocol version mismatch"):
 		return "", errHungUp
 	default:
 		return string(out), fmt.Errorf("tmux %s: %w: %.300s", commands[0][0], err, message)

@@ -5,7 +5,7 @@ package tmux
 
 import "strings"
 
-// This file alone is built for Windows too, where the backend is only named.
+// Only this file is built for Windows too, where the backend does not work but can still be named.
 
 // Name is the backend's name.
 const Name = "tmux"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/poll"
 	"termpilot/procs"
 	"termpilot/terminal"
 )
@@ -36,7 +37,8 @@ func (a address) explain(ctx context.Context, err error) error {
 	return fmt.Errorf("its tmux server (process %d) is running, but cannot be reached from here; check TMUX and TMUX_TMPDIR", a.pid)
 }
 
-// outcome is explain for commands that end with one from [address.ifThere]. It adds whether they can have acted.
+// outcome returns the error, if any, of commands that end with one from [address.ifThere], given
+// what they printed and how their client failed. It is [terminal.ErrUnsent] if they cannot have done anything.
 func (a address) outcome(ctx context.Context, out string, err error) error {
 	switch out {
 	case "gone\n":
@@ -58,12 +60,10 @@ func (a address) serverAnswers(ctx context.Context) bool {
 
 // serverEnds reports whether the pane's server has ended, or does so within endLimit.
 func (a address) serverEnds(ctx context.Context) bool {
-	for start := time.Now(); time.Since(start) < endLimit && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+	ended, _ := poll.Until(ctx, endLimit, poll.Every(10*time.Millisecond), func() bool {
 		table := procs.Take(procs.Native{})
 		p, found := table.Process(int(a.pid))
-		if found && !strings.HasPrefix(p.Name, "tmux") || table.Ended(procs.Process{PID: int(a.pid)}) {
-			return true
-		}
-	}
-	return false
+		return found && !strings.HasPrefix(p.Name, "tmux") || table.Ended(procs.Process{PID: int(a.pid)})
+	})
+	return ended
 }

@@ -17,8 +17,8 @@ import (
 // A new pane gets its environment from a script, which then becomes the shell. tmux's own
 // -e cannot take a variable away, and all of a command to tmux must fit in about 16 kB.
 
-// shellsName matches an entry of the environment whose name sh can set. That of a function exported by bash is not one.
-var shellsName = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+// shCanSet matches an entry of the environment whose name sh accepts, which that of a function exported by bash is not.
+var shCanSet = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
 // launchCommand returns the command that runs a launch script. If afresh is set, the script inherits only the variables
 // that describe its pane. The others are those of whichever termpilot process started the server, perhaps for another project.
@@ -31,7 +31,8 @@ func launchCommand(script string, afresh bool) command {
 	return command{"/bin/sh", "-c", keepPanesOwn, script}
 }
 
-// writeLaunchScript writes a script in dir that removes itself and starts the spec's shell. If afresh is set, it gives that this process's environment.
+// writeLaunchScript writes a script in dir that removes itself and starts the spec's shell.
+// If afresh is set, the script also exports this process's own environment.
 func writeLaunchScript(dir string, spec terminal.Spec, afresh bool) (path string, err error) {
 	env := slices.Concat(spec.Env, spec.ShellEnv)
 	if afresh {
@@ -40,7 +41,7 @@ func writeLaunchScript(dir string, spec terminal.Spec, afresh bool) (path string
 	script := "/bin/rm -f \"$0\"\n"
 	var unusual []string
 	for _, entry := range env {
-		if shellsName.MatchString(entry) { // "command" goes on past a variable that sh keeps for itself
+		if shCanSet.MatchString(entry) { // "command" goes on past a variable that sh keeps for itself
 			script += "command export " + shell.POSIX.Quote(entry) + " 2>/dev/null\n"
 		} else {
 			unusual = append(unusual, entry)

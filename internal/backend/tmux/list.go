@@ -66,7 +66,7 @@ func (s server) list(ctx context.Context) listing {
 
 // listAll asks all the servers.
 func (b *Backend) listAll(ctx context.Context) []listing {
-	servers := b.servers()
+	servers := append(b.theirServers(), b.private)
 	listings := make([]listing, len(servers))
 	var asking errgroup.Group
 	asking.SetLimit(serversAtOnce)

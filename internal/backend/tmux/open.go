@@ -66,7 +66,7 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (_ terminal.Info
 	// The pane starts in the client's directory. As an argument, that would be expanded as a format.
 	with := invocation{dir: spec.Dir, starts: s.ours}
 	out, err := s.run(ctx, with, commands...)
-	if (errors.Is(err, terminal.ErrNotRunning) || errors.Is(err, errHungUp)) && s.ours { // it was on its way out, having lost its last pane
+	if (errors.Is(err, terminal.ErrNotRunning) || errors.Is(err, errHungUp)) && s.ours { // it was exiting, having lost its last pane
 		out, err = s.run(ctx, with, commands...)
 	}
 	// If tmux has described the pane, it exists, even though one of the person's hooks may then have failed.
@@ -75,15 +75,16 @@ func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (_ terminal.Info
 	if garbled != nil {
 		return terminal.Info{}, cmp.Or(err, garbled)
 	}
-	if target := p.address(s).target(); spec.Focus {
-		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target}) // the pane is of use even if this fails
+	if target := p.address(s).target(); spec.Focus { // the pane is of use even if this fails
+		_, _ = s.run(ctx, invocation{}, command{"select-window", "-t", target}, command{"select-pane", "-t", target})
 	}
 	return p.info(s), nil
 }
 
 // creation returns the server for a new pane, the start of the command that makes it, and any commands that must follow that.
 func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (s server, create command, after []command, err error) {
-	newSession := command{"new-session", "-x", strconv.Itoa(cmp.Or(spec.Columns, terminal.UsualColumns)), "-y", strconv.Itoa(cmp.Or(spec.Rows, terminal.UsualRows))}
+	columns, rows := cmp.Or(spec.Columns, terminal.UsualColumns), cmp.Or(spec.Rows, terminal.UsualRows)
+	newSession := command{"new-session", "-x", strconv.Itoa(columns), "-y", strconv.Itoa(rows)}
 	if spec.Near == "" {
 		return b.private, newSession, nil, nil
 	}
@@ -96,11 +97,13 @@ func (b *Backend) creation(ctx context.Context, spec terminal.Spec) (s server, c
 	case terminal.Window:
 		// Nobody is attached to the new session, so the person's settings could have it destroyed at once.
 		name := "termpilot-" + strings.ToLower(rand.Text()[:5])
-		create, after = slices.Concat(newSession, command{"-s", name}), []command{{"set-option", "-t", "=" + name + ":", "destroy-unattached", "off"}}
+		create = slices.Concat(newSession, command{"-s", name})
+		after = []command{{"set-option", "-t", "=" + name + ":", "destroy-unattached", "off"}}
 	case terminal.Tab:
 		create = command{"new-window", "-t", p["session_id"] + ":"}
 	default:
-		create = command{"split-window", map[terminal.Placement]string{terminal.SplitRight: "-h", terminal.SplitDown: "-v"}[spec.Placement], "-t", near.target()}
+		direction := map[terminal.Placement]string{terminal.SplitRight: "-h", terminal.SplitDown: "-v"}[spec.Placement]
+		create = command{"split-window", direction, "-t", near.target()}
 		if p["window_zoomed_flag"] == "1" { // keep it so
 			create = append(create, "-Z")
 		}
@@ -114,7 +117,7 @@ func (b *Backend) DefaultShell(ctx context.Context, spec terminal.Spec) string {
 	if err != nil || near.server.ours {
 		return ""
 	}
-	out, _ := near.server.run(ctx, invocation{}, command{"display-message", "-p", "-t", near.target(), "#{default-shell}"}) // Open will say what is wrong
+	out, _ := near.server.run(ctx, invocation{}, command{"display-message", "-p", "-t", near.target(), "#{default-shell}"}) // Open will fail too
 	return strings.TrimSpace(out)
 }
 
@@ -130,5 +133,5 @@ func (b *Backend) preparePrivate(ctx context.Context, s server) error {
 	if !b.isTemporary() {
 		return nil
 	}
-	return b.keeper.start(s)
+	return b.watchdog.start(s)
 }

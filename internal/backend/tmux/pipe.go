@@ -18,12 +18,12 @@ import (
 // A pipe brings a pane's output to this process, through tmux's pipe-pane.
 //
 // termpilot never tells tmux to close it, since by then the person may have put a pipe of their own in its place.
-// Instead the script at its far end waits on a second FIFO, the lifeline, and ends as soon as this process lets go
+// Instead the script at its other end waits on a second FIFO, the lifeline, and ends as soon as this process lets go
 // of that, which it also does by dying. Because of -I tmux notices that at once, and not only at the pane's next output.
 type pipe struct {
 	dir      string   // holds the FIFOs, until the script has opened them
 	output   *os.File // reads as ended once the script has let go of the pane
-	keeper   *os.File // keeps output from reading as ended before the script has opened it
+	holdOpen *os.File // writes nothing to output, but keeps it from reading as ended before the script has opened it
 	lifeline *os.File
 }
 
@@ -66,7 +66,7 @@ func newPipe(parent string) (_ *pipe, err error) {
 		return f
 	}
 	err = cmp.Or(syscall.Mkfifo(filepath.Join(p.dir, "output"), 0o600), syscall.Mkfifo(filepath.Join(p.dir, "lifeline"), 0o600))
-	p.keeper = open("output", os.O_RDWR)
+	p.holdOpen = open("output", os.O_RDWR)
 	p.output = open("output", os.O_RDONLY)
 	p.lifeline = open("lifeline", os.O_RDWR)
 	if err != nil {
@@ -80,14 +80,15 @@ func newPipe(parent string) (_ *pipe, err error) {
 func (p *pipe) opening(a address, relay []string) command {
 	// tmux expands the script as a format, and as strftime does. "##[" would not lose a "#".
 	escape := strings.NewReplacer("#", "##''", "%", "%%").Replace
-	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), copier(relay)))))
+	script := fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), copier(relay))
+	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(script)))
 	describe := fmt.Sprintf("display-message -p -t %s %s", a.target(), quote(paneFormat))
 	return command{"if-shell", "-F", "-t", a.target(), a.isThere("pane_dead", "pane_pipe"), open + " ; " + describe}
 }
 
-// connected is for when the script is known to have opened both FIFOs. It may be called again.
+// connected deletes the FIFOs' names, once the script is known to have opened both. It may be called again.
 func (p *pipe) connected() {
-	_ = p.keeper.Close()
+	_ = p.holdOpen.Close()
 	_ = os.RemoveAll(p.dir) // it holds nothing
 }
 

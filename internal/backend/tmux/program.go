@@ -46,8 +46,8 @@ func (s server) ownProgram() string {
 	return ""
 }
 
-// changeProgram is for a server that has hung up on the tmux at failed. It reports whether the server
-// refuses that one, and so has run nothing, and answers another. That other is used from then on.
+// changeProgram looks for another tmux after the server has hung up on the one at failed. It reports whether the server
+// refuses that one, and so has run nothing, but answers another. The one that it answers is used from then on.
 func (s server) changeProgram(ctx context.Context, failed string) bool {
 	for _, path := range slices.Concat([]string{failed, s.ownProgram()}, terminal.FindPrograms("tmux")) {
 		if _, err := s.runWith(ctx, path, invocation{}, command{"display-message", "-p", ""}); err == nil {

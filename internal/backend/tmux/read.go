@@ -81,7 +81,8 @@ func (b *Backend) text(a address, c capture) terminal.Text {
 // withoutDeathNotice returns the dump without the row that tmux adds when it keeps a pane whose shell has ended.
 func (c capture) withoutDeathNotice() string {
 	lastRow := strings.LastIndexByte(strings.TrimSuffix(c.dump, "\n"), '\n') + 1
-	if c.pane["pane_dead"] == "1" && (c.pane[hasDeathNotice] == "1" && !c.unreaped() || strings.HasPrefix(c.dump[lastRow:], "Pane is dead")) {
+	hasNotice := c.pane[hasDeathNotice] == "1" && !c.unreaped() || strings.HasPrefix(c.dump[lastRow:], "Pane is dead")
+	if c.pane["pane_dead"] == "1" && hasNotice {
 		return c.dump[:lastRow] + "\n"
 	}
 	return c.dump

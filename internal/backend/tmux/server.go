@@ -29,17 +29,12 @@ type server struct {
 // a pane has the same one in every termpilot process, whichever socket that was told of.
 const theirLetter = "u"
 
-func theirServer(socket string) server { return server{letter: theirLetter, socket: socket} }
-
 // socketDir returns the directory in which tmux puts the sockets that -L names.
 func socketDir() string {
 	return filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), fmt.Sprint("tmux-", os.Getuid()))
 }
 
-// servers returns the person's servers, and then the private one.
-func (b *Backend) servers() []server { return append(b.theirServers(), b.private) }
-
-// theirServers returns the one that TMUX names, the default one, and the others in tmux's directory.
+// theirServers returns the person's servers: the one that TMUX names, the default one, and the others in tmux's directory.
 func (b *Backend) theirServers() (servers []server) {
 	if b.isTemporary() {
 		return nil
@@ -55,8 +50,9 @@ func (b *Backend) theirServers() (servers []server) {
 	seen := []fs.FileInfo{private}
 	for _, socket := range sockets {
 		file, err := os.Stat(socket)
-		if err == nil && file.Mode().Type() == fs.ModeSocket && !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(file, other) }) {
-			seen, servers = append(seen, file), append(servers, theirServer(socket))
+		isSame := func(other fs.FileInfo) bool { return os.SameFile(file, other) }
+		if err == nil && file.Mode().Type() == fs.ModeSocket && !slices.ContainsFunc(seen, isSame) {
+			seen, servers = append(seen, file), append(servers, server{letter: theirLetter, socket: socket})
 		}
 	}
 	if len(servers) < 2 {
@@ -112,7 +108,7 @@ func (b *Backend) findServer(ctx context.Context, a address) server {
 	return a.server
 }
 
-// explain names one of the person's servers in an error that says more than that it is absent.
+// explain adds the socket's name to an error from one of the person's servers, unless that server is just not running.
 func (s server) explain(err error) error {
 	if err == nil || s.ours || terminal.Absent(err) {
 		return err

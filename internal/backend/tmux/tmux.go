@@ -19,10 +19,10 @@ type Backend struct {
 	// Relay, if set, is a program and its arguments, which run [Relay] on standard input and output.
 	Relay []string
 
-	private server
-	keeper  *keeper  // set if the private one is the only one, and ends with this process
-	dir     string   // for the private one's socket, and for pipes
-	found   sync.Map // the person's servers that have answered, by process id
+	private  server
+	watchdog *watchdog // set if the private server is the only one, and ends with this process
+	dir      string    // for the private server's socket, and for pipes
+	found    sync.Map  // the person's servers that have answered, by process id
 
 	mu         sync.Mutex
 	recordings map[string]*recording // the latest of each pane, by its id
@@ -90,13 +90,15 @@ func (a address) typing(bracket bool) []command {
 	paste = fmt.Sprintf("if-shell -F '#{m/r:^(next-)?(3\\.([7-9]|[1-9][0-9])|[4-9]\\.),#{version}}' '%s -S' '%s'", paste, paste)
 	discard := "delete-buffer -b " + buffer + " ; "
 	if bracket {
-		paste = fmt.Sprintf("if-shell -F -t %s '#{pane_in_mode}' %s %s", a.target(), quote(discard+"display-message -p scrolling"), quote(paste))
+		refuse := discard + "display-message -p scrolling"
+		paste = fmt.Sprintf("if-shell -F -t %s '#{pane_in_mode}' %s %s", a.target(), quote(refuse), quote(paste))
 	}
 	return []command{{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, discard, true)}
 }
 
 // errScrolling stands in for a paste that would arrive as typed lines: in copy mode, tmux does not know that the program wants brackets.
-var errScrolling = terminal.Unsent(problem.New(problem.Busy, "the person is scrolling in the pane, so tmux cannot tell whether its program takes several lines as one paste").
+var errScrolling = terminal.Unsent(problem.New(problem.Busy,
+	"the person is scrolling in the pane, so tmux cannot tell whether its program takes several lines as one paste").
 	Then(problem.Say("pass %s if it does", problem.Argument("paste")), problem.Say("send one line at a time")))
 
 // Close implements [terminal.Backend].

@@ -35,7 +35,7 @@ var joiningScripts = []*unicode.RangeTable{
 // Line returns text on one line, with escapes such as \n and \u202e.
 func Line(text string) string { return escape(text, spell) }
 
-// Lines is Line for a text whose line feeds and tabs are to stay.
+// Lines returns text with escapes such as \r and \u202e, but keeps its line feeds and tabs.
 func Lines(text string) string {
 	return escape(text, func(char string) string {
 		if char == "\n" || char == "\t" {

@@ -98,14 +98,13 @@ func parse(path string, text []byte) (Settings, error) {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fail(line, fmt.Sprintf("unknown key %q; the keys are access, hide, show, redact, max_wait_seconds, shell_history and iterm_api",
-			strings.Join(unknown.Errors[0].Key(), ".")))
+		const keys = "access, hide, show, redact, max_wait_seconds, shell_history and iterm_api"
+		return fail(line, fmt.Sprintf("unknown key %q; the keys are %s", strings.Join(unknown.Errors[0].Key(), "."), keys))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
 		cause, _, _ := strings.Cut(strings.TrimPrefix(bad.Error(), "toml: "), " into struct field")
-		return fail(line, cause+
-			`; settings look like access = "read", hide = ["prod*"], redact = true and max_wait_seconds = 50`)
+		return fail(line, cause+`; settings look like access = "read", hide = ["prod*"], redact = true and max_wait_seconds = 50`)
 	}
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", path, err)

@@ -54,7 +54,8 @@ func CheckPrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	security, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION|windows.DACL_SECURITY_INFORMATION)
+	const ownerAndList = windows.OWNER_SECURITY_INFORMATION | windows.DACL_SECURITY_INFORMATION
+	security, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, ownerAndList)
 	if err != nil {
 		return fmt.Errorf("cannot read the permissions of %s: %w", dir, err)
 	}
@@ -84,7 +85,8 @@ func admitsOthers(list *windows.ACL) bool {
 
 // isTrusted reports whether an account is the user's, or one that could reach the user's files anyway.
 func isTrusted(id *windows.SID) bool {
-	return account.IsMine(id) || id != nil && (id.IsWellKnown(windows.WinLocalSystemSid) || id.IsWellKnown(windows.WinBuiltinAdministratorsSid))
+	return account.IsMine(id) ||
+		id != nil && (id.IsWellKnown(windows.WinLocalSystemSid) || id.IsWellKnown(windows.WinBuiltinAdministratorsSid))
 }
 
 // IsSystemDir reports whether dir is where an app with a window starts its servers, which is no place to work in.

@@ -7,12 +7,14 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"termpilot/internal/poll"
 )
 
 // ErrLocked means that another holder kept a lock for the whole of a wait.
 var ErrLocked = errors.New("another termpilot call is holding it")
 
-// ReadFile is [os.ReadFile] for a file that others may rename or delete meanwhile.
+// ReadFile returns a file's contents. Others may rename or delete the file meanwhile, even on Windows.
 func ReadFile(path string) ([]byte, error) {
 	f, err := Open(path, os.O_RDONLY)
 	if err != nil {
@@ -30,16 +32,15 @@ func OpenLocked(ctx context.Context, path string, flag int, limit time.Duration)
 	if err != nil {
 		return nil, err
 	}
-	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		if err = tryLock(f, flag == os.O_RDONLY); err == nil {
-			return f, nil
-		}
-		if errors.Is(err, errHeld) {
-			if err = ctx.Err(); err == nil && time.Since(start) < limit {
-				continue
-			}
-			err = errors.Join(err, ErrLocked)
-		}
+	_, _ = poll.Until(ctx, limit, poll.Every(time.Millisecond), func() bool {
+		err = tryLock(f, flag == os.O_RDONLY)
+		return !errors.Is(err, errHeld)
+	})
+	if errors.Is(err, errHeld) {
+		err = errors.Join(ctx.Err(), ErrLocked)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), f.Close())
 	}
+	return f, nil
 }

@@ -8,10 +8,10 @@ import (
 	"syscall"
 )
 
-// Open is [os.OpenFile] for a file that others may rename or delete meanwhile. If it creates the file, that is private.
+// Open opens a file that others may rename or delete meanwhile. If it creates the file, that is private.
 func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, 0o600) }
 
-// rename is [os.Rename] for files that others may have open.
+// rename moves a file, even over one that others have open.
 func rename(from, to string) error { return os.Rename(from, to) }
 
 // IsInUse reports whether a file could not be renamed or replaced because a program has it open. Here that is no obstacle.

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"math"
@@ -9,9 +10,11 @@ import (
 	"time"
 
 	"golang.org/x/sys/windows"
+
+	"termpilot/internal/poll"
 )
 
-// Open is [os.OpenFile] for a file that others may rename or delete meanwhile, which Windows allows
+// Open opens a file that others may rename or delete meanwhile, which Windows allows
 // only if all its open handles were made to allow that. If it creates the file, that is private. It does not take [os.O_TRUNC].
 func Open(path string, flag int) (*os.File, error) {
 	const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
@@ -35,15 +38,13 @@ func Open(path string, flag int) (*os.File, error) {
 	return os.NewFile(uintptr(handle), path), nil
 }
 
-// rename is [os.Rename] for files that others may have open. Windows replaces none that is being read, so it gives readers a moment.
-func rename(from, to string) error {
-	const limit = time.Second
-	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		err := os.Rename(from, to)
-		if !IsInUse(err) || time.Since(start) > limit {
-			return err
-		}
-	}
+// rename moves a file over another. Windows replaces no file that is being read, so it gives readers a second to finish.
+func rename(from, to string) (err error) {
+	_, _ = poll.Until(context.Background(), time.Second, poll.Every(time.Millisecond), func() bool {
+		err = os.Rename(from, to)
+		return !IsInUse(err)
+	})
+	return err
 }
 
 // IsInUse reports whether a file could not be renamed or replaced because a program has it open.

@@ -19,25 +19,25 @@ const (
 	restFactor = 20
 )
 
-// A keeper is a backend that keeps exited terminals.
-type keeper struct {
+// A restingBackend is a backend that keeps exited terminals, and the time before which it is not asked about them again.
+type restingBackend struct {
 	backend   terminal.Backend
 	restUntil time.Time
 }
 
-// unreadable returns those of some journals whose terminals are gone. None of them has a process left.
+// unreadable takes the journals that have no process left, and returns those whose terminals are gone too.
 func (s *Sweeper) unreadable(ctx context.Context, over []*journalState) (gone []*journalState) {
 	s.findTerminals(over)
-	kept := map[*keeper][]*journalState{}
+	kept := map[*restingBackend][]*journalState{}
 	for _, j := range over {
-		if k := s.keepers[terminal.BackendOf(j.terminal)]; k != nil {
-			kept[k] = append(kept[k], j)
+		if b := s.keepsExited[terminal.BackendOf(j.terminal)]; b != nil {
+			kept[b] = append(kept[b], j)
 		} else {
 			gone = append(gone, j)
 		}
 	}
-	for k, journals := range kept {
-		gone = append(gone, k.lost(ctx, journals)...)
+	for b, journals := range kept {
+		gone = append(gone, b.lost(ctx, journals)...)
 	}
 	return gone
 }
@@ -59,26 +59,26 @@ func (s *Sweeper) findTerminals(over []*journalState) {
 		record, _ := s.store.Load(id) // no call can use a terminal whose record cannot be read
 		if j := wanted[record.Journal]; j != nil {
 			j.terminal = id
-			if k := s.keepers[terminal.BackendOf(id)]; k != nil {
-				k.restUntil = time.Time{}
+			if b := s.keepsExited[terminal.BackendOf(id)]; b != nil {
+				b.restUntil = time.Time{}
 			}
 		}
 	}
 }
 
-// lost returns those of some journals whose terminals the backend no longer has.
-func (k *keeper) lost(ctx context.Context, journals []*journalState) []*journalState {
+// lost returns the journals whose terminals the backend no longer has.
+func (b *restingBackend) lost(ctx context.Context, journals []*journalState) []*journalState {
 	began := time.Now()
-	if began.Before(k.restUntil) {
+	if began.Before(b.restUntil) {
 		return nil
 	}
-	defer func() { k.restUntil = time.Now().Add(restFactor * time.Since(began)) }()
-	listed, _ := k.backend.List(ctx) // this only saves reading the terminals that are there
+	defer func() { b.restUntil = time.Now().Add(restFactor * time.Since(began)) }()
+	listed, _ := b.backend.List(ctx) // this only saves reading the terminals that are there
 	return slices.DeleteFunc(journals, func(j *journalState) bool {
 		if slices.ContainsFunc(listed, func(info terminal.Info) bool { return info.ID == j.terminal }) {
 			return true
 		}
-		_, err := k.backend.Read(ctx, j.terminal, terminal.Span{})
+		_, err := b.backend.Read(ctx, j.terminal, terminal.Span{})
 		return !errors.Is(err, terminal.ErrGone) && !terminal.Absent(err)
 	})
 }

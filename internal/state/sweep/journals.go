@@ -50,7 +50,7 @@ func (s *Sweeper) sweepJournals(ctx context.Context, table *procs.Snapshot) {
 		}
 	}
 	for _, j := range s.unreadable(ctx, over) {
-		// So far a process has only not been found. That also happens where the process table cannot be read.
+		// No process was found, but that proves nothing if the process table cannot be read.
 		if table.Readable() && (j.root.PID == 0 || table.Ended(j.root)) {
 			s.forget(j)
 		}
@@ -132,11 +132,11 @@ func (j *journalState) scrub(table *procs.Snapshot) (isOver bool) {
 			ended = append(ended, sh)
 		}
 	}
-	isNews := !slices.Equal(ended, j.ended)
-	if j.ended = ended; ended != nil && (isNews || hasChanged) {
+	moreHaveEnded := ended != nil && !slices.Equal(ended, j.ended)
+	if j.ended = ended; moreHaveEnded || ended != nil && hasChanged {
 		j.dir.Mask(ended)
 	}
-	if ended != nil && isNews {
+	if moreHaveEnded {
 		j.dir.ClearAfter(ended)
 	}
 	return root.PID == 0 && len(ended) == len(j.writers) && (ended != nil || j.isOlderThan(keepUnused))

@@ -23,7 +23,7 @@ const (
 )
 
 var (
-	// scratchName matches what [home.ScratchName] names, and gives its owner. Earlier releases named none.
+	// scratchName matches what [home.ScratchName] names, and gives its owner. A name that is only one number has no owner.
 	scratchName = regexp.MustCompile(`^(?:pipe-|launch-)?(?:(\d+)-)?\d+(?:\.answer)?$`)
 	// socketName matches the socket of an editor's window or of a `termpilot shell`, and gives its process.
 	socketName = regexp.MustCompile(`^[a-z]+-(\d+)(?:-[0-9a-f]+)?\.sock$`)

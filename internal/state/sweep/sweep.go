@@ -22,16 +22,17 @@ type Sweeper struct {
 
 	turn         chan struct{} // holds a value during a sweep, and so guards the rest
 	journals     map[string]*journalState
-	keepers      map[string]*keeper // by the backend's name
+	keepsExited  map[string]*restingBackend // by the backend's name
 	socketsSwept time.Time
 }
 
 // New returns a sweeper. It touches no file and no backend.
 func New(h home.Home, system procs.System, backends []terminal.Backend) *Sweeper {
-	s := &Sweeper{home: h, system: system, store: store.New(h.Terminals()), turn: make(chan struct{}, 1), keepers: map[string]*keeper{}}
+	s := &Sweeper{home: h, system: system, store: store.New(h.Terminals()), turn: make(chan struct{}, 1)}
+	s.keepsExited = map[string]*restingBackend{}
 	for _, b := range backends {
 		if traits := b.Traits(); traits.KeepsExited {
-			s.keepers[traits.Name] = &keeper{backend: b}
+			s.keepsExited[traits.Name] = &restingBackend{backend: b}
 		}
 	}
 	return s
