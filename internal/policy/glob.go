@@ -44,7 +44,8 @@ func withParents(path string) (all []string) {
 
 var (
 	// setOrLiteral matches a set such as [a-z] or [!x]. In a rule, any other bracket or backslash stands for itself.
-	setOrLiteral = regexp.MustCompile(`\[[^][\\]+\]|[][\\]`)
+	// [!] opens a set whose first member is ], and so runs on to the end of the next set.
+	setOrLiteral = regexp.MustCompile(`(?s)(\[[!^]\].*?)?\[[^][\\]+\]|[][\\]`)
 	// leadingDash matches the start of a set such as [-.], which package pattern would take for a range.
 	leadingDash = regexp.MustCompile(`^(\[[!^]?)-`)
 )
@@ -55,7 +56,7 @@ func compileGlob(glob string) (*regexp.Regexp, error) {
 			return `\` + part
 		}
 		set := leadingDash.ReplaceAllString(part, `$1\-`)
-		if _, err := pattern.Regexp(set, 0); err != nil {
+		if _, err := pattern.Regexp(set, 0); err != nil || strings.Count(set, "[") > 1 {
 			return "?" // a doubtful set, such as [a-z-.], hides too much rather than too little
 		}
 		return set

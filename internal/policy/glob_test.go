@@ -24,6 +24,7 @@ func TestHidesOddNames(t *testing.T) {
 		{"db[!0-9]", "DBx", true},
 		{"db[!0-9]", "db7", false},
 		{"db[^-0]", "db-", false},
+		{"db[!]?[a]", "db?", true},
 		{"[prod*", "[prod] db", true},
 		{"[[a]]*", "[a] db", true},
 		{"[]*]", "[]db]", true},
