@@ -75,7 +75,8 @@ func (c candidate) isSecretSetting() bool {
 		namesSecret := strings.HasPrefix(text, "id=") // docker build --secret
 		return text[0] != '-' && !namesSecret && !isMetavariable(text) && !proseWords.has(text)
 	case isSelector(text):
-		return !mentionsSecret(text[strings.LastIndexByte(text, '.'):])
+		dot := strings.LastIndexByte(text, '.') // there is none in a::b or a->b
+		return dot < 0 || !mentionsSecret(text[dot:])
 	}
 	return !strings.HasPrefix(c.after, ",") || isMixed(c.text) || !mentionsSecret(c.text) // dict(SECRET_KEY=secret_key, DEBUG=True)
 }
@@ -116,7 +117,8 @@ func (c candidate) isSecretWord() bool {
 		return !isSentence(text) && c.name.isVariable() && !capitals.has(text[0])
 	case isSelector(operand):
 		return c.form == tight && !isInCode && !mentionsSecret(text)
-	case commonWords.has(operand), c.form == labelled && typeName.MatchString(operand), !alphanumerics.any(text), !endsEntry && hasOperator(after):
+	case commonWords.has(operand), c.form == labelled && typeName.MatchString(operand), !alphanumerics.any(text),
+		!endsEntry && hasOperator(after):
 		return false
 	case isMixed(operand):
 		return !isInCode || !identifierBytes.all(operand) || !isCamelCase(operand) && c.name.kind == password

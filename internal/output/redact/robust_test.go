@@ -184,3 +184,11 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func TestPasswordThatLooksLikeASelector(t *testing.T) {
+	for _, text := range []string{"PASSWORD=open::sesame", "--password open->sesame"} {
+		if masked, secrets := Text(text); secrets != 1 || strings.Contains(masked, "sesame") {
+			t.Errorf("%q gave %q", text, masked)
+		}
+	}
+}
