@@ -65,27 +65,26 @@ func (s *scan) dataSourcePassword(at int) {
 
 // curlUser masks the password in a line of .curlrc, such as user = "bob:x". A plain word there may be the group of a server's user.
 func (s *scan) curlUser(at int) {
-	at += len("user = ")
-	v := readValue(s.line, at, wordStyle, min(at+window, len(s.line)))
-	user, password, _ := strings.Cut(s.line[v.from:v.to], ":")
+	v := readWord(s.line, at+len("user = "))
+	user, password, _ := strings.Cut(head(s.line[v.from:v.to], window), ":")
 	if nameBytes.all(strings.ReplaceAll(user, "@", "")) && isMixed(password) && !hasAnyPrefix(password, ":", "//") {
-		s.maskUserAndPassword(at)
+		s.maskUserAndPassword(v)
 	}
 }
 
 // bundlerSetting matches the name under which Bundler keeps the credentials for a host, such as BUNDLE_GEMS__EXAMPLE__COM.
 var bundlerSetting = regexp.MustCompile(`^BUNDLE_\w+__(COM|ORG|NET|IO|DEV)(: |=)`)
 
-// bundlerHost masks those credentials.
+// bundlerHost masks the credentials that Bundler keeps for a host.
 func (s *scan) bundlerHost(at int) {
 	if name := bundlerSetting.FindString(head(s.line[at:], maxName)); name != "" {
-		s.maskUserAndPassword(at + len(name))
+		s.maskUserAndPassword(readWord(s.line, at+len(name)))
 	}
 }
 
-// maskUserAndPassword masks the password in a user:password at a place, or a key that stands for both.
-func (s *scan) maskUserAndPassword(at int) {
-	s.maskedTo = max(s.maskedTo, s.maskArgument(program{afterUser: ":"}, s.row, at))
+// maskUserAndPassword masks the password in a value such as user:password, or a key that stands for both.
+func (s *scan) maskUserAndPassword(v value) {
+	s.maskedTo = max(s.maskedTo, s.maskArgument(program{afterUser: ":"}, s.row, v))
 }
 
 // pgpassEntry masks the last field of host:port:database:user:password.

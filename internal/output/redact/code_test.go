@@ -32,7 +32,8 @@ var harmlessTexts = []string{
 	"- name: DB_PASSWORD\n  valueFrom:", `"Cookie: id=%s"`,
 	"${DB_PASSWORD:-${OTHER_1}}", "${DB_PASSWORD:?set it 1st}", "${TOKEN:0:4}", "${DB_PASSWORD:-}", "${DB_PASSWORD:-$1}",
 	"sqlplus / as sysdba", "sqlplus bob/$PW@db", "sqlplus /nolog", "sqlplus @db/setup1.sql", "htpasswd -c .htpasswd bob",
-	`htpasswd -b .htpasswd bob "$PW"`, "htpasswd -b", "htpasswd -nb bob", "user = www:www", "user = Model::find1", `BUNDLE_BUILD__PG: "--with-a:b1"`,
+	`htpasswd -b .htpasswd bob "$PW"`, "htpasswd -b", "htpasswd -nb bob", "user = www:www", "user = Model::find1",
+	`BUNDLE_BUILD__PG: "--with-a:b1"`,
 	// Labels
 	"DB_PASSWORD=[REDACTED]", "DB_PASSWORD=***", `"password": "[REDACTED]"`, "postgres://me:***@db", "mysql -p***",
 	"db:5432:shop:bob:[REDACTED]",

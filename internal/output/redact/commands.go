@@ -72,7 +72,7 @@ func (s *scan) argumentsOn(p program, row, from int) (end int, continues bool) {
 		end = endOfArgument(line, from)
 		argument := line[from:end]
 		if at, ok := p.valueAt(line, from, end); ok {
-			return max(end, s.maskArgument(p, row, at)), false
+			return max(end, s.maskArgument(p, row, readWord(line, at))), false
 		}
 		endsCommand := slices.Contains([]string{"|", "||", "&&"}, argument) || strings.HasSuffix(argument, ";")
 		if endsCommand || p.runsAnother && argument[0] != '-' {
@@ -92,14 +92,6 @@ func endOfArgument(line string, from int) int {
 	return from
 }
 
-// lastArgument returns the place of the last of a command's arguments, and how many there are from a place on.
-func lastArgument(line string, from int) (at, count int) {
-	for from = blanks.skip(line, from); from < len(line) && !commandEnds.has(line[from]); from = blanks.skip(line, endOfArgument(line, from)) {
-		at, count = from, count+1
-	}
-	return at, count
-}
-
 // valueAt returns where the secret starts, if line[from:to] is the argument that brings it.
 func (p program) valueAt(line string, from, to int) (at int, ok bool) {
 	argument := line[from:to]
@@ -107,7 +99,10 @@ func (p program) valueAt(line string, from, to int) (at int, ok bool) {
 		if argument[0] != '-' || !letters.all(argument[1:]) || !strings.Contains(argument, p.flags[0][1:]) {
 			return 0, false
 		}
-		at, count := lastArgument(head(line, to+window), to)
+		line, count := head(line, to+window), 0
+		for from = blanks.skip(line, to); from < len(line) && !commandEnds.has(line[from]); from = blanks.skip(line, to) {
+			at, to, count = from, endOfArgument(line, from), count+1
+		}
 		return at, count > 1 // a user's name comes first
 	}
 	if p.clustered && argument[0] == '-' && letters.all(argument[1:]) && strings.HasSuffix(argument, p.flags[0][1:]) {
@@ -130,10 +125,11 @@ func (p program) valueAt(line string, from, to int) (at int, ok bool) {
 
 var portMappingBytes = newByteSet(decimal + ":.")
 
-// maskArgument masks the secret in the argument at a place, and returns the argument's end.
-func (s *scan) maskArgument(p program, row, at int) (end int) {
+func readWord(line string, at int) value { return readValue(line, at, wordStyle, len(line)) }
+
+// maskArgument masks the secret in one of a program's arguments, and returns where the secret ends.
+func (s *scan) maskArgument(p program, row int, v value) (end int) {
 	line := s.lines[row]
-	v := readValue(line, at, wordStyle, len(line))
 	if host := strings.LastIndex(line[v.from:v.to], p.beforeHost); p.beforeHost != "" && host >= 0 {
 		v.to = v.from + host
 	}

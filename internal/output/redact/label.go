@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -67,18 +68,26 @@ var (
 	// unquote puts each quoted string of a command on lines of its own, as the file that it is written to would have it.
 	unquote = strings.NewReplacer(`\n`, "\n", `"`, "\n", "'", "\n")
 	// unescape undoes a shell's backslashes in a label, and its ways to put a quote in a string.
-	// With backslashes the long label may be a pattern, so like the short one it counts only where a secret would be.
+	// \[REDACTED\] may be a search pattern, so it becomes the short label, which counts only where a secret would be.
 	unescape = strings.NewReplacer(`\*`, "*", `\[REDACTED\]`, ShortLabel, `'"'"'`, "'", `'\''`, "'")
 )
 
 // HoldsLabel reports whether text holds [Label], or holds [ShortLabel] just where a secret would be masked, as in DB_PASSWORD=***.
-func HoldsLabel(text string) bool { return holdsLabel(text) || holdsLabel(unescape.Replace(text)) }
-
-func holdsLabel(text string) bool {
-	if !strings.Contains(text, ShortLabel) || strings.Contains(text, Label) {
-		return strings.Contains(text, Label)
+func HoldsLabel(text string) bool {
+	if strings.Contains(text, Label) {
+		return true
 	}
-	// Put a short password in place of each short label, and see whether that is found.
+	unescaped := unescape.Replace(text)
+	if !strings.Contains(unescaped, ShortLabel) {
+		return false
+	}
+	readings := []string{text, unescaped, unquote.Replace(text), unquote.Replace(unescaped)}
+	slices.Sort(readings) // most texts have only one or two, and each costs a scan
+	return slices.ContainsFunc(slices.Compact(readings), holdsShortLabel)
+}
+
+// holdsShortLabel puts a password in place of each short label, and sees whether that is found.
+func holdsShortLabel(text string) bool {
 	const probe = "q7Zk4Xw9p"
 	text = stars.ReplaceAllStringFunc(text, func(run string) string {
 		if run == ShortLabel {
@@ -86,13 +95,9 @@ func holdsLabel(text string) bool {
 		}
 		return run
 	})
-	for _, variant := range []string{text, unquote.Replace(text)} {
-		lines := strings.Split(variant, "\n")
-		for _, s := range find(lines, false) {
-			if first, _, _ := strings.Cut(lines[s.row][s.from:s.to], " "); first == probe {
-				return true
-			}
-		}
-	}
-	return false
+	lines := strings.Split(text, "\n")
+	return slices.ContainsFunc(find(lines, false), func(s span) bool {
+		first, _, _ := strings.Cut(lines[s.row][s.from:s.to], " ")
+		return first == probe
+	})
 }
