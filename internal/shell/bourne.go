@@ -21,15 +21,9 @@ const (
 // bourneValueOptions are the options of those shells that a value follows.
 var bourneValueOptions = []string{"--rcfile", "--init-file", "-o", "+o", "-O", "+O"}
 
-func init() {
-	for d, t := range map[Dialect]Traits{
-		Bash:  {Programs: []string{"bash"}, InitLine: `eval "$(termpilot init bash)"`, EditorUnmapsCR: true},
-		Zsh:   {Programs: []string{"zsh"}, InitLine: `eval "$(termpilot init zsh)"`},
-		POSIX: {Programs: []string{"sh", "dash", "ash", "ksh", "mksh"}},
-	} {
-		t.IsInteractive, t.TakesTypedCommands, t.SkipsRow = hasOnlyOptions(bourneValueOptions...), true, true
-		languages[d] = bourne{d, t}
-	}
+func newBourne(d Dialect, t Traits) bourne {
+	t.IsInteractive, t.TakesTypedCommands, t.SkipsRow = hasOnlyOptions(bourneValueOptions...), true, true
+	return bourne{d, t}
 }
 
 // bourne is the language of bash, zsh or plain sh.
@@ -72,8 +66,12 @@ func (b bourne) code(h Hook) string {
 		return code + script("hooks/common.sh", "hooks/bash-common.sh") + Bash.isolateFunction() +
 			"if __pilot_may_set PROMPT_COMMAND; then\n" + hook + "else\n" + script("hooks/sh.sh") + "fi\n"
 	}
-	withCommand := strings.NewReplacer(`\builtin `, `\command `, "builtin ", `\command `)
-	return code + withCommand.Replace(script("hooks/common.sh", "hooks/sh.sh")) + POSIX.isolateFunction()
+	return code + withoutBuiltin(script("hooks/common.sh", "hooks/sh.sh"), b.builtin()) + POSIX.isolateFunction()
+}
+
+// withoutBuiltin rewrites code for plain sh, which has no "builtin", by putting another word in its place.
+func withoutBuiltin(code, word string) string {
+	return strings.NewReplacer(`\builtin `, word+" ", "builtin ", word+" ").Replace(code)
 }
 
 func (b bourne) environment(h Hook) string {

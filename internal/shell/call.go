@@ -32,7 +32,7 @@ func mayBeCalls(text string) (calls []call) {
 // comment is the pattern of a comment that starts with #, which it can only do at the start of a word.
 const comment = `(?P<before>^|[\s;&|(){}])#[^\n]*`
 
-// splitCalls is [commandReader.calls] for a dialect that there is no parser for. text matches its strings and comments, which hold no calls.
+// splitCalls finds the calls in a command of a dialect that has no parser. text matches its strings and comments, which hold none.
 func splitCalls(command string, text *regexp.Regexp) (calls []call, isLone bool) {
 	code := text.ReplaceAllString(command, "${before}?")
 	calls = mayBeCalls(code)
@@ -47,7 +47,7 @@ func (d Dialect) lone(command string) call {
 	return nil
 }
 
-// OnlyStartsShell reports whether all that command does is to start a shell with no script, as `bash -l` does. Its exit code is then that shell's.
+// OnlyStartsShell reports whether command only starts a shell with no script, as `bash -l` does, and so has that shell's exit code.
 func (d Dialect) OnlyStartsShell(command string) bool {
 	c := d.lone(command)
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }

@@ -22,12 +22,12 @@ func (s Shell) around(command string) (before, after string) {
 	return before, after
 }
 
-// excuse returns what follows an eval of command where set -e may be on. That excuses some
-// failures, such as that of `! true`, but would end the shell when the eval passed one on.
+// excuse returns what must follow an eval of command where set -e may be on. That option ignores
+// some failures, such as that of `! true`, but would end the shell when the eval passed one on.
 func (s Shell) excuse(command string) string {
-	calls, _ := s.Dialect.language().calls(command)
+	maySetErrorOption := func(c []string) bool { return call(c).setsErrorOption() || call(c).sources() }
 	switch {
-	case s.Dialect == Fish, !s.MayExitOnError && !slices.ContainsFunc(calls, call.setsErrorOption) && !slices.ContainsFunc(calls, call.sources):
+	case s.Dialect == Fish, !s.MayExitOnError && !s.Dialect.MayRun(command, maySetErrorOption):
 		return ""
 	case s.Dialect == Bash: // after "builtin", the && does not also excuse the failures within
 		return " && builtin :"
@@ -63,7 +63,7 @@ func (s Shell) mayBeBash3() bool { return s.Dialect == Bash && s.BashVersion < 4
 
 var plainPath = regexp.MustCompile(`^[\w./-]+$`)
 
-// Join is [Dialect.Join] for bash, zsh, fish and sh alike, and for a command line that is only shown.
+// Join makes a command of a program and its arguments, which bash, zsh, fish and sh all read alike. It also suits one that is only shown.
 func Join(words []string) string { return POSIX.Join(words) }
 
 // joinPortably quotes words in a way that bash, zsh, fish and sh all read alike.

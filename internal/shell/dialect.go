@@ -9,49 +9,44 @@ import (
 
 // A Dialect is a shell language. The empty one is unknown.
 //
-// Each has a file here, whose init function adds it to [languages], and a hook in hooks/.
+// Each has an entry in [languages], a file here, and a hook in hooks/.
 type Dialect string
 
 // languages holds all that termpilot knows about each dialect.
-var languages = map[Dialect]language{}
+var languages = map[Dialect]language{
+	Bash:  newBourne(Bash, Traits{Programs: []string{"bash"}, InitLine: `eval "$(termpilot init bash)"`, EditorUnmapsCR: true}),
+	Zsh:   newBourne(Zsh, Traits{Programs: []string{"zsh"}, InitLine: `eval "$(termpilot init zsh)"`}),
+	POSIX: newBourne(POSIX, Traits{Programs: []string{"sh", "dash", "ash", "ksh", "mksh"}}),
 
-// A language is what differs from one dialect to another.
+	Fish: fish{}, Nushell: nushell{}, PowerShell: powerShell{},
+}
+
+// A language is what differs from one dialect to another: how the hook gets into
+// the shell, how a command is written for it, and what a command would do to it.
 type language interface {
 	Traits() Traits
-	hookWriter
-	commandWriter
-	commandReader
-}
 
-// A hookWriter gets the hook into a shell, in each of the three ways.
-type hookWriter interface {
 	// start has the shell at path load the hook after the person's rc files. env will be its environment.
 	start(h Hook, path string, o Options, env []string) Start
-	// initScript is [Hook.InitScript].
+	// initScript returns the hook for an rc file. It does nothing in a shell whose process id is not among pids.
 	initScript(h Hook, pids []int) string
-	// setupLine and setupScript are [Shell.SetupLine] and [Dialect.SetupScript].
+	// setupLine is typed into a running shell to source the file at path. That holds setupScript, which loads the hook.
 	setupLine(s Shell, path string) string
 	setupScript(h Hook, pid int, dir, answer string) string
-}
 
-// A commandWriter turns a caller's text into what a shell is given.
-type commandWriter interface {
-	// quote is [Dialect.Quote], and join is [Dialect.Join] for two words or more.
+	// quote returns text as one word, and join makes a command of a program and at least one argument.
 	quote(text string) string
 	join(words []string) string
-	// loaded is [Shell.Loaded].
+	// loaded returns the line that the shell's editor is to load, to run command.
 	loaded(s Shell, command string, how Isolation) string
-	// submit is [Shell.Submit] for a shell whose line editor is on.
+	// submit returns the writes that enter a line, in a shell whose line editor is on.
 	submit(s Shell, line string) []string
-}
 
-// A commandReader says what a command would do to the shell.
-type commandReader interface {
 	// calls returns the simple commands in command that the shell itself would run. isLone is set if there is one, and nothing else.
 	calls(command string) (calls []call, isLone bool)
 	// isolationFor returns the isolation that keeps the shell safe from those calls.
 	isolationFor(calls []call) Isolation
-	// whatLasts is [Dialect.WhatLasts].
+	// whatLasts tells a caller, in a sentence or two, what an isolated command has left changed in the shell.
 	whatLasts(command string, how Isolation) string
 }
 
@@ -67,7 +62,7 @@ type Traits struct {
 	// TakesTypedCommands is set if a command can be typed as one line that tracks itself. That
 	// is how one runs behind ssh, through an editor, or where the line editor cannot be asked.
 	TakesTypedCommands bool
-	// SetsNoHandler is set if the hook does not show in the process table, by a signal handler. It names its program in the journal instead.
+	// SetsNoHandler is set if the hook sets no signal handler to show in the process table, and so names its program in the journal.
 	SetsNoHandler bool
 	// ReadsWithEditor is set if a command that asks for input can set the tty just as the prompt does, and show no question.
 	ReadsWithEditor bool

@@ -13,8 +13,6 @@ import (
 // Fish is the dialect of fish.
 const Fish Dialect = "fish"
 
-func init() { languages[Fish] = fish{} }
-
 type fish struct{}
 
 var fishTraits = Traits{

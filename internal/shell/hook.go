@@ -25,7 +25,7 @@ func script(names ...string) string {
 	return kept.String()
 }
 
-// Edition is the word by which a hook says, at each prompt, that it is this release's. An older one is replaced before it is given a command.
+// Edition is the hook's version, which it reports at each prompt. A hook that reports another is replaced before it gets a command.
 const Edition = "hook=3"
 
 // RequestLineEnd ends each line that termpilot writes in a request. The read builtin would drop
@@ -88,10 +88,9 @@ func (h Hook) constants() []variable {
 }
 
 // assignments returns a line for each variable, in a format that takes its name and its quoted value.
-func assignments(format string, quote func(string) string, variables []variable) string {
-	var b strings.Builder
+func assignments(format string, quote func(string) string, variables []variable) (code string) {
 	for _, v := range variables {
-		fmt.Fprintf(&b, format, v.name, quote(v.value))
+		code += fmt.Sprintf(format, v.name, quote(v.value))
 	}
-	return b.String()
+	return code
 }

@@ -53,7 +53,7 @@ func (s Shell) onlyIn(pid int) (before, after string) {
 	return fmt.Sprintf("case $$ in %d) ", pid), "; esac"
 }
 
-// endFunction prints the end marker in a far shell. Its argument is the nonce.
+// endFunction prints the end marker in a remote shell. Its argument is the nonce.
 const endFunction = "termpilot_end"
 
 // InlineSetup returns the line that readies the shell with process id pid for [Shell.Inline]. It defines the function
@@ -69,7 +69,8 @@ func (s Shell) InlineSetup(pid int) string {
 			`; [[ ${HISTORY_IGNORE-} = *termpilot* ]] || HISTORY_IGNORE="(${HISTORY_IGNORE:+$HISTORY_IGNORE|} *termpilot[:_]*)"`
 	case Bash: // the loop deletes this line and the one from Ask
 		define += `; [[ ${HISTIGNORE-} = *termpilot* ]] || printf -v HISTIGNORE %s ' echo termpilot*: case $$ in [0-9]*:'"${HISTIGNORE-}"` +
-			`; for _ in 1 2; do [[ $(HISTTIMEFORMAT= history 1) =~ ([0-9]+)\ {3}.*termpilot[:_] ]] && history -d "${BASH_REMATCH[1]}"; done; :`
+			`; for _ in 1 2; do [[ $(HISTTIMEFORMAT= history 1) =~ ([0-9]+)\ {3}.*termpilot[:_] ]]` +
+			` && history -d "${BASH_REMATCH[1]}"; done; :`
 	}
 	open, shut := s.onlyIn(pid)
 	return " " + open + define + shut

@@ -21,8 +21,8 @@ const (
 	Subshell
 	// KeepDirAndEnv also gives the shell the command's final directory and exported variables.
 	KeepDirAndEnv
-	// KeepDirAndEnvAtEnd is KeepDirAndEnv for a command that sets a trap on EXIT. That
-	// displaces ours, so they are carried back only if it reaches its last line.
+	// KeepDirAndEnvAtEnd is for a command that sets a trap on EXIT. That displaces ours, so its
+	// directory and exported variables are carried back from the subshell only if it reaches its last line.
 	KeepDirAndEnvAtEnd
 )
 
@@ -55,7 +55,8 @@ const AnyCode = "*"
 
 var plainName = regexp.MustCompile(`^[\w./+:@-]{1,100}$`)
 
-// Programs returns the names of what command calls in the shell itself. A [Guarded] command needs its guard only if one is a function or an alias.
+// Programs returns the names of what command calls in the shell itself.
+// A [Guarded] command needs its guard only if one of them is a function or an alias.
 func (d Dialect) Programs(command string) (names []string) {
 	const most = 32
 	calls, _ := d.language().calls(command)
@@ -138,8 +139,8 @@ func (d Dialect) CarriesBack(how Isolation) bool {
 	return isBourne && how > Subshell
 }
 
-// isolateInHook is Isolate for a shell that has the hook. The code that carries a directory
-// and variables back is long, and would bury the command, so the hook has it as a function.
+// isolateInHook returns a command that runs command with an isolation, in a shell that has the hook. The code that
+// carries a directory and variables back is long, and would bury the command, so the hook has it as a function.
 func (s Shell) isolateInHook(command string, how Isolation) string {
 	if s.Dialect == Fish || how.InShell() || how == Subshell {
 		return s.Isolate(command, how)
@@ -147,11 +148,11 @@ func (s Shell) isolateInHook(command string, how Isolation) string {
 	return "termpilot_isolate " + s.word(command)
 }
 
-// isolateFunction returns the definition of that function.
+// isolateFunction returns the definition of termpilot_isolate, for a hook.
 func (d Dialect) isolateFunction() string {
 	define := func(body string) string { return "termpilot_isolate() { __pilot_command=$1; " + body + "; }\n" }
 	s := Shell{Dialect: d}
-	if d == Bash { // see [Shell.eval] for why it is not eval
+	if d == Bash { // its eval mishandles syntax errors, and a sourced file does not
 		const run = `builtin . /dev/fd/9 9<<<"$__pilot_command"`
 		return "if ((BASH_VERSINFO < 4)); then\n" + define(s.carryBack(run, true)) + "else\n" + define(s.carryBack(run, false)) + "fi\n"
 	}
@@ -173,8 +174,8 @@ func (d Dialect) oneLine(name string) string {
 	for line := range strings.Lines(script(name)) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
-	if d == POSIX { // it has no "builtin"
-		return strings.ReplaceAll(strings.Join(lines, " "), "builtin ", "command ")
+	if d == POSIX { // with no backslash, since these scripts also echo the word, and dash's echo stops at \c
+		return withoutBuiltin(strings.Join(lines, " "), "command")
 	}
 	return strings.Join(lines, " ")
 }

@@ -9,7 +9,7 @@ import (
 // A hooked shell gets a command in one of two ways. Its line editor loads it from the request
 // file ([Shell.Loaded]), or termpilot types a line that claims the request ([Shell.Claiming]).
 
-// Loaded returns the line for the shell's editor to load. That is the command as it is written, where the shell would run that at once and as a whole.
+// Loaded returns the line for the shell's editor to load. That is the command as written, if the shell would run it at once and whole.
 func (s Shell) Loaded(command string, how Isolation) string {
 	s.loads, s.hooked = true, true
 	return s.Dialect.language().loaded(s, command, how)
@@ -63,7 +63,8 @@ func ShownByHook(stored string) string {
 func Claim(id string) string { return "termpilot_claim " + id }
 
 // wrapper matches the start of what [Shell.Loaded] may put around a command.
-var wrapper = regexp.MustCompile(` (?:for _ in 1; do )?(?:(?:(?:builtin )?(?:eval |\. /dev/fd/9 9<<<)|termpilot_isolate |\( ?)(?:\$?'(?:\\'')?)?)+`)
+var wrapper = regexp.MustCompile(` (?:for _ in 1; do )?` +
+	`(?:(?:(?:builtin )?(?:eval |\. /dev/fd/9 9<<<)|termpilot_isolate |\( ?)(?:\$?'(?:\\'')?)?)+`)
 
 // BeforeWrapped returns the start of a line on the screen, if the rest is the first line of a command that has been wrapped.
 func BeforeWrapped(shown, firstLine string) (prompt string, ok bool) {
@@ -85,7 +86,7 @@ func EscapesLineBreaks(shown string) bool {
 	return strings.Contains(shown, " if "+Claim("")) || strings.Contains(wrapper.FindString(shown), "$'")
 }
 
-// Resuming returns the line to type for a request to report $?.
+// Resuming returns the line that has a shell report $? as the exit code of a command whose end its hook missed.
 func Resuming(id string) string { return " " + Claim(id) + " && :; termpilot_status && :" }
 
 // isWhole reports whether command parses, and leaves nothing open for which the shell would ask for another line.

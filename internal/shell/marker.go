@@ -88,7 +88,7 @@ func ParseLabel(text string) (Marker, bool) {
 	return newMarker(m[1], m[2]), true
 }
 
-// Label is the inverse of [ParseLabel].
+// Label returns the text inside an invisible marker, such as "abcdefgh exit 0".
 func (m Marker) Label() string {
 	switch {
 	case !m.End:
@@ -110,7 +110,8 @@ func CutMarker(line string) (m Marker, rest string, ok bool) {
 		return m, line, false
 	}
 	m = newMarker(parts[1], parts[2]+parts[3])
-	before, after := strings.TrimSuffix(line[:at], " "), strings.TrimPrefix(line[at+len(parts[0]):], markerRoom[min(len(parts[0]), len(markerRoom)):])
+	before := strings.TrimSuffix(line[:at], " ")
+	after := strings.TrimPrefix(line[at+len(parts[0]):], markerRoom[min(len(parts[0]), len(markerRoom)):])
 	m.AfterBreak, m.InText = parts[3] != "", strings.TrimSpace(after) != ""
 	return m, strings.TrimRight(before+after, " \t"), true
 }

@@ -12,13 +12,11 @@ import (
 // Nushell is the dialect of nushell.
 const Nushell Dialect = "nu"
 
-func init() { languages[Nushell] = nushell{} }
-
 type nushell struct{}
 
 var nushellTraits = Traits{
-	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]", SetsNoHandler: true, ReadsWithEditor: true,
-	TakesSignalsLate: true, OutlivesCtrlC: true,
+	Programs: []string{"nu"}, InitLine: "$env.config.hooks.pre_prompt ++= [(termpilot init nu)]",
+	SetsNoHandler: true, ReadsWithEditor: true, TakesSignalsLate: true, OutlivesCtrlC: true,
 	IsInteractive: hasOnlyOptions("-e", "--execute", "--config", "--env-config", "--plugin-config",
 		"-I", "--include-path", "-m", "--table-mode", "--error-style"),
 }
@@ -66,7 +64,8 @@ func (n nushell) script(h Hook) string {
 func (n nushell) initScript(h Hook, pids []int) string {
 	const name = "# termpilot init"
 	const format = `%[1]s
-$env.config.hooks.pre_prompt = $env.config.hooks.pre_prompt | where {|hook| ($hook | describe) != string or not ($hook | str starts-with '%[1]s') }
+$env.config.hooks.pre_prompt = $env.config.hooks.pre_prompt | where {|hook| ` +
+		`($hook | describe) != string or not ($hook | str starts-with '%[1]s') }
 if $nu.pid in [%[2]s] and $env.__pilot? == null {
 %[3]s__pilot_prompt
 }

@@ -1,8 +1,11 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"weak"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -10,13 +13,29 @@ import (
 // There is no parser for fish. Its simple commands are those of sh.
 var grammars = map[Dialect]syntax.LangVariant{Bash: syntax.LangBash, Zsh: syntax.LangZsh, Fish: syntax.LangPOSIX, POSIX: syntax.LangPOSIX}
 
+// A parsed is the outcome of parsing a command. Its tree is never changed.
+type parsed struct {
+	grammar syntax.LangVariant
+	command string
+	file    *syntax.File
+	err     error
+}
+
+// lastParsed saves parsing a command again for each of the questions that are asked before it runs: how deep
+// it is, what it calls, how to quote it. The pointer is weak, so that a long command does not stay in memory.
+var lastParsed atomic.Value
+
 // parse reads a command. An unknown dialect is read as bash.
 func (d Dialect) parse(command string) (*syntax.File, error) {
-	grammar, known := grammars[d]
-	if !known {
-		grammar = syntax.LangBash
+	grammar := cmp.Or(grammars[d], syntax.LangBash)
+	last, _ := lastParsed.Load().(weak.Pointer[parsed])
+	p := last.Value()
+	if p == nil || p.grammar != grammar || p.command != command {
+		p = &parsed{grammar: grammar, command: command}
+		p.file, p.err = parseShallow(grammar, command)
+		lastParsed.Store(weak.Make(p))
 	}
-	return parseShallow(grammar, command)
+	return p.file, p.err
 }
 
 // prefixes are the words that stand before a command without being it.
@@ -25,10 +44,10 @@ var prefixes = []string{
 	"if", "then", "elif", "else", "while", "until", "do", "and", "or", "not", "begin",
 }
 
-// maxEvals bounds how far text is followed into eval and trap.
+// maxEvals bounds how deeply text is followed into eval and trap.
 const maxEvals = 4
 
-// parseCalls is [commandReader.calls] for a dialect that has a grammar. It includes the calls in
+// parseCalls finds the calls in a command of a dialect that has a grammar. It includes the calls in
 // the functions that command calls, in eval and in traps. What runs in a subshell is left out.
 func (d Dialect) parseCalls(command string) (calls []call, isLone bool) {
 	f := callFinder{dialect: d, functions: map[string]*syntax.Stmt{}}

@@ -13,14 +13,12 @@ import (
 // PowerShell is the dialect of PowerShell 7.
 const PowerShell Dialect = "pwsh"
 
-func init() { languages[PowerShell] = powerShell{} }
-
 type powerShell struct{}
 
 var powerShellTraits = Traits{
 	Programs: []string{"pwsh"}, InitLine: "termpilot init pwsh | Out-String | Invoke-Expression",
-	IsInteractive: powerShellIsInteractive, SetsNoHandler: true, ReadsWithEditor: true, RawWhileWorking: true, NoJobControl: true, SkipsRow: true,
-	EntersOnlyOnCR: true, OutlivesCtrlC: true,
+	IsInteractive: powerShellIsInteractive, SetsNoHandler: true, ReadsWithEditor: true, RawWhileWorking: true,
+	NoJobControl: true, SkipsRow: true, EntersOnlyOnCR: true, OutlivesCtrlC: true,
 }
 
 func (powerShell) Traits() Traits { return powerShellTraits }
@@ -53,7 +51,7 @@ func (powerShell) quote(text string) string {
 	return "'" + powerShellQuote.ReplaceAllString(text, "$0$0") + "'"
 }
 
-// quoteInASCII is quote for what PowerShell may read from a program's output. On Windows it does not take that for UTF-8.
+// quoteInASCII quotes text with escapes for all but ASCII, since on Windows PowerShell does not read a program's output as UTF-8.
 func (p powerShell) quoteInASCII(text string) string {
 	i := strings.IndexFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 	if i < 0 {
@@ -87,7 +85,8 @@ func (p powerShell) script(h Hook, keepsJournal bool) string {
 		useOnce: "if ($env:%[1]s) { %[2]s; [Environment]::SetEnvironmentVariable('%[1]s', [NullString]::Value) }",
 	})
 	// As a constant, the hook's state outlasts Remove-Variable *.
-	const create = "if (-not (Test-Path Variable:global:__pilot)) {\nNew-Variable __pilot @{} -Scope Global -Option Constant -WhatIf:$false -Confirm:$false\n%s}\n%s"
+	const create = "if (-not (Test-Path Variable:global:__pilot)) {\n" +
+		"New-Variable __pilot @{} -Scope Global -Option Constant -WhatIf:$false -Confirm:$false\n%s}\n%s"
 	assigned := assignments("$__pilot.%s = %s\n", p.quoteInASCII, h.place())
 	place := fmt.Sprintf(cmdlets.Replace(create), "", assigned)
 	if keepsJournal {
@@ -154,7 +153,8 @@ func (p powerShell) setupScript(h Hook, pid int, dir, answer string) string {
 	}
 	script := p.script(h, false) + say(loadedWord)
 	if dir != "" {
-		script += fmt.Sprintf(cmdlets.Replace("Set-Location -LiteralPath %s -ErrorAction Ignore\nif (-not $?) { %s}\n"), p.quote(dir), say(stuckWord))
+		const changeDir = "Set-Location -LiteralPath %s -ErrorAction Ignore\nif (-not $?) { %s}\n"
+		script += fmt.Sprintf(cmdlets.Replace(changeDir), p.quote(dir), say(stuckWord))
 	}
 	return fmt.Sprintf("if ($PID -eq %d) {\n%s}\n", pid, script)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"termpilot/internal/shell/keys"
 	"termpilot/terminal"
 )
@@ -25,11 +27,11 @@ const (
 // KillLine erases what has been typed on a line.
 const KillLine = keys.CtrlU
 
-// A Probe finds out whether a prompt holds a half-typed line, which is called a draft.
+// A Probe finds out whether a prompt holds a half-typed line.
 // The screen alone cannot tell, since it does not show where the prompt ends.
 //
 // In a line editor, the probe moves the cursor back, types the opener, moves forward and types
-// the closer. On an empty line the two end up side by side; otherwise part of the draft is between them.
+// the closer. On an empty line the two end up side by side; otherwise part of what was typed is between them.
 // With no editor, it presses Ctrl-R, which makes the tty print the pending line again, and types the closer after that.
 type Probe struct {
 	shell  Shell
@@ -49,7 +51,7 @@ func (s Shell) Probe(lines []string) Probe {
 	return p
 }
 
-// Keys returns what to type, and what then takes that back whether or not there is a draft. The
+// Keys returns what to type, and what then takes that back whatever the line holds. The
 // probe leaves the cursor where any keys that the person presses meanwhile will not be erased with it.
 func (p Probe) Keys() (probe, undo string) {
 	const closeMenu = "," + keys.Backspace // or the arrow keys would move within a completion menu
@@ -61,7 +63,8 @@ func (p Probe) Keys() (probe, undo string) {
 		// The opener goes first: in vi mode, bash 3.2 cannot step past the last character of a line.
 		return home + opener + end + p.closer + p.stepsBack(), home + eraseOpener + end + erase(p.closer)
 	}
-	return closeMenu + left + opener + right + p.closer + p.stepsBack(), eraseOpener + strings.Repeat(right, len(p.closer)+1) + erase(p.closer)
+	eraseCloser := strings.Repeat(right, len(p.closer)+1) + erase(p.closer)
+	return closeMenu + left + opener + right + p.closer + p.stepsBack(), eraseOpener + eraseCloser
 }
 
 // stepsBack returns the keys that end a probe. In bash they lead to the start of the closer, and elsewhere to that of the opener.
@@ -75,9 +78,9 @@ func (p Probe) stepsBack() string {
 // A Finding is the outcome of a probe.
 type Finding struct {
 	HalfTyped bool
-	// Noise is set if all that the line holds is a terminal's answer to a query, which is no draft.
+	// Noise is set if all that the line holds is a terminal's answer to a query, which nobody typed.
 	Noise  bool
-	Prompt string // the prompt's last line, if there is no draft
+	Prompt string // the prompt's last line, if nothing is half-typed
 	// Continued is set if that prompt is for the rest of a command; see [Continues].
 	Continued bool
 	// NoEditor is set if the arrow keys were echoed as text, so that the probe has found out nothing.
@@ -109,7 +112,8 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 		prompt, line, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], opener)
 		was := terminal.WithoutRightPrompt(p.line, columns)
 		hasGrown := was != "" && len(prompt) > len(was) && strings.HasPrefix(prompt, was) && !strings.HasSuffix(prompt, " ")
-		f.HalfTyped, f.Noise = !sideBySide || hasGrown, p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
+		f.HalfTyped = !sideBySide || hasGrown
+		f.Noise = p.shell.Dialect == Bash && noise.MatchString(line) // only bash's probe shows the whole line
 	}
 	f.HalfTyped = f.HalfTyped && !f.Noise
 	above := strings.Split(before, "\n")
@@ -117,7 +121,7 @@ func (p Probe) Read(lines []string, columns int) (f Finding, seen bool) {
 	return f, seen
 }
 
-// tidy returns [Finding.Tidy] for a screen's text. It is "" if the line that was printed again does not already show where it was typed.
+// tidy returns the escape sequences that erase the copy of the line which Ctrl-R has printed. It is "" unless the original shows above.
 func (p Probe) tidy(text string, columns int) string {
 	before, after, _ := strings.Cut(text, p.closer)
 	i := strings.LastIndex(before, "^R\n")
@@ -156,10 +160,47 @@ func (d Dialect) PromptTest() (keys string, read func(line string) (isMainPrompt
 
 func erase(typed string) string { return strings.Repeat(keys.Backspace, len(typed)) }
 
-// Where the prompt cannot be seen, these keys move any draft to the kill ring,
+// Where the prompt cannot be seen, these keys move any half-typed line to the kill ring,
 // and bring it back. A space goes with it, so that an empty line does not bring
 // back some older kill.
 const (
 	StashLine   = "\x05 " + KillLine      // Ctrl-E first
 	RestoreLine = "\x19" + keys.Backspace // Ctrl-Y first
 )
+
+var (
+	// zsh names the construct that it is in the middle of.
+	namedContinuation = regexp.MustCompile(`^(([db]?quote|heredocd?|for|while|until|if|then|else|elif|case|select|repeat|function|` +
+		`pipe|errpipe|cmdand|cmdor|cmdsubst|mathsubst|subsh|cursh|array|brace|braceparam|cond|math) ?)+>( |$)`)
+	bareContinuation = regexp.MustCompile(`^>( |$)`)
+	promptEnd        = regexp.MustCompile(`[\pS#%] `)
+)
+
+// Continues reports whether the last of lines is the prompt for the rest of a
+// command that the person began above it.
+func Continues(lines []string) bool {
+	if len(lines) < 2 {
+		return false
+	}
+	if namedContinuation.MatchString(lines[len(lines)-1]) {
+		return true
+	}
+	// A bare ">" is also some people's main prompt, so what it continues must be unfinished.
+	rest := ""
+	for i, line := range slices.Backward(lines) {
+		if !bareContinuation.MatchString(line) {
+			return i < len(lines)-1 && slices.ContainsFunc(promptEnd.FindAllStringIndex(line, 8), func(at []int) bool {
+				return unfinished(line[at[1]:] + rest)
+			})
+		}
+		if i < len(lines)-1 {
+			rest = "\n" + bareContinuation.ReplaceAllString(line, "") + rest
+		}
+	}
+	return false
+}
+
+func unfinished(command string) bool {
+	_, err := parseShallow(syntax.LangBash, command+"\n")
+	return syntax.IsIncomplete(err) || strings.HasSuffix(command, `\`)
+}

@@ -6,7 +6,7 @@
 // or from one typed line (setup.go). A shell that cannot see our files gets markers on the command
 // line itself instead (inline.go).
 //
-// dialect.go says what a shell must provide to be spoken. Each kind of shell has a file of its own, such as fish.go.
+// dialect.go says what termpilot must know about each shell. Each kind of shell has a file of its own, such as fish.go.
 package shell
 
 import (
@@ -21,7 +21,7 @@ import (
 // can change between looking and typing.
 const MaxLine = 1000
 
-// A Shell is one running shell, as far as typing into it goes.
+// A Shell is what must be known about one running shell in order to type into it.
 type Shell struct {
 	Dialect Dialect `json:"dialect"`
 	// Editing is set if a line editor reads the keys.

@@ -22,14 +22,16 @@ func FuzzTypedLines(f *testing.F) {
 		command := strings.Repeat(piece, int(n))
 		for _, s := range []Shell{
 			{Dialect: Bash, Editing: true, UTF8: true, Pastes: true, BashVersion: 5}, {Dialect: Bash, Editing: true, BashVersion: 3},
-			{Dialect: Zsh, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true}, {Dialect: POSIX},
+			{Dialect: Zsh, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true},
+			{Dialect: POSIX},
 		} {
 			claiming, _ := s.Claiming(command, NotIsolated, NewNonce(), false)
 			if !s.canType(claiming) {
 				t.Fatalf("%+v would be typed %q", s, claiming)
 			}
 			inline, _ := s.Inline(command, NewNonce(), 4194304, func(string) bool { return false })
-			typed := s.InlineSetup(4194304) + "\r " + inline + "\r" + strings.Join(append(s.Submit(s.SourceShowing("/tmp/1", command)), s.Submit(claiming)...), "")
+			typed := s.InlineSetup(4194304) + "\r " + inline + "\r" +
+				strings.Join(append(s.Submit(s.SourceShowing("/tmp/1", command)), s.Submit(claiming)...), "")
 			if line, fits := s.Line(command); fits {
 				if !s.canType(line) {
 					t.Fatalf("%+v would be typed %q", s, line)
@@ -63,7 +65,8 @@ func TestLine(t *testing.T) {
 		{Fish, "if true", "eval 'if true'"},
 		{Fish, "a\nb", `eval 'a'\n'b'`},
 	} {
-		if got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true, BashVersion: 5}).Line(c.command); got != c.want && (c.want != "" || got != c.command) {
+		got, _ := (Shell{Dialect: c.dialect, Editing: true, UTF8: true, BashVersion: 5}).Line(c.command)
+		if got != c.want && (c.want != "" || got != c.command) {
 			t.Errorf("%s: %q is typed as %q", c.dialect, c.command, got)
 		}
 	}
@@ -146,11 +149,14 @@ func TestLineInTheBashOfMacOS(t *testing.T) {
 func TestIsolationFor(t *testing.T) {
 	for want, commands := range map[Isolation][]string{
 		NotIsolated: {
-			"exit", "exit 3;", "logout", "exec zsh -l", "exec 3>log; echo a >&3", "echo exit", "echo 'set -e'", "ls # exit", "sh -c 'set -e; exit 1'",
-			"(set -e; exit 1)", "x=$(exit 1)", "exit 1 | cat", "{ sleep 1; exit; } &", "cat <<E\nexit\nE", "set -x", "set -o vi", "set -- -e",
+			"exit", "exit 3;", "logout", "exec zsh -l", "exec 3>log; echo a >&3", "echo exit", "echo 'set -e'", "ls # exit",
+			"sh -c 'set -e; exit 1'",
+			"(set -e; exit 1)", "x=$(exit 1)", "exit 1 | cat", "{ sleep 1; exit; } &", "cat <<E\nexit\nE", "set -x", "set -o vi",
+			"set -- -e",
 			"shopt -u extglob", "die() { exit 1; }", "trap '' INT", "command -v exit", "docker exec -e A box ls", `echo "open`,
 			"fish: set -e NAME", "fish: docker exec (docker ps -q) ls", "fish: exit 3",
-			"pwsh: Exit 3", "pwsh: 'a; exit' # ; exit", "pwsh: $ErrorActionPreference", "pwsh: @'\nit's\nexit\n'@", "nu: exit", `nu: print "a\"; exit"`, "nu: r#'it's; exit'#",
+			"pwsh: Exit 3", "pwsh: 'a; exit' # ; exit", "pwsh: $ErrorActionPreference", "pwsh: @'\nit's\nexit\n'@", "nu: exit",
+			`nu: print "a\"; exit"`, "nu: r#'it's; exit'#",
 		},
 		KeepDirAndEnv: {
 			"cd x || exit 1", "set -e", "set +e", "set -euo pipefail\necho a", "set -o errexit", "set -xo nounset", "shopt -so pipefail",
@@ -205,7 +211,7 @@ func TestContinues(t *testing.T) {
 func FuzzMarkers(f *testing.F) {
 	f.Add("[termpilot abcdefgh exit 130]")
 	f.Add("50%[termpilot abcdefgh, exit 130] done")
-	f.Add("termpilot:abcdefgh:5.9:::12x:far:3:")
+	f.Add("termpilot:abcdefgh:5.9:::12x:box:3:")
 	f.Fuzz(func(t *testing.T, text string) {
 		const nonce = "abcdefgh"
 		m, _, marked := CutMarker(text)

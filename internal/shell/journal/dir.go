@@ -73,7 +73,7 @@ var machine = sync.OnceValue(func() string {
 
 // IsForeign reports whether the directory was made on another host or in another container, so that its shells cannot be seen from here.
 func (d Dir) IsForeign() bool {
-	made, _ := home.ReadFile(d.File(machineFile)) // earlier releases wrote none
+	made, _ := home.ReadFile(d.File(machineFile)) // without one, the directory counts as this machine's
 	return len(made) > 0 && string(made) != machine()
 }
 

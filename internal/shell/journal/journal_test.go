@@ -13,7 +13,8 @@ import (
 func describe(log Log) string {
 	var all []string
 	for _, c := range log.Commands {
-		text := fmt.Sprintf("%q %s", c.Text, [...]string{Running: "running", Ended: "ended", NeverRan: "never ran", Replaced: "replaced"}[c.Phase])
+		text := fmt.Sprintf("%q %s", c.Text, [...]string{Running: "running", Ended: "ended", NeverRan: "never ran",
+			Replaced: "replaced"}[c.Phase])
 		if c.ExitCode != nil {
 			text += fmt.Sprint(" ", *c.ExitCode)
 		}
@@ -35,13 +36,15 @@ func describe(log Log) string {
 func TestFormat1OpensWhole(t *testing.T) {
 	var r Reader
 	log := r.Read("testdata/format1")
-	if got, want := describe(log), `"make\ttest\nls" ended 2 in 2.5s by agent; "" ended; "fish" running by agent; "false" ended 1 in 30ms`; got != want {
+	const commands = `"make\ttest\nls" ended 2 in 2.5s by agent; "" ended; "fish" running by agent; "false" ended 1 in 30ms`
+	if got, want := describe(log), commands; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	if c := log.Commands[0]; c.Dir != "/srv/a b" || c.FinalDir != "/srv" || c.Started.Unix() != 1798378247 {
 		t.Errorf("got %+v", c)
 	}
-	want := Shell{PID: 40, Stage: detect.InCommand, Prompt: "abcdefgh-3", Can: Abilities{Key: true, Records: true, UTF8: true, BashVersion: 5}}
+	want := Shell{PID: 40, Stage: detect.InCommand, Prompt: "abcdefgh-3",
+		Can: Abilities{Key: true, Records: true, UTF8: true, BashVersion: 5}}
 	if got := log.Shell(40); got != want {
 		t.Errorf("got %+v", got)
 	}

@@ -51,13 +51,13 @@ var kinds = []string{startLine, privateLine, endLine, promptLine, lostLine, sent
 // RecordSent notes that termpilot is about to type a line as keys, so that its command is not taken for the person's.
 func (d Dir) RecordSent(pid int, text string) { d.record(sentLine, pid, "", hash(shorten(text))) }
 
-// RecordEnter is RecordSent for a line that termpilot has typed in several parts, and is about to enter.
+// RecordEnter notes that termpilot is about to enter a line that it has typed in several parts, so that the command counts as an agent's.
 func (d Dir) RecordEnter(pid int) { d.record(sentLine, pid, "", anyLine) }
 
-// RecordStop notes that termpilot is about to stop a shell's command, which then does not count as a success even if its program exits with 0.
+// RecordStop notes that termpilot is about to stop a shell's command, which is then no success even if its program exits with 0.
 func (d Dir) RecordStop(sh Shell) { d.record(stopLine, sh.PID, sh.Prompt, "") }
 
-// RecordSurvival takes RecordStop back, for a program that lives on.
+// RecordSurvival notes that a program has outlived a stop, so that its own exit code counts again.
 func (d Dir) RecordSurvival(sh Shell) { d.record(stopLine, sh.PID, sh.Prompt, survived) }
 
 // record adds a line of termpilot's own. The action that it describes goes ahead whether or not it can be written.
@@ -171,7 +171,7 @@ func (p *parser) add(l line) {
 }
 
 func (p *parser) start(l line) {
-	if l.detail != "agent" && strings.Contains(l.text, "'"+shell.SetupLabel+"'") { // an older hook has seen the line that replaces it
+	if l.detail != "agent" && strings.Contains(l.text, "'"+shell.SetupLabel+"'") { // a hook has seen the line that replaces it
 		l = line{kind: privateLine, pid: l.pid}
 	}
 	c := Command{
@@ -240,41 +240,27 @@ func (p *parser) prompt(l line) {
 		p.abandon(l.pid, Replaced)
 	}
 	*sh = Shell{PID: l.pid, Stage: detect.AtPrompt, Prompt: l.id}
+	sh.readAbilities(l.detail)
 	p.atPrompt[l.pid] = len(p.Commands)
 	if p.sent == anyLine { // the line was empty
 		p.sent = ""
 	}
-	for word := range strings.SplitSeq(l.detail, " ") {
-		sh.IsCurrent = sh.IsCurrent || word == shell.Edition
-		switch name, value, _ := strings.Cut(word, "="); name {
-		case "program":
-			sh.Program = value
-		case "key":
-			sh.Can.Key = true
-		case "plain":
-			sh.Can.IsPlain = true
-		case "jobs":
-			sh.Can.ListsJobs = true
-		case "guards":
-			sh.Can.Guards = true
-		case "errexit":
-			sh.Can.ExitsOnError = true
-		case "tidy":
-			sh.Can.Tidies = true
-		case "records":
-			sh.Can.Records = true
-		case "utf8":
-			sh.Can.UTF8 = true
-		case "redirected":
-			sh.Can.Redirected = true
-		case "paste":
-			sh.Can.Pastes = true
-		case "preamble":
-			sh.Can.Preamble, _ = strconv.Atoi(value)
-		case "bash":
-			sh.Can.BashVersion, _ = strconv.Atoi(value) // zero is "not known"
-		}
+}
+
+// readAbilities reads the detail of a prompt's line, such as "key utf8 bash=5 hook=3".
+func (sh *Shell) readAbilities(detail string) {
+	has, values := map[string]bool{}, map[string]string{}
+	for word := range strings.SplitSeq(detail, " ") {
+		name, value, _ := strings.Cut(word, "=")
+		has[word], values[name] = true, value
 	}
+	sh.Program, sh.IsCurrent = values["program"], has[shell.Edition]
+	sh.Can = Abilities{
+		Key: has["key"], Records: has["records"], IsPlain: has["plain"], ListsJobs: has["jobs"], Guards: has["guards"],
+		Tidies: has["tidy"], ExitsOnError: has["errexit"], UTF8: has["utf8"], Pastes: has["paste"], Redirected: has["redirected"],
+	}
+	sh.Can.Preamble, _ = strconv.Atoi(values["preamble"])
+	sh.Can.BashVersion, _ = strconv.Atoi(values["bash"]) // zero is "not known"
 }
 
 // abandon gives a phase to the command that a shell was running, which has turned out to be over without having reported an end.

@@ -53,7 +53,7 @@ type Prevented struct {
 	Close   bool // it did end the shell, and a new one took its place
 }
 
-// WholeWords returns the command's text. If that has been cut, it leaves out the last word, which may be a part of a secret that could not be masked.
+// WholeWords returns the command's text. If that has been cut, it leaves out the last word, which may be an unmasked part of a secret.
 func (c Command) WholeWords() string {
 	if len(c.Text) < MaxText { // count bytes, since a shell in the C locale cuts the text by bytes
 		return c.Text
@@ -90,7 +90,7 @@ type Shell struct {
 	// Program is the shell's name, from a hook that cannot show in the process table that it is still there.
 	// It is empty while the shell runs a command that may replace it.
 	Program string
-	// IsCurrent is set if its hook is that of this release.
+	// IsCurrent is set if its hook has the version that this binary installs.
 	IsCurrent bool
 
 	stopping bool // termpilot is stopping its command

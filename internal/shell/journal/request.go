@@ -42,7 +42,7 @@ type Request struct {
 	Text    string
 	Line    string        // what to enter
 	Markers shell.Markers // for the command's output
-	// Programs are set for a command that is [shell.Guarded]; see [shell.Dialect.Programs].
+	// Programs names what a [shell.Guarded] command calls. The hook guards it only if one of them is a function or an alias.
 	Programs []string
 }
 
@@ -71,7 +71,7 @@ const (
 	Claimed     Answer = "claim"       // the shell is entering the line
 	Empty       Answer = "empty"       // the answer to [Check] at an empty main prompt
 	Resumed     Answer = "resumed"     // the same for [Resume]
-	HalfTyped   Answer = "draft"       // the line holds text
+	HalfTyped   Answer = "draft"       // the line holds text; "draft" is the hooks' word
 	Nested      Answer = "nested"      // the editor is reading something other than a new command
 	Late        Answer = "late"        // the request's lifetime is over
 	Reinstalled Answer = "reinstalled" // the hook had been displaced; ask again at the next prompt
@@ -89,7 +89,8 @@ func (d Dir) Ask(r Request) error {
 	}
 	line := strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(r.Line)
 	start, end := r.Markers.Formats()
-	head := fmt.Sprintf("%s %d %d %s %s %s ,%s, ", r.ID, r.PID, now.Add(lifetime).Unix(), r.Action, start, end, strings.Join(r.Programs, ","))
+	deadline := now.Add(lifetime).Unix()
+	head := fmt.Sprintf("%s %d %d %s %s %s ,%s, ", r.ID, r.PID, deadline, r.Action, start, end, strings.Join(r.Programs, ","))
 	file := strings.Join([]string{head, text, line, ""}, shell.RequestLineEnd+"\n")
 	err := os.WriteFile(d.File(requestFile), []byte(file), 0o600)
 	if err != nil {
@@ -106,16 +107,28 @@ func (d Dir) ClearRequest() error {
 	return nil
 }
 
-// Answer returns what has become of the request with an id.
-func (d Dir) Answer(id string) Answer {
-	lines, found := d.reply(id)
-	if !found {
+// A storedRequest is what the request file holds. It is zero if there is none.
+type storedRequest struct {
+	Request          // with only its ID, PID and Action
+	added   []string // the whole lines that have been appended to it
+}
+
+func (d Dir) readRequest() (r storedRequest) {
+	file, _ := home.ReadFile(d.File(requestFile)) // no shell can answer a request that cannot be read
+	lines := strings.Split(string(file), "\n")
+	_, _ = fmt.Sscan(lines[0], &r.ID, &r.PID, new(int64), &r.Action) // a file that is cut short gives only the first of these
+	r.added = lines[min(headerLines, len(lines)-1) : len(lines)-1]
+	return r
+}
+
+func (r storedRequest) answer(id string) Answer {
+	if r.ID == "" || r.ID != id {
 		return Absent
 	}
-	if slices.Contains(lines, id+" "+string(Unwritable)) {
+	if slices.Contains(r.added, id+" "+string(Unwritable)) {
 		return Unwritable
 	}
-	for _, line := range lines {
+	for _, line := range r.added {
 		if word, ok := strings.CutPrefix(line, id+" "); ok {
 			return Answer(word)
 		}
@@ -123,30 +136,24 @@ func (d Dir) Answer(id string) Answer {
 	return Unanswered
 }
 
+// Answer returns what has become of the request with an id.
+func (d Dir) Answer(id string) Answer { return d.readRequest().answer(id) }
+
 // HasOpenCheck reports whether the request is a [Check] that has been neither answered nor withdrawn.
 func (d Dir) HasOpenCheck() bool {
-	file, _ := home.ReadFile(d.File(requestFile)) // usually there is none
-	head, _, _ := strings.Cut(string(file), "\n")
-	words := strings.Fields(head)
-	return len(words) > 3 && Action(words[3]) == Check && d.Answer(words[0]) == Unanswered
+	r := d.readRequest()
+	return r.Action == Check && r.answer(r.ID) == Unanswered
 }
 
 // Jobs returns the process ids that the shell has listed with its answer to a [Check].
 func (d Dir) Jobs(id string) (pids []int) {
-	lines, _ := d.reply(id)
-	for _, line := range lines {
-		if pid, err := strconv.Atoi(line); err == nil {
+	r := d.readRequest()
+	for _, line := range r.added {
+		if pid, err := strconv.Atoi(line); err == nil && r.ID == id {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
-}
-
-// reply returns the whole lines that have been added to the request with an id.
-func (d Dir) reply(id string) (lines []string, found bool) {
-	file, _ := home.ReadFile(d.File(requestFile)) // no shell can answer a request that cannot be read
-	lines = strings.Split(string(file), "\n")
-	return lines[min(headerLines, len(lines)-1) : len(lines)-1], strings.HasPrefix(lines[0], id+" ")
 }
 
 // Withdraw makes sure that the request with an id will not be answered from now on, and returns what became of it.

@@ -1,12 +1,11 @@
 package journal
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +28,7 @@ type Writer struct {
 // Stat describes the journal, so that a caller can tell whether it has changed.
 func (d Dir) Stat() (fs.FileInfo, error) { return os.Stat(d.File(journalFile)) }
 
-// Writers returns the shells that have lines in the journal.
+// Writers returns the shells that have lines in the journal. It does not build a [Log], which would double the time of a first sweep.
 func (d Dir) Writers() (writers []Writer, err error) {
 	f, err := home.Open(d.File(journalFile), os.O_RDONLY)
 	if err != nil {
@@ -45,9 +44,7 @@ func (d Dir) Writers() (writers []Writer, err error) {
 		if i < 0 {
 			i, writers = len(writers), append(writers, Writer{PID: l.pid})
 		}
-		if !l.at.IsZero() {
-			writers[i].Seen = l.at
-		}
+		writers[i].Seen = cmp.Or(l.at, writers[i].Seen)
 		if l.kind == promptLine {
 			writers[i].prompt = strings.Clone(l.id) // or it would keep the whole journal in memory
 		}
@@ -138,11 +135,8 @@ func maskCommand(command string) string {
 
 // ClearAfter removes what shells that have ended have left beside the journal.
 func (d Dir) ClearAfter(ended []Writer) {
-	request, _ := home.ReadFile(d.File(requestFile)) // usually there is none
-	if head := strings.SplitN(string(request), " ", 3); len(head) == 3 {
-		if pid, _ := strconv.Atoi(head[1]); includes(ended, pid) {
-			_ = d.ClearRequest() // at worst, the next request replaces it
-		}
+	if includes(ended, d.readRequest().PID) {
+		_ = d.ClearRequest() // at worst, the next request replaces it
 	}
 	for _, sh := range ended {
 		hook, _, _ := strings.Cut(sh.prompt, "-")
@@ -168,6 +162,6 @@ func (d Dir) clearHistoryFile() {
 		kept = ""
 	}
 	if rest := strings.TrimRight(text[len(kept):], "\x00"); rest != "" {
-		_, _ = f.WriteAt(bytes.Repeat([]byte{0}, len(rest)), int64(len(kept))) // there is nothing else to try
+		_, _ = f.WriteAt(make([]byte, len(rest)), int64(len(kept))) // there is nothing else to try
 	}
 }
