@@ -30,7 +30,8 @@ func iterm(d *desk) {
 	for _, t := range []transport{{d, "AppleScript", false}, {d, "API", true}} {
 		short, long := t.atScrollback(1000), t.atScrollback(10_000)
 		if t.byAPI {
-			d.row("iTerm2's API: bytes for a read and a command at 10,000 lines", float64(long)/1000, 1.2*float64(short)/1000, "kB", "1.2 × those at 1,000")
+			const work = "iTerm2's API: bytes for a read and a command at 10,000 lines"
+			d.row(work, float64(long)/1000, 1.2*float64(short)/1000, "kB", "1.2 × those at 1,000")
 		}
 		t.withManySessions()
 	}
@@ -65,14 +66,16 @@ func (t transport) count(scrollback, work string, processes int, do func()) (byt
 	if cost.Calls > processes || t.byAPI && cost.Calls > 0 {
 		shown, t.missed = "**"+shown+", too many**", true
 	}
-	t.counts = append(t.counts, fmt.Sprintf("| %s | %s | %s | %s | %d | %d | %.1f |\n", t.name, scrollback, work, shown, cost.AppleEvents, cost.Requests, float64(bytes)/1000))
+	t.counts = append(t.counts, fmt.Sprintf("| %s | %s | %s | %s | %d | %d | %.1f |\n",
+		t.name, scrollback, work, shown, cost.AppleEvents, cost.Requests, float64(bytes)/1000))
 	return bytes
 }
 
 // atScrollback counts calls on a session that is full, and returns the bytes of a read and a quick command.
 func (t transport) atScrollback(lines int) (bytes int) {
 	id, session := t.start(lines)
-	t.Sim("type", "--session", session, "--enter", fmt.Sprintf(`printf '%%06d is a line of a build, of about the usual length\n' $(seq %d); PS1='%%%% '`, lines+100))
+	fill := fmt.Sprintf(`printf '%%06d is a line of a build, of about the usual length\n' $(seq %d); PS1='%%%% '`, lines+100)
+	t.Sim("type", "--session", session, "--enter", fill)
 	t.awaitLastLine(id, "%")
 	size := fmt.Sprintf("%d,000", lines/1000)
 	t.count(size, "The first command in the person's tab", 6, func() { t.run(id, "cd /", "") })

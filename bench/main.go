@@ -90,7 +90,10 @@ func main() {
 	for _, group := range []struct {
 		name string
 		run  func(*desk)
-	}{{"commands", commands}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists}, {"floods", floods}, {"shell", wrapper}, {"panes", panes}, {"waits", waits}, {"stops", stops}, {"iterm", iterm}} {
+	}{
+		{"commands", commands}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists}, {"floods", floods},
+		{"shell", wrapper}, {"panes", panes}, {"waits", waits}, {"stops", stops}, {"iterm", iterm},
+	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], group.name) {
 			group.run(newDesk(b))
 			b.cleanUp()

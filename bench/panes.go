@@ -46,7 +46,8 @@ func (d *desk) theirPane() (id string) {
 }
 
 func (d *desk) search(pattern string) {
-	if found := rig.Do[control.Matches](d.client, "search_terminals", rig.Args{"pattern": pattern}); len(found.Matches) > 0 || strings.Contains(found.Note, "Not all") {
+	found := rig.Do[control.Matches](d.client, "search_terminals", rig.Args{"pattern": pattern})
+	if len(found.Matches) > 0 || strings.Contains(found.Note, "Not all") {
 		d.Fatalf("the search gave %+v", found)
 	}
 }

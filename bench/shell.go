@@ -42,7 +42,7 @@ func (d *desk) startShell(name, home string) bareShell {
 	return d.startOnPTY(home, rig.Need(d.bench, name), "-i")
 }
 
-// startOnPTY is startShell for any program that leads to a shell's prompt.
+// startOnPTY starts a program that leads to a shell, and returns at that shell's first prompt.
 func (d *desk) startOnPTY(home, program string, args ...string) bareShell {
 	cmd := d.Command(program, args...)
 	cmd.Env = append(cmd.Env, "HOME="+home, "TERM=xterm")

@@ -33,7 +33,8 @@ func commands(d *desk) {
 func hook(d *desk) {
 	for _, name := range []string{"bash", "zsh", "fish"} {
 		with, without := d.home(name, true), d.home(name, false)
-		t := measure(30, func() { d.startShell(name, with).Close() }, func() { d.startShell(name, without).Close() }, func() { d.Exec(d.Binary, "--version") })
+		startIn := func(home string) func() { return func() { d.startShell(name, home).Close() } }
+		t := measure(30, startIn(with), startIn(without), func() { d.Exec(d.Binary, "--version") })
 		d.against("What `init` adds to the start of "+name, t[0].median()-t[1].median(), 1.5, t[2].median(), "one start of termpilot")
 
 		hooked, bare := d.startShell(name, with), d.startShell(name, without)
@@ -97,7 +98,8 @@ func lists(d *desk) {
 	time.Sleep(time.Second) // for the garbage of the lists to be collected
 	before := d.cpuSeconds(pids)
 	time.Sleep(idle)
-	d.row("CPU of server and host, idle for 20 s with 20 terminals", math.Round(1000*(d.cpuSeconds(pids)-before)), 20, "ms", "one clock tick each")
+	used := math.Round(1000 * (d.cpuSeconds(pids) - before))
+	d.row("CPU of server and host, idle for 20 s with 20 terminals", used, 20, "ms", "one clock tick each")
 
 	for range 180 {
 		d.open("pty", "bash")
@@ -116,7 +118,9 @@ func floods(d *desk) {
 
 func stops(d *desk) {
 	id := d.open("pty", "bash")
-	for _, c := range [][2]string{{"`yes`", "yes"}, {"an endless line", `tr '\0' x </dev/zero`}, {"a program that reads none of 100 kB of input", "sleep 600"}} {
+	for _, c := range [][2]string{
+		{"`yes`", "yes"}, {"an endless line", `tr '\0' x </dev/zero`}, {"a program that reads none of 100 kB of input", "sleep 600"},
+	} {
 		d.client.Call("run_command", rig.Args{"terminal": id, "command": c[1], "wait_seconds": 1})
 		if c[1] == "sleep 600" {
 			d.client.Call("send_input", rig.Args{"terminal": id, "text": strings.Repeat("# unread\n", 11_000)})

@@ -28,7 +28,7 @@ const (
 type apiTransport struct {
 	conn *api.Conn
 	// ttys maps each session in the last list to its tty, which never changes and costs a request to learn.
-	ttys atomic.Pointer[map[string]string]
+	ttys atomic.Value
 }
 
 func (t *apiTransport) list(ctx context.Context) ([]terminal.Info, error) {
@@ -37,10 +37,7 @@ func (t *apiTransport) list(ctx context.Context) ([]terminal.Info, error) {
 		return nil, err
 	}
 	sessions := d.sessions
-	var known map[string]string
-	if last := t.ttys.Load(); last != nil {
-		known = *last
-	}
+	known, _ := t.ttys.Load().(map[string]string) // there is none before the first list
 	infos := make([]terminal.Info, len(sessions))
 	asking, ctx := errgroup.WithContext(ctx)
 	asking.SetLimit(requestsAtOnce)
@@ -65,7 +62,7 @@ func (t *apiTransport) list(ctx context.Context) ([]terminal.Info, error) {
 	for i, s := range sessions {
 		ttys[s.ID] = infos[i].TTY
 	}
-	t.ttys.Store(&ttys)
+	t.ttys.Store(ttys)
 	return slices.DeleteFunc(infos, func(info terminal.Info) bool { return info.ID == "" }), nil
 }
 

@@ -21,7 +21,8 @@ import (
 	"termpilot/terminal"
 )
 
-var everyScript = []scripts.Script{scripts.List, scripts.Read, scripts.Probe, scripts.Ping, scripts.Cookie, scripts.Write, scripts.Open, scripts.Close}
+var everyScript = []scripts.Script{scripts.List, scripts.Read, scripts.Probe, scripts.Ping, scripts.Cookie, scripts.Write, scripts.Open,
+	scripts.Close}
 
 func byScript(run Runner) *Backend { return New(Options{Run: run}) }
 
@@ -33,7 +34,8 @@ func replying(fields ...string) Runner {
 }
 
 func TestRead(t *testing.T) {
-	b := byScript(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "1", "1", "old \n0123456789wrapped \n$  \n \n"))
+	b := byScript(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "1", "1",
+		"old \n0123456789wrapped \n$  \n \n"))
 	text, err := b.Read(t.Context(), "iterm-ab-12", terminal.Span{})
 	info := text.Info
 	if err != nil || info.ID != "iterm-ab-12" || info.Name != "odd\x1f\nname" || info.WindowIndex != 2 || info.TabIndex != 3 ||
@@ -141,7 +143,8 @@ func TestOnlyOneScriptWaitsForPermission(t *testing.T) {
 				}
 				time.Sleep(90 * time.Second)
 				for _, b := range all {
-					if took, err := typeX(t, b); !errors.Is(err, ErrAwaitingPermission) || !errors.Is(err, terminal.ErrUnsent) || took > time.Second {
+					took, err := typeX(t, b)
+					if !errors.Is(err, ErrAwaitingPermission) || !errors.Is(err, terminal.ErrUnsent) || took > time.Second {
 						t.Fatalf("got %v after %v", err, took)
 					}
 				}
@@ -204,7 +207,8 @@ func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
 			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, source, args, nil)
 		}}
 		for range 3 { // each time in a new process
-			if text, err := New(options).Read(t.Context(), "iterm-a", terminal.Span{}); err != nil || text.Unreadable == "" || text.Info.TTY != "/dev/ttys001" {
+			text, err := New(options).Read(t.Context(), "iterm-a", terminal.Span{})
+			if err != nil || text.Unreadable == "" || text.Info.TTY != "/dev/ttys001" {
 				t.Fatalf("got %+v, %v", text, err)
 			}
 			time.Sleep(tooLongFor * 2 / 3)

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -35,14 +34,14 @@ func SystemRunner() Runner {
 	if path == "" {
 		return nil
 	}
-	return func(ctx context.Context, source string, args []string, lock *os.File) (string, error) {
-		return osascript(ctx, path, source, args, lock)
-	}
+	return osascript{path}.run
 }
 
-func osascript(ctx context.Context, path, source string, args []string, lock *os.File) (string, error) {
+type osascript struct{ path string }
+
+func (o osascript) run(ctx context.Context, source string, args []string, lock *os.File) (string, error) {
 	var stdout, stderr cappedBuffer
-	cmd := exec.CommandContext(ctx, path, append([]string{"-"}, args...)...)
+	cmd := exec.CommandContext(ctx, o.path, append([]string{"-"}, args...)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(source), &stdout, &stderr
 	cmd.WaitDelay = time.Second
 	// A client that signals our group must not take down a script that waits on the permission prompt.
@@ -65,8 +64,7 @@ var trailingNumber = regexp.MustCompile(`\((-?\d{1,9})\)\s*$`)
 // parseFailure finds the error number that ends osascript's message.
 func parseFailure(stderr string, err error) error {
 	if m := trailingNumber.FindStringSubmatch(stderr); m != nil {
-		number, _ := strconv.Atoi(m[1]) // the pattern admits only numbers
-		return &ScriptError{Number: number}
+		return &ScriptError{Number: number(m[1])}
 	}
 	first, _, _ := strings.Cut(stderr, "\n")
 	return fmt.Errorf("osascript: %w %.160s", err, first)

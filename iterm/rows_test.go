@@ -168,7 +168,8 @@ func TestCursorsLastWhateverHappensToTheRows(t *testing.T) {
 				t.Fatalf("seed %d, step %d: %d lines were said to be missed", seed, step, len(want))
 			}
 			if !slices.Equal(got, want) {
-				t.Fatalf("seed %d, step %d: got %d lines from %q, want %d from %q", seed, step, len(got), got[:min(len(got), 1)], len(want), want[0])
+				t.Fatalf("seed %d, step %d: got %d lines from %q, want %d from %q", seed, step, len(got), got[:min(len(got), 1)], len(want),
+					want[0])
 			}
 			cursors, ends = append(cursors, tab.cursor()), append(ends, len(tab.lines))
 		}
@@ -217,7 +218,8 @@ func TestRowsThatDropDuringARead(t *testing.T) {
 	tab := &tab{T: t, lines: numbered(0, 5000), columns: 20, scrollback: 4000}
 	tab.beforeRows = func() { tab.print(numbered(len(tab.lines), 700)...) }
 	text, err := readFromRow(t.Context(), tab, "", 0)
-	if first := 5000 - len(text.Lines); err != nil || first <= 990 || !slices.Equal(text.Lines, tab.lines[first:5000]) || text.Rows.Starts[0] != int64(first) {
+	first := 5000 - len(text.Lines)
+	if err != nil || first <= 990 || !slices.Equal(text.Lines, tab.lines[first:5000]) || text.Rows.Starts[0] != int64(first) {
 		t.Errorf("got %d lines from %q, %v", len(text.Lines), text.Lines[0], err)
 	}
 }
@@ -240,7 +242,8 @@ func TestRepeatedLinesAfterAChangeOfWidth(t *testing.T) {
 	for _, columns := range []int{10, 80} {
 		for _, last := range []string{"$", "waiting"} {
 			tab := &tab{T: t, columns: 20, scrollback: 1000}
-			tab.lines = slices.Concat(slices.Repeat([]string{strings.Repeat("x", 35)}, 10), slices.Repeat([]string{"waiting"}, 150), []string{last})
+			tab.lines = slices.Concat(slices.Repeat([]string{strings.Repeat("x", 35)}, 10), slices.Repeat([]string{"waiting"}, 150),
+				[]string{last})
 			cursor := tab.cursor()
 			tab.resize(columns)
 			tab.print(slices.Repeat([]string{"waiting"}, 30)...)

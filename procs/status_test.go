@@ -108,7 +108,7 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"background job":          {newMac(20, raw, zsh, "30 20 30 sleep", "31 20 30 cat"), "idle zsh 1"},
 		"REPL":                    {newMac(30, raw, zsh, "30 20 30 python3"), "input python3 0"},
 		"password":                {newMac(30, Modes{Canonical: true}, zsh, "30 20 30 sudo ls"), "password sudo 0 relay"},
-		"ssh":                     {newMac(30, raw, zsh, "30 20 30 ssh far"), "input ssh 0 relay"},
+		"ssh":                     {newMac(30, raw, zsh, "30 20 30 ssh box"), "input ssh 0 relay"},
 		"sudo on an inner pty":    {newMac(30, raw, zsh, "30 20 30 sudo make"), "running sudo 0 relay"},
 		"root's shell":            {asRoot(newMac(31, raw, zsh, "30 20 30 sudo", "31 30 31 bash")), "idle bash 0"},
 		"root's script":           {asRoot(newMac(30, raw, zsh, "31 20 30 bash install.sh")), "input bash 0"},
@@ -128,7 +128,7 @@ func TestMacOSProcessTrees(t *testing.T) {
 		"PowerShell's prompt":     {newMac(20, raw, "20 10 20 pwsh"), "idle pwsh 0"},
 		"PowerShell's sleep":      {newMac(20, Modes{Signals: true}, "20 10 20 pwsh"), "running pwsh 0"},
 		"PowerShell's program":    {newMac(20, raw, "20 10 20 pwsh -NoExit -c x", "30 20 20 vim"), "input vim 0"},
-		"PowerShell in itself":    {newMac(20, raw, "20 10 20 pwsh", "30 20 20 pwsh -nol", "40 30 20 ssh far"), "input ssh 0 relay"},
+		"PowerShell in itself":    {newMac(20, raw, "20 10 20 pwsh", "30 20 20 pwsh -nol", "40 30 20 ssh box"), "input ssh 0 relay"},
 		"PowerShell's script":     {newMac(30, raw, zsh, "30 20 30 pwsh -ep Bypass -f a.ps1"), "running pwsh 0"},
 		"nushell with the hook":   {newMac(20, raw, "20 10 20 nu -i --execute source"), "idle nu 0"},
 		"foreground just ended":   {newMac(30, cooked, zsh), "unknown  0"},
@@ -189,7 +189,8 @@ func TestJobOfAShellWithNoJobControl(t *testing.T) {
 	m.table = append(m.table, Process{PID: os.Getpid(), Group: os.Getpid()})
 	s := Take(m)
 	st := s.Inspect("/dev/ttys001", 0, func(_, child Process) bool { return child.PID > 30 })
-	if background := s.Background(st); st.Job.Name != "make" || st.Shell.PID != 20 || len(background) != 1 || background[0].Name != "server" {
+	background := s.Background(st)
+	if st.Job.Name != "make" || st.Shell.PID != 20 || len(background) != 1 || background[0].Name != "server" {
 		t.Fatalf("got %+v, with %+v in the background", st, background)
 	}
 	for _, group := range st.Groups {
@@ -211,7 +212,8 @@ func TestNestedShellWithNoJobControlHasBackgroundJobs(t *testing.T) {
 }
 
 func TestFormats(t *testing.T) {
-	if path, got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00")); path != "/bin/zsh" || !slices.Equal(got, []string{"-zsh", "a b"}) {
+	path, got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00"))
+	if path != "/bin/zsh" || !slices.Equal(got, []string{"-zsh", "a b"}) {
 		t.Errorf("procargs: %q", got)
 	}
 	if got := parseLsof("p12\nfcwd\nn/a b\np13\nfcwd\nn/\n"); len(got) != 2 || got[12] != "/a b" || got[13] != "/" {

@@ -64,7 +64,7 @@ type service struct {
 	set   Set
 	core  *control.Controller
 	mcp   *server.MCPServer
-	tools []tool.Tool
+	tools []mcp.Tool
 }
 
 // Serve answers MCP on in and out until in or ctx ends.
@@ -90,7 +90,7 @@ func Serve(ctx context.Context, core *control.Controller, o Options, in io.Reade
 }
 
 func newService(core *control.Controller, o Options) *service {
-	s := &service{set: o.Set, core: core, tools: o.Set.Tools(core)}
+	s := &service{set: o.Set, core: core}
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(s.filterTools)
 	s.mcp = server.NewMCPServer("termpilot", o.Version,
@@ -98,11 +98,13 @@ func newService(core *control.Controller, o Options) *service {
 	if o.Set.Resource != nil {
 		s.offerResources(hooks)
 	}
-	for i, t := range s.tools {
+	for _, build := range o.Set.Tools {
+		t := build(core)
 		if o.TextOnly {
-			s.tools[i].RawOutputSchema = nil
+			t.RawOutputSchema = nil
 		}
-		s.mcp.AddTool(s.tools[i].Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		s.tools = append(s.tools, t.Tool)
+		s.mcp.AddTool(t.Tool, func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			result := t.Call(control.WithCaller(ctx, s.caller(ctx, req)), req.Params.RawArguments)
 			if o.TextOnly {
 				result.StructuredContent = nil
@@ -130,7 +132,7 @@ func (s *service) filterTools(_ context.Context, _ any, _ *mcp.ListToolsRequest,
 	result.Tools = []mcp.Tool{}
 	for _, t := range s.tools {
 		if access >= config.Own || access == config.Read && *t.Annotations.ReadOnlyHint {
-			result.Tools = append(result.Tools, t.Tool)
+			result.Tools = append(result.Tools, t)
 		}
 	}
 }

@@ -38,7 +38,7 @@ type wire struct {
 type request struct {
 	message
 	cancelled bool
-	// These are for a subscription.
+	// These are only for a request that subscribes to notifications.
 	acknowledged, wantsTools bool
 	heldResult               []byte // which came before the acknowledgement
 }

@@ -27,12 +27,14 @@ func TestWordingAnError(t *testing.T) {
 		err   error
 		want  string
 	}{
-		"no tools named": {Vocabulary{}, busy, `tmux-1 is running "` + quoted + `"; nothing was typed. Wait for it, stop it, or pass force.`},
-		"commands":       {commands, busy, `tmux-1 is running "` + quoted + "\"; nothing was typed. Wait, run `tp stop`, or pass --force."},
-		"too few tools":  {fewTools, busy, `that tab is running "` + quoted + `"; nothing was typed. tabs lists them.`},
-		"enough tools":   {fewTools, New(Invalid, "no").Then(List, UseAnother), "no. Call tabs, or use another terminal."},
-		"a failure":      {commands, Wrap("typing: %w", io.EOF).With(InputTyped), "typing: EOF. The input had been typed."},
-		"wrapped":        {fewTools, Wrap("%s: %w", ID("a"), New(Busy, "%s is busy", ID("b")).Then(Stop)), "that tab: that tab is busy. tabs lists them."},
+		"no tools named": {Vocabulary{}, busy, `tmux-1 is running "` + quoted +
+			`"; nothing was typed. Wait for it, stop it, or pass force.`},
+		"commands":      {commands, busy, `tmux-1 is running "` + quoted + "\"; nothing was typed. Wait, run `tp stop`, or pass --force."},
+		"too few tools": {fewTools, busy, `that tab is running "` + quoted + `"; nothing was typed. tabs lists them.`},
+		"enough tools":  {fewTools, New(Invalid, "no").Then(List, UseAnother), "no. Call tabs, or use another terminal."},
+		"a failure":     {commands, Wrap("typing: %w", io.EOF).With(InputTyped), "typing: EOF. The input had been typed."},
+		"wrapped": {fewTools, Wrap("%s: %w", ID("a"), New(Busy, "%s is busy", ID("b")).Then(Stop)),
+			"that tab: that tab is busy. tabs lists them."},
 		"wrapped by fmt": {commands, fmt.Errorf("at last: %w", New(Busy, "busy").Then(Stop)), "at last: busy. Run `tp stop`."},
 		"plain":          {commands, io.EOF, "EOF"},
 	} {
@@ -43,7 +45,8 @@ func TestWordingAnError(t *testing.T) {
 }
 
 func TestWordingNotes(t *testing.T) {
-	got := commands.Notes(Remark("One.").Then(Stop), Remark("Two.").Then(Wait).If(false), Note{}, Remark("Raise %s.", Argument("n")).If(true))
+	got := commands.Notes(Remark("One.").Then(Stop), Remark("Two.").Then(Wait).If(false), Note{},
+		Remark("Raise %s.", Argument("n")).If(true))
 	if want := "One. Run `tp stop`. Raise --n."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

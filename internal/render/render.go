@@ -9,10 +9,12 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	"termpilot/internal/control"
 	"termpilot/internal/output"
 	"termpilot/internal/output/visible"
+	"termpilot/internal/policy/audit"
 )
 
 // facts joins the parts that are not empty.
@@ -36,11 +38,12 @@ func flag(name string, set bool) string {
 	return ""
 }
 
-func code(format string, exitCode *int) string {
-	if exitCode == nil {
+// known formats a value, unless it is nil.
+func known[T any](format string, value *T) string {
+	if value == nil {
 		return ""
 	}
-	return fmt.Sprintf(format, *exitCode)
+	return fmt.Sprintf(format, *value)
 }
 
 // withFooter sets what termpilot says apart from the terminal's own text.
@@ -67,7 +70,7 @@ func Terminal(t control.Terminal) string {
 
 func extras(t control.Terminal) string {
 	return facts(flag("self", t.Self), flag("focused", t.Focused), flag("owned", t.Owned), fact("shared %s", t.Shared),
-		quoted("session", t.Session), quoted("title", t.Title), code("last exit %d", t.LastExitCode), fact("by %s", t.By),
+		quoted("session", t.Session), quoted("title", t.Title), known("last exit %d", t.LastExitCode), fact("by %s", t.By),
 		fact("tags %s", strings.Join(t.Tags, " ")), fact("opened with %s", strings.Join(slices.Sorted(maps.Keys(t.Env)), " ")),
 		fact("shows %s", strings.Join(t.Shows, " ")), fact("capture %s", t.Capture), fact("%d redacted", t.Redacted))
 }
@@ -126,7 +129,7 @@ func view(v output.View) string {
 
 // Reading is the text, then its terminal, state and cursor.
 func Reading(r control.Reading) string {
-	footer := facts(string(r.State), code("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor,
+	footer := facts(string(r.State), known("exit code %d", r.ExitCode), fact("by %s", r.By), "cursor "+r.Cursor,
 		flag("truncated", r.Truncated), flag("missed", r.Missed), fact("%d redacted", r.Redacted), view(r.View))
 	return withFooter(r.Text, r.Terminal+": "+footer, r.Note)
 }
@@ -136,12 +139,8 @@ func Progress(p control.Progress) string {
 	if p.Closed {
 		p.Cursor, p.CommandID = "", "" // there is nothing left to read
 	}
-	var took string
-	if p.DurationMS != nil {
-		took = fmt.Sprint(*p.DurationMS, " ms")
-	}
-	footer := facts(string(p.Status), code("exit code %d", p.ExitCode), fact("by %s", p.By), took, fact("cwd %s", p.Cwd),
-		fact("command_id %s", p.CommandID), fact("cursor %s", p.Cursor),
+	footer := facts(string(p.Status), known("exit code %d", p.ExitCode), fact("by %s", p.By), known("%d ms", p.DurationMS),
+		fact("cwd %s", p.Cwd), fact("command_id %s", p.CommandID), fact("cursor %s", p.Cursor),
 		fact("%d lines omitted", p.OmittedLines), fact("omitted_cursor %s", p.OmittedCursor),
 		flag("missed", p.Missed), flag("terminal closed", p.Closed), fact("%d redacted", p.Redacted), view(p.View))
 	return withFooter(p.Output, p.Terminal+": "+footer, p.Note)
@@ -153,11 +152,8 @@ func Matches(m control.Matches) string {
 	for _, match := range m.Matches {
 		blocks = append(blocks, fmt.Sprintf("[%s, cursor %s]\n%s", match.Terminal, match.Cursor, match.Text))
 	}
-	if len(blocks) == 0 {
-		blocks = append(blocks, "No matches.")
-	}
 	footer := facts(flag("truncated", m.Truncated), fact("%d redacted", m.Redacted))
-	return strings.Join(blocks, "\n\n") + fact("\n[%s]", footer) + fact("\n%s", m.Note)
+	return cmp.Or(strings.Join(blocks, "\n\n"), "No matches.") + fact("\n[%s]", footer) + fact("\n%s", m.Note)
 }
 
 // Commands gives a line to each command.
@@ -167,10 +163,7 @@ func Commands(c control.Commands) string {
 		lines = append(lines, oneLine(command.ID+": "+facts(fmt.Sprintf("%q", command.Command), "by "+command.By, "in "+command.Terminal,
 			outcome(command), fact("cwd %s", command.Cwd), fact("started %s", command.Started), duration(command))))
 	}
-	if len(lines) == 0 {
-		lines = append(lines, "No commands.")
-	}
-	return strings.Join(lines, "\n") + fact("\n[%d redacted]", c.Redacted) + fact("\n%s", c.Note)
+	return cmp.Or(strings.Join(lines, "\n"), "No commands.") + fact("\n[%d redacted]", c.Redacted) + fact("\n%s", c.Note)
 }
 
 // CommandTable puts a list of commands in aligned columns.
@@ -187,7 +180,7 @@ func CommandTable(list control.Commands) string {
 	return table("ID\tTERMINAL\tBY\tRESULT\tSTARTED\tTOOK\tCOMMAND", rows)
 }
 
-func outcome(c control.Command) string { return cmp.Or(code("exit %d", c.ExitCode), string(c.Status)) }
+func outcome(c control.Command) string { return cmp.Or(known("exit %d", c.ExitCode), string(c.Status)) }
 
 func duration(c control.Command) string {
 	if c.DurationMS == nil {
@@ -211,3 +204,42 @@ func Stopped(s control.Stopped) string {
 
 // Closed lists the terminals that were closed.
 func Closed(c control.Closed) string { return "Closed " + strings.Join(c.Closed, ", ") + "." }
+
+// A LogTable puts entries of the audit log in aligned columns. Later rows keep the widths of earlier ones, where they fit.
+type LogTable struct {
+	widths [5]int // of all the columns but the last
+}
+
+// Rows returns a line for each entry. The first lines that it returns come under a heading.
+func (t *LogTable) Rows(entries []audit.Entry) string {
+	var rows [][6]string
+	if len(entries) > 0 && t.widths[0] == 0 {
+		rows = append(rows, [6]string{"TIME", "CLIENT", "ACTION", "TERMINAL", "OUTCOME", "WHAT"})
+	}
+	for _, e := range entries {
+		what := e.Input
+		switch {
+		case what == "":
+			what = e.Detail
+		case e.Outcome != "ok":
+			what += fact("  (%s)", e.Detail)
+		}
+		client, id := fmt.Sprintf("%.24s", e.Client), fmt.Sprintf("%.48s", e.Terminal)
+		rows = append(rows, [6]string{e.Time.Local().Format(time.Stamp), client, e.Action, id, e.Outcome, what})
+	}
+	for y := range rows {
+		for i := range t.widths {
+			rows[y][i] = oneLine(rows[y][i])
+			t.widths[i] = max(t.widths[i], utf8.RuneCountInString(rows[y][i]))
+		}
+	}
+	var table strings.Builder
+	for _, row := range rows {
+		var line string
+		for i, width := range t.widths {
+			line += fmt.Sprintf("%-*s  ", width, row[i])
+		}
+		table.WriteString(strings.TrimRight(line+oneLine(row[5]), " ") + "\n")
+	}
+	return table.String()
+}

@@ -215,7 +215,8 @@ func (s *Server) subscribe(ctx context.Context, c *client, session *session, req
 	s.serving.Go(func() {
 		for err == nil {
 			before := text.Revision
-			if text, err = s.ptys.ReadChanged(watching, pty.Request{ID: session.pty, Revision: before, Limit: time.Minute}); watching.Err() != nil {
+			request := pty.Request{ID: session.pty, Revision: before, Limit: time.Minute}
+			if text, err = s.ptys.ReadChanged(watching, request); watching.Err() != nil {
 				return
 			}
 			if err == nil && text.Revision != before {

@@ -68,7 +68,8 @@ func (b *scrollback) add(text terminal.Text, scrolled int64, limit int) {
 func (s *Server) rowsOf(session *session) (rows []row, first int) {
 	above := &session.scrollback
 	// It was found only a moment ago.
-	text, _ := s.ptys.Read(session.pty, terminal.Span{From: above.nextLine, To: terminal.Latest, Lines: s.scrollback + screenRows, Tail: true})
+	span := terminal.Span{From: above.nextLine, To: terminal.Latest, Lines: s.scrollback + screenRows, Tail: true}
+	text, _ := s.ptys.Read(session.pty, span)
 	scrolled := max(text.ScreenTop-text.Start, 0)
 	if !text.Alternate { // which hides the main screen, and does not scroll it away
 		above.add(text, scrolled, s.scrollback)

@@ -117,7 +117,8 @@ func (b *Backend) DefaultShell(ctx context.Context, spec terminal.Spec) string {
 	if err != nil || near.server.ours {
 		return ""
 	}
-	out, _ := near.server.run(ctx, invocation{}, command{"display-message", "-p", "-t", near.target(), "#{default-shell}"}) // Open will fail too
+	ask := command{"display-message", "-p", "-t", near.target(), "#{default-shell}"}
+	out, _ := near.server.run(ctx, invocation{}, ask) // Open will say what is wrong
 	return strings.TrimSpace(out)
 }
 

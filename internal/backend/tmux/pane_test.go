@@ -5,7 +5,8 @@ package tmux
 import "testing"
 
 func FuzzPane(f *testing.F) {
-	f.Add("12\t1700000000\t%3\t$0\t@1\t/dev/pts/1\t40\t1\t3\t\t0\t1700000001\t80\t24\t0\t0\t1\t2\t30\t2000\t0\t0\t2\t\t1\thost\twork\t\twork,other\tvim\ta\ttitle")
+	f.Add("12\t1700000000\t%3\t$0\t@1\t/dev/pts/1\t40\t1\t3\t\t0\t1700000001\t80\t24\t0\t0\t1\t2\t30\t2000\t0\t0\t2\t\t1\t" +
+		"host\twork\t\twork,other\tvim\ta\ttitle")
 	s := server{letter: theirLetter}
 	f.Fuzz(func(t *testing.T, line string) {
 		if p, err := parsePane(line); err == nil {

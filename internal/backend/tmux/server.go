@@ -89,20 +89,19 @@ func (b *Backend) findServer(ctx context.Context, a address) server {
 	}
 	ctx, cancel := context.WithCancel(ctx) // so that a hung server holds up only its own panes
 	defer cancel()
-	answers := make(chan address, len(servers))
+	answers := make(chan server, len(servers))
 	for _, s := range servers {
 		go func() {
-			tried := a
-			if tried.server = s; !tried.serverAnswers(ctx) {
-				tried = a
+			if !(address{s, a.pid, a.start, a.pane}).serverAnswers(ctx) {
+				s = server{}
 			}
-			answers <- tried
+			answers <- s
 		}()
 	}
 	for range servers {
-		if tried := <-answers; tried != a {
-			b.found.Store(a.pid, tried.server)
-			return tried.server
+		if s := <-answers; s.socket != "" {
+			b.found.Store(a.pid, s)
+			return s
 		}
 	}
 	return a.server

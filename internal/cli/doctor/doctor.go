@@ -39,7 +39,7 @@ func (c Check) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%-15s %-4s  %-9s %5d ms  %s", c.Subject, c.Outcome, c.Step, c.DurationMS, c.Detail))
 }
 
-// A Report is fit to attach to a bug report.
+// A Report is the outcome of every check. It holds no terminal's text, so it can go in a bug report.
 type Report struct {
 	OK       bool    `json:"ok"`
 	Version  string  `json:"version"`
@@ -105,14 +105,13 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
 	name := b.Traits().Name
+	skipOpen := func(why error) { e.step(name, "open", func() (string, error) { return "", skip{why} }) }
 	switch {
 	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
 	case access < config.Own:
-		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
+		skipOpen(fmt.Errorf("the access mode is %s", access))
 	case name == terminal.WrapperBackend && access == config.Own:
-		e.step(name, "open", func() (string, error) {
-			return "", skip{errors.New("the access mode is own, and these terminals are the person's")}
-		})
+		skipOpen(errors.New("the access mode is own, and these terminals are the person's"))
 	default:
 		e.terminal(ctx, name, b)
 		e.moreOfBackend(ctx, b)

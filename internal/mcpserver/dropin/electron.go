@@ -24,10 +24,8 @@ var electronTerminal = tool.Set{
 	Words: problem.Vocabulary{
 		Advice: "terminal_get_sessions lists the sessions, terminal_get_output shows one, and terminal_stop ends it.",
 	},
-	Wrap: func(w io.Writer) io.Writer { return sessionIDHoister{w} },
-	Tools: func(c *control.Controller) []tool.Tool {
-		return []tool.Tool{terminalStart(c), terminalExecute(c), terminalGetOutput(c), terminalStop(c), terminalGetSessions(c)}
-	},
+	Wrap:  func(w io.Writer) io.Writer { return sessionIDHoister{w} },
+	Tools: []tool.Builder{terminalStart, terminalExecute, terminalGetOutput, terminalStop, terminalGetSessions},
 }
 
 type sessionArgument struct {

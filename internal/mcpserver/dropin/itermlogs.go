@@ -15,9 +15,7 @@ var itermLogs = tool.Set{
 	Words: problem.Vocabulary{
 		Advice: "list_iterm_tabs lists the sessions, and stop_iterm_process stops a busy one.", ID: iterm.SessionID,
 	},
-	Tools: func(c *control.Controller) []tool.Tool {
-		return []tool.Tool{itermListTabs(c), itermGetLogs(c), itermSend(c), itermOpen(c), itermStop(c), itermClose(c)}
-	},
+	Tools: []tool.Builder{itermListTabs, itermGetLogs, itermSend, itermOpen, itermStop, itermClose},
 }
 
 func itermListTabs(c *control.Controller) tool.Tool {

@@ -18,7 +18,7 @@ import (
 var terminalHook = tool.Set{
 	Name:  "terminal-hook",
 	Words: readOnlyWords,
-	Tools: func(c *control.Controller) []tool.Tool { return []tool.Tool{hookListTerminals(c), hookGetOutput(c)} },
+	Tools: []tool.Builder{hookListTerminals, hookGetOutput},
 }
 
 func hookListTerminals(c *control.Controller) tool.Tool {

@@ -14,7 +14,7 @@ var terminalis = tool.Set{
 	Name:     "terminalis",
 	Words:    readOnlyWords,
 	Resource: terminalisResource,
-	Tools:    func(c *control.Controller) []tool.Tool { return []tool.Tool{terminalisList(c), terminalisGetOutput(c)} },
+	Tools:    []tool.Builder{terminalisList, terminalisGetOutput},
 }
 
 // terminalisFields are the fields of a terminal that this set names differently from the default tools, or gives even when empty.

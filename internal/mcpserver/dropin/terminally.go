@@ -24,11 +24,7 @@ var terminally = tool.Set{
 		ID:     func(string) string { return "that tab" },
 	},
 	OwnTmux: true,
-	Tools: func(c *control.Controller) []tool.Tool {
-		return []tool.Tool{
-			createTab(c), executeCommand(c), listTabs(c), readOutput(c), closeTab(c), readLogs(c), startProcess(c), stopProcess(c),
-		}
-	},
+	Tools:   []tool.Builder{createTab, executeCommand, listTabs, readOutput, closeTab, readLogs, startProcess, stopProcess},
 }
 
 type success struct {

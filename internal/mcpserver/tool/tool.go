@@ -23,7 +23,7 @@ type Set struct {
 	Instructions string // for the model
 	Backend      string // if set, the only backend that the tools work on
 	OwnTmux      bool   // its tmux server is private to this process
-	Tools        func(*control.Controller) []Tool
+	Tools        []Builder
 	Words        problem.Vocabulary // how errors and notes name the tools
 	// Resource, if set, offers each terminal as an MCP resource, and returns the value to encode for one.
 	Resource func(Resource) any
@@ -48,6 +48,9 @@ type Tool struct {
 	mcp.Tool
 	Call func(ctx context.Context, arguments json.RawMessage) *mcp.CallToolResult
 }
+
+// A Builder makes a tool that works through a controller.
+type Builder func(*control.Controller) Tool
 
 // An Effect is what a tool can do, as its annotations tell a client.
 type Effect int

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -48,13 +50,13 @@ func ParseAccess(name string) (Access, error) {
 
 // Settings are the contents of config.toml. The zero Settings allow nothing.
 type Settings struct {
-	Access         Access
-	Hide           []string
-	OnlyShared     bool // show is "shared"
-	Redact         bool
-	MaxWaitSeconds float64
-	ShellHistory   bool // the agent's commands go into the shell's own history
-	ITermAPI       bool // iTerm2's API is used when the person has turned it on
+	Access         Access   `toml:"-"`
+	OnlyShared     bool     `toml:"-"` // show is "shared"
+	Hide           []string `toml:"hide"`
+	Redact         bool     `toml:"redact"`
+	MaxWaitSeconds float64  `toml:"max_wait_seconds"`
+	ShellHistory   bool     `toml:"shell_history"` // the agent's commands go into the shell's own history
+	ITermAPI       bool     `toml:"iterm_api"`     // iTerm2's API is used when the person has turned it on
 }
 
 // MaxWait returns MaxWaitSeconds as a duration.
@@ -83,14 +85,10 @@ func readFile(path string) ([]byte, error) {
 
 func parse(path string, text []byte) (Settings, error) {
 	file := struct {
-		Access         string   `toml:"access"`
-		Hide           []string `toml:"hide"`
-		Show           string   `toml:"show"`
-		Redact         bool     `toml:"redact"`
-		MaxWaitSeconds float64  `toml:"max_wait_seconds"`
-		ShellHistory   bool     `toml:"shell_history"`
-		ITermAPI       bool     `toml:"iterm_api"`
-	}{Access: Full.String(), Show: "all", Redact: true, ITermAPI: true, MaxWaitSeconds: 50}
+		Settings
+		Mode string `toml:"access"`
+		Show string `toml:"show"`
+	}{Settings{Redact: true, ITermAPI: true, MaxWaitSeconds: 50}, Full.String(), "all"}
 	fail := func(line int, cause any) (Settings, error) {
 		return Settings{}, fmt.Errorf("%s, line %d: %v", path, line, cause)
 	}
@@ -109,8 +107,7 @@ func parse(path string, text []byte) (Settings, error) {
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", path, err)
 	}
-	access, err := ParseAccess(file.Access)
-	if err != nil {
+	if file.Access, err = ParseAccess(file.Mode); err != nil {
 		return fail(lineOf(text, "access"), err)
 	}
 	show := strings.ToLower(strings.TrimSpace(file.Show))
@@ -125,8 +122,46 @@ func parse(path string, text []byte) (Settings, error) {
 	if inRange := 0 < file.MaxWaitSeconds && file.MaxWaitSeconds <= longestWait; !inRange {
 		return fail(lineOf(text, "max_wait_seconds"), fmt.Sprintf("max_wait_seconds must be above 0 and at most %d", longestWait))
 	}
-	return Settings{
-		Access: access, Hide: file.Hide, OnlyShared: show == "shared", Redact: file.Redact, MaxWaitSeconds: file.MaxWaitSeconds,
-		ShellHistory: file.ShellHistory, ITermAPI: file.ITermAPI,
-	}, nil
+	file.OnlyShared = show == "shared"
+	return file.Settings, nil
+}
+
+// findKey returns the byte ranges of a top-level key and of its value.
+func findKey(text []byte, name string) (key, value unstable.Range, ok bool) {
+	var p unstable.Parser
+	for p.Reset(text); p.NextExpression(); {
+		e := p.Expression()
+		if e.Kind != unstable.KeyValue {
+			break
+		}
+		if parts := e.Key(); parts.Next() && strings.EqualFold(string(parts.Node().Data), name) {
+			return parts.Node().Raw, e.Value().Raw, true
+		}
+	}
+	return key, value, false
+}
+
+func lineOf(text []byte, name string) int {
+	key, _, _ := findKey(text, name)
+	return 1 + bytes.Count(text[:key.Offset], []byte("\n"))
+}
+
+// SetAccess stores a mode in the settings at path, and changes nothing else in
+// them. It refuses a file that would still be unreadable afterwards.
+func SetAccess(path string, access Access) error {
+	text, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	quoted := []byte(strconv.Quote(access.String()))
+	var edited []byte
+	if _, value, ok := findKey(text, "access"); ok && value.Length > 0 {
+		edited = slices.Concat(text[:value.Offset], quoted, text[value.Offset+value.Length:])
+	} else {
+		edited = fmt.Appendf(home.EndLine(text), "access = %s%s", quoted, home.Newline(text))
+	}
+	if _, err := parse(path, edited); err != nil {
+		return fmt.Errorf("%w. The file was left as it is", err)
+	}
+	return home.Replace(path, edited)
 }

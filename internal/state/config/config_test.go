@@ -17,7 +17,8 @@ func saved(t *testing.T, text string) string {
 }
 
 func TestLoad(t *testing.T) {
-	for _, text := range []string{`access = "read"`, "\uFEFF# mine\r\naccess = 'Read'\r\n", "\xff\xfe" + strings.Join(strings.Split(`access="read"`, ""), "\x00") + "\x00"} {
+	for _, text := range []string{`access = "read"`, "\uFEFF# mine\r\naccess = 'Read'\r\n", "\xff\xfe" +
+		strings.Join(strings.Split(`access="read"`, ""), "\x00") + "\x00"} {
 		if s, err := Load(saved(t, text)); err != nil || s.Access != Read || !s.Redact || s.MaxWaitSeconds != 50 {
 			t.Errorf("%q gives %+v, %v", text, s, err)
 		}

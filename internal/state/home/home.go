@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -62,6 +63,10 @@ func (h Home) Terminals() string { return filepath.Join(h.State, "terminals") }
 
 // Journals returns the directory that holds a directory for each terminal whose shell has the hook.
 func (h Home) Journals() string { return filepath.Join(h.State, "journals") }
+
+// ScratchName returns a name for a short-lived file in [Home.Run]. Once the process owner has ended, any termpilot call removes the file.
+// The name has no letters, because it may be typed key by key, and vi users bind letters such as "jk".
+func ScratchName(owner int) string { return fmt.Sprintf("%d-%d", owner, rand.Int64N(1e9)) }
 
 // MakePrivate creates dir if need be, and checks that it is private.
 func MakePrivate(dir string) error {

@@ -92,6 +92,7 @@ func Connect(ctx context.Context, dialled net.Conn, cookie, key string) (*Conn, 
 	c := &Conn{
 		Protocol: response.Header.Get("X-iTerm2-Protocol-Version"),
 		socket:   socket, ended: make(chan struct{}), replies: map[int64]chan wire.Reader{},
+		subscriptions: subscriptions{bySession: map[string]*subscription{}},
 	}
 	var major, minor int
 	if _, err := fmt.Sscanf(c.Protocol, "%d.%d", &major, &minor); err != nil || major < 1 || major == 1 && minor < oldestMinor {

@@ -39,9 +39,6 @@ func (s *subscriptions) take(notification wire.Reader) {
 func (s *subscriptions) count(session string, more int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.bySession == nil {
-		s.bySession = map[string]*subscription{}
-	}
 	sub, ok := s.bySession[session]
 	if !ok {
 		sub = &subscription{lastChange: time.Now()} // it may have changed since it was last read

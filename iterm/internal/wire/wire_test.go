@@ -18,7 +18,8 @@ func TestWrite(t *testing.T) {
 func TestRead(t *testing.T) {
 	const unknownFixed32 = "\x2d\x01\x02\x03\x04"
 	r := Read([]byte(unknownFixed32 + sample))
-	if r.Int(1) != 150 || !slices.Equal(r.Texts(2), []string{"hi", ""}) || r.Nested(1000).Int(3) != 1 || r.Has(3) || r.Nested(4).Text(1) != "" || r.Err() != nil {
+	if r.Int(1) != 150 || !slices.Equal(r.Texts(2), []string{"hi", ""}) || r.Nested(1000).Int(3) != 1 || r.Has(3) ||
+		r.Nested(4).Text(1) != "" || r.Err() != nil {
 		t.Errorf("got %d, %q, %v", r.Int(1), r.Texts(2), r.Err())
 	}
 }
