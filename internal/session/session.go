@@ -56,8 +56,8 @@ type Session struct {
 
 // NewSession returns the session for a terminal, of which nothing has been read but info.
 func (c *Call) NewSession(b terminal.Backend, info terminal.Info) *Session {
-	if varied, ok := b.(terminal.Varied); ok {
-		b = varied.For(info.ID)
+	if each, ok := b.(terminal.PerTerminalBackend); ok {
+		b = each.For(info.ID)
 	}
 	s := &Session{Call: c, ID: info.ID, Backend: b, Record: &Record{id: info.ID, manager: c.Manager}}
 	s.Journal, s.Source = &Journal{journals: c.Journals, record: s.Record}, newSource(s, info)

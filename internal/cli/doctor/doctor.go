@@ -40,7 +40,7 @@ func (c Check) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%-15s %-4s  %-9s %5d ms  %s", c.Subject, c.Outcome, c.Step, c.DurationMS, c.Detail))
 }
 
-// A Report is fit to attach to a bug report.
+// A Report is the outcome of every check. It holds no terminal's text, so it can go in a bug report.
 type Report struct {
 	OK       bool    `json:"ok"`
 	Version  string  `json:"version"`
@@ -52,6 +52,12 @@ type exam struct {
 	core   *control.Controller
 	report Report
 	tell   func(Check)
+}
+
+// A detailer is a backend that has more to tell than whether it works.
+type detailer interface {
+	// Detail describes the backend's condition in a phrase.
+	Detail(ctx context.Context) string
 }
 
 // A skip is the reason that a check does not apply.
@@ -100,21 +106,20 @@ func (e *exam) step(subject, step string, try func() (detail string, err error))
 
 func (e *exam) backend(ctx context.Context, b terminal.Backend, access config.Access) {
 	name := b.Traits().Name
+	skipOpen := func(why error) { e.step(name, "open", func() (string, error) { return "", skip{why} }) }
 	switch {
 	case !e.step(name, "list", func() (string, error) { return e.list(ctx, b, access) }):
 	case access < config.Own:
-		e.step(name, "open", func() (string, error) { return "", skip{fmt.Errorf("the access mode is %s", access)} })
+		skipOpen(fmt.Errorf("the access mode is %s", access))
 	case name == terminal.WrapperBackend && access == config.Own:
-		e.step(name, "open", func() (string, error) {
-			return "", skip{errors.New("the access mode is own, and these terminals are the person's")}
-		})
+		skipOpen(errors.New("the access mode is own, and these terminals are the person's"))
 	default:
 		e.terminal(ctx, name, b)
 		e.moreOfBackend(ctx, b)
 	}
 }
 
-// openNew opens a terminal as an agent would. Call done once that has been closed.
+// openNew opens a terminal as an agent would. Call done after closing it.
 func (e *exam) openNew(ctx context.Context, b terminal.Backend) (id string, done func(), err error) {
 	t, err := e.core.Open(ctx, control.OpenRequest{Backend: b.Traits().Name, Name: "termpilot doctor"})
 	return t.ID, func() {}, err
@@ -160,7 +165,7 @@ func (e *exam) list(ctx context.Context, b terminal.Backend, access config.Acces
 		return "", err
 	}
 	detail := fmt.Sprint(len(listing.Terminals), " terminals")
-	if more, ok := b.(terminal.Detailer); ok {
+	if more, ok := b.(detailer); ok {
 		detail += "; " + more.Detail(ctx)
 	}
 	return detail, nil
@@ -172,7 +177,8 @@ const greeting = "termpilot works"
 func (e *exam) run(ctx context.Context, id string) error {
 	p, err := e.core.Run(ctx, control.RunRequest{Terminal: id, Command: greetCommand, WaitSeconds: 10})
 	if err == nil && (p.ExitCode == nil || *p.ExitCode != 0 || p.Output != greeting) {
-		return fmt.Errorf("a command gave status %s and %d bytes, not its own output and code 0; look at what your shell's hooks print", p.Status, len(p.Output))
+		return fmt.Errorf("a command gave status %s and %d bytes, not its own output and code 0; "+
+			"look at what your shell's hooks print", p.Status, len(p.Output))
 	}
 	return err
 }
