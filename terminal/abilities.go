@@ -6,15 +6,18 @@ import (
 	"time"
 )
 
-// A Waker can tell when a terminal changes, so that it need not be polled.
-type Waker interface {
+// A backend may have any of these abilities. Each has several implementers, or says why it has one.
+
+// A Stream is a backend that gets every byte of its terminals. So its line numbers never shift, and it need not be polled.
+type Stream interface {
 	Backend
-	// ReadChanged is Read, once the terminal's [Text.Revision] differs from
-	// revision or limit has passed. Any number of callers may wait.
+	// ReadChanged reads a terminal once its [Text.Revision] differs from
+	// revision, or limit has passed. Any number of callers may wait.
 	ReadChanged(ctx context.Context, id string, span Span, revision uint64, limit time.Duration) (Text, error)
 }
 
-// A PerTerminalBackend has some terminals that can do more than its others.
+// A PerTerminalBackend has some terminals that can do more than its others, because they run `termpilot shell`.
+// So far only the editor is one, but any app whose tabs can run a given command could be.
 type PerTerminalBackend interface {
 	// For returns the backend as it is for one terminal: with that terminal's traits and abilities.
 	// It does not wait. What it returns is for one caller at a time.

@@ -31,8 +31,8 @@ type Backend interface {
 	// backend fails, it returns the rest's terminals along with the error.
 	List(ctx context.Context) ([]Info, error)
 
-	// Read returns a terminal's text. A backend whose lines are not
-	// [Traits.Numbered] ignores span and returns all that it has.
+	// Read returns a terminal's text. A backend that is
+	// no [Stream] ignores span, and returns all that it has.
 	Read(ctx context.Context, id string, span Span) (Text, error)
 
 	// Send types into a terminal. After any error but [ErrUnsent], some or all
@@ -79,12 +79,8 @@ type Traits struct {
 	Name string
 	// WholeID, if set, matches the backend's ids, and not the start of one.
 	WholeID *regexp.Regexp
-	// Numbered backends give line numbers that never shift.
-	Numbered bool
-	// Marks backends see every byte, and so report invisible [Mark]s.
+	// Marks backends report the shell's invisible [Mark]s.
 	Marks bool
-	// Redraws backends get a drawing of what programs print, in which a command's echo may be broken at the margin.
-	Redraws bool
 	// Spawns backends honour a [Spec]'s Shell, Dir and Env. In the others the
 	// core has the shell apply Dir and Env once it is ready.
 	Spawns bool

@@ -34,7 +34,7 @@ type Text struct {
 	Look *Look `json:",omitempty"` // nil where there are no styles
 
 	Marks    []Mark // those among Lines, and the latest few; oldest first
-	Revision uint64 // changes whenever the terminal does; see [Waker]
+	Revision uint64 // changes whenever the terminal does; see [Stream]
 
 	// Rows is set by a [DumpReader]. First may then be too low, since the lines above Start have not been counted.
 	Rows *Rows `json:"-"`

@@ -55,7 +55,7 @@ func (s *Session) ObserveRun(run *store.Run, p Progress) detect.Observation {
 
 // Abilities returns what the terminal can do at the moment.
 func (s *Session) Abilities() detect.Abilities {
-	_, wakes := s.Backend.(terminal.Waker)
+	_, wakes := s.Backend.(terminal.Stream)
 	info := s.Info()
 	return detect.Abilities{Wakes: wakes, Costly: info.Costly, Lag: info.Lag, HidesPrompt: s.Executor() != nil}
 }

@@ -30,7 +30,7 @@ func newSource(s *Session, info terminal.Info) output.Terminal {
 		}
 		return t
 	}
-	if stream, ok := s.Backend.(terminal.Waker); ok {
+	if stream, ok := s.Backend.(terminal.Stream); ok {
 		return marked.NewTerminal(stream, info, env, scraped.Finder{})
 	}
 	return scraped.NewTerminal(s.Backend, info, env, s.Call.Store)

@@ -205,7 +205,7 @@ func (s *suite) abilities() {
 			s.Errorf("ReadBatch gave %+v, %v", texts, err)
 		}
 	}
-	if s.b.Traits().Numbered {
+	if _, ok := s.b.(terminal.Stream); ok {
 		whole := s.read(id)
 		n := whole.Start + int64(slices.Index(whole.Lines, "2"))
 		s.prints(id, "seq 1000 1200", "1200")
@@ -235,10 +235,10 @@ func (s *suite) abilities() {
 			return rig.Unless(at.After(before) || !hearing, "no change has been heard of")
 		})
 	}
-	if waker, ok := s.b.(terminal.Waker); ok {
+	if stream, ok := s.b.(terminal.Stream); ok {
 		revision := s.read(id).Revision
 		go func() { _ = s.b.Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait
-		if text, err := waker.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience); err != nil || text.Revision == revision {
+		if text, err := stream.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience); err != nil || text.Revision == revision {
 			s.Errorf("ReadChanged did not see a change: %v", err)
 		}
 	}

@@ -47,7 +47,7 @@ func NewClient(dir string, command func() []string) *Client {
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
 	return terminal.Traits{
-		Name: pty.Name, WholeID: pty.IDPattern, Numbered: true, Marks: !pty.Redraws, Redraws: pty.Redraws,
+		Name: pty.Name, WholeID: pty.IDPattern, Marks: !pty.Redraws,
 		Spawns: true, TakesArgs: true, KeepsExited: true, Sizes: true, OnlyShell: terminal.OnlyShell,
 	}
 }

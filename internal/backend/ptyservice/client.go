@@ -40,7 +40,7 @@ type Peer struct {
 	Explain func(ctx context.Context, call string, err error) error
 }
 
-// A Client has those methods of a [terminal.Backend] that take an id, and is a [terminal.Waker].
+// A Client has those methods of a [terminal.Backend] that take an id, and is a [terminal.Stream].
 type Client struct {
 	RPC    *rpc.Client
 	peerOf func(id string) Peer
@@ -92,7 +92,7 @@ func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (termi
 	return c.ReadChanged(ctx, id, span, 0, 0)
 }
 
-// ReadChanged implements [terminal.Waker].
+// ReadChanged implements [terminal.Stream].
 func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span, rev uint64, limit time.Duration) (terminal.Text, error) {
 	var text terminal.Text
 	err := c.Call(ctx, c.peerOf(id), limit+CallLimit, "read", Request{ID: id, Span: span, Revision: rev, Limit: limit}, &text)

@@ -32,7 +32,7 @@ func (s *Set) For(id string) terminal.Backend {
 // Traits implements [terminal.Backend].
 func (t *tab) Traits() terminal.Traits {
 	traits := t.Backend.Traits()
-	traits.Numbered, traits.Marks = true, true
+	traits.Marks = true
 	return traits
 }
 
@@ -41,7 +41,7 @@ func (t *tab) Read(ctx context.Context, id string, span terminal.Span) (terminal
 	return t.ReadChanged(ctx, id, span, 0, 0)
 }
 
-// ReadChanged implements [terminal.Waker].
+// ReadChanged implements [terminal.Stream].
 func (t *tab) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (terminal.Text, error) {
 	if time.Since(t.namedAt) > nameLimit {
 		t.set.RefreshNames(ctx) // if the app does not answer, the last name stands

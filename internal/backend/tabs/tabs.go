@@ -19,8 +19,7 @@ import (
 
 // Wrappers reaches the wrappers that the app's tabs run.
 type Wrappers interface {
-	terminal.Backend
-	terminal.Waker
+	terminal.Stream
 	// IDOf returns the id of the wrapper with a process id, or "" if that process is none.
 	IDOf(pid int) string
 }

@@ -127,9 +127,9 @@ func TestOnlyAWrappedTabGoesThroughItsWrapper(t *testing.T) {
 
 	d.RefreshNames = func(context.Context) { d.Remember("app-wrapped", "renamed", d.wrappers.shells[0].Wrapper.PID) }
 	tab := d.For("app-wrapped")
-	expect(t, "traits", tab.Traits(), terminal.Traits{Name: "app", Numbered: true, Marks: true})
+	expect(t, "traits", tab.Traits(), terminal.Traits{Name: "app", Marks: true})
 	rig.Must(t, tab.Send(t.Context(), "app-wrapped", terminal.Input{Data: "ls"}))
-	text, err := tab.(terminal.Waker).ReadChanged(t.Context(), "app-wrapped", terminal.Span{}, 7, time.Second)
+	text, err := tab.(terminal.Stream).ReadChanged(t.Context(), "app-wrapped", terminal.Span{}, 7, time.Second)
 	rig.Must(t, err)
 	expect(t, "read as", []string{text.Info.ID, text.Info.Name}, []string{"app-wrapped", "renamed"})
 	expect(t, "calls to the wrapper", d.wrappers.calls, []string{"[send shell-1 ls]", "[read shell-1 7]"})

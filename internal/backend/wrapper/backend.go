@@ -50,7 +50,7 @@ func newBackend(dir, prefix string) *Backend {
 
 // Traits implements [terminal.Backend].
 func (b *Backend) Traits() terminal.Traits {
-	return terminal.Traits{Name: b.prefix, WholeID: b.idPattern, Numbered: true, Marks: true}
+	return terminal.Traits{Name: b.prefix, WholeID: b.idPattern, Marks: true}
 }
 
 func (b *Backend) socketOf(id string) string { return filepath.Join(b.dir, id+".sock") }

@@ -13,14 +13,14 @@ import (
 type Terminal struct {
 	output.Whole
 	finder
-	stream terminal.Waker
+	stream terminal.Stream
 	id     string
 	text   terminal.Text
 }
 
 // NewTerminal returns the source for a terminal, which has not been read yet. unmarked finds the output
 // of the commands that have no marks: those behind ssh, and those of a shell that lacks the hook.
-func NewTerminal(stream terminal.Waker, info terminal.Info, env output.Env, unmarked output.Finder) *Terminal {
+func NewTerminal(stream terminal.Stream, info terminal.Info, env output.Env, unmarked output.Finder) *Terminal {
 	return &Terminal{output.Whole{Env: env}, finder{unmarked}, stream, info.ID, terminal.Text{Info: info}}
 }
 

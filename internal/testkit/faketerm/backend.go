@@ -19,7 +19,7 @@ func (m *Machine) Backend(name string) terminal.Backend {
 	placements := []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown}
 	switch name {
 	case "pty":
-		return pty{backend{m, terminal.Traits{Name: name, Numbered: true, Marks: true, Spawns: true, TakesArgs: true, KeepsExited: true}}}
+		return pty{backend{m, terminal.Traits{Name: name, Marks: true, Spawns: true, TakesArgs: true, KeepsExited: true}}}
 	case "tmux":
 		traits := terminal.Traits{Name: name, Spawns: true, TakesArgs: true, KeepsExited: true, Placements: placements}
 		return tmux{backend{m, traits}, new(sync.Map)}
@@ -124,7 +124,7 @@ func (b backend) List(context.Context) (infos []terminal.Info, _ error) {
 }
 
 func (b backend) Read(ctx context.Context, id string, span terminal.Span) (text terminal.Text, err error) {
-	if !b.traits.Numbered {
+	if !b.traits.Marks {
 		span = terminal.Span{To: terminal.Latest}
 	}
 	err = b.machine.call(ctx, id, "", func(t *Terminal) {
@@ -133,7 +133,7 @@ func (b backend) Read(ctx context.Context, id string, span terminal.Span) (text 
 		text = t.screen.Text(span)
 		text.Info, text.Revision, text.Behind = t.info, t.revision, b.traits.Marks && len(t.backlog) > 0
 	})
-	if !b.traits.Numbered { // a dump does not say how much has dropped off its top
+	if !b.traits.Marks { // a dump does not say how much has dropped off its top
 		text.Marks = nil
 		text = text.From(0)
 	}
@@ -163,7 +163,7 @@ func (b backend) Close(_ context.Context, id string) error {
 	return nil
 }
 
-// pty is a [terminal.Waker].
+// pty is a [terminal.Stream].
 type pty struct{ backend }
 
 func (b pty) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (terminal.Text, error) {
