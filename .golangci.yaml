@@ -89,7 +89,10 @@ linters:
       - linters: [lll] # a struct tag cannot be wrapped
         source: '`json:'
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, localmodule]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"termpilot/internal/detect"
-
 	"golang.org/x/sys/unix"
+
+	"termpilot/internal/detect"
 )
 
 // maxThreads bounds the threads that are looked at in one process.

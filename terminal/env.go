@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// clientVariables names the variables that describe the terminal or the MCP client that termpilot was started in. In another
-// terminal they are untrue, and some do harm: an Electron app would start as Node, and an agent would take itself for a part of the client's session.
+// clientVariables names the variables that describe the terminal or the MCP client that termpilot was started in.
+// In another terminal they are untrue, and some do harm: an Electron app would start as Node,
+// and an agent would take itself for a part of the client's session.
 var clientVariables = []string{
 	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "COLUMNS", "LINES", "SHLVL", "PWD", "OLDPWD", "_",
 	"ITERM_SESSION_ID", "ITERM_PROFILE", "LC_TERMINAL", "LC_TERMINAL_VERSION", "TMUX", "TMUX_PANE", "STY", "WINDOWID",
@@ -22,12 +23,16 @@ var clientVariables = []string{
 // clientPrefixes start the names of more [clientVariables].
 var clientPrefixes = []string{"CLAUDE_CODE_", "CODEX_SANDBOX", "CODEX_MCP_", "VSCODE_"}
 
-// editorHelpers are the variables by which VS Code sends git and ssh to scripts of its own. Each maps to one that holds a path beside its script.
-var editorHelpers = map[string]string{"GIT_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "SSH_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "GIT_EDITOR": "VSCODE_GIT_EDITOR_MAIN"}
+// editorHelpers are the variables by which VS Code sends git and ssh to scripts of its own.
+// Each maps to one that holds a path beside its script.
+var editorHelpers = map[string]string{
+	"GIT_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "SSH_ASKPASS": "VSCODE_GIT_ASKPASS_MAIN", "GIT_EDITOR": "VSCODE_GIT_EDITOR_MAIN",
+}
 
 // Needed names the person's variables that new terminals need, that some clients keep from their servers, and that an rc file seldom sets.
 var Needed = []string{
-	"SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "ZDOTDIR", "TMUX_TMPDIR",
+	"SSH_AUTH_SOCK", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS",
+	"XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "ZDOTDIR", "TMUX_TMPDIR",
 	"http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
 }
 

@@ -19,7 +19,9 @@ const (
 var PagersOff = []string{"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat", "GH_PAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER="}
 
 // programDirs are where package managers put programs.
-var programDirs = []string{"/opt/homebrew/bin/", "/usr/local/bin/", "/opt/local/bin/", "/home/linuxbrew/.linuxbrew/bin/", "/usr/bin/", "/bin/"}
+var programDirs = []string{
+	"/opt/homebrew/bin/", "/usr/local/bin/", "/opt/local/bin/", "/home/linuxbrew/.linuxbrew/bin/", "/usr/bin/", "/bin/",
+}
 
 // ProgramName returns the name of the program at path.
 func ProgramName(path string) string { return filepath.Base(path) }

@@ -28,7 +28,8 @@ func ProgramName(path string) string {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
 }
 
-// Program returns the path of the spec's shell, or only its name if it is not installed. SHELL does not count, since Git for Windows sets that.
+// Program returns the path of the spec's shell, or only its name if it is not installed.
+// SHELL does not count, since Git for Windows sets that.
 func (s Spec) Program() string {
 	found, _ := FindProgram(OnlyShell) // starting it will give the reason
 	return cmp.Or(s.Shell, found, OnlyShell)
@@ -38,7 +39,8 @@ func (s Spec) Program() string {
 // clients pass on only a few, and without PATHEXT PowerShell would open each program in a new window.
 func withDefaults(env []string) []string {
 	var user windows.Token
-	if windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_QUERY|windows.TOKEN_DUPLICATE|windows.TOKEN_IMPERSONATE, &user) != nil {
+	const access = windows.TOKEN_QUERY | windows.TOKEN_DUPLICATE | windows.TOKEN_IMPERSONATE
+	if windows.OpenProcessToken(windows.CurrentProcess(), access, &user) != nil {
 		return env
 	}
 	defer user.Close()

@@ -53,6 +53,8 @@ var (
 	ErrNotInstalled = errors.New("not installed")
 	ErrNotRunning   = errors.New("not running")
 	ErrUnsent       = errors.New("none of the input was sent")
+	// ErrLeftRunning is for a process of another release that holds terminals. Its backend works all the same.
+	ErrLeftRunning = errors.New("has been left running, but cannot be used")
 )
 
 // Unsent returns err, with its message unchanged, as an [ErrUnsent]. It passes nil through.

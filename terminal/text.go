@@ -51,7 +51,7 @@ type Rows struct {
 	MayHaveMoved bool
 }
 
-// A Mark is a label that the shell left, unseen, at the start of a line.
+// A Mark is an invisible label that the shell left at the start of a line.
 type Mark struct {
 	Line  int64
 	Label string

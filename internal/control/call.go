@@ -36,7 +36,9 @@ func acting[T any](ctx context.Context, c *Controller, name, terminalID string, 
 	return makeCall(ctx, c, config.Own, c.policy.NewAction(callerOf(ctx).Name, name, terminalID), work)
 }
 
-func makeCall[T any](ctx context.Context, c *Controller, need config.Access, action *policy.Action, work func(context.Context, *call) (T, error)) (result T, err error) {
+func makeCall[T any](
+	ctx context.Context, c *Controller, need config.Access, action *policy.Action, work func(context.Context, *call) (T, error),
+) (result T, err error) {
 	cl := &call{caller: callerOf(ctx), began: time.Now(), policy: c.policy, action: action}
 	if cl.guard, err = c.policy.Admit(need); err != nil {
 		if action != nil {
@@ -129,7 +131,8 @@ func (cl *call) suggestTerminals(ctx context.Context) []problem.Step {
 	if len(live) == 0 {
 		return []problem.Step{problem.List, problem.Open}
 	}
-	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, strings.Join(session.IDs(live[:min(len(live), most)]), ", "))}
+	ids := strings.Join(session.IDs(live[:min(len(live), most)]), ", ")
+	return []problem.Step{problem.Say("%s; live ids include %s", problem.List, ids)}
 }
 
 // markSeenIfRefused notes that a refusal has told the caller what a terminal is doing.

@@ -92,7 +92,8 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(oneByOne)
 	}
 	if scope == "window" && slices.ContainsFunc(sessions, func(s *session.Session) bool { return s.Info().InSeveralWindows }) {
-		return nil, problem.New(problem.Forbidden, "some of this tmux session's windows belong to another session too, which would lose them").Then(oneByOne)
+		return nil, problem.New(problem.Forbidden,
+			"some of this tmux session's windows belong to another session too, which would lose them").Then(oneByOne)
 	}
 	for _, s := range sessions {
 		if err := cl.guard.CheckMayClose(ctx, s); err != nil {

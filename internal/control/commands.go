@@ -94,7 +94,8 @@ func (c *Controller) Commands(ctx context.Context, r CommandsRequest) (Commands,
 			forMore = problem.Say("name one terminal")
 		}
 		more := problem.Remark("%d older ones are left out.", len(all)-len(result.Commands)).Then(forMore)
-		result.Note = cl.caller.Words.Notes(slices.Concat([]problem.Note{more.If(len(all) > len(result.Commands))}, recordGaps(sessions), notes)...)
+		notes = slices.Concat([]problem.Note{more.If(len(all) > len(result.Commands))}, recordGaps(sessions), notes)
+		result.Note = cl.caller.Words.Notes(notes...)
 		return result, nil
 	})
 }
@@ -108,7 +109,8 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 	listings := cl.guard.List(ctx, cl.terminals.Backends...)
 	for _, l := range listings {
 		if err := l.Failure(); err != nil {
-			notes = append(notes, problem.Remark("%s could not be listed: %s.", l.Backend.Traits().Name, strings.TrimSuffix(cl.caller.Words.Error(err), ".")))
+			why := strings.TrimSuffix(cl.caller.Words.Error(err), ".")
+			notes = append(notes, problem.Remark("%s could not be listed: %s.", l.Backend.Traits().Name, why))
 		}
 	}
 	return session.Sessions(listings), notes, nil
@@ -116,12 +118,13 @@ func (cl *call) findOneOrAll(ctx context.Context, ref string) (sessions []*sessi
 
 // commandsOf returns a terminal's commands, newest first, with no secret masked.
 func commandsOf(s *session.Session, onlyFailed bool) (list []Command) {
-	// Some shells' clocks tell only whole seconds. Each command sorts no later than the next one in its shell, which keeps their true order.
+	// Some shells' clocks tell only whole seconds. Each command sorts no later than the next one in its shell,
+	// which keeps their true order.
 	notAfter := map[int]time.Time{}
 	for _, r := range commands.List(s) {
 		ended := cmp.Or(notAfter[r.Shell], time.Now())
 		if at := cmp.Or(r.Ended, r.Started); r.Running {
-			ended = at.AddDate(100, 0, 0)
+			ended = at.AddDate(100, 0, 0) // it sorts before all that have ended, and among the running by its start
 		} else if !at.IsZero() && at.Before(ended) {
 			ended = at
 		}
@@ -182,19 +185,25 @@ func (cl *call) readCommand(ctx context.Context, s *session.Session, id string, 
 		return Reading{}, err
 	}
 	cursor, err := commands.EndCursor(ctx, s)
-	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")), problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
+	cut := problem.Remark("The middle was cut.").Then(problem.Say("raise %s", problem.Argument("max_bytes")),
+		problem.Say("read it with %s=%s", problem.Argument("since"), out.OmittedCursor))
 	missed := missedNote
 	if out.IsUnplaced {
 		missed = problem.Remark("Some of its output was cleared, has yet to be shown, or cannot be told from another command's.")
 	} else if out.Output.Text == "" && shape.Match == nil {
 		missed = problem.Remark("The terminal no longer has any of this command's output, as after `clear`.")
 	}
-	notes := []problem.Note{problem.Remark("It is still running.").If(out.Running), cut.If(out.OmittedCursor != ""), foldedNote.If(out.Folded), missed.If(out.Missed)}
-	notes = append(notes, MaskedNote(out.Secrets))
+	notes := append([]problem.Note{
+		problem.Remark("It is still running.").If(out.Running),
+		cut.If(out.OmittedCursor != ""),
+		foldedNote.If(out.Folded),
+		missed.If(out.Missed),
+		MaskedNote(out.Secrets),
+	}, out.Notes...)
 	return Reading{
 		Terminal: s.ID, Text: out.Output.Text, State: s.State(), ExitCode: out.ExitCode, By: byIfPerson(out.ByPerson), Cursor: cursor,
 		Lines:     len(slices.Collect(strings.Lines(out.Output.Text))),
-		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(append(notes, out.Notes...)...),
+		Truncated: out.OmittedCursor != "", Missed: out.Missed, Redacted: out.Secrets, Note: cl.caller.Words.Notes(notes...),
 	}, err
 }
 

@@ -118,11 +118,12 @@ func (cl *call) howToShare(backend string) string {
 	wrappers, err := cl.terminals.Backend(terminal.WrapperBackend)
 	_, isUnavailable := wrappers.(terminal.Unavailable)
 	servesWrappers := err == nil && !isUnavailable
+	const onlyShared = "Only shared terminals are listed. To share one, the person runs `termpilot share` in it"
 	switch {
 	case cl.guard.Settings().OnlyShared && servesWrappers:
-		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it or, outside iTerm2, tmux and editors, `termpilot shell`."
+		return onlyShared + " or, outside iTerm2, tmux and editors, `termpilot shell`."
 	case cl.guard.Settings().OnlyShared:
-		return "Only shared terminals are listed. To share one, the person runs `termpilot share` in it."
+		return onlyShared + "."
 	case servesWrappers && (backend == "" || strings.EqualFold(backend, terminal.WrapperBackend)):
 		return "To share a terminal in any app, the person runs `termpilot shell` in it."
 	}

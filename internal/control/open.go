@@ -59,7 +59,8 @@ func (cl *call) open(ctx context.Context, r OpenRequest, action *policy.Action) 
 		err = lifecycle.Adopt(ctx, s, r, spec)
 	}
 	if err == nil && cl.guard.CheckVisible(ctx, s) != nil {
-		err = problem.New(problem.Forbidden, "the person's settings do not allow a terminal of that name or in that directory").With(problem.NoneLeftOpen)
+		err = problem.New(problem.Forbidden, "the person's settings do not allow a terminal of that name or in that directory").
+			With(problem.NoneLeftOpen)
 	}
 	if err != nil {
 		cl.discard(ctx, s)

@@ -63,19 +63,21 @@ var outcomes = map[detect.Outcome]struct {
 	detect.Quiet:          {status: Quiet},
 	detect.StillRunning:   {Running, problem.Remark("Still running.").Then(problem.WaitOn, problem.Stop)},
 	detect.MayBeAsking:    {Running, problem.Remark("Its last line reads as a question.").Then(problem.Send, problem.Wait)},
-	detect.MayWantKeys:    {Waiting, problem.Remark("It takes single keys, but may be working and not waiting for one.").Then(problem.Send, problem.Wait)},
+	detect.MayWantKeys:    {Waiting, mayWantKeysNote},
 	detect.WantsKeys:      {Waiting, problem.Remark("It is waiting for keys.").Then(problem.Send)},
 	detect.NestedShell:    {Waiting, problem.Remark("A nested shell is at its prompt, and takes commands.")},
 	detect.WantsSecret:    {status: Password},
-	detect.NoExitCode:     {Unknown, problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")},
+	detect.NoExitCode:     {Unknown, noExitCodeNote},
 	detect.NotRun:         {Unknown, problem.Remark("The command never ran, so it has no exit code.")},
 	detect.Interrupted:    {Unknown, problem.Remark("Ctrl-C was pressed just as the command started, so whether it ran is unknown.")},
 	detect.NoEvidence:     {Unknown, problem.Remark("There is no evidence of what the terminal is doing.").Then(problem.WaitForText)},
 }
 
 var (
-	missedNote = problem.Remark("The terminal no longer has some of this text.")
-	foldedNote = problem.Remark("Runs of equal lines were folded.")
+	mayWantKeysNote = problem.Remark("It takes single keys, but may be working and not waiting for one.").Then(problem.Send, problem.Wait)
+	noExitCodeNote  = problem.Remark("The prompt is back, but the shell did not report how the command ended, so its exit code is unknown.")
+	missedNote      = problem.Remark("The terminal no longer has some of this text.")
+	foldedNote      = problem.Remark("Runs of equal lines were folded.")
 )
 
 // secretNote says how the person can type a secret into a terminal.
@@ -84,7 +86,8 @@ func secretNote(s *session.Session) problem.Note {
 	if _, ok := s.Backend.(terminal.Attacher); ok && s.Record.Owned {
 		how = ", which they can reach with `termpilot attach " + s.ID + "`"
 	}
-	return problem.Remark("It wants a secret. Do not ask for it or type it: let the person type it in that terminal%s.", how).Then(problem.Wait)
+	return problem.Remark("It wants a secret. Do not ask for it or type it: let the person type it in that terminal%s.", how).
+		Then(problem.Wait)
 }
 
 // progress puts the result of a wait into the front end's vocabulary.
@@ -100,7 +103,8 @@ func (cl *call) progress(s *session.Session, r wait.Result, clamped problem.Note
 	notes := []problem.Note{
 		outcome.note,
 		secretNote(s).If(r.Outcome == detect.WantsSecret),
-		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).If(r.Outcome == detect.NothingRunning && r.Unmatched),
+		problem.Remark("%s did not appear, and nothing is running.", problem.Argument("until")).
+			If(r.Outcome == detect.NothingRunning && r.Unmatched),
 		problem.Remark("%s did not appear.", problem.Argument("until")).If(r.Outcome.WantsKeys() && r.Unmatched),
 		problem.Remark("The middle was cut.").Then(problem.ReadOmitted, problem.Search).If(out.OmittedCursor != ""),
 		foldedNote.If(out.Folded),

@@ -55,8 +55,10 @@ func (c *Controller) Search(ctx context.Context, r SearchRequest) (Matches, erro
 				clipped = append(clipped, s.ID)
 			}
 		}
-		notes = append(notes, problem.Remark("Older text is gone from %s, and was not searched.", nameSome(clipped)).If(clipped != nil && !search.Truncated))
-		more := problem.Remark("There is more: narrow the pattern, or raise %s or %s.", problem.Argument("max_matches"), problem.Argument("max_bytes"))
+		notes = append(notes, problem.Remark("Older text is gone from %s, and was not searched.", nameSome(clipped)).
+			If(clipped != nil && !search.Truncated))
+		more := problem.Remark("There is more: narrow the pattern, or raise %s or %s.",
+			problem.Argument("max_matches"), problem.Argument("max_bytes"))
 		notes = append(notes, more.If(search.Truncated), MaskedNote(search.Secrets))
 		return Matches{search.Matches, search.Truncated, search.Secrets, cl.caller.Words.Notes(notes...)}, nil
 	})
@@ -68,7 +70,8 @@ func (r SearchRequest) compile() (search output.Search, err error) {
 		return search, err
 	}
 	if search.Pattern == nil || r.Context < 0 || r.Context > maxContext || r.MaxMatches < 1 {
-		return search, invalid("give a pattern, a %s from 0 to %d, and a %s of at least 1", problem.Argument("context"), maxContext, problem.Argument("max_matches"))
+		return search, invalid("give a pattern, a %s from 0 to %d, and a %s of at least 1",
+			problem.Argument("context"), maxContext, problem.Argument("max_matches"))
 	}
 	search.MaxBytes, err = byteLimit(r.MaxBytes)
 	return search, err

@@ -72,7 +72,7 @@ func (c *Controller) whatStillLimits(ctx context.Context, s *session.Session, ch
 	return ""
 }
 
-// ExpandAny is [Controller.Expand] among all the terminals, hidden or not.
+// ExpandAny returns the whole id for the start of one that the person has typed. It looks at hidden terminals too.
 func (c *Controller) ExpandAny(ctx context.Context, ref string) (id string, err error) {
 	guard := c.policy.AdmitPerson()
 	defer guard.End()
@@ -95,5 +95,6 @@ func (c *Controller) findForPerson(ctx context.Context, guard *policy.Guard, ref
 	if i := slices.IndexFunc(all, func(s *session.Session) bool { return s.Procs.Job.TTY == self.TTY }); i >= 0 {
 		return all[i], nil
 	}
-	return nil, errors.New("termpilot cannot see this terminal; run `termpilot shell` here to let agents in, or `termpilot doctor` if it should be seen")
+	return nil, errors.New("termpilot cannot see this terminal; " +
+		"run `termpilot shell` here to let agents in, or `termpilot doctor` if it should be seen")
 }

@@ -161,7 +161,8 @@ func (s Screen) ShowsAnswerToQuery() bool {
 	return false
 }
 
-// WaitingPrompt returns the [PromptHash] of the line at the cursor, if that looks like a prompt with nothing typed at it, and otherwise zero.
+// WaitingPrompt returns the [PromptHash] of the line at the cursor, if that looks like a prompt with nothing typed at it,
+// and otherwise zero.
 func (s Screen) WaitingPrompt() uint32 {
 	line := s.Text.CaretLine()
 	looksEmpty := endsAsPrompt(line.Text()) || strings.HasSuffix(line.Before, " ")
@@ -200,7 +201,8 @@ func (s Screen) ShowsConnectionEnd(from int64) bool {
 	return slices.ContainsFunc(s.Tail(int(max(s.Text.End-from, 0))), connectionEnd.MatchString)
 }
 
-// MayBeInBuiltin reports whether a line editor that shows an empty line may be serving a builtin, such as `read -e`, and not the main prompt.
+// MayBeInBuiltin reports whether a line editor that shows an empty line may be serving a builtin, such as `read -e`,
+// and not the main prompt.
 func (s Screen) MayBeInBuiltin() bool {
 	lines := s.Tail(4)
 	wasEntered := slices.ContainsFunc(lines[:max(len(lines)-1, 0)], askingBuiltin.MatchString)

@@ -41,7 +41,8 @@ type Process struct {
 // IsUnobservedShell reports whether the process is a shell, and only its hook can tell whether it is at its prompt.
 func (p Process) IsUnobservedShell() bool { return p.Role == Shell && p.Input == InputUnobserved }
 
-// CompletedBy fills in from the hook's report whether a shell is plain, and whether one that cannot be observed is at its prompt or in a command.
+// CompletedBy fills in from the hook's report whether a shell is plain,
+// and whether one that cannot be observed is at its prompt or in a command.
 // The second needs a hook that reports each command as it starts, or the shell would seem to be still at its prompt.
 func (p Process) CompletedBy(r Report) Process {
 	p.Plain = p.Plain || p.Role == Shell && r.IsPlain

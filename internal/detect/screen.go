@@ -15,7 +15,8 @@ import (
 // A Screen is the end of a terminal's text. Its methods say what the last line looks like.
 type Screen struct {
 	Text terminal.Text // with no lines, if it has not been read
-	// EmptyPrompts holds the [PromptHash] of each line that termpilot has lately checked, and found to be a prompt with nothing typed at it.
+	// EmptyPrompts holds the [PromptHash] of each line that termpilot has lately checked,
+	// and found to be a prompt with nothing typed at it.
 	EmptyPrompts []uint32
 }
 
@@ -25,7 +26,8 @@ const RecentLines = 24
 var (
 	// secretWord has "password" as sudo, su and login say it in the commonest languages. \b knows only ASCII letters.
 	secretWord = regexp.MustCompile(`(?i)(\b(pass(word|phrase|code)|pin|secret|token|verification code|` +
-		`passwort|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|hasło|heslo|lösenord|passord|adgangskode|salasana|parola|kata sandi|mật khẩu)\b|` +
+		`passwort|kennwort|mot de passe|contraseña|senha|palavra-passe|wachtwoord|hasło|heslo|` +
+		`lösenord|passord|adgangskode|salasana|parola|kata sandi|mật khẩu)\b|` +
 		`\bjelsz(ó|ava)|şifre|пароль|密码|密碼|パスワード|암호|비밀번호)`)
 	// secretPrompt matches "Password:" and "Enter passphrase for key 'id':".
 	secretPrompt = regexp.MustCompile(secretWord.String() + `[^:?]*([:：].*)?[:：?]$`)
@@ -144,5 +146,6 @@ func (s Screen) sameLookAs(other Screen) bool {
 // String says what the rules can tell from the screen, and none of its text.
 func (s Screen) String() string {
 	return fmt.Sprintf("{Read:%t LastLine:%d Alternate:%t EmptyPrompt:%t LikePrompt:%t Question:%t Secret:%t BuiltinAsks:%t}",
-		s.Text.Lines != nil, s.lastLineNumber(), s.Text.Alternate, s.AtEmptyPrompt(), s.LooksLikePrompt(), s.asksQuestion(), s.asksSecret(), s.builtinAsks())
+		s.Text.Lines != nil, s.lastLineNumber(), s.Text.Alternate, s.AtEmptyPrompt(), s.LooksLikePrompt(),
+		s.asksQuestion(), s.asksSecret(), s.builtinAsks())
 }

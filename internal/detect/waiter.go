@@ -87,7 +87,8 @@ func (w *Waiter) quietSince(o Observation) time.Time {
 	return w.screenSince
 }
 
-// calmFor returns how long a job has been running with no output and no change of state. It is zero in any other state, on which a decision may be near.
+// calmFor returns how long a job has been running with no output and no change of state.
+// It is zero in any other state, on which a decision may be near.
 func (w *Waiter) calmFor(o Observation) time.Duration {
 	if o.Process.Guess().State != terminal.Running {
 		return 0

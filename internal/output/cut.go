@@ -13,7 +13,7 @@ func Head(text string, n int) string {
 	return text[:n]
 }
 
-// Shorten is [Head] with an ellipsis after it, if anything was left off.
+// Shorten cuts text to n bytes, and adds an ellipsis if anything was left off.
 func Shorten(text string, n int) string {
 	if len(text) <= n {
 		return text

@@ -32,6 +32,8 @@ type Source interface {
 	// CatchUp takes in what is still on its way from a command that has ended, up to the end marker with a name, or "" for none.
 	// It waits for as long as output keeps coming, but not much past the deadline.
 	CatchUp(ctx context.Context, endMarker string, deadline time.Time) error
+	// Finish says that no more of its command's output is on the way. The text can still be read.
+	Finish()
 	// CursorAfter returns the cursor for a caller who is being given a command's output, which is at a site in t.
 	CursorAfter(ctx context.Context, t Transcript, c Command, site Site) (string, error)
 }
@@ -150,6 +152,9 @@ func (w Whole) Wait(ctx context.Context, d time.Duration) error { return w.Pause
 
 // CatchUp implements [Source]. Each read of a terminal has all that is to be had.
 func (Whole) CatchUp(context.Context, string, time.Time) error { return nil }
+
+// Finish implements [Source]. A terminal goes on to its next command.
+func (Whole) Finish() {}
 
 // CursorAfter implements [Source]. If later commands have run, the cursor comes before them, so that reading on loses nothing.
 func (Whole) CursorAfter(ctx context.Context, t Transcript, c Command, site Site) (string, error) {

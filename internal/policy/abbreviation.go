@@ -34,9 +34,11 @@ func (g *Guard) Expand(ctx context.Context, ref string, toAct bool) (id string, 
 	case len(ids) == 0, slices.Contains(ids, start):
 		return ref, nil
 	case len(ids) > 1:
-		return "", problem.New(problem.Invalid, "%.100q fits %d terminals; use one of their ids: %s", ref, len(ids), strings.Join(ids, ", "))
+		return "", problem.New(problem.Invalid, "%.100q fits %d terminals; use one of their ids: %s",
+			ref, len(ids), strings.Join(ids, ", "))
 	case toAct && failed >= 0:
-		return "", problem.New(problem.Invalid, "%.100q fits %s, but not all of %s could be listed, so it may fit another too; use the whole id",
+		return "", problem.New(problem.Invalid,
+			"%.100q fits %s, but not all of %s could be listed, so it may fit another too; use the whole id",
 			ref, ids[0], listings[failed].Backend.Traits().Name)
 	}
 	return ids[0], nil

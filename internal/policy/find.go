@@ -33,7 +33,8 @@ func (g *Guard) ReadAll(ctx context.Context) []session.Listing {
 	for i, l := range listings {
 		read, err := l.ReadScreens(ctx)
 		// Only a read tells which pane, perhaps a hidden one, a terminal mirrors.
-		listings[i].Sessions = slices.DeleteFunc(read, func(s *session.Session) bool { return s.Info().MirrorsPID != 0 && g.CheckVisible(ctx, s) != nil })
+		mirrorsHidden := func(s *session.Session) bool { return s.Info().MirrorsPID != 0 && g.CheckVisible(ctx, s) != nil }
+		listings[i].Sessions = slices.DeleteFunc(read, mirrorsHidden)
 		listings[i].Err = cmp.Or(err, l.Err)
 	}
 	return listings
@@ -51,10 +52,12 @@ func (g *Guard) Find(ctx context.Context, ref string) (*session.Session, error) 
 	case 1:
 		return named[0], g.load(ctx, named[0])
 	}
-	return nil, problem.New(problem.Invalid, "%d terminals are named %q; use one of their ids: %s", len(named), ref, strings.Join(session.IDs(named), ", "))
+	return nil, problem.New(problem.Invalid, "%d terminals are named %q; use one of their ids: %s",
+		len(named), ref, strings.Join(session.IDs(named), ", "))
 }
 
-// withName returns the terminals that are listed under a name or, if none is, those that have it in another way, as a pane has its window's.
+// withName returns the terminals that are listed under a name or, if none is, those that have it in another way,
+// as a pane has its window's.
 func withName(name string, listings []session.Listing) []*session.Session {
 	if listed := session.Where(func(s *session.Session) bool { return name != "" && s.Name() == name }, listings...); len(listed) > 0 {
 		return listed

@@ -41,7 +41,7 @@ func (g *Guard) hidesAny() bool {
 		files.HasUnshared(terminal.WrapperBackend) || multiplexer != nil && files.HasUnshared(multiplexer.Traits().Name)
 }
 
-// wasHidden is CheckVisible for a terminal that cannot be read. It goes only by what is saved.
+// wasHidden reports whether a terminal that can no longer be read was hidden, going by its saved record alone.
 func (g *Guard) wasHidden(s *session.Session) bool {
 	return !g.isPerson && (g.isUnshared(s) || slices.ContainsFunc(s.Record.HiddenBy, g.isRule))
 }

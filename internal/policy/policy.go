@@ -115,7 +115,8 @@ func (g *Guard) Call() *session.Call { return g.call }
 // Supervise returns a context that ends if the call runs for too long, or if the person tightens the settings or withdraws its terminal.
 // Its [context.Cause] then says which. Call stop when the call is over.
 func (g *Guard) Supervise(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancelTimer := context.WithTimeoutCause(ctx, g.settings.MaxWait()+overrun, errors.New("the call ran out of time; read the terminal to see how far it got"))
+	ctx, cancelTimer := context.WithTimeoutCause(ctx, g.settings.MaxWait()+overrun,
+		errors.New("the call ran out of time; read the terminal to see how far it got"))
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for poll.Sleep(ctx, settingsInterval) == nil {

@@ -37,7 +37,8 @@ func (g *Guard) CheckMayClose(ctx context.Context, s *session.Session) error {
 // access mode allows acting only on terminals that termpilot opened, and this is not one.
 func (g *Guard) CheckMayChange(s *session.Session) error {
 	if g.settings.Access == config.Own && !s.Record.Owned {
-		return problem.New(problem.Forbidden, "refused: termpilot's access mode is %q, and %s was not opened through it", config.Own, problem.ID(s.ID)).Then(problem.Open)
+		return problem.New(problem.Forbidden, "refused: termpilot's access mode is %q, and %s was not opened through it",
+			config.Own, problem.ID(s.ID)).Then(problem.Open)
 	}
 	return checkSharedInFull(s)
 }
@@ -50,7 +51,8 @@ func (g *Guard) checkNotSelf(s *session.Session, shown []*session.Session, shown
 	var refusal *problem.Error
 	switch id := problem.ID(s.ID); {
 	case g.IsSelf(s, shown...):
-		refusal = problem.New(problem.Forbidden, "%s is the terminal that this agent runs in, which is never typed into, signalled or closed", id)
+		refusal = problem.New(problem.Forbidden,
+			"%s is the terminal that this agent runs in, which is never typed into, signalled or closed", id)
 	case shownErr != nil:
 		refusal = problem.New(problem.Forbidden, "%s is not safe to act on: %w", id, shownErr)
 	default:

@@ -41,7 +41,8 @@ func errSharing(id string, choice store.Sharing, need config.Access) error {
 	case choice == store.Unshared:
 		return session.NotFound(id)
 	case choice == store.ReadOnly && need > config.Read:
-		return problem.New(problem.Forbidden, "refused: the person has shared %s only for reading", problem.ID(id)).Then(problem.UseAnother, problem.Open)
+		return problem.New(problem.Forbidden, "refused: the person has shared %s only for reading", problem.ID(id)).
+			Then(problem.UseAnother, problem.Open)
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ import (
 // otherMultiplexers cannot be asked what their clients show.
 var otherMultiplexers = []string{"screen", "zellij"}
 
-var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; its socket is outside tmux's directory, or it is newer than any tmux that termpilot can find")
+var errUnknownServer = errors.New("it shows a tmux server that cannot be asked which panes its keys would reach; " +
+	"its socket is outside tmux's directory, or it is newer than any tmux that termpilot can find")
 
 // Shown returns the terminals that s shows, and those that they show in turn, whether
 // or not they are hidden. An error means that there may be more, which could not be found.

@@ -47,7 +47,7 @@ func (g *Guard) surveyed(ctx context.Context, name string) session.Listing {
 	return listing
 }
 
-// surveyedPanes is surveyed for the multiplexer.
+// surveyedPanes returns all of tmux's panes, even if this process does not serve tmux.
 func (g *Guard) surveyedPanes(ctx context.Context) session.Listing {
 	s := g.currentSurvey()
 	if s.panes == nil {

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"termpilot/procs"
-	"termpilot/terminal"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"termpilot/procs"
+	"termpilot/terminal"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 type Listing struct {
 	Backend  terminal.Backend
 	Sessions []*Session
-	Answered bool  // the backend gave some or all of its terminals
+	Answered bool  // the backend works, though it may not have given all of its terminals
 	Err      error // why it did not give all
 	// RecordErr is why a terminal was left out. It names a file, and so the id of a terminal that may be hidden.
 	RecordErr error
@@ -94,7 +95,7 @@ func (c *Call) listBackend(ctx context.Context, b terminal.Backend) Listing {
 	if err != nil {
 		l.Err = cmp.Or(context.Cause(ctx), err)
 	}
-	l.Answered = err == nil || len(l.Sessions) > 0
+	l.Answered = err == nil || len(l.Sessions) > 0 || errors.Is(err, terminal.ErrLeftRunning)
 	return l
 }
 

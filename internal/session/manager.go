@@ -36,7 +36,9 @@ type Manager struct {
 
 // NewManager returns a manager. It touches no file and no backend.
 func NewManager(h home.Home, backends []terminal.Backend, system procs.System) *Manager {
-	return &Manager{Home: h, Backends: backends, System: system, Store: store.New(h.Terminals()), Journals: Journals{h}, name: shell.NewNonce()}
+	return &Manager{
+		Home: h, Backends: backends, System: system, Store: store.New(h.Terminals()), Journals: Journals{h}, name: shell.NewNonce(),
+	}
 }
 
 // Pause sleeps for a duration that may be under a millisecond, which Go's own timers would round up.

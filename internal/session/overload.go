@@ -5,9 +5,10 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
+
 	"termpilot/internal/poll"
 	"termpilot/terminal"
-	"time"
 )
 
 // The MCP server works on a hundred calls at a time, and queues the rest. These

@@ -142,7 +142,8 @@ func (s *suite) rendering() {
 		s.Errorf("a redraw, a wrapped line or the scrollback is wrong: %q", text.Lines)
 	}
 	padded := func(line string) bool { return strings.HasSuffix(line, " ") || strings.Contains(line, "\x1b") }
-	if slices.ContainsFunc(text.Lines, padded) || text.Last() == "" || text.ScreenTop <= text.First || text.End-text.Start != int64(len(text.Lines)) {
+	isMisnumbered := text.ScreenTop <= text.First || text.End-text.Start != int64(len(text.Lines))
+	if slices.ContainsFunc(text.Lines, padded) || text.Last() == "" || isMisnumbered {
 		s.Errorf("the text is not in its promised form: %+v", text)
 	}
 }

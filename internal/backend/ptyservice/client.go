@@ -67,8 +67,8 @@ func (c *Client) Call(ctx context.Context, peer Peer, limit time.Duration, call 
 	case errors.Is(err, rpc.ErrVersion):
 		status := Status{Version: "unknown"}
 		_ = c.RPC.Call(ctx, peer.Socket, limit, "status", None{}, &status) // not every release's wrapper answers this
-		const sentence = "%s (version %.40s) has been left running, but cannot be used: %w. %s"
-		return terminal.Unsent(fmt.Errorf(sentence, peer.Name, status.Version, err, peer.Upgrade))
+		const sentence = "%s (version %.40s) %w: %w. %s"
+		return terminal.Unsent(fmt.Errorf(sentence, peer.Name, status.Version, terminal.ErrLeftRunning, err, peer.Upgrade))
 	case errors.Is(err, terminal.ErrGone):
 		err = terminal.Unsent(err)
 	}

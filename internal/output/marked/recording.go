@@ -75,9 +75,12 @@ func (r *Recording) LastOutput() (at time.Time, isNotified bool) {
 	return at, true
 }
 
-// CatchUp implements [output.Source]. It then stops the recording, so that the terminal's next command can have one.
+// Finish implements [output.Source]. It stops the recording, so that the terminal's next command can have one.
+func (r *Recording) Finish() { r.tape.Stop() }
+
+// CatchUp implements [output.Source]. The recording is finished afterwards.
 func (r *Recording) CatchUp(ctx context.Context, endMarker string, deadline time.Time) error {
-	defer r.tape.Stop()
+	defer r.Finish()
 	began := time.Now()
 	pause := func(ctx context.Context, waited time.Duration) error {
 		return r.env.Pause(ctx, detect.PollInterval(waited))

@@ -246,7 +246,8 @@ func (e echoes) showsAnyBefore(entry int) bool {
 
 // staysInDir reports whether all the entries up to one were typed in the same directory.
 func (e echoes) staysInDir(entry int) bool {
-	return !slices.ContainsFunc(e.entries[:entry], func(other output.Entry) bool { return other.Dir != "" && other.Dir != e.entries[entry].Dir })
+	dir := e.entries[entry].Dir
+	return !slices.ContainsFunc(e.entries[:entry], func(other output.Entry) bool { return other.Dir != "" && other.Dir != dir })
 }
 
 // nextPrompt returns the index of the line at which the shell next read a command, after an entry.

@@ -35,7 +35,9 @@ func Since(ctx context.Context, s *session.Session, cursor string, size output.S
 
 // sinceInCommand reads on in one command's own text. After the last of that, the next cursor is in the terminal's.
 // The excerpt goes on there too if the cursor was given out while the command ran, and was not for the cut middle of its output.
-func sinceInCommand(ctx context.Context, s *session.Session, own output.Transcript, cursor string, size output.Size) (output.Excerpt, error) {
+func sinceInCommand(
+	ctx context.Context, s *session.Session, own output.Transcript, cursor string, size output.Size,
+) (output.Excerpt, error) {
 	e, err := own.Since(ctx, cursor, size)
 	pointedInto := output.CommandOf(cursor)
 	if _, _, ended := output.FindEnd(own.Recent, own.Command); e.Cut || !ended || err != nil {
@@ -51,7 +53,8 @@ func sinceInCommand(ctx context.Context, s *session.Session, own output.Transcri
 }
 
 // RestartNote goes with text that follows a cursor from [Restart].
-var RestartNote = problem.Remark("The cursor was for a recording that cannot be used now, so the text starts again at the command's first line.")
+var RestartNote = problem.Remark("The cursor was for a recording that cannot be used now, " +
+	"so the text starts again at the command's first line.")
 
 // Restart returns a cursor in the terminal's text at the first line of a command's output. It takes
 // the place of any cursor in that command's own text, for a caller who no longer has that. Text is then repeated, but none is lost.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
 	"termpilot/internal/detect"
 	"termpilot/internal/output"
 	"termpilot/internal/session"
@@ -14,7 +16,6 @@ import (
 	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
-	"time"
 )
 
 const (

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"os"
 	"slices"
+
 	"termpilot/internal/session"
 	"termpilot/internal/shell"
 	"termpilot/internal/shell/journal"

@@ -26,7 +26,8 @@ func erasable(k *session.Keyboard, line string) string {
 	if k.Pending != "" { // the screen still shows a probe
 		prompt = k.LineBeforeProbe
 	}
-	if width := terminal.Width(terminal.WithoutRightPrompt(prompt, text.Columns) + line); (width+mostSpaces)%max(text.Columns, 1) > mostSpaces {
+	width := terminal.Width(terminal.WithoutRightPrompt(prompt, text.Columns) + line)
+	if (width+mostSpaces)%max(text.Columns, 1) > mostSpaces {
 		return line
 	}
 	return line + strings.Repeat(" ", mostSpaces) + ";"

@@ -67,7 +67,8 @@ func refusal(why detect.Readiness, id problem.ID, job string) *problem.Error {
 	assumeIfPrompt := problem.Say("read it, and if it shows a shell's prompt, pass %s", problem.Argument("assume_shell"))
 	switch why {
 	case detect.BusyWithSecret:
-		return session.Busy("%s is waiting for a secret (%q)", id, job).Then(problem.Say("let the person type it, and then %s", problem.Wait))
+		return session.Busy("%s is waiting for a secret (%q)", id, job).
+			Then(problem.Say("let the person type it, and then %s", problem.Wait))
 	case detect.BusyUnreported:
 		return session.Busy("%s may be busy with an earlier command, whose end was not reported", id).Then(problem.Wait, assumeIfPrompt)
 	case detect.BusyWithEarlier:

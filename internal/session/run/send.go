@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
+
 	"termpilot/internal/detect"
 	"termpilot/internal/detect/reader"
 	"termpilot/internal/problem"
@@ -14,7 +16,6 @@ import (
 	"termpilot/internal/shell"
 	"termpilot/internal/shell/keys"
 	"termpilot/terminal"
-	"time"
 )
 
 // keyPause separates Enter from fast typing, which programs take for part of

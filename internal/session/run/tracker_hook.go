@@ -1,11 +1,9 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
@@ -53,8 +51,8 @@ func (t hookTracker) prepare(ctx context.Context, sh store.Shell, assumeShell bo
 	}
 	can := s.Hook().Can
 	if !can.Key && !sh.Dialect.Traits().TakesTypedCommands {
-		return sh, session.Busy("the line editor of %s in %s is off, or has termpilot's key bound to something else", sh.Dialect, problem.ID(s.ID)).
-			With(problem.NothingRun).Then(problem.Send, problem.UseAnother)
+		return sh, session.Busy("the line editor of %s in %s is off, or has termpilot's key bound to something else",
+			sh.Dialect, problem.ID(s.ID)).With(problem.NothingRun).Then(problem.Send, problem.UseAnother)
 	}
 	sh.UTF8, sh.Pastes, sh.BashVersion, sh.MayExitOnError = can.UTF8, can.Pastes, can.BashVersion, can.ExitsOnError
 	return sh, nil
@@ -84,7 +82,8 @@ func (t hookTracker) start(ctx context.Context, run *store.Run, e entry, commit 
 	if got.Answer == journal.Claimed {
 		return session.AllTyped, nil
 	}
-	if err := cmp.Or(err, s.Source.SourceOf(run.Nonce).CatchUp(ctx, "", time.Now())); err != nil { // no output is on its way
+	s.Source.SourceOf(run.Nonce).Finish()
+	if err != nil {
 		return session.NotTyped, err
 	}
 	s.Record.OwnLine = ownLine // saving the command has cleared it, and the refusal is to say whose the line is

@@ -3,6 +3,8 @@ package run
 import (
 	"context"
 	"strings"
+	"unicode"
+
 	"termpilot/internal/detect"
 	"termpilot/internal/detect/reader"
 	"termpilot/internal/output"
@@ -12,7 +14,6 @@ import (
 	"termpilot/internal/shell/keys"
 	"termpilot/internal/state/store"
 	"termpilot/terminal"
-	"unicode"
 )
 
 // A typing is some input that is about to be typed.

@@ -70,7 +70,8 @@ func ReaderChange(s *session.Session) string {
 	was, now := Recall(s).Reader, Reader(s)
 	// The caller was told that its command was running, and that was no mere instant.
 	c := s.Journal.Log().Latest()
-	hasOutlasted := was.Kind == reader.Starting && now.Kind == reader.Prompt && c.ByAgent && c.Took() != nil && *c.Took() >= detect.InstantLimit
+	ranForSomeTime := c.ByAgent && c.Took() != nil && *c.Took() >= detect.InstantLimit
+	hasOutlasted := was.Kind == reader.Starting && now.Kind == reader.Prompt && ranForSomeTime
 	// Once it holds text, the line of a builtin such as `read -e` looks like the shell's own.
 	continuesInBuiltin := now.Kind == reader.Prompt && was.Job == now.Job && was.Kind != reader.Starting && ShowsOwnLine(s)
 	if continuesInBuiltin || !was.IsReplacedBy(now) && !hasOutlasted {

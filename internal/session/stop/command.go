@@ -57,7 +57,8 @@ func mayOutliveCtrlC(s *session.Session) bool {
 		c, _ := s.Journal.Log().Running(s.Procs.Shell.PID)
 		return strings.ContainsAny(c.Text, ";\n")
 	}
-	return s.Procs.Foreground.Input != detect.Lines && slices.ContainsFunc(s.Procs.Table.Members(s.Procs.Job.Group), procs.Process.IsSubshell)
+	job := s.Procs.Table.Members(s.Procs.Job.Group)
+	return s.Procs.Foreground.Input != detect.Lines && slices.ContainsFunc(job, procs.Process.IsSubshell)
 }
 
 // isIsolating reports whether the running command is in a subshell of termpilot's own, which ends on SIGTERM once its program has.
@@ -123,7 +124,8 @@ func (st *stopper) endSubshells() (found bool) {
 		return p.IsSubshell() && p.Dialect() == shell.Bash && p.PID != s.Procs.Job.PID
 	}
 	// A program that takes keys may live on, and needs its parent. One under sudo can be reached only by Ctrl-C.
-	if s.Procs.Foreground.Input != detect.Lines || !slices.ContainsFunc(job, isSubshell) || slices.ContainsFunc(job, s.Procs.Table.IsAnotherUsers) {
+	takesKeys := s.Procs.Foreground.Input != detect.Lines
+	if takesKeys || !slices.ContainsFunc(job, isSubshell) || slices.ContainsFunc(job, s.Procs.Table.IsAnotherUsers) {
 		return false
 	}
 	// These fail only for a process that has just ended.
@@ -161,7 +163,8 @@ func (st *stopper) recordStopped(stopped bool) {
 
 var goesOnNote = problem.Remark("If the program caught Ctrl-C, the rest of the command may have run; read the terminal to check.")
 
-// remoteShellWentOn reports whether the shell behind ssh or the like has reached the end of the caller's command, although that was stopped.
+// remoteShellWentOn reports whether the shell behind ssh or the like has reached the end of the caller's command,
+// although that was stopped.
 func (st *stopper) remoteShellWentOn() bool {
 	run := st.session.Record.Run
 	return run != nil && run.Shell.IsRemote() && run.Stopped && !run.EndDelivered && session.ProgressOf(st.session, run).Ended

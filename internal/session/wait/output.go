@@ -62,7 +62,9 @@ func (w *Watch) exitCodeIsInDoubt(r *Result) bool {
 }
 
 // cutOutput returns the output at a site, less what the caller's feed has taken.
-func (w *Watch) cutOutput(ctx context.Context, t output.Transcript, site output.Site, decided detect.Result) (out output.Output, err error) {
+func (w *Watch) cutOutput(
+	ctx context.Context, t output.Transcript, site output.Site, decided detect.Result,
+) (out output.Output, err error) {
 	t, isOver := t.EndingAt(site), decided.Outcome.EndsCommand()
 	if feed := w.options.Feed; feed != nil && (isOver || !t.Losses.MainScreen) {
 		finished := site.To

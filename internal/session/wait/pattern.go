@@ -30,7 +30,8 @@ func (w *Watch) tryPattern(ctx context.Context) error {
 	}
 	if errors.Is(err, output.ErrTooSlow) {
 		const why = "There was no time to try %s on all of the output; give a simpler pattern, or a later %s."
-		w.answers.Pattern, w.notes = detect.NoPattern, append(w.notes, problem.Remark(why, problem.Argument("until"), problem.Argument("since")))
+		w.answers.Pattern = detect.NoPattern
+		w.notes = append(w.notes, problem.Remark(why, problem.Argument("until"), problem.Argument("since")))
 		return nil
 	}
 	if w.place.scanner = result.scanner; result.found {

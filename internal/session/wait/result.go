@@ -57,8 +57,8 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		Outcome: decided.Outcome, Command: w.subject.nonce(), ExitCode: decided.ExitCode, Took: w.took(isOver),
 		Unmatched: w.answers.Pattern == detect.Unmatched, Isolation: w.typed.Isolation,
 	}
-	if isOver { // no more of its output is on its way
-		defer s.Source.SourceOf(r.Command).CatchUp(ctx, "", time.Now())
+	if isOver {
+		defer s.Source.SourceOf(r.Command).Finish()
 		s.Record.PostponeExpiry()
 	}
 	if s.Text().Unreadable != "" {
@@ -71,7 +71,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 		s.Call.FindDirs(ctx, s)
 		r.Dir = s.Dir
 	}
-	r.Notes = append(w.notes, w.advice(ctx, r)...)
+	r.Notes = slices.Concat(w.notes, w.advice(ctx, r))
 	err := errors.Join(w.recordLine(decided.Outcome), w.recordDelivered(decided))
 	w.markSeen(ctx, decided.Outcome)
 	return r, err
@@ -139,7 +139,8 @@ func (w *Watch) adviseOnCursor(ctx context.Context, r Result) problem.Note {
 		defer cancel()
 		search := output.Search{Pattern: w.options.Until, MaxMatches: 1, MaxBytes: 1}
 		if _ = search.Through(looking, w.Session.Source.Transcript()); len(search.Matches) > 0 { // if it fails, there is only no advice
-			return problem.Remark("The text already appears earlier, which does not count; for that, pass %s=%s.", since, search.Matches[0].Cursor)
+			return problem.Remark("The text already appears earlier, which does not count; for that, pass %s=%s.",
+				since, search.Matches[0].Cursor)
 		}
 	}
 	isFromStart := w.typed.Cause == detect.WatchesCommand && w.place.since == "" && w.options.Feed == nil

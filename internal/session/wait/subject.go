@@ -134,7 +134,10 @@ func resolveCommand(s *session.Session, id string) (string, error) {
 // hostsLastRun reports whether a command is one such as ssh, in which a caller has since run another.
 func hostsLastRun(s *session.Session, id string) bool {
 	last := s.Record.Run
-	return last != nil && last.ID() != id && !commands.IsOver(s, id) && lastRunIsCurrent(s) && !commands.Status(s, last.ID(), last).HasSuccessor
+	if last == nil || last.ID() == id || commands.IsOver(s, id) {
+		return false
+	}
+	return lastRunIsCurrent(s) && !commands.Status(s, last.ID(), last).HasSuccessor
 }
 
 // lastRunIsCurrent reports whether a wait for no particular command is for the last that a caller entered.

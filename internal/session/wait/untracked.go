@@ -47,7 +47,8 @@ func (w *Watch) addUntracked(ctx context.Context, r *Result, appeared output.Sit
 		return appeared, true, nil
 	}
 	if isAlone, err := w.isAloneIn(ctx, appeared, c, site); !isAlone {
-		w.notes = append(w.notes, problem.Remark("This text is not that of one command alone, so it has no exit code.").Then(problem.ListCommands))
+		w.notes = append(w.notes, problem.Remark("This text is not that of one command alone, so it has no exit code.").
+			Then(problem.ListCommands))
 		return appeared, true, err
 	}
 	if w.addEntry(r, c); !site.Found {

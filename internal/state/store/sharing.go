@@ -48,7 +48,8 @@ func (s Store) SetSharing(id string, choice Sharing, root string) error {
 	return home.Unwritable(home.Replace(s.path(id, sharingFile), []byte(string(choice)+"\n"+root+"\n")))
 }
 
-// SharingOfRoot is Sharing for the terminal whose first process was saved as root. It lets a process learn the choice for its own terminal without asking any backend.
+// SharingOfRoot returns the person's choice for the terminal whose first process was saved as root.
+// It lets a process learn the choice for its own terminal without asking any backend.
 func (s Store) SharingOfRoot(root string) Sharing {
 	entries, _ := os.ReadDir(s.dir) // there may be no directory yet
 	for _, entry := range entries {

@@ -45,7 +45,8 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 	id := fmt.Sprint(backend, "-", t.device)
 	t.foreground = shell
 	t.info = terminal.Info{
-		ID: id, Name: cmp.Or(spec.Name, name), TTY: fmt.Sprintf(ttyFormat, t.device), PID: shell.PID, Window: id, Tab: id, LastActivity: time.Now(),
+		ID: id, Name: cmp.Or(spec.Name, name), TTY: fmt.Sprintf(ttyFormat, t.device), PID: shell.PID,
+		Window: id, Tab: id, LastActivity: time.Now(),
 	}
 	if near := m.find(spec.Near); near != nil && spec.Placement != terminal.Window {
 		t.info.Window = near.info.Window

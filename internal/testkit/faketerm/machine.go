@@ -87,7 +87,9 @@ func (m *Machine) RunAgentIn(t *Terminal) {
 // spawn adds a process that leads a group of its own. The caller holds m.mu.
 func (m *Machine) spawn(t *Terminal, parent int, dir string, args ...string) *process {
 	m.lastPID++
-	row := procs.Process{PID: m.lastPID, Parent: parent, Group: m.lastPID, TTY: t.device, Name: args[0], Started: int64(m.lastPID), Leader: parent == 0}
+	row := procs.Process{
+		PID: m.lastPID, Parent: parent, Group: m.lastPID, TTY: t.device, Name: args[0], Started: int64(m.lastPID), Leader: parent == 0,
+	}
 	p := &process{Process: row, term: t, args: args, dir: dir}
 	m.processes = append(m.processes, p)
 	return p

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"termpilot/terminal"
-
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
+
+	"termpilot/terminal"
 )
 
 const (

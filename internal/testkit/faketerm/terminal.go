@@ -175,7 +175,7 @@ func (t *Terminal) draw(output string) {
 	}
 }
 
-// drawSlowly is draw for output that a slow screen takes its time over.
+// drawSlowly queues output, which the screen then shows piece by piece.
 func (t *Terminal) drawSlowly(output string) {
 	if t.backlog = append(t.backlog, output); len(t.backlog) > 1 {
 		return
