@@ -255,6 +255,56 @@ func TestResizeDuringARecording(t *testing.T) {
 	d.Tmux("resize-window", "-t", a.pane, "-x", "150")
 	d.Write("go", "")
 	a.gives(a.wait(), "begun\nshort", 0)
+
+	a.run(`echo begun; until [ -e on ]; do sleep 0.02; done; printf '%0160d\rX\n' 0; until [ -e end ]; do sleep 0.02; done`, args{"until": "^begun"})
+	d.Tmux("resize-window", "-t", a.pane, "-x", "170")
+	d.Write("on", "")
+	a.is(a.wait(args{"until": "^X0"}), control.Matched)
+	d.Tmux("resize-window", "-t", a.pane, "-x", "150")
+	d.Write("end", "")
+	a.gives(a.wait(), "begun\nX"+strings.Repeat("0", 159), 0)
+}
+
+func TestReadingOnFromARecording(t *testing.T) {
+	rig.Passes(t, rig.Tmux36)
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	d.Write("job", `(until [ -e late ]; do sleep 0.02; done; printf 'late 1\nlate 2\n') &
+printf 'ok\tfirst\n'; until [ -e go ]; do sleep 0.02; done; printf 'ok\tsecond\n'`)
+	cursor := a.is(a.run("sh job", args{"until": "first"}), control.Matched).Cursor
+	other := d.Serve().Call("wait_for", a.with(args{"since": cursor, "until": "first", "wait_seconds": 0.2}))
+	equal(t, "another server's wait for the old line", rig.Structured[control.Progress](t, other).Status, control.Running)
+
+	d.Write("go", "")
+	a.gives(a.wait(), "ok\tfirst\nok\tsecond", 0)
+	d.Write("late", "")
+	a.shows("late 2")
+	r := a.read(args{"since": cursor})
+	contains(t, r.Text, "ok\tsecond\n", "late 1\nlate 2")
+	equal(t, "the note", r.Note, "")
+
+	a.press("seq 5000\r")
+	a.shows("5000\n")
+	equal(t, "missed, once what followed has scrolled away", a.read(args{"since": cursor}).Missed, true)
+}
+
+func TestOutputUnderAPagerThatThePersonQuits(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "tmux", "bash")
+	a := d.theirs()
+	d.Tmux("pipe-pane", "-t", a.pane, "cat >/dev/null")
+	cursor := a.is(a.run("echo A; until [ -e go ]; do sleep 0.02; done; echo B; until [ -e on ]; do sleep 0.02; done; seq 100 | less; echo C",
+		args{"until": "^A"}), control.Matched).Cursor
+	d.Write("go", "")
+	a.shows("A\nB")
+	a.read()
+	d.Write("on", "")
+	a.shows("23\n")
+	cursor = a.is(a.wait(args{"since": cursor}), control.Waiting).Cursor
+	a.press("q")
+	a.shows("B\nC")
+	a.gives(a.wait(args{"since": cursor}), "B\nC", 0)
 }
 
 func TestRedrawnLineIsNew(t *testing.T) {
@@ -276,7 +326,9 @@ func TestOutputThroughTeeIsNotSilentlyLost(t *testing.T) {
 	rig.Passes(t, rig.Tmux36)
 	withBytes(t, mainShells, func(d *desk) {
 		a := d.theirs()
+		earlier := a.run("echo earlier")
 		a.run("exec > >(tee -a log)", args{"isolate": false})
+		equal(d.T, "missed, for an earlier command", a.wait(args{"command": earlier.CommandID}).Missed, false)
 		p := a.run("echo one")
 		equal(d.T, fmt.Sprintf("%+v is whole, or says that it may not be", p), p.Output == "one" || p.Missed, true)
 	})

@@ -109,8 +109,13 @@ func TestSinceAmongRepeatedLines(t *testing.T) {
 		cursor := a.is(a.run("stty -echo; sh ticks", args{"until": "^set$"}), control.Matched).Cursor
 		a.press("\r")
 		a.shows("10%")
-		r := d.Serve().Call("read_terminal", a.with(args{"since": cursor})) // a cursor is good with any server
-		next := rig.Structured[control.Reading](d.T, r)
+		// A cursor is good with any server, but only the first has tmux's recording.
+		next := rig.Structured[control.Reading](d.T, d.Serve().Call("read_terminal", a.with(args{"since": cursor, "lines": 5000, "max_bytes": 50_000})))
+		if d.backend == "tmux" {
+			contains(d.T, next.Text, "3000\n"+strings.Repeat("tick\n", 600)+"set\n"+strings.Repeat("tick\n", 7)+"10%")
+			contains(d.T, next.Note, "starts again at the command's first line")
+			next = a.read(args{"since": cursor})
+		}
 		equal(d.T, "what is new", next.Text, strings.Repeat("tick\n", 7)+"10%")
 		equal(d.T, "missed", next.Missed, false)
 		equal(d.T, "nothing more", a.read(args{"since": next.Cursor}).Text, "")

@@ -23,7 +23,7 @@ func (c *Controller) Attach(ctx context.Context, id string, columns, rows int) (
 	if !ok {
 		return nil, errors.New("only pty and tmux terminals can be attached to; the others have windows of their own")
 	}
-	if err := s.Read(ctx, output.Reading{IsPassing: true}); err != nil {
+	if err := s.Read(ctx, output.Reading{IsTransient: true}); err != nil {
 		return nil, err
 	}
 	if guard.IsSelf(s) {

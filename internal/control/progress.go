@@ -116,7 +116,8 @@ func (cl *call) progress(s *session.Session, r wait.Result, clamped problem.Note
 	}
 	cwd, _ := cl.terminals.Redact(r.Dir)
 	return Progress{
-		Terminal: id, Status: outcome.status, CommandID: r.Command, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson), Cursor: r.Cursor, Cwd: cwd,
+		Terminal: id, Status: outcome.status, CommandID: r.Command, ExitCode: r.ExitCode, By: byIfPerson(r.ByPerson),
+		Cursor: r.Cursor, Cwd: cwd,
 		Output: out.Text, OmittedLines: out.OmittedLines, OmittedCursor: out.OmittedCursor, View: r.View,
 		Missed: out.Missed || r.Gaps != "", Redacted: out.Secrets,
 		DurationMS: cl.duration(r),

@@ -1,11 +1,11 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"hash/crc32"
 	"math"
-	"strings"
 
 	"termpilot/terminal"
 )
@@ -52,10 +52,10 @@ type Screens interface {
 
 const hashBytes = 4
 
-// hashesOf ignores white space at the end of a line, which shows only once the line is finished.
+// hashesOf hashes lines as they look. White space at the end shows only once a line is finished, and not every source has tabs.
 func hashesOf(lines []string) (hashes []byte) {
 	for _, line := range lines {
-		hashes = binary.LittleEndian.AppendUint32(hashes, crc32.ChecksumIEEE([]byte(strings.TrimRight(line, " \t"))))
+		hashes = binary.LittleEndian.AppendUint32(hashes, crc32.ChecksumIEEE([]byte(terminal.AsShown(line))))
 	}
 	return hashes
 }
@@ -163,4 +163,30 @@ func hashAt(hashes []byte, line int) string {
 		return ""
 	}
 	return string(hashes[line*hashBytes:][:hashBytes])
+}
+
+// Translate takes a cursor from another source, and returns this text's cursor for the same place, or "" if that cannot be found.
+// It looks from a line on for the screen that the cursor remembers. If that shows twice it takes the first, so that no text is skipped.
+func (t Transcript) Translate(ctx context.Context, other string, from int64) (translated string, err error) {
+	c, _ := parseCursor(other)
+	text, err := t.linesToHash(ctx, terminal.Span{From: from, To: terminal.Latest, Bytes: searchedBytes})
+	then, now := t.Screens.LoadScreen(t.Terminal, c.screen), hashesOf(text.Lines)
+	best := 0
+	for i, line := range text.Lines {
+		above := min(i, int(c.above))
+		if !bytes.HasSuffix(then, now[(i-above)*hashBytes:i*hashBytes]) {
+			continue
+		}
+		// The cursor's own line may have grown since, or have been redrawn. In the second case all of it is new.
+		score, read := 2*above, ""
+		for _, prefix := range []string{line, line[:min(c.at.Column, len(line))]} {
+			if checksum(prefix) == c.prefix {
+				score, read = 2*above+1, prefix
+			}
+		}
+		if score > best {
+			best, translated = score, t.cursorAt(text.Start+int64(i), read)
+		}
+	}
+	return translated, err
 }

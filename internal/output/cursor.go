@@ -92,7 +92,8 @@ func parseCursor(text string) (c cursor, ok bool) {
 	return c, c.String() == text && min(c.at.Line, int64(c.at.Column), c.mainEnd) >= 0 && max(c.at.Line, c.mainEnd) <= lastLine
 }
 
-func checksum(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(text))) }
+// checksum goes by how a text looks, since not every source has its tabs and trailing spaces.
+func checksum(text string) uint16 { return uint16(crc32.ChecksumIEEE([]byte(terminal.AsShown(text)))) }
 
 // What a caller gets as one cursor may have a part for each of several terminals, with commas between:
 //
@@ -125,8 +126,8 @@ func CommandOf(cursor string) string {
 	return id
 }
 
-// SourceOf returns the id of the command in whose own text one terminal's cursor is, or "" if it is in the terminal's.
-func SourceOf(cursor string) string {
+// RecordingOf returns the id of the command whose recording one terminal's cursor is in, or "" if it is in the terminal's text.
+func RecordingOf(cursor string) string {
 	c, _ := parseCursor(cursor)
 	return c.source
 }
@@ -153,10 +154,10 @@ func (t Transcript) NotOwnCursor() error {
 		Then(problem.Say("pass one from an earlier result for that terminal, unchanged"))
 }
 
-// LineOf returns the line of this transcript's cursor in text.
-func (t Transcript) LineOf(text string) int64 {
+// PositionOf returns the position of this transcript's cursor in text.
+func (t Transcript) PositionOf(text string) Position {
 	c, _ := t.ownCursor(text)
-	return c.at.Line
+	return c.at
 }
 
 // FirstUnread returns the first line of the main screen that the holder of a cursor has not had, or zero if it is not for this text.
@@ -194,7 +195,7 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 	c.above, c.screen, err = t.rememberScreenAbove(ctx, c.at.Line)
 	switch c.alternate = t.Recent.Alternate; {
 	case t.Losses.MainScreen:
-		c.mainEnd = cmp.Or(t.HiddenFrom, t.Losses.MainEnd, t.Recent.ScreenTop)
+		c.mainEnd = cmp.Or(t.CoveredFrom, t.Losses.MainEnd, t.Recent.ScreenTop)
 	case c.alternate && err == nil:
 		c.mainEnd = t.Recent.ScreenTop
 		c.mainLast, err = t.checksumOfLine(ctx, c.mainEnd-1)
@@ -204,5 +205,5 @@ func (t Transcript) EndCursor(ctx context.Context) (string, error) {
 
 func (t Transcript) checksumOfLine(ctx context.Context, line int64) (uint16, error) {
 	text, err := t.linesToHash(ctx, terminal.Span{From: line, To: line + 1})
-	return checksum(strings.TrimRight(text.Last(), " \t")), err
+	return checksum(text.Last()), err
 }

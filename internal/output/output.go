@@ -98,7 +98,7 @@ func (t Transcript) fit(d digest, shape Shape) Output {
 	if end.rows > 0 {
 		omittedTo = d.lines[end.first].line
 	}
-	if out.OmittedLines = max(omittedTo-omittedFrom, 0); !t.Losses.Count {
+	if out.OmittedLines = max(omittedTo-omittedFrom, 0); !t.Losses.LineCount {
 		out.OmittedLines += d.lost
 	}
 	out.Text = tail(head.masked+"\n"+Gap(out.OmittedLines)+"\n"+kept+end.masked, shape.MaxBytes)

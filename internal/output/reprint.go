@@ -57,21 +57,6 @@ func (t Transcript) FindReprint(ctx context.Context, since string) (Reprint, err
 	return r, nil
 }
 
-// FindRead takes a cursor from another source, and looks from a line on for the first place that shows what its holder last read.
-// It returns the position after that, or the start of the line if there is no such place.
-func (t Transcript) FindRead(ctx context.Context, other string, from int64) (Position, error) {
-	c, _ := parseCursor(other)
-	text, err := t.linesToHash(ctx, terminal.Span{From: from, To: terminal.Latest, Bytes: searchedBytes})
-	then, now := t.Screens.LoadScreen(t.Terminal, c.screen), hashesOf(text.Lines)
-	for i, line := range text.Lines {
-		above := now[max(i-int(c.above), 0)*hashBytes : i*hashBytes]
-		if c.at.Column <= len(line) && checksum(line[:c.at.Column]) == c.prefix && bytes.HasSuffix(then, above) {
-			return Position{text.Start + int64(i), c.at.Column}, err
-		}
-	}
-	return Position{Line: from}, err
-}
-
 // bestOverlap takes the hashes of two texts, and slides the old one along the new until most lines are equal; some may have been
 // changed, as a time is. It returns where in each the last equal line then ends, and how many there are. Blank lines do not count.
 func bestOverlap(old, now []byte) (oldEnd, newEnd, equal int) {

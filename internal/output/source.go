@@ -57,8 +57,8 @@ type Terminal interface {
 type Reading struct {
 	// AwaitChange is how long to wait first for the text to change. A terminal that has to be polled does not wait.
 	AwaitChange time.Duration
-	// IsPassing says that some of the text is about to be erased, so that later reads are not to be compared with it.
-	IsPassing bool
+	// IsTransient says that some of the text is about to be erased, so that later reads are not to be compared with it.
+	IsTransient bool
 	// Known, if set, is taken for the result, and the backend is not asked.
 	Known *terminal.Text
 }
@@ -141,23 +141,23 @@ type Env struct {
 	LastWrite func() time.Time
 }
 
-// Whole has the methods of [Source] that are the same for every [Terminal].
-type Whole struct{ Env }
+// BaseTerminal has the methods of [Source] that are the same for every [Terminal].
+type BaseTerminal struct{ Env }
 
 // Has implements [Source].
-func (Whole) Has(Command) bool { return true }
+func (BaseTerminal) Has(Command) bool { return true }
 
 // Wait implements [Source].
-func (w Whole) Wait(ctx context.Context, d time.Duration) error { return w.Pause(ctx, d) }
+func (w BaseTerminal) Wait(ctx context.Context, d time.Duration) error { return w.Pause(ctx, d) }
 
 // CatchUp implements [Source]. Each read of a terminal has all that is to be had.
-func (Whole) CatchUp(context.Context, string, time.Time) error { return nil }
+func (BaseTerminal) CatchUp(context.Context, string, time.Time) error { return nil }
 
 // Finish implements [Source]. A terminal goes on to its next command.
-func (Whole) Finish() {}
+func (BaseTerminal) Finish() {}
 
 // CursorAfter implements [Source]. If later commands have run, the cursor comes before them, so that reading on loses nothing.
-func (Whole) CursorAfter(ctx context.Context, t Transcript, c Command, site Site) (string, error) {
+func (BaseTerminal) CursorAfter(ctx context.Context, t Transcript, c Command, site Site) (string, error) {
 	if c.IsOver && c.HasSuccessor && site.To < t.Recent.End && (site.Found || !site.IsEmpty()) {
 		return t.CursorAtLine(site.To), nil
 	}

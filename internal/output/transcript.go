@@ -35,8 +35,8 @@ type Transcript struct {
 	EmptyPrompts []uint32
 	// PromptHeight, if set, is how many lines the shell has been seen to print between an output and the line that is typed on.
 	PromptHeight *int
-	// HiddenFrom, if set, is the first line that no caller has had, because a full-screen program is hiding it.
-	HiddenFrom int64
+	// CoveredFrom, if set, is the first line that no caller has had, because a full-screen program covers it.
+	CoveredFrom int64
 
 	outputEnd Position // see [Transcript.EndingAt]
 }
@@ -47,8 +47,8 @@ type Losses struct {
 	// main screen's, which cannot be read meanwhile. MainEnd is where those ended, or zero.
 	MainScreen bool
 	MainEnd    int64
-	// Count is set if a gap in the line numbers does not tell how many lines have gone.
-	Count bool
+	// LineCount is set if a gap in the line numbers does not tell how many lines have gone.
+	LineCount bool
 	// NewLines is set if some new lines may have been taken for old ones, because the text repeated itself.
 	NewLines bool
 	// When the screen was last wiped, as by `clear`, its first line had the number WipedFrom. WipedTo is that of the next one written.

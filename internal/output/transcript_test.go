@@ -222,7 +222,7 @@ func recordingOf(lines ...string) Transcript {
 func TestCursorBelongsToOneSource(t *testing.T) {
 	pane, recording := of("$ make", "a", "b"), recordingOf("make", "a", "b")
 	panes, recordings := pane.CursorAtLine(2), recording.CursorAtLine(2)
-	if SourceOf(panes) != "" || SourceOf(WithCommand(recordings, "k3vq7xna")) != "abcdefgh" || pane.OwnPart("0.0.0.0,"+recordings) != recordings {
+	if RecordingOf(panes) != "" || RecordingOf(WithCommand(recordings, "k3vq7xna")) != "abcdefgh" || pane.OwnPart("0.0.0.0,"+recordings) != recordings {
 		t.Errorf("the cursors are %s and %s", panes, recordings)
 	}
 	for cursor, other := range map[string]Transcript{panes: recording, recordings: pane} {
@@ -232,20 +232,26 @@ func TestCursorBelongsToOneSource(t *testing.T) {
 	}
 }
 
-func TestFindingWhatWasReadInAnotherSource(t *testing.T) {
-	cursor, err := recordingOf("make", "ready", "GET").EndCursor(t.Context())
-	rig.Must(t, err)
+func TestTranslatingACursorFromAnotherSource(t *testing.T) {
 	for name, c := range map[string]struct {
-		pane Transcript
-		want Position
+		read, pane []string
+		want       Position // zero if it is not found
 	}{
-		"nothing is new":            {of("$ make", "ready", "GET"), Position{2, 3}},
-		"the same has come again":   {of("$ make", "ready", "GET", "ready", "GET"), Position{2, 3}},
-		"its last line has grown":   {of("$ make", "ready", "GET /", "x"), Position{2, 3}},
-		"a line above is different": {of("$ make", "failed", "GET"), Position{Line: 1}},
+		"nothing is new":            {[]string{"ready", "GET"}, []string{"ready", "GET"}, Position{2, 3}},
+		"the same has come again":   {[]string{"ready", "GET"}, []string{"ready", "GET", "ready", "GET"}, Position{2, 3}},
+		"its last line came before": {[]string{"ready", "x", "ready"}, []string{"ready", "x", "ready", "y"}, Position{3, 5}},
+		"all lines are alike":       {[]string{"x", "x"}, []string{"x", "x", "x", "x"}, Position{2, 1}},
+		"its last line has grown":   {[]string{"ready", "GET"}, []string{"ready", "GET /", "x"}, Position{2, 3}},
+		"its last line was redrawn": {[]string{"ready", "10%"}, []string{"ready", "90%"}, Position{2, 0}},
+		"the pane has no tabs":      {[]string{"ok\ta", "FAIL\tb"}, []string{"ok      a", "FAIL    b"}, Position{2, 9}},
+		"nor a trailing space":      {[]string{"2", ">>> "}, []string{"2", ">>>"}, Position{2, 3}},
+		"a line above is different": {[]string{"ready", "GET"}, []string{"failed", "GET"}, Position{}},
 	} {
-		if got, err := c.pane.FindRead(t.Context(), cursor, 1); err != nil || got != c.want {
-			t.Errorf("%s: got %v, %v", name, got, err)
+		cursor, err := recordingOf(append([]string{"make"}, c.read...)...).EndCursor(t.Context())
+		rig.Must(t, err)
+		pane := of(append([]string{"$ make"}, c.pane...)...)
+		if got, err := pane.Translate(t.Context(), cursor, 1); err != nil || pane.PositionOf(got) != c.want {
+			t.Errorf("%s: got %v, %v", name, pane.PositionOf(got), err)
 		}
 	}
 }

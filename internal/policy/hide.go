@@ -100,7 +100,8 @@ func hidesDir(rules []string) func(dir string) bool {
 		if _, known := answers[dir]; !known && len(rules) > 0 {
 			// The shell's own name for a directory may lead through a link, and the rule may name either.
 			resolved, _ := home.RealPath(dir)
-			answers[dir] = slices.ContainsFunc(rules, func(rule string) bool { return matches(rule, nil, dir) || matches(rule, nil, resolved) })
+			covers := func(rule string) bool { return matches(rule, nil, dir) || matches(rule, nil, resolved) }
+			answers[dir] = slices.ContainsFunc(rules, covers)
 		}
 		return answers[dir]
 	}

@@ -98,7 +98,8 @@ func (g *Guard) clientPanes(ctx context.Context, tty uint64) ([]*session.Session
 func (g *Guard) attached(ctx context.Context, args []string) ([]*session.Session, error) {
 	for _, arg := range args {
 		id := strings.ToLower(strings.TrimSpace(arg))
-		if named := session.Where(func(s *session.Session) bool { return s.ID == id }, g.surveyed(ctx, terminal.BackendOf(id))); len(named) > 0 {
+		listing := g.surveyed(ctx, terminal.BackendOf(id))
+		if named := session.Where(func(s *session.Session) bool { return s.ID == id }, listing); len(named) > 0 {
 			return named, nil
 		}
 	}

@@ -49,7 +49,8 @@ func (g *Guard) Outer(ctx context.Context, s *session.Session) (_ *session.Sessi
 	}
 	for _, name := range wrapper.OuterBackends {
 		listing := g.surveyed(ctx, name)
-		if outer := session.Where(func(other *session.Session) bool { return other.Info().TTY == wrapper.OuterTTY }, listing); len(outer) > 0 {
+		isOuter := func(other *session.Session) bool { return other.Info().TTY == wrapper.OuterTTY }
+		if outer := session.Where(isOuter, listing); len(outer) > 0 {
 			return outer[0], nil
 		}
 		err = cmp.Or(err, listing.Failure())

@@ -133,7 +133,7 @@ func (k *Keyboard) PressAndRead(ctx context.Context, keys string) (Delivery, err
 	ctx = context.WithoutCancel(ctx)
 	text, read, err := echoer.SendAndRead(ctx, s.ID, terminal.Input{Data: keys})
 	if read {
-		_ = s.Read(ctx, output.Reading{Known: &text, IsPassing: true}) // if this fails, the caller does not see its keys, and reads again
+		_ = s.Read(ctx, output.Reading{Known: &text, IsTransient: true}) // if this fails, the caller does not see its keys, and reads again
 	}
 	return k.NoteDelivery(err)
 }

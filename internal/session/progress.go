@@ -35,7 +35,7 @@ func TrackingOf(run *store.Run) detect.Tracking {
 	switch {
 	case run != nil && run.InJournal:
 		return detect.Hook
-	case run != nil && run.Shell.Inline:
+	case run != nil && run.Shell.HasNoHook:
 		return detect.Markers
 	}
 	return detect.Untracked

@@ -26,7 +26,7 @@ func newSource(s *Session, info terminal.Info) output.Terminal {
 			AtPrompt: s.Procs.Foreground.LooksIdle(), EmptyPrompts: s.Record.Prompts, PromptHeight: s.Record.PromptHeight,
 		}
 		if run := s.Record.Run; run != nil && !run.EndDelivered {
-			t.HiddenFrom = run.HiddenFrom
+			t.CoveredFrom = run.CoveredFrom
 		}
 		return t
 	}

@@ -239,7 +239,8 @@ func (s *suite) abilities() {
 	if stream, ok := s.b.(terminal.Stream); ok {
 		revision := s.read(id).Revision
 		go func() { _ = s.b.Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait
-		if text, err := stream.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience); err != nil || text.Revision == revision {
+		text, err := stream.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience)
+		if err != nil || text.Revision == revision {
 			s.Errorf("ReadChanged did not see a change: %v", err)
 		}
 	}

@@ -123,5 +123,5 @@ func (r Reader) describe() string {
 var farewell = regexp.MustCompile(`((^|[\r\n\x1b])\s*((\.|\\|/)?(q|quit|exit|bye|logout)(\(\d*\)| \d+)?;?|` +
 	`:(w?qa?|x)!?|ZZ|~\.)\s*|[\x03\x04\x18\x1a])$`)
 
-// IsFarewell reports whether some input asks a program to end, as exit(), \q, :wq and Ctrl-D do.
-func IsFarewell(input string) bool { return farewell.MatchString(input[max(len(input)-64, 0):]) }
+// AsksToEnd reports whether some input asks a program to end, as exit(), \q, :wq and Ctrl-D do.
+func AsksToEnd(input string) bool { return farewell.MatchString(input[max(len(input)-64, 0):]) }

@@ -54,7 +54,7 @@ func TestIsFarewell(t *testing.T) {
 		"exit()\r": true, "exit 3\r": true, `\q` + "\r": true, ".quit\n": true, "q": true, "\x04": true, "itext\x1b:wq\r": true, "x = 1\nquit\n": true,
 		"select q\r": false, "print(1)\r": false, "y\r": false, "\x03ls\r": false,
 	} {
-		if IsFarewell(input) != want {
+		if AsksToEnd(input) != want {
 			t.Errorf("%q: want %t", input, want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // A Terminal is the [output.Terminal] for a backend that sees every byte, and so numbers the lines itself.
 type Terminal struct {
-	output.Whole
+	output.BaseTerminal
 	finder
 	stream terminal.Stream
 	id     string
@@ -21,7 +21,7 @@ type Terminal struct {
 // NewTerminal returns the source for a terminal, which has not been read yet. unmarked finds the output
 // of the commands that have no marks: those behind ssh, and those of a shell that lacks the hook.
 func NewTerminal(stream terminal.Stream, info terminal.Info, env output.Env, unmarked output.Finder) *Terminal {
-	return &Terminal{output.Whole{Env: env}, finder{unmarked}, stream, info.ID, terminal.Text{Info: info}}
+	return &Terminal{output.BaseTerminal{Env: env}, finder{unmarked}, stream, info.ID, terminal.Text{Info: info}}
 }
 
 // Read implements [output.Terminal].

@@ -28,7 +28,7 @@ func number(dump terminal.Text, old ledger.Ledger) (terminal.Text, ledger.Ledger
 		floor, marks, match.First = match.First, nil, match.First+room
 	}
 	losses := output.Losses{
-		MainScreen: dump.Alternate, MainEnd: old.End(), Count: true, NewLines: match.Ambiguous,
+		MainScreen: dump.Alternate, MainEnd: old.End(), LineCount: true, NewLines: match.Ambiguous,
 		WipedFrom: match.Clearing.From, WipedTo: match.Clearing.To,
 	}
 

@@ -14,15 +14,30 @@ import (
 
 // SourceOf implements [output.Terminal]. A command whose bytes this process has recorded needs no scraping.
 func (s *Terminal) SourceOf(id string) output.Source {
-	if recorder, ok := s.backend.(terminal.Recorder); ok {
-		if tape := recorder.Recording(s.id); tape != nil && tape.Nonce() == id {
-			return recorded{marked.OpenRecording(tape, s, s.Env), s}
-		}
+	if tape := s.latestRecording(); tape != nil && tape.Nonce() == id {
+		return recorded{marked.OpenRecording(tape, s, s.Env), s}
 	}
 	return s
 }
 
-// A recorded is a recording from which the terminal learns. It tells just how many lines a command printed, and no dump does.
+func (s *Terminal) latestRecording() terminal.Recording {
+	if recorder, ok := s.backend.(terminal.Recorder); ok {
+		return recorder.Recording(s.id)
+	}
+	return nil
+}
+
+// stopRecordingIfResized gives up a recording for good, even if the terminal later gets its size back. Programs draw for the size they see.
+func (s *Terminal) stopRecordingIfResized() {
+	if tape := s.latestRecording(); tape != nil && !terminal.IsDone(tape) {
+		if recorded := tape.Text(terminal.Span{}); recorded.Columns != s.text.Columns || recorded.Height != s.text.Height {
+			tape.Stop()
+		}
+	}
+}
+
+// A recorded is the source for a recorded command. A recording tells just how many lines were printed, which no dump does,
+// so it also corrects the terminal's line numbers after a flood, and measures its prompt.
 type recorded struct {
 	*marked.Recording
 	dumped *Terminal

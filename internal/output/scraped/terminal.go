@@ -27,7 +27,7 @@ type Ledgers interface {
 
 // A Terminal is the [output.Terminal] for a backend that gives only dumps.
 type Terminal struct {
-	output.Whole
+	output.BaseTerminal
 	Finder
 	backend terminal.Backend
 	id      string
@@ -41,7 +41,7 @@ type Terminal struct {
 
 // NewTerminal returns the source for a terminal, which has not been read yet.
 func NewTerminal(b terminal.Backend, info terminal.Info, env output.Env, ledgers Ledgers) *Terminal {
-	return &Terminal{Whole: output.Whole{Env: env}, backend: b, id: info.ID, ledgers: ledgers, text: terminal.Text{Info: info}}
+	return &Terminal{BaseTerminal: output.BaseTerminal{Env: env}, backend: b, id: info.ID, ledgers: ledgers, text: terminal.Text{Info: info}}
 }
 
 // Read implements [output.Terminal].
@@ -81,7 +81,8 @@ func (s *Terminal) takeIn(dump terminal.Text, old ledger.Ledger, how output.Read
 	text, now, losses := number(dump, old)
 	losses.NewLines = losses.NewLines || s.losses.NewLines
 	s.text, s.losses = prepend(text, s.text), losses
-	if how.IsPassing || now.Equal(old) {
+	s.stopRecordingIfResized()
+	if how.IsTransient || now.Equal(old) {
 		return nil
 	}
 	return s.ledgers.SaveLedger(s.id, now.Marshal())

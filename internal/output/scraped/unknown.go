@@ -89,7 +89,8 @@ func (e echoes) hasLeadingSpace(line int) bool { return privateLine.MatchString(
 func (e echoes) firstAbandoned(entry, below int) (line int, isCertain bool) {
 	const distinctive = 3 // a prompt of fewer characters, such as "$", starts many lines of output
 	prompts := e.promptsAt(entry)
-	isDistinctive := !slices.ContainsFunc(prompts, func(p string) bool { return utf8.RuneCountInString(strings.TrimSpace(p)) < distinctive })
+	isShort := func(p string) bool { return utf8.RuneCountInString(strings.TrimSpace(p)) < distinctive }
+	isDistinctive := !slices.ContainsFunc(prompts, isShort)
 	for _, line := range e.promptLines(prompts, e.lines[entry], below) {
 		if isCertain = strings.HasSuffix(e.text.Lines[line], "^C") || e.hasLeadingSpace(line); isCertain || isDistinctive {
 			return line, isCertain || e.showsOnlyPrompts(entry, line, below) && !e.isRepeat(entry)

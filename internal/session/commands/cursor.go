@@ -17,39 +17,56 @@ func EndCursor(ctx context.Context, s *session.Session) (string, error) {
 // Since returns the start of what is new since a cursor was given out, and any note that must go with it.
 func Since(ctx context.Context, s *session.Session, cursor string, size output.Size) (e output.Excerpt, _ problem.Note, err error) {
 	own := s.Source.Transcript().OwnPart(cursor)
-	id := output.SourceOf(own)
-	t := sourceOf(s, id).Transcript()
-	if t.Command != id {
-		if cursor, err = Restart(ctx, s, id); err == nil {
-			e, err = s.Source.Transcript().Since(ctx, cursor, size)
-		}
-		return e, RestartNote, err
-	}
-	if id == "" {
+	id := output.RecordingOf(own)
+	switch t := sourceOf(s, id).Transcript(); {
+	case id == "":
 		e, err = t.Since(ctx, cursor, size)
-	} else {
-		e, err = sinceInCommand(ctx, s, t, own, size)
+		return e, problem.Note{}, err
+	case t.Command == id:
+		return sinceInRecording(ctx, s, t, own, size)
 	}
-	return e, problem.Note{}, err
+	if cursor, err = Restart(ctx, s, id); err == nil {
+		e, err = s.Source.Transcript().Since(ctx, cursor, size)
+	}
+	return e, RestartNote, err
 }
 
-// sinceInCommand reads on in one command's own text. After the last of that, the next cursor is in the terminal's.
+// sinceInRecording reads on in one command's recording. After the last of that, the next cursor is in the terminal's text.
 // The excerpt goes on there too if the cursor was given out while the command ran, and was not for the cut middle of its output.
-func sinceInCommand(
-	ctx context.Context, s *session.Session, own output.Transcript, cursor string, size output.Size,
-) (output.Excerpt, error) {
-	e, err := own.Since(ctx, cursor, size)
+func sinceInRecording(
+	ctx context.Context, s *session.Session, recording output.Transcript, cursor string, size output.Size,
+) (e output.Excerpt, note problem.Note, err error) {
+	e, err = recording.Since(ctx, cursor, size)
 	pointedInto := output.CommandOf(cursor)
-	if _, _, ended := output.FindEnd(own.Recent, own.Command); e.Cut || !ended || err != nil {
+	if _, _, ended := output.FindEnd(recording.Recent, recording.Command); e.Cut || !ended || err != nil {
 		e.Cursor = output.WithCommand(e.Cursor, pointedInto)
-		return e, err
+		return e, note, err
 	}
-	site, err := Locate(ctx, s, own.Command)
+	var repeats bool
+	if e.Cursor, repeats, err = afterRecording(ctx, s, recording.Command, e.Cursor); err == nil && pointedInto != "" {
+		e, err = s.Source.Transcript().Continue(ctx, e, e.Cursor, size)
+	}
+	return e, repeatNote.If(repeats), err
+}
+
+var repeatNote = problem.Remark("The end of the command's output cannot be found in the terminal, so what follows may repeat some of it.")
+
+// afterRecording takes the cursor at the end of a command's recording, and returns the same place in the terminal's text.
+// The next prompt will not do for that, since a background job may have printed before it.
+func afterRecording(ctx context.Context, s *session.Session, id, end string) (cursor string, repeats bool, err error) {
+	site, err := Locate(ctx, s, id)
+	if err != nil {
+		return "", false, err
+	}
+	if !site.Found && site.IsEmpty() { // any lines that look like its own may be a later command's
+		cursor, err = Restart(ctx, s, id)
+		return cursor, true, err
+	}
 	t := s.Source.Transcript()
-	if e.Cursor = t.CursorAtLine(max(site.To, t.Recent.First)); err != nil || pointedInto == "" {
-		return e, err
+	if cursor, err = t.Translate(ctx, end, site.From.Line); cursor != "" && t.PositionOf(cursor).Line < site.To {
+		return cursor, false, err
 	}
-	return t.Continue(ctx, e, e.Cursor, size)
+	return t.CursorAtLine(site.From.Line), !site.IsEmpty(), err
 }
 
 // RestartNote goes with text that follows a cursor from [Restart].

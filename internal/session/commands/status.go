@@ -51,7 +51,7 @@ func Status(s *session.Session, id string, run *store.Run) (status detect.Awaite
 	}
 	// bash's journal does not show a command that is running. The process table does, if it was read after the prompt had come.
 	if job := s.Procs.Foreground; status.IsOver && job.Role == detect.Program && !job.Subshell && s.Procs.Prompt == s.Hook().Prompt {
-		status.HasSuccessor = status.HasSuccessor || (run == nil || !run.Shell.Inline) && Running(s) != ""
+		status.HasSuccessor = status.HasSuccessor || (run == nil || !run.Shell.HasNoHook) && Running(s) != ""
 	}
 	return status
 }

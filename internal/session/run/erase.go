@@ -40,12 +40,12 @@ func showsPromptBelow(s *session.Session, line int64) bool {
 // eraseLines waits for the prompt that follows some typed lines, and takes those off the screen if that is safe.
 // promptEnd is where the text ended before the last of them.
 func eraseLines(ctx context.Context, s *session.Session, promptEnd int64, lines ...string) error {
-	if _, err := settle.PassingScreen(ctx, s, detect.NewPromptLimit, func() bool { return showsPromptBelow(s, promptEnd) }); err != nil {
+	if _, err := settle.TransientScreen(ctx, s, detect.NewPromptLimit, func() bool { return showsPromptBelow(s, promptEnd) }); err != nil {
 		return err
 	}
 	can, atEmptyPrompt := s.Abilities(), func() bool { return s.Screen().AtEmptyPrompt() }
 	if !can.Costly { // a right-hand prompt comes a moment later
-		if _, err := settle.PassingScreen(ctx, s, detect.PromptDrawLimit, atEmptyPrompt); err != nil {
+		if _, err := settle.TransientScreen(ctx, s, detect.PromptDrawLimit, atEmptyPrompt); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func eraseLines(ctx context.Context, s *session.Session, promptEnd int64, lines 
 	if can.Costly { // what the screen shows is known, once it has caught up
 		return cmp.Or(poll.Sleep(ctx, can.Lag), s.Read(ctx, output.Reading{Known: &left}))
 	}
-	if _, err := settle.PassingScreen(ctx, s, detect.NewPromptLimit, func() bool { return s.Text().End <= left.End }); err != nil {
+	if _, err := settle.TransientScreen(ctx, s, detect.NewPromptLimit, func() bool { return s.Text().End <= left.End }); err != nil {
 		return err
 	}
 	return s.ReadScreen(ctx)

@@ -58,7 +58,7 @@ func expectConnection(s *session.Session, remote *store.Shell) {
 // followConnection notes that keys have asked to leave the connection that the caller saw, or have opened another. was is their reader.
 func followConnection(s *session.Session, was reader.Reader, t typing) {
 	var sh store.Shell
-	leaves := was.Remote.Look == reader.ShellPrompt && t.isFarewellTo(was)
+	leaves := was.Remote.Look == reader.ShellPrompt && t.asksToEnd(was)
 	opens := t.hasEnter() && sh.Dialect.MayRun(t.text, procs.MayStartShell)
 	if leaves || opens && (was.Kind == reader.Prompt || !seen.Recall(s).Connection.Shell.IsRemote()) {
 		expectConnection(s, nil)
@@ -87,7 +87,8 @@ func wasOpenedByLastInput(s *session.Session, last, sh store.Shell) bool {
 	const slack = 3 * time.Second // a shell tells its age in whole seconds
 	r := s.Record
 	isOlder := !sh.RemoteStarted.IsZero() && sh.RemoteStarted.Before(r.LastInput().At.Add(-slack))
-	if !r.MayHaveOpenedShell || !sh.IsRemote() || isOlder || slices.ContainsFunc(r.Shells, sh.Is) || s.Procs.Table.Ended(last.LocalProcess()) {
+	isKnown := slices.ContainsFunc(r.Shells, sh.Is)
+	if !r.MayHaveOpenedShell || !sh.IsRemote() || isOlder || isKnown || s.Procs.Table.Ended(last.LocalProcess()) {
 		return false
 	}
 	if r.Run == nil {

@@ -52,7 +52,7 @@ func probe(ctx context.Context, k *session.Keyboard, sh shell.Shell) (found shel
 	}
 
 	ctx = context.WithoutCancel(ctx) // the probe must be erased, whatever happens
-	_, err = settle.PassingScreen(ctx, s, detect.EchoLimit, shows)
+	_, err = settle.TransientScreen(ctx, s, detect.EchoLimit, shows)
 	if found, shown = read(); pressErr != nil && !shown { // there may be nothing to erase
 		return found, false, pressErr
 	}
@@ -70,7 +70,7 @@ func probe(ctx context.Context, k *session.Keyboard, sh shell.Shell) (found shel
 	err = errors.Join(err, eraseErr)
 	if err == nil && shown && !found.NoEditor {
 		// Some backends only queue what is sent. Return with the line as it was, if that can be seen.
-		_, _ = settle.PassingScreen(ctx, s, detect.EchoLimit, func() bool { return !shows() })
+		_, _ = settle.TransientScreen(ctx, s, detect.EchoLimit, func() bool { return !shows() })
 	}
 	return found, shown, err
 }
@@ -87,7 +87,7 @@ func requireMainPrompt(ctx context.Context, k *session.Keyboard, d shell.Dialect
 	}
 	k.Pending = shell.KillLine
 	var isMainPrompt bool
-	seen, err := settle.PassingScreen(context.WithoutCancel(ctx), s, detect.EchoLimit, func() (seen bool) {
+	seen, err := settle.TransientScreen(context.WithoutCancel(ctx), s, detect.EchoLimit, func() (seen bool) {
 		isMainPrompt, seen = read(s.Text().CaretLine().Text())
 		return seen
 	})

@@ -39,17 +39,17 @@ func foregroundShell(s *session.Session, assumeShell bool) (store.Shell, error) 
 	sh := store.Shell{Process: store.Identity(job)}
 	switch readiness {
 	case detect.ReadyAssumed:
-		sh.Inline, sh.Editing = true, true // to take it for a line editor is the more careful guess
+		sh.HasNoHook, sh.Editing = true, true // to take it for a line editor is the more careful guess
 	case detect.ReadyAtShell:
 		sh.Editing = o.Process.Input != detect.Lines
 		// Another user's shell cannot read our files, and an editor marks commands itself.
-		sh.Inline = !s.Call.System.Mine(job.PID) || s.Executor() != nil
+		sh.HasNoHook = !s.Call.System.Mine(job.PID) || s.Executor() != nil
 		sh.Dialect = shell.Detect(job.Program(), sh.Editing)
 		if sh.Dialect == "" {
 			return sh, session.Busy("%s runs %s, and termpilot speaks only %s", problem.ID(s.ID), job.Program(), shell.Names()).
 				Then(problem.Send, problem.Say("start one of those there"))
 		}
-		if sh.Inline && !sh.Dialect.Traits().TakesTypedCommands {
+		if sh.HasNoHook && !sh.Dialect.Traits().TakesTypedCommands {
 			const why = "%s runs %s, in which termpilot cannot run a command as another user or through an editor"
 			return sh, session.Busy(why, problem.ID(s.ID), job.Program()).Then(problem.Send, problem.Open)
 		}
@@ -103,7 +103,7 @@ func requireEmptyPrompt(ctx context.Context, k *session.Keyboard, sh store.Shell
 		return errHalfTyped(s).With(problem.NothingRun)
 	}
 	known := sh.Shell
-	if last := s.Record.LastRemote; sh.Inline && last != nil && last.Process == sh.Process {
+	if last := s.Record.LastRemote; sh.HasNoHook && last != nil && last.Process == sh.Process {
 		known = last.Shell
 	}
 	if showsEmptyPrompt(s, known) {
@@ -111,13 +111,13 @@ func requireEmptyPrompt(ctx context.Context, k *session.Keyboard, sh store.Shell
 	}
 
 	// Where it cannot be seen whether the shell has a line editor, try as if it had. The probe finds out.
-	sh.Editing = sh.Editing || sh.Inline
+	sh.Editing = sh.Editing || sh.HasNoHook
 	if s.Screen().AtEmptyPrompt() {
 		sh.Editing = known.Editing
 	}
 	looksLikePrompt, mayBeInBuiltin := s.Screen().LooksLikePrompt(), s.Screen().MayBeInBuiltin()
 	found, shown, err := probe(ctx, k, sh.Shell)
-	if err == nil && found.NoEditor && sh.Inline {
+	if err == nil && found.NoEditor && sh.HasNoHook {
 		if last := s.Record.LastRemote; last != nil && last.Process == sh.Process && last.Editing && !looksLikePrompt {
 			return errNoRemotePrompt(id) // the shell there has a line editor, so this is a program that reads lines
 		}
@@ -138,7 +138,7 @@ func requireEmptyPrompt(ctx context.Context, k *session.Keyboard, sh store.Shell
 		return errSearch(id).With(problem.NothingRun)
 	case found.Continued && !assumeShell:
 		return errUnfinished(id)
-	case mayBeInBuiltin && sh.Editing && !sh.Inline && !assumeShell:
+	case mayBeInBuiltin && sh.Editing && !sh.HasNoHook && !assumeShell:
 		if err := requireMainPrompt(ctx, k, sh.Dialect); err != nil {
 			return err
 		}

@@ -129,8 +129,9 @@ func (c Command) entryFor(s *session.Session, sh store.Shell) (e entry, note pro
 	case c.Isolate != nil, s.Record.Owned:
 		return entry{e.text, shell.NotIsolated}, note
 	}
-	if e.isolation = sh.Dialect.IsolationFor(e.text, !sh.Inline && s.Hook().Can.Guards); e.isolation.InShell() {
-		const kept = "Any change that it made to options such as set -e was undone, since the person's next mistake could then end their shell."
+	if e.isolation = sh.Dialect.IsolationFor(e.text, !sh.HasNoHook && s.Hook().Can.Guards); e.isolation.InShell() {
+		const kept = "Any change that it made to options such as set -e was undone, " +
+			"since the person's next mistake could then end their shell."
 		return e, problem.Remark(kept).If(e.isolation == shell.KeepOptions)
 	}
 	const isolated = "It was isolated, since it could end the person's shell or change how that handles errors. %s"
@@ -150,7 +151,7 @@ func newRun(s *session.Session, sh store.Shell, e entry, isUnwaited bool) *store
 			MayExec:      e.isolation.InShell() && sh.Dialect.MayReplaceShell(e.text),
 			Backgrounds:  shell.MayBackground(e.text),
 		},
-		Delivery: store.Delivery{AwaitedBy: s.Call.Caller(), IsOptional: isUnwaited},
+		Awaiting: store.Awaiting{AwaitedBy: s.Call.Caller(), IsOptional: isUnwaited},
 	}
 }
 

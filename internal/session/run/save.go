@@ -39,7 +39,7 @@ func replaceRun(s *session.Session, r *store.Record, next *store.Run) {
 	r.Run = next
 	// A command that is not over has started the shell that takes this one, or will never report.
 	if last.ID() != "" && (last.EndDelivered || commands.Status(s, last.ID(), last).IsOver) {
-		if last.Shell.Inline {
+		if last.Shell.HasNoHook {
 			last.ExitCode = cmp.Or(last.ExitCode, session.ProgressOf(s, last).ExitCode)
 		}
 		r.Earlier = store.AppendRecent(r.Earlier, *last)

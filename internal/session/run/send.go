@@ -60,7 +60,7 @@ func (in Input) Send(ctx context.Context, k *session.Keyboard, beforeTyping func
 		saveFailure(s, before, nil)
 		return Entered{}, err
 	}
-	entered.Expected = seen.MarkTyped(s, was, t.hasEnter(), t.isFarewellTo(was))
+	entered.Expected = seen.MarkTyped(s, was, t.hasEnter(), t.asksToEnd(was))
 	followConnection(s, was, t)
 	return entered, nil
 }

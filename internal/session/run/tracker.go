@@ -31,7 +31,7 @@ type entry struct {
 
 func trackerFor(k *session.Keyboard, sh store.Shell) tracker {
 	switch {
-	case !sh.Inline:
+	case !sh.HasNoHook:
 		return hookTracker{k}
 	case k.Session.Executor() != nil:
 		return editorTracker{markerTracker{k}}

@@ -36,12 +36,12 @@ func lineBreaks(text string) int {
 	return strings.Count(text, "\r") + strings.Count(text, "\n") - strings.Count(text, "\r\n")
 }
 
-// isFarewellTo reports whether the input asks a reader to end.
-func (t typing) isFarewellTo(r reader.Reader) bool {
+// asksToEnd reports whether the input asks a reader to end.
+func (t typing) asksToEnd(r reader.Reader) bool {
 	if r.Kind == reader.Prompt || r.Remote.Look == reader.ShellPrompt {
 		return t.all == keys.CtrlD || t.hasEnter() && shell.Dialect("").IsExit(t.text)
 	}
-	return reader.IsFarewell(t.all)
+	return reader.AsksToEnd(t.all)
 }
 
 // claimLine tells the journal that a line for the shell is an agent's.
@@ -103,7 +103,7 @@ func (t typing) command(s *session.Session, sent store.Typed) *store.Run {
 			Typed: sent, Shell: store.Shell{Process: store.Identity(s.Procs.Job)},
 			Surroundings: store.Surroundings{Prompt: s.Hook().Prompt},
 			Effects:      store.Effects{Backgrounds: shell.MayBackground(t.text)},
-			Delivery:     store.Delivery{AwaitedBy: s.Call.Caller(), IsOptional: true},
+			Awaiting:     store.Awaiting{AwaitedBy: s.Call.Caller(), IsOptional: true},
 		}
 	case last == nil, t.state == terminal.Idle, last.EndDelivered, c.Tracking == detect.Hook && c.Ended:
 		return nil

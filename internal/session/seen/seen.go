@@ -91,11 +91,11 @@ func Question(s *session.Session) detect.Question {
 }
 
 // MarkTyped notes that the caller has typed some input for a reader. Until a result shows more, the caller knows only that.
-// isFarewell says that the input asks the reader to end.
-func MarkTyped(s *session.Session, before reader.Reader, entersLine, isFarewell bool) (expected reader.Reader) {
+// asksToEnd says that the input asks the reader to end.
+func MarkTyped(s *session.Session, before reader.Reader, entersLine, asksToEnd bool) (expected reader.Reader) {
 	expected = before
 	switch atPrompt := before.Kind == reader.Prompt || before.Remote.Look == reader.ShellPrompt; {
-	case isFarewell:
+	case asksToEnd:
 		expected.Kind = reader.Leaving
 	case before.Kind == reader.Prompt && entersLine:
 		expected.Kind, expected.Command = reader.Starting, commandName(s)

@@ -35,9 +35,9 @@ func Screen(ctx context.Context, s *session.Session, limit time.Duration, holds 
 	return screen(ctx, s, limit, output.Reading{}, holds)
 }
 
-// PassingScreen reads a screen that shows keys of termpilot's own, which are about to be erased, until a condition holds.
-func PassingScreen(ctx context.Context, s *session.Session, limit time.Duration, holds func() bool) (held bool, err error) {
-	return screen(ctx, s, limit, output.Reading{IsPassing: true}, holds)
+// TransientScreen reads a screen that shows keys of termpilot's own, which are about to be erased, until a condition holds.
+func TransientScreen(ctx context.Context, s *session.Session, limit time.Duration, holds func() bool) (held bool, err error) {
+	return screen(ctx, s, limit, output.Reading{IsTransient: true}, holds)
 }
 
 func screen(ctx context.Context, s *session.Session, limit time.Duration, how output.Reading, holds func() bool) (held bool, err error) {

@@ -55,7 +55,7 @@ func (st *stopper) resultOfJob() Result {
 	case st.plan.UpTo > CtrlC:
 		st.add(stillRunning.Then(problem.ForceClose))
 	case s.Procs.Foreground.Relay:
-		st.note("Ctrl-C was passed on to the far side; read the terminal to see its effect. %s would end the connection.",
+		st.note("Ctrl-C was passed on to the remote side; read the terminal to see its effect. %s would end the connection.",
 			problem.Argument("force"))
 	default:
 		st.add(stillRunning.Then(problem.Send, problem.Force))
@@ -86,7 +86,7 @@ func (st *stopper) resultAtOwnPrompt(ctx context.Context, before detect.Process)
 	switch {
 	case before.Relay:
 		st.result.Stopped = true
-		st.note("The far side is back at its own prompt, and the connection was kept.")
+		st.note("The remote side is back at its own prompt, and the connection was kept.")
 		st.add(goesOnNote.If(st.remoteShellWentOn()))
 	case before.Guess().State == terminal.Waiting: // it had nothing to stop
 		st.add(problem.Remark("The program is at its own prompt, and was left running.").Then(toQuit))

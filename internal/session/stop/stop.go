@@ -201,7 +201,8 @@ func (st *stopper) escalate(ctx context.Context) error {
 	if st.step == detect.JobIsGone || st.plan.UpTo < Terminate {
 		return nil
 	}
-	if err := st.signal(ctx, syscall.SIGTERM, bySIGTERM, detect.TermLimit); err != nil || st.step == detect.JobIsGone || st.plan.UpTo < Kill {
+	err := st.signal(ctx, syscall.SIGTERM, bySIGTERM, detect.TermLimit)
+	if err != nil || st.step == detect.JobIsGone || st.plan.UpTo < Kill {
 		return err
 	}
 	return st.signal(ctx, syscall.SIGKILL, bySIGKILL, detect.KillLimit)

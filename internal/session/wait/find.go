@@ -9,7 +9,7 @@ import (
 	"termpilot/internal/session/commands"
 )
 
-// These find where a watch's output is, in a text from [Watch.look]. They change nothing.
+// These find where a watch's output is, in a text from [Watch.currentText]. They change nothing.
 
 // findOutput returns where the output is. isWhole is false if the command has ended, and the screen has yet to show that.
 func (w *Watch) findOutput(ctx context.Context, t output.Transcript, decided detect.Result) (site output.Site, isWhole bool, err error) {
@@ -71,7 +71,7 @@ func (w *Watch) findAnswer(ctx context.Context, t output.Transcript, isOver bool
 	if marker, marked := output.FindStart(t.Recent, c.nonce()); marked {
 		return changes.After(output.Position{Line: marker}), err
 	}
-	if isOver && c.run != nil && c.run.HiddenFrom != 0 && err == nil {
+	if isOver && c.run != nil && c.run.CoveredFrom != 0 && err == nil {
 		if start, _ := w.place.source.FindStart(ctx, t, w.command(isOver)); start.Line < t.Recent.End { // if it fails, none is found
 			return changes.After(start.Position), nil
 		}

@@ -114,7 +114,7 @@ func (w *Watch) isNew(outcome detect.Outcome) bool {
 		return hasChanged()
 	}
 	// Another caller may have been told of a command that this one's cursor comes before.
-	return !c.run.EndDelivered || w.place.since != "" && s.Source.Transcript().LineOf(w.place.since) <= c.run.Line
+	return !c.run.EndDelivered || w.place.since != "" && s.Source.Transcript().PositionOf(w.place.since).Line <= c.run.Line
 }
 
 // hasNewText reports whether the terminal has more lines than it had where the watch's text begins.

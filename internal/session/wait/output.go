@@ -15,13 +15,14 @@ import (
 // addOutput adds to a result the output, and all that depends on it.
 func (w *Watch) addOutput(ctx context.Context, r *Result, decided detect.Result) error {
 	s, isOver := w.Session, decided.Outcome.EndsCommand()
-	t, err := w.look(ctx, isOver)
+	t, err := w.currentText(ctx, isOver)
 	if err != nil {
 		return err
 	}
 	site, isWhole, err := w.findOutput(ctx, t, decided)
 	if err == nil && t.Losses.MainScreen && !isOver {
-		err = w.recordHidden(t)
+		err = w.recordCovered(t)
+		t.CoveredFrom = w.place.source.Transcript().CoveredFrom // for the cursor
 	}
 	if err == nil && session.TrackingOf(w.subject.run) == detect.Untracked {
 		site, isWhole, err = w.addUntracked(ctx, r, site)
@@ -94,15 +95,17 @@ func (w *Watch) cutOutput(
 // gaps says why some of the output of a command that is over may not be in a text, or is "".
 func (w *Watch) gaps(t output.Transcript, isWhole bool) string {
 	s, c := w.Session, w.subject
-	isLaterCommands := w.status().HasSuccessor && isWhole && !t.Losses.MainScreen // so is the screen, and it hides nothing
+	entry, isLatest, _ := s.Journal.Log().Command(c.nonce())
+	// A later command may have brought up the alternate screen. That does no harm if the main one can still be read.
+	isStillReadable := w.status().HasSuccessor && isWhole && !t.Losses.MainScreen
 	switch {
 	case t.Recent.Alternate && !s.Text().Alternate:
 		return "It ended on the alternate screen, which keeps no scrollback, so this may be incomplete."
-	case t.Recent.Alternate && !isLaterCommands:
+	case t.Recent.Alternate && !isStillReadable:
 		return "The terminal is still on its alternate screen, which keeps no scrollback, so this may be incomplete; run `tput rmcup`."
 	case !isWhole:
 		return cmp.Or(s.Info().Gaps, "The screen has not shown the end of its output, so this may be incomplete.")
-	case c.run != nil && c.run.InJournal && s.Hook().Can.Redirected:
+	case entry.Redirected, isLatest && s.Hook().Can.Redirected:
 		return "The shell's own output is redirected, so some of this command's may come late or not at all."
 	case output.EndsInText(t.Recent, c.endMarker()):
 		return "It left the cursor in text that it had printed, so the end of that line, and any below it, may be missing."
@@ -137,7 +140,7 @@ func (w *Watch) feed(ctx context.Context) error {
 	if err := w.read(ctx, output.Reading{}); err != nil {
 		return err
 	}
-	t, err := w.look(ctx, false)
+	t, err := w.currentText(ctx, false)
 	if err != nil || !w.place.start.IsFinal || w.Ended() { // once it has ended, the text may have the next prompt
 		return err
 	}

@@ -63,7 +63,7 @@ type scanned struct {
 }
 
 func (w *Watch) scan(ctx context.Context) (_ scanned, err error) {
-	t, err := w.look(ctx, false)
+	t, err := w.currentText(ctx, false)
 	var changes output.Changes
 	if err == nil {
 		changes, err = w.findChanges(ctx, t, false)
@@ -94,7 +94,7 @@ func (w *Watch) findReprint(ctx context.Context, t output.Transcript) (output.Re
 	if input == nil && !startsInProgram { // after `clear` at a prompt, the same text is another command's
 		return output.Reprint{}, nil
 	}
-	if input != nil && (cursor == "" || input.Line >= t.LineOf(cursor)-int64(t.Recent.Height)) {
+	if input != nil && (cursor == "" || input.Line >= t.PositionOf(cursor).Line-int64(t.Recent.Height)) {
 		cursor = cmp.Or(input.Cursor, cursor) // the screen was whole then, and may not have been just afterwards
 	}
 	return t.FindReprint(ctx, cursor)

@@ -21,11 +21,11 @@ type place struct {
 // startAtCursor has the watch's text start at a caller's cursor, in the source that the cursor belongs to.
 func (w *Watch) startAtCursor(ctx context.Context, cursor string) error {
 	w.place.since = cursor
-	if id := output.SourceOf(cursor); id != "" && id == w.place.source.Transcript().Command {
+	if id := output.RecordingOf(cursor); id != "" && id == w.place.source.Transcript().Command {
 		return nil
 	}
 	err := w.useTerminal(ctx)
-	w.origin.textEnd = w.Session.Source.Transcript().LineOf(w.place.since) + 1
+	w.origin.textEnd = w.Session.Source.Transcript().PositionOf(w.place.since).Line + 1
 	return err
 }
 
@@ -58,7 +58,7 @@ func (w *Watch) useTerminal(ctx context.Context) (err error) {
 		*p = place{source: s.Source, since: p.since, scanner: output.Scanner{Found: p.scanner.Found}}
 	}
 	other := p.since
-	id := output.SourceOf(other)
+	id := output.RecordingOf(other)
 	if id == "" {
 		return nil
 	}
@@ -68,8 +68,8 @@ func (w *Watch) useTerminal(ctx context.Context) (err error) {
 	}
 	// A pattern is not to match what the caller has read before, if that can be told.
 	t := s.Source.Transcript()
-	read, err := t.FindRead(ctx, other, t.LineOf(p.since))
-	p.scanner.SkipTo(read)
+	read, err := t.Translate(ctx, other, t.PositionOf(p.since).Line)
+	p.scanner.SkipTo(t.PositionOf(read))
 	return err
 }
 
@@ -80,8 +80,9 @@ func (w *Watch) endAt(ctx context.Context, line int64) error {
 	return err
 }
 
-// look returns the text that the output is in, and brings its place up to date. isOver says that the caller is being told of the end.
-func (w *Watch) look(ctx context.Context, isOver bool) (t output.Transcript, err error) {
+// currentText returns the text that the output is in, and brings its place up to date. That turns to the terminal's
+// own text if a recording has been lost. isOver says that the caller is being told of the end.
+func (w *Watch) currentText(ctx context.Context, isOver bool) (t output.Transcript, err error) {
 	p, c := &w.place, w.command(isOver)
 	if !p.source.Has(c) {
 		err = w.useTerminal(ctx)
@@ -100,7 +101,7 @@ func (w *Watch) command(isOver bool) output.Command {
 	s, c := w.Session, w.subject
 	return output.Command{
 		ID: c.id, Run: c.run, EndMarker: c.endMarker(), HasEnded: c.progress.Ended, IsOver: isOver, HasSuccessor: w.status().HasSuccessor,
-		MayYetStart: c.run != nil && c.run.Shell.Inline || w.waiter.ProcessStableFor() < detect.StartMarkerLimit,
+		MayYetStart: c.run != nil && c.run.Shell.HasNoHook || w.waiter.ProcessStableFor() < detect.StartMarkerLimit,
 		History:     func() output.History { return commands.History(s, c.id) },
 	}
 }

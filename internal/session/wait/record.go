@@ -39,15 +39,15 @@ func (w *Watch) recordDelivered(decided detect.Result) error {
 		if decided.ExitCode != nil && run == r.Run {
 			run.Doubtful, r.MayHaveOpenedShell = false, false
 		}
-		if decided.ExitCode != nil && run.Shell.Inline {
+		if decided.ExitCode != nil && run.Shell.HasNoHook {
 			run.ExitCode = decided.ExitCode
 		}
 		r.MarkDelivered(run, caller)
 	})
 }
 
-// recordHidden saves where the output starts that a full-screen program is hiding, so that it is given once the program has gone.
-func (w *Watch) recordHidden(t output.Transcript) error {
+// recordCovered saves where the output starts that a full-screen program is hiding, so that it is given once the program has gone.
+func (w *Watch) recordCovered(t output.Transcript) error {
 	if w.subject.run == nil {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (w *Watch) recordHidden(t output.Transcript) error {
 		cursor = w.subject.input.Cursor
 	}
 	return w.Session.Record.UpdateRun(w.subject.run, func(_ *store.Record, run *store.Run) {
-		run.HiddenFrom = max(t.FirstUnread(cursor), run.HiddenFrom, run.Line+1)
+		run.CoveredFrom = max(t.FirstUnread(cursor), run.CoveredFrom, run.Line+1)
 	})
 }
 

@@ -75,16 +75,16 @@ func (w *Watch) read(ctx context.Context, how output.Reading) error {
 
 // outputHasBegun reports whether anything follows the echo of what was typed. A read that fails only puts off the answer.
 func (w *Watch) outputHasBegun(ctx context.Context) bool {
-	t, lookErr := w.look(ctx, false)
+	t, lookErr := w.currentText(ctx, false)
 	changes, err := w.findChanges(ctx, t, false)
 	return lookErr == nil && err == nil && changes.Start().Line < t.Recent.End
 }
 
 // hasStarted reports whether the shell has left its line editor to run the command. A read that fails only puts off the answer.
 func (w *Watch) hasStarted(ctx context.Context) bool {
-	t, _ := w.look(ctx, false)
+	t, _ := w.currentText(ctx, false)
 	start := w.place.start
-	if w.sentKeys() { // so look has had no need of it
+	if w.sentKeys() { // the start is kept up to date only for a command that the watch follows from its beginning
 		start, _ = w.place.source.FindStart(ctx, t, w.command(false))
 	}
 	return start.IsFinal

@@ -100,7 +100,7 @@ func On(ctx context.Context, s *session.Session, target Target) (w *Watch, err e
 
 // commandOf returns the id of the command that a cursor is in, or "".
 func commandOf(cursor string) string {
-	return cmp.Or(output.CommandOf(cursor), output.SourceOf(cursor))
+	return cmp.Or(output.CommandOf(cursor), output.RecordingOf(cursor))
 }
 
 // chooseCommand returns the id of the command that a wait is for, or "" if the caller has no particular one in mind.
@@ -154,14 +154,14 @@ func hasInputAfter(s *session.Session, id string) bool {
 // hasCommandBetween reports whether another command may have run after a cursor was given out, and before one that a caller entered.
 // If the text cannot be read, its answer does not matter, since the wait fails anyway.
 func hasCommandBetween(ctx context.Context, s *session.Session, since string, last *store.Run) bool {
-	if id := output.SourceOf(since); id != "" {
+	if id := output.RecordingOf(since); id != "" {
 		since, _ = commands.Restart(ctx, s, id)
 	}
-	line := s.Source.Transcript().LineOf(since)
+	line := s.Source.Transcript().PositionOf(since).Line
 	if since == "" || line >= last.Line {
 		return false
 	}
-	if last.Shell.Inline {
+	if last.Shell.HasNoHook {
 		return s.Record.Find(func(other *store.Run) bool { return other != last && other.Line >= line }) != nil
 	}
 	isFirst, _ := isFirstFrom(ctx, s, line, last.ID())

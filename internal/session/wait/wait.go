@@ -1,7 +1,7 @@
 // Package wait waits for the result of a command or of some input.
 //
-// [After] watches what a call has just typed, and [On] a terminal in which it has typed nothing. [Watch.Wait] then
-// loops: a [detect.Waiter] makes every decision, and the watch reads whatever that asks for (steps.go).
+// [After] watches what a call has just typed, and [On] a terminal in which it has typed nothing. [Watch.Wait] then runs
+// the loop in [Watch.decide]: a [detect.Waiter] makes every decision, and the watch reads whatever that asks for (steps.go).
 // At the end the watch finds the output (find.go), puts the result together, and records what the caller now knows.
 package wait
 

@@ -211,7 +211,7 @@ func (p *parser) end(l line) {
 	}
 	delete(p.running, l.pid)
 	c := &p.Commands[i]
-	c.Phase, c.FinalDir, c.Ended, c.Stopped = Ended, l.dir, l.at, sh.stopping
+	c.Phase, c.FinalDir, c.Ended, c.Stopped, c.Redirected = Ended, l.dir, l.at, sh.stopping, sh.Can.Redirected
 	c.Prevented = Prevented{strings.Contains(l.text, "options"), strings.Contains(l.text, "exit"), strings.Contains(l.text, "close")}
 	if l.detail == "never" {
 		c.Phase = NeverRan

@@ -42,6 +42,7 @@ type Command struct {
 	Started, Ended time.Time // zero where the shell cannot tell
 	Prevented      Prevented
 	Stopped        bool // by termpilot
+	Redirected     bool // its shell was [Abilities.Redirected] at the prompt before it
 
 	nested int // how many commands were recorded between its prompt and itself, by shells that it had started
 }

@@ -118,7 +118,7 @@ func AppendRecent[T any](list []T, item T) []T {
 
 // DropCollected removes the earlier commands that no caller is waiting for, and that the journal has.
 func (r *Record) DropCollected() {
-	r.Earlier = slices.DeleteFunc(r.Earlier, func(run Run) bool { return run.AwaitedBy == "" && !run.Shell.Inline })
+	r.Earlier = slices.DeleteFunc(r.Earlier, func(run Run) bool { return run.AwaitedBy == "" && !run.Shell.HasNoHook })
 }
 
 // LastInput returns what a caller last typed into the terminal, or the zero Typed.
@@ -137,8 +137,8 @@ type Shell struct {
 	shell.Shell
 	// Process is "PID.START.PROGRAM" of the shell or, for a shell behind ssh or the like, of that program.
 	Process string `json:"process"`
-	// Inline is set if it has no hook, so that its commands need markers: it is remote, or an editor runs its commands.
-	Inline bool `json:"inline,omitempty"`
+	// HasNoHook is set if its commands need markers: it is remote, or an editor runs its commands.
+	HasNoHook bool `json:"inline,omitempty"`
 	// RemotePID and RemoteHost are a remote shell's process id and host, as it gave them when asked.
 	RemotePID  int    `json:"far_pid,omitempty"`
 	RemoteHost string `json:"far_host,omitempty"`

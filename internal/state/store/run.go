@@ -14,7 +14,7 @@ type Run struct {
 	Tracking
 	Surroundings
 	Effects
-	Delivery
+	Awaiting
 	Outcome
 }
 
@@ -92,8 +92,8 @@ type Effects struct {
 	Backgrounds bool `json:"backgrounds,omitempty"`
 }
 
-// Delivery says what callers have been told of a command, and who is still waiting for it.
-type Delivery struct {
+// Awaiting says what callers have been told of a command, and who is still waiting for it.
+type Awaiting struct {
 	// EndDelivered is set once any caller has been told that it ended.
 	EndDelivered bool `json:"over,omitempty"`
 	// AwaitedBy names the caller that entered it, until that one has been told.
@@ -105,8 +105,8 @@ type Delivery struct {
 	CallerMovedOn bool `json:"passed,omitempty"`
 	// SecretPromptAt is where the text ended when a caller was last told of a password prompt.
 	SecretPromptAt int64 `json:"asked_secret,omitempty"`
-	// HiddenFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
-	HiddenFrom int64 `json:"hidden_from,omitempty"`
+	// CoveredFrom is the first line of its output that a full-screen program has kept from callers, if there is one.
+	CoveredFrom int64 `json:"hidden_from,omitempty"`
 	// TextEnd is where the text ended when the call that typed the command saw it end.
 	TextEnd int64 `json:"text_end,omitempty"`
 }

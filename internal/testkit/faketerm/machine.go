@@ -186,7 +186,7 @@ func (*Machine) Device(path string) (device uint64) {
 // Modes implements [procs.System].
 func (m *Machine) Modes(device uint64) (modes procs.Modes, found bool) {
 	found = m.withTTY(device, func(t *Terminal) {
-		if !t.relayed { // ssh keeps the local tty raw, whatever runs on the far side
+		if !t.relayed { // ssh keeps the local tty raw, whatever runs on the remote side
 			modes = t.modes
 			modes.Unread = len(t.input) > 0
 		}

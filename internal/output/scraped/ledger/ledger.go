@@ -71,7 +71,8 @@ type Clearing struct {
 // are above the screen, and firm is how many, from the top, are never redrawn.
 func Record(lines []string, match Match, scrolled, firm int) Ledger {
 	l := Ledger{header: header{
-		Version: version, First: match.First, Count: int64(len(lines)), Scrolled: int64(scrolled), Firm: int64(firm), Clearing: match.Clearing,
+		Version: version, First: match.First, Count: int64(len(lines)), Scrolled: int64(scrolled), Firm: int64(firm),
+		Clearing: match.Clearing,
 	}}
 	l.hashes = make([]uint32, 0, min(len(lines), window))
 	for _, line := range lines[max(len(lines)-window, 0):] {

@@ -70,7 +70,8 @@ func (t *Tail) appendTo(rest []byte) []byte {
 // tailAfter returns the tail that follows the first n bytes of a stored ledger, or nil.
 func tailAfter(data []byte, n int) *Tail {
 	var stored storedTail
-	if n == len(data) || json.NewDecoder(bytes.NewReader(data[n:])).Decode(&stored) != nil || stored.Checksum != crc32.ChecksumIEEE(data[:n]) {
+	isReadable := n < len(data) && json.NewDecoder(bytes.NewReader(data[n:])).Decode(&stored) == nil
+	if !isReadable || stored.Checksum != crc32.ChecksumIEEE(data[:n]) {
 		return nil
 	}
 	return &stored.Tail
