@@ -301,9 +301,11 @@ func TestOutputUnderAPagerThatThePersonQuits(t *testing.T) {
 	a.read()
 	d.Write("on", "")
 	a.shows("23\n")
+	afterRead := a.read(args{"since": cursor}).Cursor
 	cursor = a.is(a.wait(args{"since": cursor}), control.Waiting).Cursor
 	a.press("q")
 	a.shows("B\nC")
+	contains(t, a.read(args{"since": afterRead}).Text, "B\nC")
 	a.gives(a.wait(args{"since": cursor}), "B\nC", 0)
 }
 

@@ -48,6 +48,9 @@ func (t Transcript) Since(ctx context.Context, cursor string, size Size) (Excerp
 	from, wiped := t.skipWiped(changes.Start())
 	e, err := t.startOf(ctx, from, terminal.Latest, size)
 	e.Missed = e.Missed || wiped || t.Losses.NewLines
+	if t.Losses.MainScreen { // what the full-screen program covers is still to be given, even if another caller has read it
+		t.CoveredFrom = max(t.FirstUnread(cursor), t.Recent.ScreenTop)
+	}
 	if err == nil && !e.Cut {
 		e.Cursor, err = t.EndCursor(ctx)
 	}
