@@ -7,7 +7,7 @@ linters:
     depguard:
       rules:
         product:
-          files: ["!$test", "!**/internal/testkit/**", "!**/e2e/**", "!**/bench/**", "!**/itermtest/**", "!**/terminaltest/**"]
+          files: [$all, "!$test", "!**/internal/testkit/**", "!**/e2e/**", "!**/bench/**", "!**/itermtest/**", "!**/terminaltest/**"]
           deny:
             - {pkg: termpilot/internal/testkit, desc: fakes and rigs must not reach the binary}
         front-ends:
