@@ -256,12 +256,11 @@ func TestResizeDuringARecording(t *testing.T) {
 	d.Write("go", "")
 	a.gives(a.wait(), "begun\nshort", 0)
 
-	a.run(`echo begun; until [ -e on ]; do sleep 0.02; done; printf '%0160d\rX\n' 0; until [ -e end ]; do sleep 0.02; done`, args{"until": "^begun"})
+	d.Write("wide", `await() { until stty size | grep -q " $1"; do sleep 0.02; done; }; echo begun; await 170; printf '%0160d\rX\n' 0; await 150`)
+	a.run("sh wide", args{"until": "^begun"})
 	d.Tmux("resize-window", "-t", a.pane, "-x", "170")
-	d.Write("on", "")
 	a.is(a.wait(args{"until": "^X0"}), control.Matched)
 	d.Tmux("resize-window", "-t", a.pane, "-x", "150")
-	d.Write("end", "")
 	a.gives(a.wait(), "begun\nX"+strings.Repeat("0", 159), 0)
 }
 
