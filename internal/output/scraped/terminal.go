@@ -41,7 +41,9 @@ type Terminal struct {
 
 // NewTerminal returns the source for a terminal, which has not been read yet.
 func NewTerminal(b terminal.Backend, info terminal.Info, env output.Env, ledgers Ledgers) *Terminal {
-	return &Terminal{BaseTerminal: output.BaseTerminal{Env: env}, backend: b, id: info.ID, ledgers: ledgers, text: terminal.Text{Info: info}}
+	return &Terminal{
+		BaseTerminal: output.BaseTerminal{Env: env}, backend: b, id: info.ID, ledgers: ledgers, text: terminal.Text{Info: info},
+	}
 }
 
 // Read implements [output.Terminal].

@@ -102,7 +102,7 @@ func (t markerTracker) shellOfLastCommand() (sh store.Shell, same bool) {
 func (t markerTracker) start(ctx context.Context, run *store.Run, e entry, commit func(line string) error) (session.Delivery, error) {
 	s, sh := t.k.Session, run.Shell
 	needsStartMarker := func(line string) bool { return output.NeedsStartMarker(line, s.Text()) }
-	line, markers := sh.Shell.Inline(sh.Isolate(e.text, e.isolation), run.Nonce, sh.RemotePID, needsStartMarker)
+	line, markers := sh.Inline(sh.Isolate(e.text, e.isolation), run.Nonce, sh.RemotePID, needsStartMarker)
 	if run.Markers = markers; !s.Call.Settings.ShellHistory || strings.HasPrefix(e.text, " ") {
 		line = " " + line
 	}
