@@ -14,19 +14,20 @@ import (
 // matches reports whether a rule matches one of a terminal's names, or dir or a
 // directory above it. In doubt it hides: case is ignored, and * crosses slashes.
 func matches(rule string, names []string, dir string) bool {
-	rule, dir = filepath.ToSlash(home.Expand(strings.TrimSpace(rule))), filepath.ToSlash(dir)
+	typed := strings.TrimSpace(rule) // on Windows, a backslash in a name may be no separator, so both readings count
+	rule, dir = filepath.ToSlash(home.Expand(typed)), filepath.ToSlash(dir)
 	if len(rule) > 1 {
 		rule = strings.TrimSuffix(rule, "/")
 	}
 	var subjects []string
 	for _, name := range names {
-		subjects = append(subjects, filepath.ToSlash(name))
+		subjects = append(subjects, name, filepath.ToSlash(name))
 	}
 	if dir != "" {
 		subjects = append(subjects, dir+"/") // "~/secret/*" covers ~/secret itself
 	}
 	subjects = append(subjects, withParents(dir)...)
-	return slices.ContainsFunc([]string{rule, resolveLinks(rule)}, func(glob string) bool {
+	return slices.ContainsFunc(slices.Compact([]string{typed, rule, resolveLinks(rule)}), func(glob string) bool {
 		compiled, err := compileGlob(glob)
 		return slices.ContainsFunc(subjects, func(s string) bool {
 			return s != "" && (strings.EqualFold(s, glob) || err == nil && compiled.MatchString(s))
