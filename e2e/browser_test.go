@@ -77,10 +77,12 @@ func (b *browser) openPage(url string) {
 // await waits for a JavaScript expression to be true in the page.
 func (b *browser) await(expression string) {
 	b.Helper()
-	rig.Eventually(b.T, func() string {
-		result := b.call("Runtime.evaluate", args{"expression": "Boolean(" + expression + ")"})
-		return rig.Unless(strings.Contains(fmt.Sprint(result), "value:true"), "%s is %v", expression, result)
-	})
+	rig.Eventually(b.T, func() string { return rig.Unless(b.holds(expression), "%s is not true", expression) })
+}
+
+// holds reports whether a JavaScript expression is true now.
+func (b *browser) holds(expression string) bool {
+	return strings.Contains(fmt.Sprint(b.call("Runtime.evaluate", args{"expression": "Boolean(" + expression + ")"})), "value:true")
 }
 
 // awaitOnScreen waits for the terminal in front to match a JavaScript pattern.

@@ -185,9 +185,18 @@ func TestEditorsProfileIsAsThePersonsOwn(t *testing.T) {
 	rig.Passes(t, rig.NoRace, rig.NoMac)
 	const settings = ".local/share/code-server/User/settings.json"
 	e := newEditor(t, false, "theirs")
-	e.browser.press("F6", "F6", 117, 0)
 	const inPicker = `/termpilot/.test(document.querySelector(".quick-input-list%s")?.innerText)`
-	e.browser.await(fmt.Sprintf(inPicker, ""))
+	const picking = `document.activeElement?.closest(".quick-input-widget")`
+	rig.Eventually(t, func() string { // the picker holds only the profiles that the editor had found when it was opened
+		e.browser.press("F6", "F6", 117, 0)
+		e.browser.await(picking)
+		if e.browser.holds(fmt.Sprintf(inPicker, "")) {
+			return ""
+		}
+		e.browser.press("Escape", "Escape", 27, 0)
+		e.browser.await("!" + picking)
+		return "the picker lacks termpilot's profile"
+	})
 	e.browser.call("Input.insertText", args{"text": "termpilot"})
 	e.browser.await(fmt.Sprintf(inPicker, " .focused"))
 	e.browser.press("Enter", "Enter", 13, 0)
