@@ -38,7 +38,7 @@ func TestWrapperLeavesADiskThatTheShellIsLeaving(t *testing.T) {
 	w := d.wrapped()
 	dirIs := func(want string) {
 		rig.Eventually(t, func() string {
-			dir := procs.Native{}.Dirs(t.Context(), []int{w.cmd.Process.Pid})[w.cmd.Process.Pid]
+			dir := procs.Native{}.Dir(w.cmd.Process.Pid)
 			return rig.Unless(dir == want, "the wrapper is in %s", dir)
 		})
 	}

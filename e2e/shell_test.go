@@ -111,7 +111,7 @@ func TestWrapperPassesSizeAndJobControl(t *testing.T) {
 	w.types("\x03")
 	w.gets("hook saw 130")
 	rig.Eventually(t, func() string {
-		dir := procs.Native{}.Dirs(t.Context(), []int{w.cmd.Process.Pid})[w.cmd.Process.Pid]
+		dir := procs.Native{}.Dir(w.cmd.Process.Pid)
 		return rig.Unless(dir == "/usr", "a new tab would open in %s", dir)
 	})
 }

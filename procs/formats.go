@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"strconv"
 	"strings"
+
+	"termpilot/internal/detect"
 )
 
 // The parsers for each system's formats build everywhere, so that they are tested everywhere.
@@ -20,17 +22,40 @@ func parseProcArgs(raw []byte) (path string, args []string) {
 	return path, args[:min(count, len(args))]
 }
 
-// parseLsof reads the output of lsof -Fpn as each process's one file name.
-func parseLsof(out string) map[int]string {
-	names, pid := map[int]string{}, 0
-	for line := range strings.SplitSeq(out, "\n") {
-		if number, ok := strings.CutPrefix(line, "p"); ok {
-			pid, _ = strconv.Atoi(number)
-		} else if strings.HasPrefix(line, "n/") {
-			names[pid] = line[1:]
-		}
+// The flavors of macOS's proc_pidinfo, and the size of the record that each gives. The layouts are the same on arm64 and amd64.
+const (
+	taskInfoFlavor, taskInfoBytes = 4, 96   // PROC_PIDTASKINFO
+	pathInfoFlavor, pathInfoBytes = 9, 2352 // PROC_PIDVNODEPATHINFO
+)
+
+// parsePathInfo returns the working directory in macOS's proc_vnodepathinfo, or "" if the record is not whole.
+func parsePathInfo(record []byte) string {
+	const at, size = 152, 1024
+	if len(record) != pathInfoBytes {
+		return ""
 	}
-	return names
+	path, _, _ := strings.Cut(string(record[at:at+size]), "\x00")
+	return path
+}
+
+// A threadCount says how many threads a process has, and how many of them are not asleep. It is zero if that is not known.
+type threadCount struct{ all, runnable int }
+
+// parseTaskInfo reads macOS's proc_taskinfo.
+func parseTaskInfo(record []byte) threadCount {
+	const allAt, runnableAt = 84, 88
+	if len(record) != taskInfoBytes {
+		return threadCount{}
+	}
+	return threadCount{int(binary.LittleEndian.Uint32(record[allAt:])), int(binary.LittleEndian.Uint32(record[runnableAt:]))}
+}
+
+// activity is all that the count shows. macOS does not say what a sleeping thread waits for, so any such may be reading the terminal.
+func (t threadCount) activity() detect.Activity {
+	if t.all > 0 && t.runnable >= t.all {
+		return detect.Working
+	}
+	return detect.Unobserved
 }
 
 // parseStat reads Linux's /proc/PID/stat, in which the name may hold anything.

@@ -3,11 +3,12 @@
 package procs
 
 import (
-	"context"
 	"os"
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
 
 	"termpilot/internal/detect"
 )
@@ -23,7 +24,17 @@ func FromEnvironment() System {
 
 type likeMacOS struct{ Native }
 
-func (likeMacOS) Activity(Process) detect.Activity { return detect.Unobserved }
+func (m likeMacOS) Activity(p Process) detect.Activity {
+	var count threadCount
+	threads, _ := (&process.Process{Pid: int32(p.PID)}).Threads() // it may have just ended
+	for id := range threads {
+		state, _ := (&process.Process{Pid: id}).Status() // on Linux, a thread can be asked about as a process can
+		if count.all++; m.Mine(p.PID) && slices.Contains(state, process.Running) {
+			count.runnable++
+		}
+	}
+	return count.activity()
+}
 
 func (m likeMacOS) Args(pid int) []string {
 	if !m.Mine(pid) {
@@ -32,8 +43,11 @@ func (m likeMacOS) Args(pid int) []string {
 	return m.Native.Args(pid)
 }
 
-func (m likeMacOS) Dirs(ctx context.Context, pids []int) map[int]string {
-	return m.Native.Dirs(ctx, slices.DeleteFunc(slices.Clone(pids), func(pid int) bool { return !m.Mine(pid) }))
+func (m likeMacOS) Dir(pid int) string {
+	if !m.Mine(pid) {
+		return ""
+	}
+	return m.Native.Dir(pid)
 }
 
 // LastOutput shows every write, as macOS does. Linux leaves a tty's time alone while that is under eight seconds

@@ -1,13 +1,9 @@
 package procs
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
@@ -18,8 +14,9 @@ import (
 
 // On macOS without cgo, gopsutil v3 tells a process's id, parent, start and owner. It starts ps or lsof for
 // the arguments, the state and the CPU time, and has no tty, process group, foreground group, flags or working
-// directory at all. Those of them that are needed are in one kernel record, which gopsutil reads but keeps private.
-// The id, the parent and the start are taken from that same record, so that all describe one process at one moment.
+// directory at all. Most of those are in one kernel record, which gopsutil reads but keeps private. The id, the
+// parent and the start are taken from that same record, so that all describe one process at one moment.
+// The working directory and the threads come from libSystem.
 
 const (
 	getTermios = unix.TIOCGETA
@@ -31,7 +28,6 @@ const (
 	hasExeced     = 0x4000 // P_EXEC, which a child does not inherit
 	sessionLeader = 2      // EPROC_SLEADER
 	flushRead     = 1      // FREAD
-	lsofTimeout   = 3 * time.Second
 )
 
 func deviceOf(st *unix.Stat_t) uint64 { return uint64(uint32(st.Rdev)) }
@@ -108,24 +104,12 @@ func peerPID(socket int) (int, error) {
 	return unix.GetsockoptInt(socket, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 }
 
-// Activity implements [System]. macOS does not say what a process waits for.
-func (Native) Activity(Process) detect.Activity { return detect.Unobserved }
-
-// Dirs implements [System], with one lsof for all of pids.
-func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
-	if len(pids) == 0 {
-		return nil
-	}
-	list := make([]string, len(pids))
-	for i, pid := range pids {
-		list[i] = strconv.Itoa(pid)
-	}
-	ctx, cancel := context.WithTimeout(ctx, lsofTimeout)
-	defer cancel()
-	lsof := exec.CommandContext(ctx, "/usr/sbin/lsof", "-a", "-d", "cwd", "-Fpn", "-p", strings.Join(list, ","))
-	lsof.Env = []string{"LC_ALL=en_US.UTF-8"} // or it escapes all but ASCII
-	out, _ := lsof.Output()                   // it exits 1 if any one pid has gone
-	return parseLsof(string(out))
+// Activity implements [System].
+func (Native) Activity(p Process) detect.Activity {
+	return parseTaskInfo(pidInfo(p.PID, taskInfoFlavor, taskInfoBytes)).activity()
 }
+
+// Dir implements [System].
+func (Native) Dir(pid int) string { return parsePathInfo(pidInfo(pid, pathInfoFlavor, pathInfoBytes)) }
 
 func latestStart(started int64) time.Time { return time.Unix(0, started) }

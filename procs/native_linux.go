@@ -1,7 +1,6 @@
 package procs
 
 import (
-	"context"
 	"os"
 	"strconv"
 	"strings"
@@ -97,13 +96,8 @@ func peerPID(socket int) (int, error) {
 	return int(peer.Pid), nil
 }
 
-// Dirs implements [System].
-func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
-	dirs := make(map[int]string, len(pids))
-	for _, pid := range pids {
-		if dir, err := (&process.Process{Pid: int32(pid)}).CwdWithContext(ctx); err == nil {
-			dirs[pid] = dir
-		}
-	}
-	return dirs
+// Dir implements [System].
+func (Native) Dir(pid int) string {
+	dir, _ := (&process.Process{Pid: int32(pid)}).Cwd() // it may have just ended
+	return dir
 }

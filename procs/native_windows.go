@@ -2,7 +2,6 @@ package procs
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -119,16 +118,14 @@ func Executable(pid int) string {
 	return path
 }
 
-// Dirs implements [System].
-func (Native) Dirs(ctx context.Context, pids []int) map[int]string {
-	dirs := make(map[int]string, len(pids))
-	for _, pid := range pids {
-		if dir, err := (&process.Process{Pid: int32(pid)}).CwdWithContext(ctx); err == nil && dir != "" {
-			resolved, _ := home.RealPath(dir) // Windows keeps the name that was typed, which a hide rule need not use
-			dirs[pid] = filepath.Clean(cmp.Or(resolved, dir))
-		}
+// Dir implements [System].
+func (Native) Dir(pid int) string {
+	dir, _ := (&process.Process{Pid: int32(pid)}).Cwd() // it may have just ended
+	if dir == "" {
+		return ""
 	}
-	return dirs
+	resolved, _ := home.RealPath(dir) // Windows keeps the name that was typed, which a hide rule need not use
+	return filepath.Clean(cmp.Or(resolved, dir))
 }
 
 // Kill implements [System].

@@ -6,7 +6,6 @@
 package procs
 
 import (
-	"context"
 	"os"
 	"slices"
 	"strings"
@@ -53,7 +52,8 @@ type System interface {
 	// Mine reports whether the process runs as the same user as termpilot.
 	Mine(pid int) bool
 	Activity(p Process) detect.Activity
-	Dirs(ctx context.Context, pids []int) map[int]string
+	// Dir returns a process's working directory, or "" if that cannot be read.
+	Dir(pid int) string
 	// Device returns the device number of the tty at path, or zero.
 	Device(path string) uint64
 	Modes(device uint64) (Modes, bool)

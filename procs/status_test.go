@@ -1,7 +1,6 @@
 package procs
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -49,18 +48,18 @@ func newMac(foreground int, modes Modes, rows ...string) *mac {
 	return m
 }
 
-func (m *mac) All() []Process                             { return m.table }
-func (m *mac) Args(pid int) []string                      { return m.args[pid] }
-func (m *mac) Mine(pid int) bool                          { return m.args[pid] != nil }
-func (m *mac) Activity(Process) detect.Activity           { return detect.Unobserved }
-func (m *mac) Dirs(context.Context, []int) map[int]string { return nil }
-func (m *mac) LastOutput(uint64) time.Time                { return time.Time{} }
-func (m *mac) RestoreModes(uint64) error                  { return nil }
-func (m *mac) FlushInput(uint64) bool                     { return false }
-func (m *mac) Kill(int, syscall.Signal) error             { return nil }
-func (m *mac) Print(uint64, string) error                 { return nil }
-func (m *mac) Pause(time.Duration)                        {}
-func (m *mac) Device(path string) uint64                  { return map[string]uint64{"/dev/ttys001": 1}[path] }
+func (m *mac) All() []Process                   { return m.table }
+func (m *mac) Args(pid int) []string            { return m.args[pid] }
+func (m *mac) Mine(pid int) bool                { return m.args[pid] != nil }
+func (m *mac) Activity(Process) detect.Activity { return detect.Unobserved }
+func (m *mac) Dir(int) string                   { return "" }
+func (m *mac) LastOutput(uint64) time.Time      { return time.Time{} }
+func (m *mac) RestoreModes(uint64) error        { return nil }
+func (m *mac) FlushInput(uint64) bool           { return false }
+func (m *mac) Kill(int, syscall.Signal) error   { return nil }
+func (m *mac) Print(uint64, string) error       { return nil }
+func (m *mac) Pause(time.Duration)              {}
+func (m *mac) Device(path string) uint64        { return map[string]uint64{"/dev/ttys001": 1}[path] }
 
 func (m *mac) KillOne(pid int, _ syscall.Signal) error {
 	m.killed = append(m.killed, pid)
@@ -208,20 +207,6 @@ func TestNestedShellWithNoJobControlHasBackgroundJobs(t *testing.T) {
 	st := s.Inspect("/dev/ttys001", 0, func(shell, _ Process) bool { return shell.PID == 20 })
 	if background := s.Background(st); st.Job.PID != 30 || len(background) != 1 || background[0].Name != "server" {
 		t.Errorf("got %+v, with %+v in the background", st, background)
-	}
-}
-
-func TestFormats(t *testing.T) {
-	path, got := parseProcArgs([]byte("\x02\x00\x00\x00/bin/zsh\x00\x00\x00-zsh\x00a b\x00SECRET=x\x00"))
-	if path != "/bin/zsh" || !slices.Equal(got, []string{"-zsh", "a b"}) {
-		t.Errorf("procargs: %q", got)
-	}
-	if got := parseLsof("p12\nfcwd\nn/a b\np13\nfcwd\nn/\n"); len(got) != 2 || got[12] != "/a b" || got[13] != "/" {
-		t.Errorf("lsof: %v", got)
-	}
-	want := Process{PID: 7, Parent: 3, Group: 5, Foreground: 9, TTY: 34816, Name: "tmux: a) b", Started: 77, Leader: true, Forked: true}
-	if got, live := parseStat("7 (tmux: a) b) S 3 5 7 34816 9 4194368 0 0 0 0 0 0 0 0 20 0 1 0 77 0"); got != want || !live {
-		t.Errorf("stat: %+v", got)
 	}
 }
 

@@ -141,7 +141,6 @@ func (c *Controller) Expand(ctx context.Context, ref string, toAct bool) (id str
 }
 
 func (cl *call) describe(ctx context.Context, sessions ...*session.Session) []Terminal {
-	cl.terminals.FindDirs(ctx, sessions...)
 	terminals := make([]Terminal, len(sessions))
 	for i, s := range sessions {
 		terminals[i] = cl.describeOne(ctx, s)
@@ -165,7 +164,7 @@ func (cl *call) describeOne(ctx context.Context, s *session.Session) Terminal {
 		t.Redacted += secrets
 		return text
 	}
-	t.Name, t.Job, t.Cwd = mask(s.Name()), mask(s.Job()), mask(s.Dir)
+	t.Name, t.Job, t.Cwd = mask(s.Name()), mask(s.Job()), mask(s.FindDir())
 	t.Session, t.Title = mask(info.Session), mask(info.Title)
 	for _, tag := range record.Tags {
 		t.Tags = append(t.Tags, mask(tag))

@@ -90,7 +90,7 @@ const (
 // An Activity is what a process is doing. Higher values are closer to waiting for the keyboard.
 type Activity int
 
-// The activities. macOS gives only Unobserved.
+// The activities. macOS gives only Working, for a process with no thread asleep, and Unobserved.
 const (
 	Working     Activity = iota // computing, or waiting for something other than the terminal
 	Unobserved                  // the system does not tell

@@ -18,9 +18,6 @@ func (g *Guard) List(ctx context.Context, backends ...terminal.Backend) []sessio
 	for _, l := range listings {
 		g.remember(l)
 	}
-	if len(g.settings.Hide) > 0 {
-		g.call.FindDirs(ctx, session.Sessions(listings)...)
-	}
 	for i, l := range listings {
 		listings[i].Sessions = slices.DeleteFunc(l.Sessions, func(s *session.Session) bool { return g.CheckVisible(ctx, s) != nil })
 	}

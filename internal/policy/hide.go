@@ -53,7 +53,6 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 	if len(g.settings.Hide) == 0 {
 		return false
 	}
-	g.call.FindDirs(ctx, all...)
 	return slices.ContainsFunc(all, func(s *session.Session) bool {
 		outer, err := g.Outer(ctx, s)
 		hidden := g.matchAndRecord(s) || err != nil
@@ -65,7 +64,6 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 				_ = outer.Record.MarkHidden(rule) // if that fails, it is hidden only while it shows s
 			}
 		}
-		g.call.FindDirs(ctx, outer)
 		return hidden || g.matchAndRecord(outer)
 	})
 }
@@ -73,18 +71,19 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 // matchAndRecord reports whether a hide rule matches the terminal, ever has, or might if its directory
 // could be read. It records a new match, so that the terminal stays hidden when its shell moves on.
 func (g *Guard) matchAndRecord(s *session.Session) bool {
+	dir := s.FindDir()
 	for _, rule := range g.settings.Hide {
 		if slices.Contains(s.Record.HiddenBy, rule) {
 			return true
 		}
-		if matches(rule, append(s.GivenNames(), s.ID), s.Dir) {
+		if matches(rule, append(s.GivenNames(), s.ID), dir) {
 			_ = s.Record.MarkHidden(rule) // if that fails, it is hidden only while the rule matches
 			return true
 		}
 	}
 	info := s.Info()
 	isOnAnotherMachine := info.TTY == "" && info.PID == 0 && !info.Exited
-	if s.Dir != "" || isOnAnotherMachine {
+	if dir != "" || isOnAnotherMachine {
 		return false
 	}
 	return slices.ContainsFunc(g.settings.Hide, func(rule string) bool {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -118,16 +117,3 @@ func (l *Listing) load(table *procs.Snapshot) {
 	l.Sessions = slices.DeleteFunc(l.Sessions, func(s *Session) bool { return s == nil })
 }
 
-// FindDirs finds the shells' working directories. It takes many sessions, since on macOS each lookup starts a process.
-func (c *Call) FindDirs(ctx context.Context, sessions ...*Session) {
-	var pids []int
-	for _, s := range sessions {
-		if pid := s.Procs.Shell.PID; pid != 0 && s.Dir == "" {
-			pids = append(pids, pid)
-		}
-	}
-	dirs := c.System.Dirs(ctx, pids)
-	for _, s := range sessions {
-		s.Dir = cmp.Or(s.Dir, strings.ToValidUTF8(dirs[s.Procs.Shell.PID], "\uFFFD"))
-	}
-}

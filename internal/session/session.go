@@ -29,6 +29,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"termpilot/internal/detect"
@@ -51,7 +52,7 @@ type Session struct {
 	Procs   Processes       // who is in its foreground
 	Journal *Journal        // what its shells' hooks report
 	Record  *Record         // what termpilot has saved about it
-	Dir     string          // its shell's working directory, or "" until [Call.FindDirs]
+	Dir     string          // its shell's working directory, or "" until [Session.FindDir]
 }
 
 // NewSession returns the session for a terminal, of which nothing has been read but info.
@@ -118,6 +119,14 @@ func (s *Session) LastActive() time.Time {
 		return at
 	}
 	return s.Call.System.LastOutput(s.Procs.Job.TTY)
+}
+
+// FindDir looks up its shell's working directory, unless that is known, and returns it. It is "" if it cannot be read.
+func (s *Session) FindDir() string {
+	if pid := s.Procs.Shell.PID; s.Dir == "" && pid != 0 {
+		s.Dir = strings.ToValidUTF8(s.Call.System.Dir(pid), "\uFFFD")
+	}
+	return s.Dir
 }
 
 // Name returns the name to show for the terminal.

@@ -68,8 +68,7 @@ func (w *Watch) result(ctx context.Context, decided detect.Result) (Result, erro
 	}
 	r.IsAboutCall = w.sentKeys() || w.subject.run == nil && r.Command == ""
 	if !s.Procs.Foreground.Relay {
-		s.Call.FindDirs(ctx, s)
-		r.Dir = s.Dir
+		r.Dir = s.FindDir()
 	}
 	r.Notes = slices.Concat(w.notes, w.advice(ctx, r))
 	err := errors.Join(w.recordLine(decided.Outcome), w.recordDelivered(decided))

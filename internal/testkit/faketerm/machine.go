@@ -166,13 +166,10 @@ func (m *Machine) Activity(of procs.Process) (activity detect.Activity) {
 	return activity
 }
 
-// Dirs implements [procs.System].
-func (m *Machine) Dirs(_ context.Context, pids []int) map[int]string {
-	dirs := map[int]string{}
-	for _, pid := range pids {
-		m.withProcess(pid, func(p *process) { dirs[pid] = p.dir })
-	}
-	return dirs
+// Dir implements [procs.System].
+func (m *Machine) Dir(pid int) (dir string) {
+	m.withProcess(pid, func(p *process) { dir = p.dir })
+	return dir
 }
 
 const ttyFormat = "/dev/fake%d"
