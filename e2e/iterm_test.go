@@ -58,6 +58,19 @@ func TestAppleScriptCosts(t *testing.T) {
 	}
 }
 
+func TestTypedTextIsNotAmongOsascriptsArguments(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "iterm", "zsh")
+	d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf("#!/bin/sh\necho \"$@\" >>~/arguments\nexec %s \"$@\"", rig.Osascript(t))))
+	d.Client = d.Serve()
+	a := d.theirs()
+	a.start("cat >typed")
+	text := strings.Repeat("private 100% %13% \"caf\u00e9\" \\ \u4e16\U0001F600e\u0301%\u0301\t\n", 60) // three variables' worth
+	a.is(a.send(args{"text": text, "keys": "C-d"}), control.Done)
+	equal(t, "what was typed", d.Read("typed"), text)
+	lacks(t, d.Read("arguments"), "private")
+}
+
 func TestITermFaults(t *testing.T) {
 	onEachTransport(t, func(d *desk, byAPI bool) {
 		a := d.theirs()

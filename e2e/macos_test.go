@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/testkit/rig"
+	"termpilot/procs"
 	"termpilot/terminal"
 )
 
@@ -63,6 +64,18 @@ func TestAnotherUsersShellWithOnlyMacOSEvidence(t *testing.T) {
 	a.send(args{"text": "PS1='no sign '", "enter": true})
 	a.refuses("id -u", "assume_shell")
 	a.gives(a.run("id -u", args{"assume_shell": true}), "65534", 0)
+}
+
+func TestRefusedFolderNamesTheHost(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "pty", "bash")
+	const refused = "echo 'ls: Documents: Operation not permitted'"
+	equal(t, "advice on this system", d.theirs().run(refused).Note != "", procs.IsMacOS())
+	d.onlyMacOSEvidence()
+	a := d.theirs()
+	contains(t, a.run(refused).Note, "termpilot host stop")
+	equal(t, "the note on other output", a.run("echo Permission denied").Note, "")
+	equal(t, "the note outside the host", d.wrapped().run(refused).Note, "")
 }
 
 func TestEnvOutlastsTheRCFiles(t *testing.T) {

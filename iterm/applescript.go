@@ -92,13 +92,18 @@ func (t *scriptTransport) parseText(row []string) terminal.Text {
 	return text
 }
 
+// typing returns the run of the script that types keys. They go in its environment, since ps shows its arguments to every user.
+func typing(keys string, args ...string) invocation {
+	return invocation{script: scripts.Write, limit: eventLimit, args: args, env: scripts.KeysAsVariables(keys)}
+}
+
 func (t *scriptTransport) send(ctx context.Context, session, keys string) error {
-	_, err := t.call(ctx, scripts.Write, eventLimit, 1, session, keys, "")
+	_, err := t.invoke(ctx, typing(keys, session, ""), 1)
 	return err
 }
 
 func (t *scriptTransport) sendAndRead(ctx context.Context, session, keys string) (text terminal.Text, read bool, err error) {
-	rows, err := t.call(ctx, scripts.Write, eventLimit, readFields, session, keys, "read")
+	rows, err := t.invoke(ctx, typing(keys, session, "read"), readFields)
 	if len(rows) != 1 {
 		return text, false, err
 	}

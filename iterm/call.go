@@ -44,24 +44,29 @@ type caller struct {
 
 // call runs a script, each of whose events may take limit. It returns the reply in rows of width fields.
 func (c *caller) call(ctx context.Context, script scripts.Script, limit time.Duration, width int, args ...string) ([][]string, error) {
+	return c.invoke(ctx, invocation{script: script, limit: limit, args: args}, width)
+}
+
+// invoke runs a script, and again if it only reads and windows moved under it. It returns the reply in rows of width fields.
+func (c *caller) invoke(ctx context.Context, in invocation, width int) ([][]string, error) {
 	if c.run == nil {
 		return nil, terminal.Unsent(fmt.Errorf("iTerm2 is %w: it runs only on macOS", terminal.ErrNotInstalled))
 	}
 	// The separator is random, so that no name or terminal text can hold it.
-	separator := "x" + rand.Text()
+	in.separator = "x" + rand.Text()
 	run := c.fetch
-	if script.Acts {
+	if in.script.Acts {
 		run = c.act
 	}
 	for tries := 1; ; tries++ {
-		reply, err := run(ctx, invocation{script, separator, limit, args})
-		if errors.Is(err, errMoved) && !script.Acts && tries < maxTries {
+		reply, err := run(ctx, in)
+		if errors.Is(err, errMoved) && !in.script.Acts && tries < maxTries {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		return parseReply(reply, separator, width)
+		return parseReply(reply, in.separator, width)
 	}
 }
 
@@ -70,14 +75,15 @@ type invocation struct {
 	script    scripts.Script
 	separator string
 	limit     time.Duration // for each event
-	args      []string
+	args, env []string
 }
 
 // runFor runs a script, and kills it if it has not ended by itself after lifetime.
 func (c *caller) runFor(lifetime time.Duration, in invocation, lock *os.File) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lifetime)
 	defer cancel()
-	reply, err := c.run(ctx, in.script.Source, append([]string{in.separator, strconv.Itoa(int(in.limit.Seconds()))}, in.args...), lock)
+	args := append([]string{in.separator, strconv.Itoa(int(in.limit.Seconds()))}, in.args...)
+	reply, err := c.run(ctx, Program{Source: in.script.Source, Args: args, Env: in.env, Lock: lock})
 	killed := err != nil && ctx.Err() != nil
 	if killed {
 		err = &ScriptError{Number: timedOut}
@@ -94,7 +100,7 @@ func (c *caller) act(ctx context.Context, in invocation) (string, error) {
 	if err == nil && !c.permitted.Load() {
 		// An action that sat behind the permission dialog would happen minutes after its caller gave up.
 		mayLaunch := in.script == scripts.Open && in.args[0] == string(terminal.Window)
-		_, err = c.fetch(ctx, invocation{scripts.Probe, in.separator, in.limit, []string{wordIf(mayLaunch, "launch")}})
+		_, err = c.fetch(ctx, invocation{scripts.Probe, in.separator, in.limit, []string{wordIf(mayLaunch, "launch")}, nil})
 	}
 	if err != nil {
 		return "", terminal.Unsent(err)
@@ -151,7 +157,8 @@ func (c *caller) supervise(in invocation, lock *os.File, patience time.Duration,
 	}
 	defer release(lock)
 	why := ErrAwaitingPermission
-	if _, err := c.runFor(pingLimit+readSlack, invocation{scripts.Ping, in.separator, pingLimit, nil}, nil); errorNumber(err) == timedOut {
+	ping := invocation{script: scripts.Ping, separator: in.separator, limit: pingLimit}
+	if _, err := c.runFor(pingLimit+readSlack, ping, nil); errorNumber(err) == timedOut {
 		why = explain(in.script, err)
 		release(lock) // there is no dialog to wait for
 	}

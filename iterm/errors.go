@@ -41,6 +41,12 @@ var (
 		"ask the person to turn on iTerm2's Settings > General > Magic > Enable Python API, or to clear the scrollback")
 )
 
+// ifDenied is the advice for a person whose client may not send Apple events.
+const ifDenied = "In System Settings > Privacy & Security > Automation, turn on iTerm2 under the app that started termpilot. " +
+	"Tabs of the profile that `termpilot install iterm2` adds need no permission, nor does `termpilot shell` or the pty backend. " +
+	"As a last resort, `tccutil reset AppleEvents` has macOS ask again; " +
+	"it forgets what every app has been allowed, and does not help an app that cannot ask"
+
 // mayHaveHappened ends the message for an action whose outcome is unknown.
 const mayHaveHappened = "; it may have taken effect all the same, so look before repeating it"
 
@@ -94,9 +100,7 @@ func describe(script scripts.Script, err error) error {
 	case scripts.Moved, badIndex:
 		return errMoved
 	case denied, needsConsent:
-		return fmt.Errorf("macOS denied permission to control iTerm2 (%d). In System Settings > Privacy & Security > Automation, "+
-			"turn on iTerm2 under the app that started termpilot; if it is not listed, run `tccutil reset AppleEvents` "+
-			"to be asked again", number)
+		return fmt.Errorf("macOS denied permission to control iTerm2 (%d). %s", number, ifDenied)
 	case timedOut:
 		return fmt.Errorf("iTerm2 is not responding: the %s step timed out (%d). Ask the person to answer any dialog that it shows%s",
 			script.Name, number, caution)

@@ -28,8 +28,8 @@ func byScript(run Runner) *Backend { return New(Options{Run: run}) }
 
 // replying answers every script with fields.
 func replying(fields ...string) Runner {
-	return func(_ context.Context, _ string, args []string, _ *os.File) (string, error) {
-		return strings.Join(append(fields, "\n"), args[0]), nil
+	return func(_ context.Context, p Program) (string, error) {
+		return strings.Join(append(fields, "\n"), p.Args[0]), nil
 	}
 }
 
@@ -58,7 +58,7 @@ func TestErrors(t *testing.T) {
 		"0:9: execution error: not running (9001)":             "not running",
 		"0:9: execution error: SECRET (-10000)":                "list step failed: AppleScript error -10000",
 	} {
-		_, err := byScript(func(context.Context, string, []string, *os.File) (string, error) {
+		_, err := byScript(func(context.Context, Program) (string, error) {
 			return "", parseFailure(stderr, errors.New("exit status 1"))
 		}).List(t.Context())
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
@@ -70,14 +70,14 @@ func TestErrors(t *testing.T) {
 func TestWriteIsNeverRetried(t *testing.T) {
 	for _, number := range []int{timedOut, scripts.Moved, quitMidCall} {
 		var writes []string
-		b := byScript(func(_ context.Context, source string, args []string, _ *os.File) (string, error) {
-			if source != scripts.Write.Source {
+		b := byScript(func(_ context.Context, p Program) (string, error) {
+			if p.Source != scripts.Write.Source {
 				return "", nil
 			}
-			writes = append(writes, args[3])
+			writes = append(writes, p.Env[0])
 			return "", &ScriptError{Number: number}
 		})
-		if err := b.Send(t.Context(), "iterm-a", terminal.Input{Data: `-"\`}); err == nil || !slices.Equal(writes, []string{`-"\`}) {
+		if err := b.Send(t.Context(), "iterm-a", terminal.Input{Data: `-"\`}); err == nil || !slices.Equal(writes, []string{`TERMPILOT_KEYS_1=-"\`}) {
 			t.Errorf("error %d: %v after writes %q", number, err, writes)
 		}
 	}
@@ -90,12 +90,12 @@ type mac struct {
 	stranded, killed, written atomic.Int32
 }
 
-func (m *mac) run(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
-	if limit, _ := time.ParseDuration(args[1] + "s"); m.hung.Load() {
+func (m *mac) run(ctx context.Context, p Program) (string, error) {
+	if limit, _ := time.ParseDuration(p.Args[1] + "s"); m.hung.Load() {
 		time.Sleep(limit)
 		return "", &ScriptError{Number: timedOut}
 	}
-	if source == scripts.Ping.Source {
+	if p.Source == scripts.Ping.Source {
 		return "", nil
 	}
 	select {
@@ -105,7 +105,7 @@ func (m *mac) run(ctx context.Context, source string, args []string, _ *os.File)
 	}
 	select {
 	case <-m.allow:
-		if source == scripts.Write.Source {
+		if p.Source == scripts.Write.Source {
 			m.written.Add(1)
 		}
 		return "", nil
@@ -200,11 +200,11 @@ func TestHangIsNotTakenForThePermissionDialog(t *testing.T) {
 func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked []string
-		options := Options{Dir: t.TempDir(), Run: func(ctx context.Context, source string, args []string, _ *os.File) (string, error) {
-			if asked = append(asked, args[3]); args[3] == "text" {
+		options := Options{Dir: t.TempDir(), Run: func(ctx context.Context, p Program) (string, error) {
+			if asked = append(asked, p.Args[3]); p.Args[3] == "text" {
 				return "", errTooLong
 			}
-			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, source, args, nil)
+			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, p)
 		}}
 		for range 3 { // each time in a new process
 			text, err := New(options).Read(t.Context(), "iterm-a", terminal.Span{})
@@ -244,8 +244,8 @@ func FuzzReply(f *testing.F) {
 	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||1|1|text \n|\n")
 	f.Add("A|7|1|1|||-5|99999999999|1|x|0|1|\xff|")
 	f.Fuzz(func(t *testing.T, reply string) {
-		texts, _ := byScript(func(_ context.Context, _ string, args []string, _ *os.File) (string, error) {
-			return strings.ReplaceAll(reply, "|", args[0]), nil
+		texts, _ := byScript(func(_ context.Context, p Program) (string, error) {
+			return strings.ReplaceAll(reply, "|", p.Args[0]), nil
 		}).ReadBatch(t.Context(), nil)
 		for _, text := range texts {
 			if text.ScreenTop < 0 || text.ScreenTop > text.End || text.End != int64(len(text.Lines)) {

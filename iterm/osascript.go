@@ -19,10 +19,17 @@ import (
 // maxReplyBytes bounds a reply, since iTerm2's scrollback can be unlimited.
 const maxReplyBytes = 64 << 20
 
-// A Runner runs an AppleScript program and returns its result. A script that
-// fails gives a [*ScriptError]. The end of ctx kills it. If lock is not nil, the
-// program keeps that file open, even if it outlives this process.
-type Runner func(ctx context.Context, source string, args []string, lock *os.File) (string, error)
+// A Program is AppleScript, and the data to run it with.
+type Program struct {
+	Source string
+	Args   []string
+	Env    []string // entries on top of this process's environment
+	// Lock, if not nil, is a file for the program to keep open, even if it outlives this process.
+	Lock *os.File
+}
+
+// A Runner runs a program and returns its result. A script that fails gives a [*ScriptError]. The end of ctx kills it.
+type Runner func(ctx context.Context, p Program) (string, error)
 
 // SystemRunner returns the Runner for TERMPILOT_OSASCRIPT, or on macOS for the
 // system's osascript. Otherwise it returns nil.
@@ -39,15 +46,16 @@ func SystemRunner() Runner {
 
 type osascript struct{ path string }
 
-func (o osascript) run(ctx context.Context, source string, args []string, lock *os.File) (string, error) {
+func (o osascript) run(ctx context.Context, p Program) (string, error) {
 	var stdout, stderr cappedBuffer
-	cmd := exec.CommandContext(ctx, o.path, append([]string{"-"}, args...)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(source), &stdout, &stderr
+	cmd := exec.CommandContext(ctx, o.path, append([]string{"-"}, p.Args...)...)
+	cmd.Env = append(os.Environ(), p.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(p.Source), &stdout, &stderr
 	cmd.WaitDelay = time.Second
 	// A client that signals our group must not take down a script that waits on the permission prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if lock != nil {
-		cmd.ExtraFiles = []*os.File{lock}
+	if p.Lock != nil {
+		cmd.ExtraFiles = []*os.File{p.Lock}
 	}
 	err := cmd.Run()
 	switch {

@@ -16,7 +16,7 @@ import (
 // FromEnvironment returns the running system. With TERMPILOT_EVIDENCE=macos it tells only
 // what macOS would, so that a test on Linux cannot pass on evidence that a Mac lacks.
 func FromEnvironment() System {
-	if os.Getenv("TERMPILOT_EVIDENCE") == "macos" && runtime.GOOS != "darwin" {
+	if IsMacOS() && runtime.GOOS != "darwin" {
 		return likeMacOS{}
 	}
 	return Native{}

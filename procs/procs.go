@@ -7,6 +7,7 @@ package procs
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +83,9 @@ type EnvironReader interface {
 
 // Native is the running operating system.
 type Native struct{}
+
+// IsMacOS reports whether this is macOS, or TERMPILOT_EVIDENCE=macos asks for it to be imitated.
+func IsMacOS() bool { return runtime.GOOS == "darwin" || os.Getenv("TERMPILOT_EVIDENCE") == "macos" }
 
 // A Snapshot is a view of the process table for the length of one request. It
 // lists all processes at most once, and only when a question needs that.

@@ -6,7 +6,12 @@
 // plain nouns are iTerm2's own terms.
 package scripts
 
-import "embed"
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A Script is a complete AppleScript program.
 type Script struct {
@@ -52,3 +57,25 @@ var (
 	Open   = Script{Name: "open", Source: source("open"), Acts: true}
 	Close  = Script{Name: "close", Source: source("close"), Acts: true}
 )
+
+// KeysAsVariables returns the environment entries from which [Write] takes the characters to type.
+//
+// AppleScript decodes the environment as Mac Roman, so only printable ASCII stands for itself. Any other character,
+// and the percent sign, is written as its number between two percent signs: "caf%233%%13%" is "café" and Enter.
+// Each variable holds a short piece, since AppleScript is slow with long lists.
+func KeysAsVariables(keys string) (env []string) {
+	const pieceLength = 1024
+	for piece := range slices.Chunk([]rune(keys), pieceLength) {
+		var entry strings.Builder
+		fmt.Fprintf(&entry, "TERMPILOT_KEYS_%d=", len(env)+1)
+		for _, r := range piece {
+			if ' ' <= r && r <= '~' && r != '%' {
+				entry.WriteRune(r)
+			} else {
+				fmt.Fprintf(&entry, "%%%d%%", r)
+			}
+		}
+		env = append(env, entry.String())
+	}
+	return append(env, fmt.Sprint("TERMPILOT_KEYS=", len(env)))
+}

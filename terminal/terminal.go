@@ -100,6 +100,13 @@ type Traits struct {
 	Placements []Placement
 	// OnlyShell, if set, is the [ProgramName] of the one shell that may be started, or be given commands.
 	OnlyShell string
+	// IfNotPermitted, if set, is what to tell a caller when a program in one of its terminals prints "Operation not permitted".
+	IfNotPermitted string
+}
+
+// SaysNotPermitted reports whether text holds the system's message for EPERM. Shells and Go write it without its capital.
+func SaysNotPermitted(text string) bool {
+	return strings.Contains(text, "Operation not permitted") || strings.Contains(text, "operation not permitted")
 }
 
 // CheckShell fails for a shell, given by its [ProgramName], that the backend does not allow.

@@ -110,6 +110,7 @@ func (cl *call) progress(s *session.Session, r wait.Result, clamped problem.Note
 		foldedNote.If(out.Folded),
 		missedNote.If(out.Missed),
 		problem.Remark("%s", r.Gaps),
+		problem.Remark("%s", s.Backend.Traits().IfNotPermitted).If(terminal.SaysNotPermitted(out.Text)),
 		MaskedNote(out.Secrets),
 		r.Isolation,
 		clamped.If(!r.Outcome.EndsCommand() && r.Outcome != detect.PatternFound),

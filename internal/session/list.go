@@ -116,4 +116,3 @@ func (l *Listing) load(table *procs.Snapshot) {
 	l.RecordErr = loads.Wait()
 	l.Sessions = slices.DeleteFunc(l.Sessions, func(s *Session) bool { return s == nil })
 }
-

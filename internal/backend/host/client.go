@@ -16,6 +16,7 @@ import (
 	"termpilot/internal/poll"
 	"termpilot/internal/problem"
 	"termpilot/internal/state/home"
+	"termpilot/procs"
 	"termpilot/terminal"
 )
 
@@ -46,11 +47,20 @@ func NewClient(dir string, command func() []string) *Client {
 
 // Traits implements [terminal.Backend].
 func (*Client) Traits() terminal.Traits {
-	return terminal.Traits{
+	traits := terminal.Traits{
 		Name: pty.Name, WholeID: pty.IDPattern, Marks: !pty.Redraws,
 		Spawns: true, TakesArgs: true, KeepsExited: true, Sizes: true, OnlyShell: terminal.OnlyShell,
 	}
+	if procs.IsMacOS() {
+		traits.IfNotPermitted = ifNotPermitted
+	}
+	return traits
 }
+
+// macOS holds the client that first started the host responsible for all its terminals. If
+// an upgrade deletes that program, protected folders are closed to them, and nobody is asked.
+const ifNotPermitted = "If macOS is refusing a folder such as Documents or Desktop, the person can run `termpilot host stop`, " +
+	"which ends all built-in terminals. New ones then get the permissions of the client that opens them."
 
 // peer returns the host that speaks a protocol, whether or not there is one.
 func (c *Client) peer(protocol string) ptyservice.Peer {
@@ -71,6 +81,8 @@ func explain(_ context.Context, _ string, err error) error {
 	case errors.Is(err, rpc.ErrBroken):
 		return problem.New(problem.Failed, "the PTY host died or hung during the call, which may have taken effect").
 			Then(problem.List, problem.Say("see `termpilot host status`"))
+	case terminal.SaysNotPermitted(err.Error()) && procs.IsMacOS():
+		return fmt.Errorf("%w. %s", err, strings.TrimSuffix(ifNotPermitted, "."))
 	}
 	return err
 }
