@@ -16,6 +16,7 @@ require (
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.14.0
 	google.golang.org/protobuf v1.36.12
+	howett.net/plist v1.0.1
 	mvdan.cc/sh/v3 v3.14.1
 )
 

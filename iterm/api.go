@@ -22,6 +22,8 @@ const (
 	requestsAtOnce = 8
 	// closeLimit is how long a session that has been closed may stay in the list. A tmux pane stays until tmux has answered.
 	closeLimit = time.Second
+	// ttyLimit is how long a new session may be without a tty. iTerm2 names it before it has started its process.
+	ttyLimit = 3 * time.Second
 )
 
 // An apiTransport reaches iTerm2 through one connection to its API.
@@ -145,28 +147,29 @@ func (t *apiTransport) send(ctx context.Context, session, keys string) error {
 	return t.conn.Type(context.WithoutCancel(ctx), session, keys) // the caller must learn whether it happened
 }
 
-func (t *apiTransport) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+func (t *apiTransport) open(ctx context.Context, spec terminal.Spec, command string) (info terminal.Info, err error) {
 	before, err := t.desktop(ctx)
 	if err != nil {
-		return "", terminal.Unsent(err)
+		return info, terminal.Unsent(err)
 	}
 	near, found := before.session(SessionID(spec.Near))
-	profile := api.Profile{Base: spec.Profile, SessionName: plainName(spec.Name)}
+	profile := api.Profile{Base: spec.Profile, SessionName: plainName(spec.Name), Command: command}
 	ctx = context.WithoutCancel(ctx) // the caller must learn of a session that has been made
+	var session string
 	switch {
 	case spec.Placement == terminal.Window:
 		session, err = t.conn.NewTab(ctx, "", profile)
 	case !found:
-		return "", terminal.ErrGone
+		return info, terminal.ErrGone
 	case near.Window == "":
-		return "", errors.New("that session is buried, so it has no window to open anything in")
+		return info, errors.New("that session is buried, so it has no window to open anything in")
 	case spec.Placement == terminal.Tab:
 		session, err = t.conn.NewTab(ctx, near.Window, profile)
 	default:
 		session, err = t.conn.Split(ctx, near.ID, spec.Placement == terminal.SplitDown, profile)
 	}
 	if err != nil {
-		return "", err
+		return info, err
 	}
 
 	// The session is of use even if it cannot be given the focus, or made to give it back.
@@ -175,7 +178,12 @@ func (t *apiTransport) open(ctx context.Context, spec terminal.Spec) (session st
 	} else {
 		_ = t.giveFocusBack(ctx, before, session)
 	}
-	return session, nil
+	var v api.Variables
+	_, _ = poll.Until(ctx, ttyLimit, poll.Every(10*time.Millisecond), func() bool { // the caller's first read meets any failure again
+		v, err = t.conn.Variables(ctx, session)
+		return err != nil || v.TTY != "" || v.TmuxRole != ""
+	})
+	return terminal.Info{ID: ID(session), TTY: v.TTY}, nil
 }
 
 // giveFocusBack selects again whichever pane, tab and window a new session has taken the place of.

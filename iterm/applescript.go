@@ -110,20 +110,20 @@ func (t *scriptTransport) sendAndRead(ctx context.Context, session, keys string)
 	return t.parseText(rows[0]), true, nil
 }
 
-func (t *scriptTransport) open(ctx context.Context, spec terminal.Spec) (session string, err error) {
+func (t *scriptTransport) open(ctx context.Context, spec terminal.Spec, command string) (terminal.Info, error) {
 	limit := eventLimit
 	if spec.Placement == terminal.Window {
 		limit = launchLimit
 	}
-	args := []string{string(spec.Placement), SessionID(spec.Near), spec.Profile, plainName(spec.Name), wordIf(spec.Focus, "focus")}
-	rows, err := t.call(ctx, scripts.Open, limit, 1, args...)
+	args := []string{string(spec.Placement), SessionID(spec.Near), spec.Profile, plainName(spec.Name), wordIf(spec.Focus, "focus"), command}
+	rows, err := t.call(ctx, scripts.Open, limit, 2, args...)
 	if err != nil {
-		return "", err
+		return terminal.Info{}, err
 	}
 	if len(rows) != 1 {
-		return "", errors.New("iTerm2 did not name the session that it opened; list the terminals to find it")
+		return terminal.Info{}, errors.New("iTerm2 did not name the session that it opened; list the terminals to find it")
 	}
-	return rows[0][0], nil
+	return terminal.Info{ID: ID(rows[0][0]), TTY: rows[0][1]}, nil
 }
 
 func (t *scriptTransport) close(ctx context.Context, session string) error {

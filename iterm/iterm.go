@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"termpilot/internal/backend/tabs"
 	"termpilot/iterm/internal/api"
+	"termpilot/iterm/profile"
 	"termpilot/terminal"
 )
 
@@ -24,7 +26,8 @@ type transport interface {
 	// read leaves out the sessions that have gone. It may start above row.
 	read(ctx context.Context, sessions []string, row int64) ([]terminal.Text, error)
 	send(ctx context.Context, session, keys string) error
-	open(ctx context.Context, spec terminal.Spec) (session string, err error)
+	// open starts command in place of the profile's own, unless it is "". It gives the new session's id and its tty, if it has one.
+	open(ctx context.Context, spec terminal.Spec, command string) (terminal.Info, error)
 	close(ctx context.Context, session string) error
 }
 
@@ -38,12 +41,19 @@ type Options struct {
 	Socket string
 	// UseAPI is asked before each call whether the settings allow the API. nil allows it.
 	UseAPI func() bool
+
+	// Wrappers reaches the tabs that run `termpilot shell --tab`, whose sockets are in RunDir. If it is nil, no tab is given one.
+	Wrappers tabs.Wrappers
+	RunDir   string
+	// Wrapper says how a new tab is to start one. It is asked each time, since an upgrade can move the program.
+	Wrapper func() profile.Wrapper
 }
 
 // Backend is the person's iTerm2.
 type Backend struct {
 	scripts *scriptTransport
 	link    *link
+	tabs    *tabs.Set // or nil
 }
 
 // New returns a backend. It does no I/O.
@@ -52,7 +62,11 @@ func New(o Options) *Backend {
 	if o.Dir != "" {
 		scripts.gate, scripts.tooLong = gate{filepath.Join(o.Dir, "permission.lock")}, tooLongList{filepath.Join(o.Dir, "too-long")}
 	}
-	return &Backend{scripts, &link{options: o, scripts: scripts}}
+	b := &Backend{scripts: scripts, link: &link{options: o, scripts: scripts}}
+	if o.Wrappers != nil {
+		b.tabs = &tabs.Set{App: b, Wrappers: o.Wrappers, RunDir: o.RunDir}
+	}
+	return b
 }
 
 // idPattern matches the id of a session, which iTerm2 names with a UUID.
@@ -112,7 +126,7 @@ func (b *Backend) List(ctx context.Context) (infos []terminal.Info, err error) {
 		infos, err = t.list(ctx)
 		return err
 	})
-	return infos, err
+	return b.withWrapped(ctx, infos, err)
 }
 
 // Read implements [terminal.Backend].
@@ -169,15 +183,17 @@ func (b *Backend) SendAndRead(ctx context.Context, id string, in terminal.Input)
 	return text, read, goneIfAbsent(err)
 }
 
-// Open implements [terminal.Backend].
+// Open implements [terminal.Backend]. The new tab runs the wrapper, unless its profile starts something other than a shell.
 func (b *Backend) Open(ctx context.Context, spec terminal.Spec) (info terminal.Info, err error) {
-	err = b.withTransport(ctx, acts, func(t transport) error {
-		session, err := t.open(ctx, spec)
-		if err == nil {
-			info.ID = ID(session)
-		}
+	command, done := b.commandFor(spec)
+	defer done()
+	err = b.withTransport(ctx, acts, func(t transport) (err error) {
+		info, err = t.open(ctx, spec, command)
 		return err
 	})
+	if err == nil && command != "" {
+		b.awaitWrapper(ctx, info)
+	}
 	return info, err
 }
 

@@ -1,11 +1,11 @@
--- Opens a session, launching iTerm2 if need be. It never passes a command, which iTerm2
--- would expand in its own way. Arguments: placement, the id to be near, profile, name, and
--- "focus" to leave it with the keyboard; all but the first may be empty. Reply: the new session's id.
+-- Opens a session, launching iTerm2 if need be. Arguments: placement, the id to be near, profile, name, "focus" to leave it
+-- with the keyboard, and a command to take the place of the profile's; all but the first may be empty. Reply: its id and its tty.
 on run argv
 	set theSeconds to (item 2 of argv) as integer
 	set thePlacement to item 3 of argv
 	set theProfile to item 5 of argv
 	set theName to item 6 of argv
+	set theCommand to item 8 of argv
 	set thePlace to {}
 	if thePlacement is not "window" then
 		my requireRunning()
@@ -15,15 +15,18 @@ on run argv
 	try
 		with timeout of theSeconds seconds
 			if thePlacement is "window" then
-				set theNew to my openWindow(theProfile)
+				set theNew to my openWindow(theProfile, theCommand)
 			else if thePlacement is "tab" then
-				set theNew to my openTab(item 1 of thePlace, theProfile)
+				set theNew to my openTab(item 1 of thePlace, theProfile, theCommand)
+			else if thePlacement is "split_right" then
+				set theNew to my splitRight(thePlace, theProfile, theCommand)
 			else
-				set theNew to my openSplit(thePlace, thePlacement, theProfile)
+				set theNew to my splitDown(thePlace, theProfile, theCommand)
 			end if
 			if theNew is missing value then error "not created" number 9006
 			tell application id "com.googlecode.iterm2"
 				set theId to id of theNew
+				set theDevice to tty of theNew
 				try -- termpilot remembers the name too, so the session is not lost for want of it
 					if theName is not "" then set name of theNew to theName
 				end try
@@ -42,7 +45,7 @@ on run argv
 			end repeat
 		end if
 	end try
-	return my joinFields({theId}, item 1 of argv)
+	return my joinFields({theId, my textOf(theDevice)}, item 1 of argv)
 end run
 
 -- Returns the id of the selected session in the window of thePlace, if that is not {}, and then in the front window.
@@ -81,25 +84,35 @@ on selectSession(theWanted, theActivates, theSeconds)
 	end timeout
 end selectSession
 
-on openWindow(theProfile)
+-- Each of these has four forms, since iTerm2 takes even an empty command in place of the profile's.
+
+on openWindow(theProfile, theCommand)
 	tell application id "com.googlecode.iterm2"
-		if theProfile is "" then
+		if theProfile is "" and theCommand is "" then
 			set theMade to (create window with default profile)
-		else
+		else if theProfile is "" then
+			set theMade to (create window with default profile command theCommand)
+		else if theCommand is "" then
 			set theMade to (create window with profile theProfile)
+		else
+			set theMade to (create window with profile theProfile command theCommand)
 		end if
 		if theMade is missing value then return missing value
 		return current session of theMade
 	end tell
 end openWindow
 
-on openTab(theWindowId, theProfile)
+on openTab(theWindowId, theProfile, theCommand)
 	tell application id "com.googlecode.iterm2"
 		tell window id theWindowId
-			if theProfile is "" then
+			if theProfile is "" and theCommand is "" then
 				set theMade to (create tab with default profile)
-			else
+			else if theProfile is "" then
+				set theMade to (create tab with default profile command theCommand)
+			else if theCommand is "" then
 				set theMade to (create tab with profile theProfile)
+			else
+				set theMade to (create tab with profile theProfile command theCommand)
 			end if
 		end tell
 		if theMade is missing value then return missing value
@@ -107,21 +120,40 @@ on openTab(theWindowId, theProfile)
 	end tell
 end openTab
 
-on openSplit(thePlace, thePlacement, theProfile)
+on splitRight(thePlace, theProfile, theCommand)
 	set theWindowId to item 1 of thePlace
 	set theT to item 3 of thePlace
 	set theId to item 4 of thePlace
 	tell application id "com.googlecode.iterm2"
 		tell session id theId of tab theT of window id theWindowId
-			if thePlacement is "split_right" and theProfile is "" then
+			if theProfile is "" and theCommand is "" then
 				return (split vertically with default profile)
-			else if thePlacement is "split_right" then
-				return (split vertically with profile theProfile)
 			else if theProfile is "" then
-				return (split horizontally with default profile)
+				return (split vertically with default profile command theCommand)
+			else if theCommand is "" then
+				return (split vertically with profile theProfile)
 			else
-				return (split horizontally with profile theProfile)
+				return (split vertically with profile theProfile command theCommand)
 			end if
 		end tell
 	end tell
-end openSplit
+end splitRight
+
+on splitDown(thePlace, theProfile, theCommand)
+	set theWindowId to item 1 of thePlace
+	set theT to item 3 of thePlace
+	set theId to item 4 of thePlace
+	tell application id "com.googlecode.iterm2"
+		tell session id theId of tab theT of window id theWindowId
+			if theProfile is "" and theCommand is "" then
+				return (split horizontally with default profile)
+			else if theProfile is "" then
+				return (split horizontally with default profile command theCommand)
+			else if theCommand is "" then
+				return (split horizontally with profile theProfile)
+			else
+				return (split horizontally with profile theProfile command theCommand)
+			end if
+		end tell
+	end tell
+end splitDown

@@ -17,11 +17,18 @@ type Stream interface {
 }
 
 // A PerTerminalBackend has some terminals that can do more than its others, because they run `termpilot shell`.
-// So far only the editor is one, but any app whose tabs can run a given command could be.
 type PerTerminalBackend interface {
 	// For returns the backend as it is for one terminal: with that terminal's traits and abilities.
 	// It does not wait. What it returns is for one caller at a time.
 	For(id string) Backend
+}
+
+// For returns a backend as it is for one of its terminals.
+func For(b Backend, id string) Backend {
+	if each, ok := b.(PerTerminalBackend); ok {
+		return each.For(id)
+	}
+	return b
 }
 
 // A DumpReader does not number its lines, but can read for less than all the text of each terminal would cost.

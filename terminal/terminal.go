@@ -134,6 +134,8 @@ type Info struct {
 
 	// Wrapper is set if `termpilot shell` runs it inside another terminal.
 	Wrapper *Wrapper `json:",omitempty"`
+	// AppNotAsked is set for an app's tab that only its wrapper has described. Its name may be out of date, and its place is not known.
+	AppNotAsked bool `json:",omitempty"`
 
 	Window, Tab           string // equal for terminals that share one
 	WindowIndex, TabIndex int    // from 1
@@ -174,6 +176,10 @@ type Wrapper struct {
 	OuterTTY string
 	// OuterBackends names the backends that may have the outer terminal.
 	OuterBackends []string
+	// Tab is set by `termpilot shell --tab`, to the id of the tab whose own command it is.
+	Tab string `json:",omitempty"`
+	// HasSpec is set if it started its shell with the Dir and Env of the [Spec] that the tab was opened with.
+	HasSpec bool `json:",omitempty"`
 }
 
 // BackendOf returns the name of the backend that an id belongs to.

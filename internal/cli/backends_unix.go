@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"os/signal"
 
@@ -16,6 +17,7 @@ import (
 	"termpilot/internal/mcpserver"
 	"termpilot/internal/state/config"
 	"termpilot/iterm"
+	"termpilot/iterm/profile"
 	"termpilot/terminal"
 )
 
@@ -61,5 +63,21 @@ func (a *app) iterm() *iterm.Backend {
 		settings, _ := config.Load(a.home.ConfigFile()) // settings that cannot be read allow nothing
 		return settings.ITermAPI
 	}
-	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: a.home.ITerm(), Socket: iterm.DefaultSocket(), UseAPI: useAPI})
+	return iterm.New(iterm.Options{
+		Run: iterm.SystemRunner(), Dir: a.home.ITerm(), Socket: iterm.DefaultSocket(), UseAPI: useAPI,
+		Wrappers: wrapper.NewTabsBackend(a.home.Run()), RunDir: a.home.Run(),
+		Wrapper: func() profile.Wrapper {
+			stable, _ := clients.OwnPath() // a restored window runs its command again, perhaps after an upgrade
+			return a.tabWrapper(cmp.Or(stable, clients.RunnablePath()))
+		},
+	})
+}
+
+// tabWrapper says how an iTerm2 tab is to start the termpilot at program, so that it uses the same files as this process.
+func (a *app) tabWrapper(program string) profile.Wrapper {
+	w := profile.Wrapper{Program: program}
+	if os.Getenv("TERMPILOT_HOME") != "" {
+		w.Home = a.home.State
+	}
+	return w
 }

@@ -14,7 +14,11 @@ import (
 	"termpilot/internal/mcpserver"
 )
 
-const extensionTarget = "vscode-extension"
+// What can be installed besides an entry in a client.
+const (
+	extensionTarget = "vscode-extension"
+	profileTarget   = "iterm2"
+)
 
 // entryName is what every client accepts, and what needs no quoting in any of their files.
 var entryName = regexp.MustCompile(`^\w[\w-]{0,63}$`)
@@ -23,12 +27,13 @@ func targets() (names []string) {
 	for _, c := range clients.All {
 		names = append(names, c.Name)
 	}
-	return append(names, extensionTarget)
+	return append(names, extensionTarget, profileTarget)
 }
 
 func (a *app) install() *cobra.Command {
 	var cmd *cobra.Command
-	cmd = a.setUpCommand("install", "Add termpilot to a client, or its extension to an editor", clients.InstallExtension,
+	cmd = a.setUpCommand("install", "Add termpilot to a client, its extension to an editor, or its profile to iTerm2",
+		clients.InstallExtension, a.installProfile,
 		func(c clients.Client, name string) (clients.Change, error) {
 			entries, err := c.Entries()
 			if err != nil {
@@ -93,12 +98,13 @@ func (a *app) listClients() error {
 }
 
 func (a *app) uninstall() *cobra.Command {
-	return a.setUpCommand("uninstall", "Take termpilot out of a client, or its extension out of an editor",
-		clients.UninstallExtension, clients.Client.Uninstall)
+	return a.setUpCommand("uninstall", "Take termpilot out of a client, its extension out of an editor, or its profile out of iTerm2",
+		clients.UninstallExtension, uninstallProfile, clients.Client.Uninstall)
 }
 
 func (a *app) setUpCommand(verb, short string,
-	forEditor func(editor string) (clients.Change, error), forClient func(c clients.Client, name string) (clients.Change, error),
+	forEditor func(editor string) (clients.Change, error), forITerm func() (clients.Change, error),
+	forClient func(c clients.Client, name string) (clients.Change, error),
 ) *cobra.Command {
 	var (
 		name, editor string
@@ -113,7 +119,9 @@ func (a *app) setUpCommand(verb, short string,
 				return exitError{exitUsage, fmt.Errorf("unknown client %q; the clients are %s", args[0], strings.Join(targets(), ", "))}
 			case !entryName.MatchString(name):
 				return exitError{exitUsage, fmt.Errorf("--name takes up to 64 letters, digits, _ and -, not %q", name)}
-			case i == len(clients.All):
+			case targets()[i] == profileTarget:
+				change, err = forITerm()
+			case targets()[i] == extensionTarget:
 				if err = checkAvailable(vscode.Name); err == nil {
 					change, err = forEditor(editor)
 				}

@@ -16,6 +16,7 @@ import (
 
 	"termpilot/internal/backend/wrapper"
 	"termpilot/internal/shell"
+	"termpilot/iterm"
 	"termpilot/terminal"
 )
 
@@ -25,45 +26,53 @@ const exitNoProgram = 127
 // keepVariable is how the editor's extension names the variables that the shell's rc files must not change.
 const keepVariable = "TERMPILOT_KEEP"
 
+// A wrapping says what `termpilot shell` is to run, and for whom.
+type wrapping struct {
+	command   []string
+	keep      []string // the variables that the shell's rc files must not change
+	forEditor bool
+	forTab    bool
+}
+
 func (a *app) shell() *cobra.Command {
-	var forEditor bool
+	var w wrapping
 	cmd := &cobra.Command{
 		Use: "shell [PROGRAM…]", Short: "Run your shell here, shared with agents; works in any terminal app",
 		Long: "Run your shell, or PROGRAM, in this terminal so that agents can use it. Nothing else changes, and `exit` ends it.\n" +
 			"Agents see only what comes after it starts. `termpilot share --read` and `termpilot unshare` limit them.",
 		// The shell must start even if termpilot has nowhere to keep its files.
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
-		RunE: func(cmd *cobra.Command, args []string) error {
-			command, err := shellCommand(args)
-			if err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if w.command, err = shellCommand(args, w.forTab); err != nil {
 				return exitError{exitNoProgram, err}
 			}
-			keep := takeVariablesToKeep()
+			w.keep = takeVariablesToKeep()
 			if err = a.prepare(); err == nil {
 				if isItsShell, err := wrapper.CheckNotNested(); isItsShell {
-					return execWithoutRCFiles(command[0], err)
+					return execWithoutRCFiles(w.command[0], err)
 				} else if err != nil {
 					return err
 				}
 				var code int
-				if code, err = a.wrap(cmd.Context(), command, keep, forEditor); err == nil {
+				if code, err = a.wrap(cmd.Context(), w); err == nil {
 					return exitError{code, nil}
 				}
 			}
 			warnUnshared(err)
-			return exitError{exitNoProgram, syscall.Exec(command[0], command, os.Environ())}
+			return exitError{exitNoProgram, syscall.Exec(w.command[0], w.command, os.Environ())}
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().BoolVar(&forEditor, "for-editor", false, "")
+	cmd.Flags().BoolVar(&w.forTab, "tab", false, "be an iTerm2 tab's own command, as in the profile that install iterm2 adds")
+	cmd.Flags().BoolVar(&w.forEditor, "for-editor", false, "")
 	_ = cmd.Flags().MarkHidden("for-editor") // fails only for a flag that does not exist
 	return cmd
 }
 
 // shellCommand returns args with the program's path or, if there are none, the shell that a new tab would start.
-func shellCommand(args []string) ([]string, error) {
+func shellCommand(args []string, isLogin bool) ([]string, error) {
 	if len(args) == 0 {
-		return terminal.Spec{}.Command(), nil
+		return terminal.Spec{Login: isLogin}.Command(), nil
 	}
 	path, err := exec.LookPath(args[0])
 	if err != nil {
@@ -96,20 +105,30 @@ func takeVariablesToKeep() (entries []string) {
 }
 
 // wrap runs a command in a wrapper. If it fails, the command has not been started.
-func (a *app) wrap(ctx context.Context, command, keep []string, forEditor bool) (exitCode int, err error) {
+func (a *app) wrap(ctx context.Context, w wrapping) (exitCode int, err error) {
 	if !isTTY(os.Stdin) || !isTTY(os.Stdout) {
 		return 0, errors.New("its input or output is not a terminal")
 	}
 	debug.SetGCPercent(hostGCPercent)
-	a.core().Sweep()
-	launch := a.core().NewLaunch(command, os.Environ(), keep)
-	backend := wrapper.NewBackend(a.home.Run())
-	if forEditor {
-		backend = wrapper.NewEditorsBackend(a.home.Run())
+	o, env := wrapper.Options{Version: a.version, Backend: wrapper.NewBackend(a.home.Run()), Warn: warnUnshared}, os.Environ()
+	switch {
+	case w.forEditor:
+		o.Backend = wrapper.NewEditorsBackend(a.home.Run())
+	case w.forTab:
+		given, wasOpened := iterm.TakeLaunch(a.home.Run())
+		if o.Tab, err = a.iterm().ClaimTab(); err != nil {
+			return 0, err
+		}
+		o.Backend, o.HasSpec = wrapper.NewTabsBackend(a.home.Run()), wasOpened && enter(given.Dir)
+		env, w.keep = append(os.Environ(), given.Env...), given.Env
 	}
-	return wrapper.Run(ctx, wrapper.Options{
-		Command: launch.Command, Env: launch.Env, Files: launch, Version: a.version, Backend: backend, Warn: warnUnshared,
-	})
+	go a.core().Sweep() // it may have to ask other processes, and the person is waiting for their shell
+	launch := a.core().NewLaunch(w.command, env, w.keep)
+	o.Command, o.Env, o.Files = launch.Command, launch.Env, launch
+	return wrapper.Run(ctx, o)
 }
+
+// enter changes to a directory, unless that is "", and reports whether it is there now.
+func enter(dir string) bool { return dir == "" || os.Chdir(dir) == nil && os.Setenv("PWD", dir) == nil }
 
 func warnUnshared(why error) { remark("agents cannot reach this shell: " + why.Error()) }

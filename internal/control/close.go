@@ -13,6 +13,7 @@ import (
 	"termpilot/internal/session"
 	"termpilot/internal/session/lifecycle"
 	"termpilot/internal/state/config"
+	"termpilot/terminal"
 )
 
 // CloseRequest names what to close.
@@ -50,7 +51,7 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		if err := cl.action.WriteAhead(); err != nil {
 			return Closed{}, withEffect(err, problem.NothingClosed)
 		}
-		lifecycle.Prune(ctx, cl.terminals, sessions[0].Backend)
+		lifecycle.Prune(ctx, cl.terminals, cl.backendOf(sessions[0]))
 		for i, keyboard := range keyboards {
 			if err := lifecycle.Close(ctx, keyboard); err != nil {
 				return Closed{ids[:i]}, problem.Wrap("closed %v, but not %s: %w", ids[:i], problem.ID(ids[i]), err)
@@ -72,11 +73,12 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 	if err != nil {
 		return nil, err
 	}
-	if err := cl.guard.CheckMayClose(ctx, target); err != nil || place(target) == "" {
+	isAlone := scope == "terminal" || place(target) == "" && !target.Info().AppNotAsked
+	if err := cl.guard.CheckMayClose(ctx, target); err != nil || isAlone {
 		return []*session.Session{target}, err
 	}
 
-	listing := cl.terminals.List(ctx, target.Backend)[0]
+	listing := cl.terminals.List(ctx, cl.backendOf(target))[0]
 	if err := listing.Incomplete(); err != nil {
 		return nil, err
 	}
@@ -86,7 +88,9 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 		return nil, session.NotFound(target.ID)
 	}
 	targetPlace := place(listing.Sessions[i])
-	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool { return place(s) != targetPlace })
+	sessions := slices.DeleteFunc(listing.Sessions, func(s *session.Session) bool {
+		return s.ID != target.ID && (targetPlace == "" || place(s) != targetPlace)
+	})
 	oneByOne := problem.Say("close its terminals one by one")
 	if slices.ContainsFunc(sessions, func(s *session.Session) bool { return cl.guard.CheckVisible(ctx, s) != nil }) {
 		return nil, problem.New(problem.Forbidden, "the person's settings do not allow closing this whole %s", scope).Then(oneByOne)
@@ -101,6 +105,12 @@ func (cl *call) findToClose(ctx context.Context, id, scope string) ([]*session.S
 		}
 	}
 	return sessions, nil
+}
+
+// backendOf returns a terminal's backend as it is for all of its terminals, which s.Backend need not be.
+func (cl *call) backendOf(s *session.Session) terminal.Backend {
+	b, _ := cl.terminals.Backend(terminal.BackendOf(s.ID)) // s was found through it
+	return b
 }
 
 // checkNoneBusy fails if closing any of the terminals would destroy work. It names each as the person would find it.

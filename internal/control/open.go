@@ -36,6 +36,11 @@ func (c *Controller) Open(ctx context.Context, r OpenRequest) (Terminal, error) 
 			s = started
 		}
 		t := cl.describe(ctx, s)[0]
+		if s.Info().AppNotAsked {
+			if listed := cl.guard.AsListed(ctx, s); listed != nil {
+				t.WindowIndex, t.TabIndex, t.Tab = listed.Info().WindowIndex, listed.Info().TabIndex, listed.Info().Tab
+			}
+		}
 		seen.Mark(s)
 		if r.Command == "" && t.State != terminal.Idle {
 			t.Note = WithMaskedNote("Its shell has not reached a prompt; read it to see why.", t.Redacted)

@@ -55,7 +55,7 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 	}
 	return slices.ContainsFunc(all, func(s *session.Session) bool {
 		outer, err := g.Outer(ctx, s)
-		hidden := g.matchAndRecord(s) || err != nil
+		hidden := g.matchAndRecord(s) || err != nil || g.tabNameHides(ctx, s)
 		if outer == nil {
 			return hidden
 		}
@@ -66,6 +66,17 @@ func (g *Guard) rulesHideAny(ctx context.Context, all []*session.Session) bool {
 		}
 		return hidden || g.matchAndRecord(outer)
 	})
+}
+
+// tabNameHides is for a tab that only its wrapper has described. If a rule could match the tab's
+// name, it asks the app for that. It reports whether the name is hidden, or might be.
+func (g *Guard) tabNameHides(ctx context.Context, s *session.Session) bool {
+	couldMatchName := func(rule string) bool { return !filepath.IsAbs(home.Expand(strings.TrimSpace(rule))) }
+	if !s.Info().AppNotAsked || !slices.ContainsFunc(g.settings.Hide, couldMatchName) {
+		return false
+	}
+	listed := g.AsListed(ctx, s)
+	return listed == nil || g.matchAndRecord(listed)
 }
 
 // matchAndRecord reports whether a hide rule matches the terminal, ever has, or might if its directory

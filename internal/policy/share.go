@@ -13,8 +13,10 @@ import (
 )
 
 // Sharing returns how the person has shared a terminal. Starting `termpilot shell` is one way to share it in full.
+// A profile that runs it in every iTerm2 tab is not, since that says nothing about any one of them.
 func (*Guard) Sharing(s *session.Session) store.Sharing {
-	isWrapped := s.Info().Wrapper != nil || terminal.BackendOf(s.ID) == terminal.WrapperBackend
+	wrapper := s.Info().Wrapper
+	isWrapped := wrapper != nil && wrapper.Tab == "" || terminal.BackendOf(s.ID) == terminal.WrapperBackend
 	if choice := s.Record.Sharing(); choice != store.NotChosen || !isWrapped || s.Record.Owned {
 		return choice
 	}

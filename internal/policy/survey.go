@@ -47,6 +47,16 @@ func (g *Guard) surveyed(ctx context.Context, name string) session.Listing {
 	return listing
 }
 
+// AsListed returns a terminal as its app lists it, whether or not it is hidden. It is nil if the app leaves it out, or cannot be asked.
+func (g *Guard) AsListed(ctx context.Context, s *session.Session) *session.Session {
+	for _, listed := range g.surveyed(ctx, terminal.BackendOf(s.ID)).Sessions {
+		if listed.ID == s.ID && !listed.Info().AppNotAsked {
+			return listed
+		}
+	}
+	return nil
+}
+
 // surveyedPanes returns all of tmux's panes, even if this process does not serve tmux.
 func (g *Guard) surveyedPanes(ctx context.Context) session.Listing {
 	s := g.currentSurvey()

@@ -36,6 +36,12 @@ func (r *Record) RememberEnv(env map[string]string) (stored map[string]string) {
 	return storable(env)
 }
 
+// WasSpawned reports whether the shell of a terminal that termpilot opened had its directory and variables from the start.
+func WasSpawned(s *Session) bool {
+	wrapper := s.Info().Wrapper
+	return s.Backend.Traits().Spawns || wrapper != nil && wrapper.HasSpec
+}
+
 // GivenEnv returns the variables that a terminal was opened with, with no secret masked. A value that cannot be found is [notStored].
 func GivenEnv(s *Session) map[string]string {
 	env := maps.Clone(s.Record.Env)
@@ -46,7 +52,7 @@ func GivenEnv(s *Session) map[string]string {
 		return maps.Clone(remembered.(map[string]string))
 	}
 	// Where the shell was given its variables after it had started, those that it started with are the person's own.
-	if system, ok := s.Call.System.(procs.EnvironReader); ok && s.Backend.Traits().Spawns && !s.Info().Exited {
+	if system, ok := s.Call.System.(procs.EnvironReader); ok && WasSpawned(s) && !s.Info().Exited {
 		for _, entry := range system.Environ(s.Info().PID) {
 			if name, value, _ := strings.Cut(entry, "="); env[name] == notStored {
 				env[name] = value

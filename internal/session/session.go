@@ -57,10 +57,7 @@ type Session struct {
 
 // NewSession returns the session for a terminal, of which nothing has been read but info.
 func (c *Call) NewSession(b terminal.Backend, info terminal.Info) *Session {
-	if each, ok := b.(terminal.PerTerminalBackend); ok {
-		b = each.For(info.ID)
-	}
-	s := &Session{Call: c, ID: info.ID, Backend: b, Record: &Record{id: info.ID, manager: c.Manager}}
+	s := &Session{Call: c, ID: info.ID, Backend: terminal.For(b, info.ID), Record: &Record{id: info.ID, manager: c.Manager}}
 	s.Journal, s.Source = &Journal{journals: c.Journals, record: s.Record}, newSource(s, info)
 	return s
 }

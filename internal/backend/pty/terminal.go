@@ -125,7 +125,17 @@ func (t *Terminal) Info() terminal.Info {
 func (t *Terminal) describeLocked() terminal.Info {
 	info := t.info
 	info.Name = cmp.Or(info.Name, t.screen.Title(), t.program)
+	if t.window != nil && t.screen.InTmuxControlMode() {
+		info.NoInput = "it is the gateway of a `tmux -CC`, which would take each line as a command. Use one of its panes"
+	}
 	return info
+}
+
+// PackHistory does what [screen.Screen.PackHistory] does. It holds output back for less than a millisecond.
+func (t *Terminal) PackHistory(keep int) (packed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.PackHistory(keep)
 }
 
 // Ended is closed once the shell has ended, and all of its output has been shown.

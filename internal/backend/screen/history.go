@@ -27,7 +27,10 @@ type history struct {
 
 type chunk struct {
 	first int64
-	text  []byte // lines, each ending in a line feed
+	size  int    // the bytes that it counts as, which is its capacity before it was packed
+	text  []byte // lines, each ending in a line feed; nil once it is packed
+	// packed is the text, compressed.
+	packed []byte
 }
 
 // add takes the text of a row that has left the screen. If that ends a line, it loses any white space at its end, unless exact is set.
@@ -66,18 +69,24 @@ func (h *history) room(n int) *chunk {
 	n = max(n, chunkBytes)
 	var text []byte
 	for len(h.chunks) > 0 && h.size+n > h.limit {
-		text = h.chunks[0].text[:0]
-		h.size -= cap(text)
-		h.chunks[0] = chunk{}
-		h.chunks = h.chunks[1:]
+		text = h.dropOldest()[:0]
 	}
 	if cap(text) < n || cap(text) > 2*n {
 		text = make([]byte, 0, n)
 	}
 	h.size += cap(text)
-	h.chunks = append(h.chunks, chunk{first: h.end, text: text})
+	h.chunks = append(h.chunks, chunk{first: h.end, size: cap(text), text: text})
 	h.first = h.chunks[0].first
 	return &h.chunks[len(h.chunks)-1]
+}
+
+// dropOldest removes the first chunk, and returns its text for reuse. The caller must set h.first.
+func (h *history) dropOldest() []byte {
+	oldest := h.chunks[0]
+	h.size -= oldest.size
+	h.chunks[0] = chunk{}
+	h.chunks = h.chunks[1:]
+	return oldest.text
 }
 
 func (h *history) clear() {
@@ -89,7 +98,7 @@ func (h *history) line(n int64) string {
 	if n < h.indexed || n >= h.indexed+int64(len(h.index)) {
 		c := h.chunks[sort.Search(len(h.chunks), func(i int) bool { return h.chunks[i].first > n })-1]
 		h.indexed, h.index = c.first, h.index[:0]
-		for line := range bytes.Lines(c.text) {
+		for line := range bytes.Lines(c.unpacked()) {
 			h.index = append(h.index, line[:len(line)-1])
 		}
 	}

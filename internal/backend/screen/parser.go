@@ -22,6 +22,7 @@ const (
 	inCSI
 	inOSC
 	inString // DCS, APC and the like, which are skipped
+	inTmux   // see [tmuxControlStart]
 )
 
 // parser holds all that a sequence or a character split across writes needs.
@@ -34,7 +35,8 @@ type parser struct {
 	params       [maxParams]int
 	lastParam    int
 	afterColon   uint32 // has a bit for each parameter that follows a colon
-	osc          []byte
+	osc          []byte // the text of an OSC, or the start of another string or of a line of tmux's
+	inTmuxReply  bool
 }
 
 // Write interprets a program's output. It never fails.
@@ -67,6 +69,8 @@ func (s *Screen) step(b byte) {
 		s.print(utf8.RuneError)
 	}
 	switch {
+	case s.state == inTmux:
+		s.stepTmux(b)
 	case b == esc, b == bel && s.state == inOSC:
 		if s.state == inOSC {
 			s.command(string(s.osc))
@@ -81,7 +85,9 @@ func (s *Screen) step(b byte) {
 		if b >= ' ' && len(s.osc) < maxStringBytes {
 			s.osc = append(s.osc, b)
 		}
-	case s.state == inString, b == del:
+	case s.state == inString:
+		s.stepString(b)
+	case b == del:
 	case b < ' ':
 		s.control(b)
 	case s.state == inEscape:
@@ -119,7 +125,7 @@ func (s *Screen) stepEscape(b byte) {
 	case b == ']':
 		s.state, s.osc = inOSC, s.osc[:0]
 	case b == 'P', b == 'X', b == '^', b == '_', b == 'k':
-		s.state = inString
+		s.state, s.osc = inString, append(s.osc[:0], b)
 	default:
 		s.escape(b)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"termpilot/internal/state/home"
 	"termpilot/procs"
+	"termpilot/terminal"
 )
 
 // A known is what a small file says of one tab. By it any termpilot process can find the
@@ -16,6 +17,10 @@ type known struct {
 	PID     int
 	Started int64 // as in [procs.Process]
 	Name    string
+}
+
+func (k known) info(id string) terminal.Info {
+	return terminal.Info{ID: id, Name: k.Name, AppNotAsked: true}
 }
 
 var fileName = regexp.MustCompile(`^[a-z]+-[a-z0-9-]{1,80}$`)

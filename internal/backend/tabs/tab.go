@@ -8,23 +8,20 @@ import (
 	"termpilot/terminal"
 )
 
-// nameLimit is how long a tab goes by the name that its app last gave.
-const nameLimit = time.Second
-
 // A tab is the backend for one tab that runs a wrapper. It has none of the app's optional abilities.
 type tab struct {
 	terminal.Backend // the app
 	set              *Set
 	wrapperID        string
-	name             string
-	namedAt          time.Time
+	known            known
 }
 
 // For returns the backend through which to use a tab. That is the app itself, unless the tab is known to run a wrapper.
 func (s *Set) For(id string) terminal.Backend {
-	k, isRunning := s.recall(id)
-	if wrapperID := s.Wrappers.IDOf(k.PID); isRunning && wrapperID != "" {
-		return &tab{Backend: s.App, set: s, wrapperID: wrapperID, name: k.Name}
+	if k, isRunning := s.recall(id); isRunning {
+		if wrapperID := s.Wrappers.IDOf(k.PID); wrapperID != "" {
+			return &tab{Backend: s.App, set: s, wrapperID: wrapperID, known: k}
+		}
 	}
 	return s.App
 }
@@ -43,15 +40,8 @@ func (t *tab) Read(ctx context.Context, id string, span terminal.Span) (terminal
 
 // ReadChanged implements [terminal.Stream].
 func (t *tab) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (terminal.Text, error) {
-	if time.Since(t.namedAt) > nameLimit {
-		t.set.RefreshNames(ctx) // if the app does not answer, the last name stands
-		if k, isRunning := t.set.recall(id); isRunning {
-			t.name = k.Name
-		}
-		t.namedAt = time.Now()
-	}
 	text, err := t.set.Wrappers.ReadChanged(ctx, t.wrapperID, span, revision, limit)
-	text.Info = join(terminal.Info{ID: id, Name: t.name}, text.Info)
+	text.Info = join(t.known.info(id), text.Info)
 	return text, err
 }
 

@@ -3,8 +3,8 @@
 // Such a tab is one terminal. It has the id, name, window and focus that the app gives it, but is read and typed
 // into through the wrapper's socket. That gives exact bytes, and works while the app does not answer.
 //
-// The app's backend holds a [Set]. It tells [Set.Remember] which process each tab runs,
-// passes its lists through [Set.Merge], and implements [terminal.PerTerminalBackend] with [Set.For].
+// The app's backend holds a [Set]. It passes its lists through [Set.Merge], and implements [terminal.PerTerminalBackend]
+// with [Set.For]. [Set.Remember] is told which process each tab runs: by the editor's backend, or in iTerm2 by the wrapper itself.
 package tabs
 
 import (
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"termpilot/internal/backend/rpc"
 	"termpilot/terminal"
@@ -30,19 +31,17 @@ type Set struct {
 	Wrappers Wrappers
 	// RunDir is termpilot's directory for sockets. The files go in a folder there that is named for the app.
 	RunDir string
-	// RefreshNames lists the app's tabs, or else does nothing if their names do not matter now. It is called before
-	// a read, at most once a second for each caller, since a hide rule may match a name that only the app knows.
-	RefreshNames func(context.Context)
 }
 
-// Merge takes what the app has listed, and describes each wrapped tab there by its wrapper. It adds the wrapped
-// tabs that the app has left out. isIncomplete says that the app has also left out a running tab that has no wrapper.
+// Merge takes what the app has listed, and describes each wrapped tab there by its wrapper. It adds the wrapped tabs that the app
+// has left out, as [terminal.Info.AppNotAsked]. isIncomplete says that the app has also left out a running tab that has no wrapper.
 // The error names any wrapper of another protocol. A tab whose wrapper fails is listed as the app sees it.
 func (s *Set) Merge(ctx context.Context, listed []terminal.Info) (merged []terminal.Info, isIncomplete bool, err error) {
-	shells, err := s.Wrappers.List(ctx)
+	shells, err := s.Wrappers.List(context.WithoutCancel(ctx)) // an app that hangs may have used up the time
 	if !errors.Is(err, rpc.ErrVersion) {
 		err = nil
 	}
+	s.checkClaims(listed, shells)
 	merged = slices.Clone(listed)
 	entries, _ := os.ReadDir(s.dir()) // no tab may have been remembered
 	for _, entry := range entries {
@@ -56,7 +55,7 @@ func (s *Set) Merge(ctx context.Context, listed []terminal.Info) (merged []termi
 		case shell >= 0 && tab >= 0:
 			merged[tab] = join(listed[tab], shells[shell])
 		case shell >= 0:
-			merged = append(merged, join(terminal.Info{ID: id, Name: k.Name}, shells[shell]))
+			merged = append(merged, join(k.info(id), shells[shell]))
 		case tab < 0:
 			isIncomplete = true
 		}
@@ -64,13 +63,31 @@ func (s *Set) Merge(ctx context.Context, listed []terminal.Info) (merged []termi
 	return merged, isIncomplete, err
 }
 
+// checkClaims compares the tab that each wrapper takes to be its own with what the app has listed. A wrapper
+// learns that from a variable, which it may have inherited in another terminal. Its tty shows whether it has.
+func (s *Set) checkClaims(listed, shells []terminal.Info) {
+	for _, shell := range shells {
+		w := shell.Wrapper
+		i := slices.IndexFunc(listed, func(tab terminal.Info) bool { return tab.ID == w.Tab && tab.TTY != "" })
+		switch k, _ := s.recall(w.Tab); {
+		case i < 0:
+		case listed[i].TTY == w.OuterTTY:
+			s.Remember(w.Tab, listed[i].Name, w.PID)
+		case k.PID == w.PID:
+			s.Forget(w.Tab)
+		}
+	}
+}
+
 // join returns what a wrapper says of its shell, with the id, name and place that the app gives the tab.
 func join(tab, shell terminal.Info) terminal.Info {
+	const wrapper = "termpilot" // an app calls an unnamed tab after its process, or adds that in brackets
 	info := shell
-	info.ID, info.Aliases, info.Capture = tab.ID, []string{shell.Name}, terminal.CaptureFull
+	info.ID, info.AppNotAsked, info.Capture = tab.ID, tab.AppNotAsked, terminal.CaptureFull
+	info.Aliases = append([]string{shell.Name}, tab.Aliases...)
 	info.Window, info.Tab, info.WindowIndex, info.TabIndex, info.Focused = tab.Window, tab.Tab, tab.WindowIndex, tab.TabIndex, tab.Focused
-	if tab.Name != "" && tab.Name != "termpilot" { // an app calls an unnamed tab after its process
-		info.Name = tab.Name
+	if name := strings.TrimSuffix(tab.Name, " ("+wrapper+")"); name != "" && name != wrapper {
+		info.Name = name
 	}
 	return info
 }

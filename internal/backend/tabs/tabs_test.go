@@ -71,7 +71,7 @@ func newDesk(t *testing.T) desk {
 	plain, endPlain := startOnTTY(t)
 	shell := terminal.Info{ID: "shell-1", Name: "zsh", TTY: "/dev/inner", Wrapper: &terminal.Wrapper{PID: wrapper}}
 	app, wrappers := &recorder{Unavailable: terminal.Unavailable{Name: "app"}}, &recorder{shells: []terminal.Info{shell}}
-	set := &Set{App: app, Wrappers: wrappers, RunDir: t.TempDir(), RefreshNames: func(context.Context) {}}
+	set := &Set{App: app, Wrappers: wrappers, RunDir: t.TempDir()}
 	set.Remember("app-wrapped", "build", wrapper)
 	set.Remember("app-plain", "notes", plain)
 	return desk{set, app, wrappers, endPlain}
@@ -109,6 +109,20 @@ func TestWrappedTabIsListedWithoutItsApp(t *testing.T) {
 	expect(t, "once the other has ended", []any{isIncomplete, len(files)}, []any{false, 1})
 }
 
+func TestWrappersClaimToATabIsCheckedByItsTTY(t *testing.T) {
+	d := newDesk(t)
+	wrapper := d.wrappers.shells[0].Wrapper
+	wrapper.Tab, wrapper.OuterTTY = "app-wrapped", "/dev/outer"
+	for _, c := range []struct {
+		tty       string
+		isWrapped bool
+	}{{"", true}, {"/dev/another", false}, {"", false}, {"/dev/outer", true}} {
+		merged, _, _ := d.Merge(t.Context(), []terminal.Info{{ID: "app-wrapped", Name: "logs (termpilot)", TTY: c.tty}})
+		got := []bool{merged[0].Name == "logs", d.For("app-wrapped") != terminal.Backend(d.app)}
+		expect(t, "listed and used as wrapped, on "+c.tty, got, []bool{c.isWrapped, c.isWrapped})
+	}
+}
+
 func TestTabWhoseWrapperFailsIsListedAsTheAppSeesIt(t *testing.T) {
 	d := newDesk(t)
 	listed := []terminal.Info{{ID: "app-wrapped"}, {ID: "app-plain"}}
@@ -125,13 +139,12 @@ func TestOnlyAWrappedTabGoesThroughItsWrapper(t *testing.T) {
 		expect(t, id+" goes through the app", d.For(id) == terminal.Backend(d.app), true)
 	}
 
-	d.RefreshNames = func(context.Context) { d.Remember("app-wrapped", "renamed", d.wrappers.shells[0].Wrapper.PID) }
 	tab := d.For("app-wrapped")
 	expect(t, "traits", tab.Traits(), terminal.Traits{Name: "app", Marks: true})
 	rig.Must(t, tab.Send(t.Context(), "app-wrapped", terminal.Input{Data: "ls"}))
 	text, err := tab.(terminal.Stream).ReadChanged(t.Context(), "app-wrapped", terminal.Span{}, 7, time.Second)
 	rig.Must(t, err)
-	expect(t, "read as", []string{text.Info.ID, text.Info.Name}, []string{"app-wrapped", "renamed"})
+	expect(t, "read as", []any{text.Info.ID, text.Info.Name, text.Info.AppNotAsked}, []any{"app-wrapped", "build", true})
 	expect(t, "calls to the wrapper", d.wrappers.calls, []string{"[send shell-1 ls]", "[read shell-1 7]"})
 	expect(t, "calls to the app", len(d.app.calls), 0)
 }

@@ -50,7 +50,7 @@ type Backend struct {
 // New returns the backend for the sockets in dir. It opens terminals through the `termpilot shell` of the termpilot at program.
 func New(dir string, wrappers tabs.Wrappers, program string) *Backend {
 	b := &Backend{dir: dir, program: program, client: rpc.NewClient(dir, protocol)}
-	b.tabs = &tabs.Set{App: b, Wrappers: wrappers, RunDir: dir, RefreshNames: func(ctx context.Context) { _, _ = b.listWindows(ctx) }}
+	b.tabs = &tabs.Set{App: b, Wrappers: wrappers, RunDir: dir}
 	return b
 }
 

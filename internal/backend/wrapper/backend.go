@@ -25,6 +25,8 @@ const (
 	listLimit = 2 * time.Second
 	// editorsPrefix starts the ids of the wrappers that an editor's extension has started.
 	editorsPrefix = "editor"
+	// tabsPrefix starts those of the wrappers that are the command of an iTerm2 tab.
+	tabsPrefix = "tab"
 )
 
 // Backend is every wrapper of one kind whose socket is in one directory.
@@ -41,6 +43,9 @@ func NewBackend(dir string) *Backend { return newBackend(dir, terminal.WrapperBa
 // NewEditorsBackend returns one for those that an editor's extension has started. It is for package tabs,
 // and not to be served by itself, since each of their shells goes by the id of the editor's terminal.
 func NewEditorsBackend(dir string) *Backend { return newBackend(dir, editorsPrefix) }
+
+// NewTabsBackend returns one for those that run as `termpilot shell --tab`. It too is for package tabs.
+func NewTabsBackend(dir string) *Backend { return newBackend(dir, tabsPrefix) }
 
 func newBackend(dir, prefix string) *Backend {
 	b := &Backend{dir: dir, prefix: prefix, idPattern: regexp.MustCompile(`^` + prefix + `-(\d{1,9})-[0-9a-f]{4}$`)}

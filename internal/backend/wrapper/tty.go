@@ -61,9 +61,9 @@ func blockAgain(fd int, err error) bool {
 }
 
 // describeSelf says where this process runs.
-func describeSelf(b *Backend) *terminal.Wrapper {
-	w := &terminal.Wrapper{PID: os.Getpid(), OuterTTY: procs.TTYOf(os.Getpid())}
-	if b.prefix == editorsPrefix { // the outer terminal has no entry of its own
+func describeSelf(o Options) *terminal.Wrapper {
+	w := &terminal.Wrapper{PID: os.Getpid(), OuterTTY: procs.TTYOf(os.Getpid()), Tab: o.Tab, HasSpec: o.HasSpec}
+	if o.Backend.prefix != terminal.WrapperBackend { // the outer terminal has no entry of its own
 		return w
 	}
 	// Asking iTerm2 is slow, and can make macOS ask for permission, so name only the backends that there is a sign of.
@@ -90,8 +90,11 @@ func CheckNotNested() (isItsShell bool, err error) {
 	self, _ := table.Process(os.Getpid())
 	root := table.Root(self.PID)
 	if parent, _ := table.Process(root.Parent); parent.Name == self.Name && slices.Index(table.Args(parent.PID), "shell") == 1 {
-		return root.PID == self.PID,
-			fmt.Errorf("this terminal is already inside `termpilot shell` (process %d), so no other was started", parent.PID)
+		const why = "this terminal is already inside `termpilot shell` (process %d), so no other was started"
+		if root.PID != self.PID {
+			return false, fmt.Errorf(why+"; if agents do not see it, run `termpilot share`", parent.PID)
+		}
+		return true, fmt.Errorf(why, parent.PID)
 	}
 	return false, nil
 }

@@ -31,6 +31,9 @@ type Options struct {
 	Files        ShellFiles
 	Version      string   // termpilot's
 	Backend      *Backend // the one that is to reach it
+	// Tab and HasSpec are as in [terminal.Wrapper].
+	Tab     string
+	HasSpec bool
 	// Warn is told if agents cannot reach the shell.
 	Warn func(error)
 }
@@ -86,7 +89,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 		r.show(output)
 	}
 	window := &pty.Window{
-		Wrapper: describeSelf(o.Backend), TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show, BeforeSend: r.dir.release,
+		Wrapper: describeSelf(o), TTY: os.Stdin, Size: device.SizeOf(os.Stdin), Show: show, BeforeSend: r.dir.release,
 	}
 	if r.shell, err = pty.Start(id, pty.Launch{Command: o.Command, Env: o.Env}, window); err != nil {
 		return 0, err
@@ -102,6 +105,7 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 	defer r.tty.restore()
 	close(isRaw)
 	go r.forwardKeys() // a read of stdin cannot be interrupted, so this ends with the process
+	go r.shrinkWhenIdle()
 	isHungUp := r.supervise(ctx, signals)
 	// A shell that is hung up may see the end of its input before the signal, and leave as if all were well.
 	if code := r.shell.Info().ExitCode; code != nil && (*code != 0 || !isHungUp) {

@@ -146,7 +146,7 @@ func Prune(ctx context.Context, c *session.Call, b terminal.Backend) {
 		if err != nil || isListed || slices.ContainsFunc(record.Shells, mayBeAlive) || record.Run != nil && mayBeAlive(record.Run.Shell) {
 			continue
 		}
-		if _, err := b.Read(ctx, id, output.Recent); errors.Is(err, terminal.ErrGone) {
+		if _, err := terminal.For(b, id).Read(ctx, id, output.Recent); errors.Is(err, terminal.ErrGone) {
 			c.Store.Forget(id)
 		}
 	}

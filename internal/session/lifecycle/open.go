@@ -53,7 +53,7 @@ func Adopt(ctx context.Context, s *session.Session, r Request, spec terminal.Spe
 	if err := shareJournal(s); err != nil {
 		return err
 	}
-	if !s.Backend.Traits().Spawns {
+	if !session.WasSpawned(s) {
 		k, err := s.Lock(ctx)
 		if err != nil {
 			return err

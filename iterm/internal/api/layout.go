@@ -118,16 +118,23 @@ var (
 )
 
 // A Profile says how to start a session. Empty fields are left to iTerm2.
-type Profile struct{ Base, SessionName string }
+type Profile struct{ Base, SessionName, Command string }
 
 func (p Profile) addTo(request wire.Message, baseField wire.Field) wire.Message {
 	const overridesField, keyField, valueField = 5, 1, 2
 	if p.Base != "" {
 		request = request.Text(baseField, p.Base)
 	}
+	override := func(key, value string) {
+		encoded, _ := json.Marshal(value) // a string cannot fail
+		request = request.Nest(overridesField, wire.Message{}.Text(keyField, key).Text(valueField, string(encoded)))
+	}
 	if p.SessionName != "" {
-		name, _ := json.Marshal(p.SessionName) // a string cannot fail
-		request = request.Nest(overridesField, wire.Message{}.Text(keyField, "Name").Text(valueField, string(name)))
+		override("Name", p.SessionName)
+	}
+	if p.Command != "" {
+		override("Custom Command", "Yes")
+		override("Command", p.Command)
 	}
 	return request
 }

@@ -1,0 +1,51 @@
+//go:build unix
+
+package wrapper
+
+import (
+	"math"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// A person may have dozens of wrappers open, so one that is idle holds as little memory as it can.
+const (
+	// idleAfter is how long a shell must have printed nothing to count as idle.
+	idleAfter = 2 * time.Second
+	// tabHistoryBytes is the most compressed scrollback that an idle iTerm2 tab keeps. Other wrappers keep it all.
+	tabHistoryBytes = 3 << 20
+	// worthFreeing is how many bytes must have been allocated since the last time for a collection to be worth its cost.
+	worthFreeing = 256 << 10
+)
+
+// shrinkWhenIdle compresses the scrollback, and gives free memory back to the system, whenever the shell is idle. It ends with the shell.
+func (r *relay) shrinkWhenIdle() {
+	keep := math.MaxInt
+	if r.Tab != "" {
+		keep = tabHistoryBytes
+	}
+	isIdle := func() bool { return time.Since(r.shell.Info().LastActivity) >= idleAfter }
+	for freedAt := uint64(0); ; {
+		select {
+		case <-r.shell.Ended():
+			return
+		case <-time.After(idleAfter / 2):
+		}
+		for isIdle() && r.shell.PackHistory(keep) {
+		}
+		if isIdle() && bytesAllocated()-freedAt > worthFreeing {
+			runtime.GC() // it takes two collections to empty a sync.Pool
+			debug.FreeOSMemory()
+			freedAt = bytesAllocated()
+		}
+	}
+}
+
+// bytesAllocated returns the total since the process started.
+func bytesAllocated() uint64 {
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()
+}
