@@ -199,7 +199,7 @@ func (h *hookDriver) announce(r journal.Request) {
 		h.press(shell.Resuming(r.ID) + "\r")
 	default:
 		dialect := map[string]shell.Dialect{"bash": shell.Bash, "sh": shell.POSIX}[h.family]
-		line, _ := shell.Shell{Dialect: dialect}.Claiming(r.Line, shell.NotIsolated, r.ID, false) // the request has the whole line anyway
+		line, _ := shell.Shell{Dialect: dialect}.Claiming(r.Line, shell.NotIsolated, r.ID) // the request has the whole line anyway
 		h.press(line + "\r")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ import (
 const (
 	infoFields = 6
 	listFields = infoFields + 1
-	readFields = infoFields + 7
+	readFields = infoFields + 8
 )
 
 // A scriptTransport reaches iTerm2 through AppleScript.
@@ -35,6 +36,7 @@ func (t *scriptTransport) list(ctx context.Context) ([]terminal.Info, error) {
 	for i, row := range rows {
 		infos[i] = parseInfo(row)
 		infos[i].Focused = row[infoFields] == row[0]
+		infos[i].MayBroadcast = slices.ContainsFunc(rows, func(other []string) bool { return other[1] == row[1] && other[0] != row[0] })
 	}
 	return infos, err
 }
@@ -43,7 +45,7 @@ func parseInfo(row []string) terminal.Info {
 	info := newInfo(row[0], row[5], row[4])
 	info.Window, info.WindowIndex = row[1], number(row[2])
 	info.Tab, info.TabIndex = row[1]+"."+row[3], number(row[3])
-	info.Costly, info.MayBroadcast = true, true
+	info.Costly = true
 	return info
 }
 
@@ -78,6 +80,7 @@ func (t *scriptTransport) parseText(row []string) terminal.Text {
 	info := parseInfo(row)
 	columns, height, dump := number(row[6]), number(row[7]), row[12]
 	alternate, shown, wasRead := row[8] == "1", row[10] == "1", row[11] == "1"
+	info.MayBroadcast = row[13] != "1"
 	if info.MirrorsPID = number(row[9]); !shown {
 		info.Lag = hiddenLag
 	}

@@ -21,10 +21,13 @@ func (b *Backend) Detail(ctx context.Context) string {
 	return "by iTerm2's API, protocol " + t.conn.Protocol
 }
 
-// ByAppleScript returns a backend for the same sessions that never uses the API.
-func (b *Backend) ByAppleScript() *Backend {
+// Plain returns a backend for the same sessions, which opens tabs that do not run the wrapper. Unless byAPI is set, it avoids the API.
+func (b *Backend) Plain(byAPI bool) *Backend {
+	if byAPI {
+		return &Backend{scripts: b.scripts, link: b.link}
+	}
 	options := b.link.options
-	options.UseAPI = func() bool { return false }
+	options.UseAPI, options.Wrappers = func() bool { return false }, nil
 	return New(options)
 }
 

@@ -35,7 +35,7 @@ func replying(fields ...string) Runner {
 
 func TestRead(t *testing.T) {
 	b := byScript(replying("AB-12", "77", "2", "3", "/dev/ttys001", "odd\x1f\nname", "10", "4", "0", "", "1", "1",
-		"old \n0123456789wrapped \n$  \n \n"))
+		"old \n0123456789wrapped \n$  \n \n", "1"))
 	text, err := b.Read(t.Context(), "iterm-ab-12", terminal.Span{})
 	info := text.Info
 	if err != nil || info.ID != "iterm-ab-12" || info.Name != "odd\x1f\nname" || info.WindowIndex != 2 || info.TabIndex != 3 ||
@@ -204,7 +204,7 @@ func TestTextThatIsTooLongIsLeftAloneForAWhile(t *testing.T) {
 			if asked = append(asked, p.Args[3]); p.Args[3] == "text" {
 				return "", errTooLong
 			}
-			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "")(ctx, p)
+			return replying("A", "7", "1", "1", "/dev/ttys001", "name", "80", "24", "", "", "1", "0", "", "1")(ctx, p)
 		}}
 		for range 3 { // each time in a new process
 			text, err := New(options).Read(t.Context(), "iterm-a", terminal.Span{})
@@ -241,8 +241,8 @@ func TestScriptsCompile(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||1|1|text \n|\n")
-	f.Add("A|7|1|1|||-5|99999999999|1|x|0|1|\xff|")
+	f.Add("A|7|1|1|/dev/ttys001|name|80|24|0||1|1|text \n|2|\n")
+	f.Add("A|7|1|1|||-5|99999999999|1|x|0|1|\xff||")
 	f.Fuzz(func(t *testing.T, reply string) {
 		texts, _ := byScript(func(_ context.Context, p Program) (string, error) {
 			return strings.ReplaceAll(reply, "|", p.Args[0]), nil

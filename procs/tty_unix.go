@@ -59,14 +59,20 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 
 // RestoreModes implements [System].
 func (Native) RestoreModes(device uint64) error {
+	return changeModes(device, func(t *unix.Termios) {
+		t.Lflag |= unix.ICANON | unix.ECHO | unix.ISIG | unix.IEXTEN
+		t.Iflag |= unix.ICRNL
+		t.Oflag |= unix.OPOST | unix.ONLCR
+	})
+}
+
+func changeModes(device uint64, change func(*unix.Termios)) error {
 	return withTTY(device, unix.O_RDONLY, func(fd int) error {
 		t, err := unix.IoctlGetTermios(fd, getTermios)
 		if err != nil {
 			return err
 		}
-		t.Lflag |= unix.ICANON | unix.ECHO | unix.ISIG | unix.IEXTEN
-		t.Iflag |= unix.ICRNL
-		t.Oflag |= unix.OPOST | unix.ONLCR
+		change(t)
 		return unix.IoctlSetTermios(fd, setTermios, t)
 	})
 }
@@ -93,11 +99,9 @@ func (Native) FlushInput(device uint64) (found bool) {
 	const refillTime, limit = 2 * time.Millisecond, 500 * time.Millisecond
 	_ = withTTY(device, unix.O_RDONLY, func(fd int) error { // at worst, Ctrl-C waits its turn
 		_, err := poll.Until(context.Background(), limit, poll.Every(refillTime), func() bool {
-			if pending, err := unix.IoctlGetInt(fd, countInput); pending == 0 || err != nil {
-				return true
-			}
-			found = true
-			return flushInput(fd) != nil
+			pending, _ := unix.IoctlGetInt(fd, countInput) // zero if it cannot be counted, and for a line that has not been ended
+			found = found || pending > 0
+			return flushInput(fd) != nil || pending == 0
 		})
 		return err
 	})

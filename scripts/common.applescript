@@ -28,7 +28,7 @@ on sizeOf(theValue)
 	return 0
 end sizeOf
 
--- Returns {window id, window position, tab position, session id, sessions in the tab},
+-- Returns {window id, window position, tab position, session id, sessions in the tab, sessions in the window},
 -- or {} if there is no such session. The address made of these holds the session's
 -- id, so a tab that moves meanwhile gives an error and never another session.
 on findSession(theLayout, theWanted)
@@ -39,13 +39,21 @@ on findSession(theLayout, theWanted)
 			set thePanes to item theT of theTabs
 			repeat with theS from 1 to my sizeOf(thePanes)
 				if (item theS of thePanes) is theWanted then
-					return {item theW of (item 1 of theLayout), theW, theT, item theS of thePanes, my sizeOf(thePanes)}
+					return {item theW of (item 1 of theLayout), theW, theT, item theS of thePanes, my sizeOf(thePanes), my sessionsIn(theTabs)}
 				end if
 			end repeat
 		end repeat
 	end repeat
 	return {}
 end findSession
+
+on sessionsIn(theTabs)
+	set theTotal to 0
+	repeat with theT from 1 to my sizeOf(theTabs)
+		set theTotal to theTotal + (my sizeOf(item theT of theTabs))
+	end repeat
+	return theTotal
+end sessionsIn
 
 on requireSession(theWanted, theSeconds)
 	set thePlace to my findSession(my fetchLayout(theSeconds), theWanted)

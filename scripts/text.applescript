@@ -2,7 +2,8 @@
 -- Appended to the scripts that read.
 
 -- Returns the first six fields of list, then columns, rows, alternate screen (1 or 0), the process of the tmux
--- pane if the session is one, whether its tab is selected (1 or 0), whether its text was read (1 or 0), that text.
+-- pane if the session is one, whether its tab is selected (1 or 0), whether its text was read (1 or 0), that text,
+-- and the number of sessions in its window.
 on readSession(thePlace, theWantsText, theSeconds)
 	set theWindowId to item 1 of thePlace
 	set theT to item 3 of thePlace
@@ -43,5 +44,5 @@ on readSession(thePlace, theWantsText, theSeconds)
 	end try
 	if theWasRead is "1" then set theAlternate to my sessionVariable(thePlace, "showingAlternateScreen", theSeconds)
 	set theListed to {theId, theWindowId as text, (item 2 of thePlace) as text, theT as text, my textOf(theDevice), my textOf(theName)}
-	return theListed & {theWidth as text, theHeight as text, theAlternate, thePid, theIsShown, theWasRead, my textOf(theDump)}
+	return theListed & {theWidth as text, theHeight as text, theAlternate, thePid, theIsShown, theWasRead, my textOf(theDump), (item 6 of thePlace) as text}
 end readSession

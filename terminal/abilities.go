@@ -67,6 +67,13 @@ type Echoer interface {
 	SendAndRead(ctx context.Context, id string, in Input) (text Text, read bool, err error)
 }
 
+// A Broadcaster has terminals that are [Info.MayBroadcast]. Only iTerm2 is one: AppleScript cannot turn its Broadcast Input off.
+type Broadcaster interface {
+	// CheckNotBroadcast fails with [ErrBroadcast] unless what is typed into a terminal would reach no other.
+	// It may type a key and erase it again, so the caller must have the right to type there.
+	CheckNotBroadcast(ctx context.Context, id string) error
+}
+
 // A Recorder gives only dumps of its terminals, but can tap the bytes of one command; see [Input.Record].
 // Only tmux is one, through pipe-pane.
 type Recorder interface {

@@ -53,6 +53,8 @@ var (
 	ErrNotInstalled = errors.New("not installed")
 	ErrNotRunning   = errors.New("not running")
 	ErrUnsent       = errors.New("none of the input was sent")
+	// ErrBroadcast is the refusal of a [Broadcaster].
+	ErrBroadcast = errors.New("would reach other terminals too")
 	// ErrLeftRunning is for a process of another release that holds terminals. Its backend works all the same.
 	ErrLeftRunning = errors.New("has been left running, but cannot be used")
 )
@@ -163,7 +165,7 @@ type Info struct {
 	Lag time.Duration
 	// Recordable is set if a [Recorder] could record a command here now.
 	Recordable bool
-	// MayBroadcast is set if what is typed here may also reach other terminals.
+	// MayBroadcast is set if what is typed here may also reach other terminals. Its backend is then a [Broadcaster].
 	MayBroadcast bool
 }
 

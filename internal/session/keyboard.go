@@ -7,6 +7,7 @@ import (
 
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
+	"termpilot/internal/shell/journal"
 	"termpilot/terminal"
 )
 
@@ -21,6 +22,9 @@ type Keyboard struct {
 	LineBeforeProbe string
 
 	release func()
+	// hasCheckedBroadcast is set once the backend has been asked whether keys reach other terminals, and broadcastErr is its answer.
+	hasCheckedBroadcast bool
+	broadcastErr        error
 }
 
 // Lock waits for the terminal's keyboard. What was read before may be out of date by then.
@@ -68,6 +72,15 @@ func (k *Keyboard) CheckTakesInput() error {
 	return nil
 }
 
+// CheckNotBroadcast fails if keys would reach other terminals too. Only its first call asks the backend, which may take a second.
+func (k *Keyboard) CheckNotBroadcast(ctx context.Context) error {
+	s := k.Session
+	if b, ok := s.Backend.(terminal.Broadcaster); ok && s.Info().MayBroadcast && !k.hasCheckedBroadcast {
+		k.hasCheckedBroadcast, k.broadcastErr = true, b.CheckNotBroadcast(ctx, s.ID)
+	}
+	return k.broadcastErr
+}
+
 // A Delivery says how much of some input reached a terminal.
 type Delivery int
 
@@ -83,6 +96,12 @@ const (
 func (k *Keyboard) Write(ctx context.Context, pause time.Duration, inputs ...terminal.Input) (Delivery, error) {
 	if err := ctx.Err(); err != nil {
 		return NotTyped, err
+	}
+	// The key that calls the hook does nothing in another terminal, and a command must stay quick.
+	if isHooksKey := len(inputs) == 1 && k.Pending+inputs[0].Data == journal.Key; !isHooksKey {
+		if err := k.CheckNotBroadcast(ctx); err != nil {
+			return NotTyped, err
+		}
 	}
 	for i, input := range inputs {
 		if i > 0 {
@@ -129,6 +148,9 @@ func (k *Keyboard) PressAndRead(ctx context.Context, keys string) (Delivery, err
 	echoer, ok := s.Backend.(terminal.Echoer)
 	if !ok || !s.Abilities().Costly || k.Pending != "" || ctx.Err() != nil {
 		return k.Press(ctx, keys)
+	}
+	if err := k.CheckNotBroadcast(ctx); err != nil {
+		return NotTyped, err
 	}
 	ctx = context.WithoutCancel(ctx)
 	text, read, err := echoer.SendAndRead(ctx, s.ID, terminal.Input{Data: keys})

@@ -19,9 +19,8 @@ func (s Shell) Loaded(command string, how Isolation) string {
 var usesStatus = regexp.MustCompile(`\$\{?\?|\b(exit|logout)[ \t]*($|[;&|)\n])`)
 
 // Claiming returns the line to type for the request with an id. If the command is too long for that, the line
-// shows only its start, and the request must carry stored. If other terminals may get the line too, it holds
-// none of the command, and has the hook show that.
-func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast bool) (line, stored string) {
+// shows only its start, and the request must carry stored.
+func (s Shell) Claiming(command string, how Isolation, id string) (line, stored string) {
 	const shownLength = 50
 	s.hooked = true
 	command = s.isolateInHook(command, how)
@@ -38,10 +37,6 @@ func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast b
 	if s.Dialect == POSIX {
 		before = `\` + before
 	}
-	runStored := then + before + `"$__pilot_command"` + after + "; fi"
-	if mayBroadcast {
-		return open + " show" + runStored, command
-	}
 	body := command
 	if len(command) <= lineRoom && !s.nests(command) {
 		body = before + s.word(command) + after
@@ -50,13 +45,7 @@ func (s Shell) Claiming(command string, how Isolation, id string, mayBroadcast b
 		return line, ""
 	}
 	shown := s.word(fmt.Sprintf("%.*s...", shownLength, command))
-	return open + " " + shown + runStored, command
-}
-
-// ShownByHook returns what the hook prints of a stored command that the typed line does not show.
-func ShownByHook(stored string) string {
-	const most = 500 // bytes, as in the printf format in hooks/common.sh
-	return strings.ToValidUTF8(stored[:min(len(stored), most)], "")
+	return open + " " + shown + then + before + `"$__pilot_command"` + after + "; fi", command
 }
 
 // Claim returns the part of a typed line that claims the request with an id.

@@ -24,7 +24,7 @@ func (s Shell) source(path string) string {
 
 // SetupScript returns a script that loads the hook and then, if dir is set, changes to it.
 // It appends its progress to the file at answer, for [ParseSetupAnswer]. Where the shell allows, it leaves $? as it found it.
-// It does nothing in any shell but that with the process id pid, since iTerm2 may have broadcast its line.
+// It does nothing in any shell but that with the process id pid, since another may have taken the foreground.
 func (d Dialect) SetupScript(h Hook, pid int, dir, answer string) string {
 	h.Typed = SetupLabel
 	return d.language().setupScript(h, pid, dir, answer)

@@ -25,7 +25,7 @@ func FuzzTypedLines(f *testing.F) {
 			{Dialect: Zsh, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true, UTF8: true}, {Dialect: Fish, Editing: true},
 			{Dialect: POSIX},
 		} {
-			claiming, _ := s.Claiming(command, NotIsolated, NewNonce(), false)
+			claiming, _ := s.Claiming(command, NotIsolated, NewNonce())
 			if !s.canType(claiming) {
 				t.Fatalf("%+v would be typed %q", s, claiming)
 			}
@@ -96,13 +96,6 @@ func TestLoaded(t *testing.T) {
 	}
 }
 
-func TestLineThatMayBeBroadcastHoldsNoneOfTheCommand(t *testing.T) {
-	line, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming("make deploy", NotIsolated, "id", true)
-	if strings.Contains(line, "deploy") || stored != "make deploy" {
-		t.Errorf("got the line %q, and %q for the request", line, stored)
-	}
-}
-
 func TestClaiming(t *testing.T) {
 	long := "echo " + strings.Repeat("x", 2000)
 	for command, want := range map[string]string{
@@ -115,7 +108,7 @@ func TestClaiming(t *testing.T) {
 		"make |& cat": "if termpilot_claim id; then builtin . /dev/fd/9 9<<<'make |& cat'; fi",
 		long:          "if termpilot_claim id '" + long[:50] + `...'; then builtin . /dev/fd/9 9<<<"$__pilot_command"; fi`,
 	} {
-		got, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming(command, NotIsolated, "id", false)
+		got, stored := Shell{Dialect: Bash, Editing: true, BashVersion: 3}.Claiming(command, NotIsolated, "id")
 		if got != want || (stored == command) != (command == long) {
 			t.Errorf("%.60q is typed as %q, with %.60q stored", command, got, stored)
 		}

@@ -45,7 +45,7 @@ var ErrOwnCommand = errors.New("it starts a command of its own")
 // For returns the command that runs a profile's shell in the wrapper. That is the profile's own, if it starts the wrapper already.
 func (w Wrapper) For(p Profile) (command string, err error) {
 	starts, own := *cmp.Or(p.Starts, new("No")), strings.TrimSpace(*cmp.Or(p.Command, new("")))
-	words := strings.Fields(own)
+	words, isDirect := strings.Fields(own), !slices.Contains([]string{"true", "1"}, fmt.Sprint(p.ViaLoginShell))
 	switch {
 	case starts == "No", own == "" && starts != "Browser": // iTerm2 too then starts the login shell
 		return w.command(nil, nil)
@@ -53,7 +53,7 @@ func (w Wrapper) For(p Profile) (command string, err error) {
 		return own, nil
 	case starts == "Custom Shell" && isProgram(words[0]): // iTerm2 takes no arguments here
 		return w.command([]string{"SHELL=" + words[0]}, nil)
-	case starts == "Yes" && plainShell.MatchString(own) && shell.At(words[0]) != "" && isProgram(words[0]):
+	case starts == "Yes" && isDirect && plainShell.MatchString(own) && shell.At(words[0]) != "" && isProgram(words[0]):
 		return w.command(nil, words)
 	}
 	return "", ErrOwnCommand

@@ -1,10 +1,13 @@
 package profile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"mvdan.cc/sh/v3/shell"
 
 	"termpilot/internal/state/home"
 )
@@ -33,6 +36,20 @@ func (ps Profiles) Own() (p Profile, isThere bool) {
 // OwnIsDefault reports whether the person has made termpilot's profile their default one.
 func (ps Profiles) OwnIsDefault() bool { return ps.defaultGUID == guid }
 
+// CheckOwn fails if termpilot's profile would not start a termpilot, or if the profile that it looks like has been deleted.
+func (ps Profiles) CheckOwn(own Profile) error {
+	words, _ := shell.Fields(*cmp.Or(own.Command, new("")), nil) // the quotes in it mean the same to a shell as to iTerm2
+	switch i := slices.Index(words, "--tab") - 2; {
+	case i < 0:
+		return errors.New("its command does not start `termpilot shell --tab`")
+	case !isProgram(words[i]):
+		return fmt.Errorf("it starts %s, which is not there, so its tabs get a plain shell", words[i])
+	case own.ParentGUID != "" && !slices.ContainsFunc(ps.all, func(p Profile) bool { return p.GUID == own.ParentGUID }):
+		return errors.New("the profile that it looks like has been deleted")
+	}
+	return nil
+}
+
 // Dynamic returns the file of a profile that looks like the person's default one, and runs the same shell in the wrapper.
 // basedOn is the name of that one. If the default is termpilot's own by now, it goes on with the one that it had.
 func (ps Profiles) Dynamic(w Wrapper) (file []byte, basedOn string, err error) {
@@ -57,7 +74,7 @@ func (ps Profiles) Dynamic(w Wrapper) (file []byte, basedOn string, err error) {
 		BoundHosts []string `json:"Bound Hosts"`
 	}
 	p := own{BoundHosts: []string{}, Profile: Profile{
-		Name: Name, GUID: guid, ParentGUID: parent.GUID, Starts: new("Yes"), Command: &command,
+		Name: Name, GUID: guid, ParentGUID: parent.GUID, Starts: new("Yes"), Command: &command, ViaLoginShell: false,
 		JobsToIgnore: append(slices.Clone(jobs), "termpilot"), // or iTerm2 would take every tab for a busy one
 	}}
 	file, err = json.MarshalIndent(map[string][]own{"Profiles": {p}}, "", "  ")

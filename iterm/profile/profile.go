@@ -40,6 +40,8 @@ type Profile struct {
 	// Starts says what a tab starts: "No" for the login shell, "Yes" for Command, "Custom Shell", "SSH" or "Browser".
 	Starts  *string `plist:"Custom Command" json:"Custom Command,omitempty"`
 	Command *string `plist:"Command" json:"Command,omitempty"`
+	// ViaLoginShell has the login shell run Command, after its rc files. iTerm2 saves such a flag as a boolean or as a number.
+	ViaLoginShell any `plist:"Run Command In Login Shell" json:"Run Command In Login Shell,omitempty"`
 	// JobsToIgnore are the programs that iTerm2 closes a tab on without asking.
 	JobsToIgnore []string `plist:"Jobs to Ignore" json:"Jobs to Ignore,omitempty"`
 
@@ -117,6 +119,9 @@ func (ps Profiles) find(guid, name string, parentsLeft int) (Profile, bool) {
 	}
 	parent, found := ps.find(p.ParentGUID, p.ParentName, parentsLeft-1)
 	p.Starts, p.Command = cmp.Or(p.Starts, parent.Starts), cmp.Or(p.Command, parent.Command)
+	if p.ViaLoginShell == nil {
+		p.ViaLoginShell = parent.ViaLoginShell
+	}
 	if p.JobsToIgnore == nil {
 		p.JobsToIgnore = parent.JobsToIgnore
 	}

@@ -76,6 +76,7 @@ func Examine(ctx context.Context, core *control.Controller, version string, tell
 	}) {
 		for _, b := range core.Options().Backends {
 			e.backend(ctx, b, settings.Access)
+			e.setUp(b)
 		}
 	}
 	for _, c := range clients.All {

@@ -85,3 +85,6 @@ func (*exam) moreOfBackend(context.Context, terminal.Backend) {}
 
 // consent is "", since Windows asks the person nothing.
 func consent(clients.Client) string { return "" }
+
+// setUp checks what the person has installed for a backend. Here there is no such thing.
+func (*exam) setUp(terminal.Backend) {}

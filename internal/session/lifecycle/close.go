@@ -74,7 +74,10 @@ func BusyReason(ctx context.Context, k *session.Keyboard) string {
 	var reasons []string
 	jobs, jobsKnown := s.BackgroundJobs()
 	if s.State() == terminal.Idle && s.ReadScreen(ctx) == nil && k.CheckTakesInput() == nil {
-		if run.HoldsPersonsLine(ctx, k) { // so the shell cannot be asked for its jobs
+		switch holds, err := run.HoldsPersonsLine(ctx, k); {
+		case err != nil:
+			return "may have a half-typed line, which cannot be checked while Broadcast Input may be on"
+		case holds: // so the shell cannot be asked for its jobs
 			return "has a line that the person has half typed"
 		}
 		jobs = keepListedJobs(ctx, k, jobs)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"termpilot/internal/detect"
@@ -36,14 +37,17 @@ func errSearch(id problem.ID) *problem.Error {
 	return session.Busy("the person is searching the history in %s", id).Then(askPersonToFinish, problem.UseAnother)
 }
 
-// HoldsPersonsLine reports whether the person has begun a line at the shell's prompt.
-func HoldsPersonsLine(ctx context.Context, k *session.Keyboard) bool {
+// HoldsPersonsLine reports whether the person has begun a line at the shell's prompt. It fails if it may not type to find out.
+func HoldsPersonsLine(ctx context.Context, k *session.Keyboard) (bool, error) {
 	s := k.Session
 	if s.Text().Typing == terminal.NoKeys && !continuesCommand(s) {
-		return false
+		return false, nil
 	}
-	refusal, _ := checkLine(ctx, k, true) // a shell that cannot be reached shows no such line
-	return refusal != nil
+	refusal, err := checkLine(ctx, k, true)
+	if errors.Is(err, terminal.ErrBroadcast) {
+		return false, err
+	}
+	return refusal != nil, nil // a shell that cannot be reached shows no such line
 }
 
 // continuesCommand reports whether the last line is a shell's prompt for the rest of a command.

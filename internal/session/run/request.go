@@ -19,10 +19,9 @@ type request struct {
 	journal.Request
 	// written, if set, is called once the file is there. If it fails, the request is withdrawn.
 	written func() error
-	// typed, if set, is a line that takes the place of the key, for a shell that cannot bind one. See [guardOthers].
-	typed        string
-	shell        shell.Shell
-	guardsOthers bool
+	// typed, if set, is a line that takes the place of the key, for a shell that cannot bind one.
+	typed string
+	shell shell.Shell
 	// record is the [terminal.Input.Record] to go with the key or the line.
 	record string
 }
@@ -76,9 +75,6 @@ func (r request) ask(ctx context.Context, k *session.Keyboard) (reply, error) {
 func (r request) signal(ctx context.Context, k *session.Keyboard) (delivery session.Delivery, err error) {
 	s := k.Session
 	commandBefore, shellBefore := s.Journal.Log().Latest(), s.Hook()
-	if r.guardsOthers {
-		guardOthers(k)
-	}
 	if r.typed == "" {
 		delivery, err = k.Write(ctx, 0, terminal.Input{Data: journal.Key, Record: r.record})
 	} else {

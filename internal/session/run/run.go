@@ -5,6 +5,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -57,7 +58,7 @@ type Entered struct {
 // last of all before the command is typed, and types nothing if that fails.
 func (c Command) Enter(ctx context.Context, k *session.Keyboard, beforeTyping func() error) (Entered, error) {
 	s := k.Session
-	sh, err := awaitShell(ctx, s, c.AssumeShell)
+	sh, err := awaitShell(ctx, k, c.AssumeShell)
 	if err != nil {
 		return Entered{}, err
 	}
@@ -98,13 +99,21 @@ func (c Command) Enter(ctx context.Context, k *session.Keyboard, beforeTyping fu
 }
 
 // awaitShell returns the shell that would read a command now, or refuses. It first waits for one that is between two prompts.
-func awaitShell(ctx context.Context, s *session.Session, assumeShell bool) (store.Shell, error) {
+func awaitShell(ctx context.Context, k *session.Keyboard, assumeShell bool) (store.Shell, error) {
+	s := k.Session
 	if pause, between := detect.BetweenPrompts(s.Observe()); between {
 		if err := catchUp(ctx, s, pause); err != nil {
 			return store.Shell{}, err
 		}
 	}
 	sh, err := foregroundShell(s, assumeShell)
+	// More than the hook's key will be typed. That needs a slow check, after which the prompt must be looked at anew.
+	if hook := s.Hook(); err == nil && s.Info().MayBroadcast && (!hook.Can.Key || !hook.IsCurrent) {
+		if err := cmp.Or(k.CheckNotBroadcast(ctx), s.Load(ctx)); err != nil {
+			return sh, err
+		}
+		sh, err = foregroundShell(s, assumeShell)
+	}
 	if err != nil || !s.Observe().EndIsUndelivered() {
 		return sh, err
 	}

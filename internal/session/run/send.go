@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -73,6 +74,11 @@ func (in Input) check(ctx context.Context, k *session.Keyboard) error {
 		const why = "the program in %s reads whole lines, and the tty would cut one of over %d bytes"
 		return problem.New(problem.Invalid, why, problem.ID(s.ID), shell.MaxLine).
 			Then(problem.Say("break the line"), problem.Say("write it to a file"))
+	}
+	if s.Info().MayBroadcast { // that check is slow, so it goes before those that the person's next key would make untrue
+		if err := cmp.Or(k.CheckNotBroadcast(ctx), s.Reload()); err != nil {
+			return err
+		}
 	}
 	if in.Force || onlyClears(all) {
 		return nil

@@ -71,7 +71,6 @@ func setUpShell(ctx context.Context, k *session.Keyboard, sh store.Shell, spec t
 		k.Pending += cut
 		defer func() { k.Pending += paste }()
 	}
-	guardOthers(k)
 	// One write will do even for fish, which has no suggestion to make for this line.
 	delivery, pressErr := k.Press(ctx, strings.Join(sh.Submit(line), ""))
 	if delivery == session.NotTyped {

@@ -57,11 +57,3 @@ func enter(ctx context.Context, k *session.Keyboard, sh shell.Shell, line, recor
 	inputs[0].Record = record
 	return k.Write(ctx, pastePause, inputs...)
 }
-
-// guardOthers is for a line that is about to be entered at an empty prompt. If other terminals may get
-// it too, it has their own lines cut first, as by Ctrl-U, so that its Enter does not run those.
-func guardOthers(k *session.Keyboard) {
-	if k.Session.Info().MayBroadcast {
-		k.Pending += shell.KillLine
-	}
-}

@@ -106,11 +106,8 @@ func (t hookTracker) requestFor(run *store.Run, e entry) (r request, shown strin
 		r.Line = sh.Loaded(e.text, e.isolation)
 		return r, r.Line
 	}
-	mayBroadcast := s.Info().MayBroadcast
-	r.typed, r.Line = sh.Claiming(e.text, e.isolation, run.Nonce, mayBroadcast)
-	if r.shell, r.guardsOthers = sh.Shell, true; mayBroadcast {
-		return r, r.typed + "\n" + shell.ShownByHook(r.Line)
-	}
+	r.shell = sh.Shell
+	r.typed, r.Line = sh.Claiming(e.text, e.isolation, run.Nonce)
 	return r, r.typed
 }
 

@@ -2,6 +2,7 @@ package stop
 
 import (
 	"context"
+	"errors"
 	"syscall"
 
 	"termpilot/internal/detect"
@@ -69,7 +70,10 @@ func (st *stopper) restoreTerminal(ctx context.Context, before procs.Status) err
 	if isReset := system.Print(tty, terminal.ResetModes) == nil; !isReset { // as on Windows
 		return nil
 	}
-	if _, err := st.keyboard.Press(ctx, shell.KillLine+keys.Enter); err != nil || prompt == "" {
+	switch _, err := st.keyboard.Press(ctx, shell.KillLine+keys.Enter); {
+	case errors.Is(err, terminal.ErrBroadcast): // the job has gone all the same, and the person's next Enter brings the prompt
+		return nil
+	case err != nil || prompt == "":
 		return err
 	}
 	return settle.PromptAfter(ctx, s, prompt)

@@ -16,7 +16,6 @@ import (
 	"termpilot/internal/session"
 	"termpilot/internal/session/settle"
 	"termpilot/internal/shell/journal"
-	"termpilot/internal/shell/keys"
 	"termpilot/internal/state/store"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -115,11 +114,15 @@ func Job(ctx context.Context, k *session.Keyboard, plan Plan) (Result, error) {
 		return Result{}, session.Busy(why, problem.ID(s.ID), s.Job()).Then(problem.Say("read what you need, and then %s", problem.Force))
 	}
 
+	first, err := firstStep(ctx, k, plan)
+	if err != nil {
+		return Result{}, err
+	}
 	st := stopper{keyboard: k, session: s, plan: plan, waiter: detect.StopWaiter{AcceptsOwnPrompt: plan.UpTo == CtrlC}}
 	defer st.finishAbandoning()
 	status, job := s.Procs.Status, s.Procs.Foreground
 	st.survivors() // to note the job's process group
-	if plan.From == CtrlC {
+	if first == CtrlC {
 		if err := st.pressCtrlC(ctx); err != nil {
 			return Result{}, err
 		}
@@ -168,7 +171,7 @@ func (st *stopper) pressCtrlC(ctx context.Context) error {
 	call, tty := st.session.Call, st.session.Procs.Job.TTY
 	blocked := tty != 0 && call.System.FlushInput(tty)
 	for presses := 1; ; presses++ {
-		delivery, err := st.keyboard.Press(ctx, keys.CtrlC)
+		delivery, err := st.interrupt(ctx)
 		call.Typed.Input = max(call.Typed.Input, delivery)
 		if err != nil || !blocked {
 			return err

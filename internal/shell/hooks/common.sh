@@ -120,9 +120,9 @@ __pilot_is_noise() {
 
 # Where the line editor cannot be asked, termpilot types "if termpilot_claim ID; then COMMAND; fi".
 # That fails if the request has been withdrawn, and is a syntax error if it has joined the person's text.
-# A command that is too long to type is left in __pilot_command. If "show" follows the id, the hook prints it.
+# A command that is too long to type is left in __pilot_command.
 termpilot_claim() {
-	{ __pilot_unexported __pilot_claim_line "$?" "$1" "${2-}"; } 2>/dev/null
+	{ __pilot_unexported __pilot_claim_line "$?" "$1"; } 2>/dev/null
 }
 
 __pilot_claim_line() {
@@ -137,7 +137,6 @@ __pilot_claim_line() {
 	esac || builtin return 1
 	__pilot_command=${__pilot_line:+$(builtin printf %b "$__pilot_line")}
 	case $__pilot_action in keep) __pilot_keep_line "${__pilot_text#* }" ;; esac
-	case $3 in show) __pilot_mark '%.500s\n' "$__pilot_command" ;; esac
 	__pilot_mark "$__pilot_start" "$__pilot_id"
 	builtin return 0
 }

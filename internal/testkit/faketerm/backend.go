@@ -60,7 +60,7 @@ func (m *Machine) Open(backend string, spec terminal.Spec) *Terminal {
 	case "tmux":
 		t.info.Recordable = true
 	case "iterm":
-		t.info.Costly, t.info.MayBroadcast = true, true
+		t.info.Costly = true
 	}
 	m.terminals = append(m.terminals, t)
 	m.running.Go(func() {
