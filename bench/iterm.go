@@ -5,10 +5,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"termpilot/internal/control"
 	"termpilot/internal/testkit/rig"
 	backend "termpilot/iterm"
+	"termpilot/procs"
 )
 
 const countsHeader = "| Transport | Scrollback | Work | Processes | Events | Requests | kB |\n|---|---|---|---|---|---|---|\n"
@@ -20,7 +22,7 @@ type transport struct {
 	byAPI bool
 }
 
-// iterm counts what calls cost in the simulator, where their times would mean nothing.
+// iterm counts what calls cost in the simulator, where their times would mean nothing, and times a tab that runs the wrapper.
 func iterm(d *desk) {
 	if os.Getenv("TERMPILOT_OSASCRIPT") == "" || rig.Simulator(d.bench) == "" {
 		fmt.Fprintln(os.Stderr, "bench: iTerm2 is left out, since TERMPILOT_OSASCRIPT does not name its simulator")
@@ -34,6 +36,7 @@ func iterm(d *desk) {
 			d.row(work, float64(long)/1000, 1.2*float64(short)/1000, "kB", "1.2 × those at 1,000")
 		}
 		t.withManySessions()
+		t.inWrappedTab()
 	}
 }
 
@@ -82,6 +85,28 @@ func (t transport) atScrollback(lines int) (bytes int) {
 	bytes += t.count(size, "`echo hi`", 3, func() { t.run(id, "echo hi", "hi") })
 	t.count(size, "A line a second, for 10 s", 3, func() { t.run(id, "for i in $(seq 10); do sleep 1; echo $i; done", "10") })
 	return bytes + t.count(size, "A read", 1, func() { rig.Do[control.Reading](t.client, "read_terminal", rig.Args{"terminal": id}) })
+}
+
+// inWrappedTab measures a tab that runs the wrapper. iTerm2 has no part in that but to draw, so here times do mean something.
+func (t transport) inWrappedTab() {
+	t.start(1000)
+	t.client.Close()
+	t.client = t.Serve()
+	tab, builtIn := t.open("iterm", ""), t.open("pty", "zsh")
+	var took []times
+	cost := t.SimCost(func() {
+		took = measure(200, func() { t.run(builtIn, "echo hi", "hi") }, func() { t.run(tab, "echo hi", "hi") })
+	})
+	work := "`echo hi` in an iTerm2 tab that was opened by " + t.name
+	t.against(work, took[1].median(), 1.5, took[0].median(), "on `pty`")
+	t.row("Processes and API requests for those", float64(cost.Calls+cost.Requests), 0, "", "")
+	if !t.byAPI {
+		return
+	}
+	shell, _ := procs.Native{}.Process(rig.Do[control.Listing](t.client, "list_terminals", rig.Args{"backend": "iterm"}).Terminals[1].PID)
+	t.run(tab, "seq 1 1000000", "1000000")
+	time.Sleep(5 * time.Second)
+	t.row("Its wrapper's own memory, when idle after `seq 1 1000000`", t.megabytes("RssAnon", shell.Parent), 8, "MB", "")
 }
 
 func (t transport) withManySessions() {

@@ -143,7 +143,7 @@ func TestExit(t *testing.T) {
 			return
 		}
 		equal(d.T, "exit code", exitCode(p), 3)
-		if d.backend == "shell" { // a wrapper ends a moment after its shell
+		if d.backend == "shell" || d.backend == "tab" { // a wrapper ends a moment after its shell
 			rig.Eventually(d.T, func() string { return rig.Unless(len(d.list()) == 0, "the wrapper is still listed") })
 			a.refuses("echo hi", "closed")
 			return

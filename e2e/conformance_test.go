@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,7 +15,6 @@ import (
 	"termpilot/internal/state/home"
 	"termpilot/internal/testkit/rig"
 	"termpilot/iterm"
-	"termpilot/iterm/itermtest"
 	"termpilot/procs"
 	"termpilot/terminal"
 	"termpilot/terminal/terminaltest"
@@ -58,27 +59,58 @@ func TestConformanceShell(t *testing.T) {
 	terminaltest.Run(t, startedByPerson{wrapper.NewBackend(home.At(d.State).Run()), d}, procs.Native{})
 }
 
-// itermOf returns a backend in this process for a sandbox's iTerm2.
-func itermOf(t *testing.T, s *rig.Sandbox) *iterm.Backend {
-	adopt(t, s)
-	return iterm.New(iterm.Options{Run: iterm.SystemRunner(), Dir: home.At(s.State).ITerm(), Socket: iterm.DefaultSocket()})
+// itermOf returns a backend in this process for a desk's iTerm2.
+func itermOf(d *desk) *iterm.Backend {
+	adopt(d.T, d.Sandbox)
+	files := home.At(d.State)
+	return iterm.New(iterm.Options{
+		Run: iterm.SystemRunner(), Dir: files.ITerm(), Socket: iterm.DefaultSocket(),
+		Wrappers: wrapper.NewTabsBackend(files.Run()), RunDir: files.Run(), Wrapper: d.tabWrapper,
+	})
+}
+
+// openedAs is the iterm backend, with a check that each tab that it opens runs the wrapper, or that none does.
+type openedAs struct {
+	*iterm.Backend
+	wrapped bool
+}
+
+func (b openedAs) Open(ctx context.Context, spec terminal.Spec) (terminal.Info, error) {
+	info, err := b.Backend.Open(ctx, spec)
+	if _, isWrapped := b.For(info.ID).(terminal.Stream); err == nil && isWrapped != b.wrapped {
+		return info, errors.Join(fmt.Errorf("the new tab runs the wrapper: %v", isWrapped), b.Close(ctx, info.ID))
+	}
+	return info, err
 }
 
 func TestConformanceITerm(t *testing.T) {
 	rig.Passes(t, rig.RealITerm)
-	s := rig.New(t)
-	s.UseITerm(rig.Need(t, "zsh"))
-	terminaltest.Run(t, itermOf(t, s), procs.Native{})
+	for _, c := range []struct {
+		name, kind string
+		byAPI      bool
+	}{
+		{"AppleScript", "iterm", false}, {"API", "iterm", true},
+		{"wrapped by AppleScript", simulatedTabs, false}, {"wrapped by API", simulatedTabs, true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			d := newDesk(t, c.kind, "zsh")
+			if c.byAPI {
+				d.TurnOnAPI()
+			}
+			b := itermOf(d)
+			terminaltest.Run(t, openedAs{b, c.kind == simulatedTabs}, procs.Native{})
+			equal(t, "the API was used", b.UsesAPI(), c.byAPI)
+			if c.byAPI && rig.Simulator(t) != "" {
+				equal(t, "processes", d.SimStats().Calls, 1)
+			}
+		})
+	}
 }
 
-func TestConformanceSimulatedAPI(t *testing.T) {
-	d := newDesk(t, simulatedAPI, "zsh")
-	terminaltest.Run(t, itermOf(t, d.Sandbox), procs.Native{})
-	equal(t, "processes", d.SimStats().Calls, 1)
-}
-
-func TestConformanceFakeAPI(t *testing.T) {
-	s := rig.New(t)
-	itermtest.Start(s, rig.Need(t, "bash"))
-	terminaltest.Run(t, itermOf(t, s), procs.Native{})
+func TestConformanceFakeITerm(t *testing.T) {
+	for _, kind := range []string{fakeAPI, fakeTabs} {
+		t.Run(kind, func(t *testing.T) {
+			terminaltest.Run(t, openedAs{itermOf(newDesk(t, kind, "bash")), kind == fakeTabs}, procs.Native{})
+		})
+	}
 }

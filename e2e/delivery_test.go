@@ -44,7 +44,7 @@ func TestAnyCommandArrivesWhole(t *testing.T) {
 func TestCommandOfEveryLengthNearTheMargin(t *testing.T) {
 	onEach(t, []string{"bash"}, func(d *desk) {
 		a := d.theirs()
-		columns := map[string]int{"pty": 200, "shell": 200, "tmux": 80, "iterm": 80}[d.backend]
+		columns := map[string]int{"pty": 200, "shell": 200, "tab": 80, "tmux": 80, "iterm": 80}[d.backend]
 		for n := columns - 9; n <= columns-5; n++ {
 			a.runs("echo "+strings.Repeat("z", n), strings.Repeat("z", n), 0)
 		}
@@ -76,7 +76,7 @@ func TestGeneratedBytesArrive(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, uint64(len(d.shell))))
 		a := d.theirs()
 		quote := shell.Dialect(d.shell).Quote
-		for i := range map[string]int{"pty": 40, "shell": 12, "tmux": 12, "iterm": 4}[d.backend] {
+		for i := range map[string]int{"pty": 40, "shell": 12, "tab": 12, "tmux": 12, "iterm": 4}[d.backend] {
 			text := generate(random, 4<<(i%8))
 			if i%3 == 0 {
 				text += "\x03\x1b[201~\x04\r\x7f"
@@ -115,7 +115,7 @@ func TestOpenInDirectory(t *testing.T) {
 		a.runs(`echo "$GIVEN" $PAGER`, "it's $x; cat", 0)
 
 		before := len(d.list())
-		contains(d.T, d.Refused("open_terminal", args{"backend": d.backend, "cwd": dir + "/missing"}), "does not exist")
+		contains(d.T, d.Refused("open_terminal", args{"backend": d.backendName(), "cwd": dir + "/missing"}), "does not exist")
 		equal(d.T, "terminals", len(d.list()), before)
 	})
 }

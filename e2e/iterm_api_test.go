@@ -143,7 +143,7 @@ func TestOldAPIIsTriedOnce(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, fakeAPI, "bash")
 	d.fake.SetProtocol("1.9")
-	d.fake.NewWindow()
+	d.fake.NewWindow("")
 	for range 2 { // the fake's AppleScript knows of no iTerm2
 		contains(t, rig.Do[control.Listing](d.Client, "list_terminals", args{}).Backends[0].Reason, "not running")
 	}
@@ -194,11 +194,11 @@ func TestNewerAPINeverMovesTheFocus(t *testing.T) {
 
 func TestDoctorNamesTheTransport(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, "iterm", "zsh")
+	d := newDesk(t, simulatedTabs, "zsh")
 	doctor := func() string { return d.Exec(d.Binary, "doctor", "--backends", "iterm") }
 	contains(t, doctor(), "by AppleScript", "Enable Python API")
 	d.Sim("api", "on")
-	contains(t, doctor(), "by iTerm2's API, protocol 1.11", "the API and AppleScript gave the same", "iterm (script)  ok    close")
+	contains(t, doctor(), "by iTerm2's API, protocol 1.11", "the API and AppleScript gave the same", "iterm (API)     ok    close", "iterm (script)  ok    close")
 	d.Configure("iterm_api = false")
 	contains(t, doctor(), "by AppleScript, since iterm_api is false")
 }

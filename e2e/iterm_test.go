@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -140,6 +139,16 @@ func TestTabThatLags(t *testing.T) {
 	})
 }
 
+func TestSessionThatIsNamedBeforeItHasATTY(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"iterm", simulatedTabs} {
+		d := newDesk(t, kind, "zsh")
+		d.TurnOnAPI()
+		d.Sim("fault", "late-tty")
+		d.open(args{"cwd": "/usr"}).runs("pwd", "/usr", 0)
+	}
+}
+
 func TestOpeningLeavesTheFocus(t *testing.T) {
 	onEachTransport(t, func(d *desk, byAPI bool) {
 		behind := d.theirs()
@@ -166,40 +175,6 @@ func TestOpeningLeavesTheFocus(t *testing.T) {
 		wanted := d.open(args{"placement": "split_right", "near": behind.id, "focus": true})
 		equal(d.T, "with focus", fmt.Sprint(d.SimFocus()), fmt.Sprint(wanted.pane, true))
 	})
-}
-
-func TestBroadcastInput(t *testing.T) {
-	t.Parallel()
-	for _, c := range [][2]string{{"iterm", "zsh"}, {"iterm", "dash"}, {simulatedAPI, "zsh"}} {
-		runCase(t, c[0], c[1], func(t *testing.T) {
-			d := newDesk(t, c[0], c[1])
-			a := d.theirs()
-			shell := &term{desk: d, id: iterm.ID(d.Sim("split"))}
-			shell.await(terminal.Idle)
-			d.Sim("type", "--session", iterm.SessionID(shell.id), "touch begun; ")
-			d.Sim("broadcast", a.pane, iterm.SessionID(shell.id))
-			a.runs("true", "", 0)
-			contains(t, rig.Do[control.Commands](d.Client, "list_commands", shell.with()).Note, "no hook")
-
-			recorder := d.Sim("split", "--command", "sh "+d.Write("record", "stty raw; touch keys; exec cat >keys"))
-			rig.Eventually(t, func() string {
-				_, err := os.Stat(d.Home + "/keys")
-				return rig.Unless(err == nil, "the recorder has not started")
-			})
-			d.Sim("broadcast", a.pane, recorder)
-			a.runs("echo private", "private", 0)
-			contains(t, a.read().Text, "echo private")
-			d.Sim("type", "--session", recorder, ".")
-			rig.Eventually(t, func() string {
-				return rig.Unless(strings.HasSuffix(d.Read("keys"), "."), "the last key has not arrived")
-			})
-			lacks(t, d.Read("keys"), "private")
-			lacks(t, d.Exec("ls"), "begun")
-			if want, ok := map[[2]string]string{{"iterm", "zsh"}: "\x1e.", {simulatedAPI, "zsh"}: "."}[c]; ok {
-				equal(t, "what the other session got", d.Read("keys"), want)
-			}
-		})
-	}
 }
 
 func TestScrollbackTooLongForAppleScript(t *testing.T) {

@@ -90,7 +90,7 @@ func TestEnvOutlastsTheRCFiles(t *testing.T) {
 		given := args{"PATH": d.Home + "/mine:" + os.Getenv("PATH"), "GIVEN": "ours", "FIXED": "ours"}
 		d.open(args{"env": given}).runs("env; echo $GIVEN", "mine\nours", 0)
 
-		if d.backend != "iterm" { // whose shells inherit nothing from termpilot
+		if d.backendName() != "iterm" { // whose shells inherit nothing from termpilot
 			d.Set("VIRTUAL_ENV", d.Home+"/venv")
 			d.Set("PATH", d.Home+"/venv/bin:"+os.Getenv("PATH"))
 			d.Client = d.Serve()

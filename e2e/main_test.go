@@ -48,6 +48,9 @@ var backends = []string{"pty", "tmux", "iterm"}
 const (
 	simulatedAPI = "iterm-api"
 	fakeAPI      = "iterm-fake"
+	// On these two, every iTerm2 tab runs the wrapper. The simulator is reached by AppleScript, and the fake by its API.
+	simulatedTabs = "tab-sim"
+	fakeTabs      = "tab-fake"
 )
 
 // findShell returns a shell's path. "old-bash" is the one that TERMPILOT_TEST_OLD_BASH names.
@@ -69,7 +72,7 @@ type desk struct {
 	*testing.T
 	*rig.Sandbox
 	*rig.Client
-	backend, shell string
+	backend, shell string            // the backend is "tab" for iTerm2 tabs that run the wrapper
 	fake           *itermtest.Server // or nil
 	columns        int               // of the person's tmux panes, if not 80
 }
@@ -86,9 +89,9 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 	switch kind {
 	case "tmux":
 		d.Tmux("new-session", "-d", "-s", "keep", "cat")
-	case fakeAPI:
+	case fakeAPI, fakeTabs:
 		d.fake = itermtest.Start(d.Sandbox, path)
-	case "iterm", simulatedAPI:
+	case "iterm", simulatedAPI, simulatedTabs:
 		if rig.Simulator(t) == "" && shell != "zsh" {
 			t.Skip("the real iTerm2 starts the user's own shell")
 		}
@@ -97,8 +100,11 @@ func newDesk(t *testing.T, kind, shell string, flags ...string) *desk {
 			d.Sim("start", "--no-window", "--undo-seconds", "1")
 		}
 		if kind == simulatedAPI {
-			d.Sim("api", "on")
+			d.TurnOnAPI()
 		}
+	}
+	if backend == "iterm" {
+		d.KeepTabsPlain()
 	}
 	d.Client = d.Serve(flags...)
 	return d
@@ -116,12 +122,12 @@ func runCase(t *testing.T, backend, shell string, test func(t *testing.T)) {
 // onEach runs test on each backend with each of shells.
 func onEach(t *testing.T, shells []string, test func(d *desk)) {
 	t.Parallel()
-	for _, kind := range append(slices.Clone(backends), simulatedAPI, fakeAPI, "shell") {
+	for _, kind := range append(slices.Clone(backends), simulatedAPI, fakeAPI, "shell", fakeTabs, simulatedTabs) {
 		for i, shell := range shells {
 			if shell == "old-bash" && strings.HasPrefix(kind, "iterm") {
 				continue // the simulator is slow, and tmux gives the same kind of text
 			}
-			if i > 0 && (kind == fakeAPI || kind == simulatedAPI || kind == "shell") {
+			if i > 0 && !slices.Contains(backends, kind) {
 				continue // nothing that is particular to the API depends on the shell, and a wrapper's PTY is a built-in one
 			}
 			runCase(t, kind, shell, func(t *testing.T) { test(newDesk(t, kind, shell)) })
@@ -159,8 +165,10 @@ func (d *desk) theirs() *term {
 		}
 	case d.backend == "shell":
 		t = d.wrapped().term
+	case d.backend == "tab" && (d.fake != nil || rig.Simulator(d.T) != ""):
+		return d.theirWrappedTab()
 	case d.fake != nil:
-		t.pane = d.fake.NewWindow()
+		t.pane = d.fake.NewWindow("")
 		t.id = iterm.ID(t.pane)
 	case d.backend == "iterm" && rig.Simulator(d.T) != "":
 		t.pane = d.Sim("new-window")
@@ -176,6 +184,9 @@ func (d *desk) theirs() *term {
 	return t
 }
 
+// backendName returns termpilot's name for the desk's backend.
+func (d *desk) backendName() string { return strings.Replace(d.backend, "tab", "iterm", 1) }
+
 func (d *desk) open(with args) *term {
 	d.Helper()
 	switch {
@@ -184,10 +195,10 @@ func (d *desk) open(with args) *term {
 	case d.backend == "shell":
 		d.Skip("termpilot opens no terminal on this backend")
 	case with["near"] == nil:
-		with["backend"] = d.backend
+		with["backend"] = d.backendName()
 	}
 	t := &term{desk: d, id: rig.Do[control.Terminal](d.Client, "open_terminal", with).ID}
-	if t.pane = iterm.SessionID(t.id); d.backend == "iterm" && d.fake == nil && rig.Simulator(d.T) == "" {
+	if t.pane = iterm.SessionID(t.id); d.backendName() == "iterm" && d.fake == nil && rig.Simulator(d.T) == "" {
 		d.Cleanup(func() { d.CLI("close", "--force", t.id) })
 	}
 	return t
@@ -267,7 +278,7 @@ func (t *term) press(keys string) {
 		t.Tmux("send-keys", "-t", t.pane, "-l", "--", keys)
 	case t.fake != nil:
 		t.fake.Type(t.pane, keys)
-	case t.backend == "iterm" && rig.Simulator(t.T) != "":
+	case t.backendName() == "iterm" && rig.Simulator(t.T) != "":
 		t.Sim("type", "--session", t.pane, "--", keys)
 	default:
 		rig.Must(t.T, t.direct().Send(t.Context(), t.id, terminal.Input{Data: keys}))
@@ -368,7 +379,7 @@ func (t *term) screen() string {
 		return t.Tmux("capture-pane", "-p", "-J", "-S-", "-t", t.pane)
 	case t.fake != nil:
 		return t.fake.Text(t.pane)
-	case t.backend == "iterm" && rig.Simulator(t.T) != "":
+	case t.backendName() == "iterm" && rig.Simulator(t.T) != "":
 		const script = `on run {wanted}
 tell application "iTerm2"
 	repeat with w from 1 to (count windows)

@@ -56,7 +56,7 @@ func TestLongOutput(t *testing.T) {
 	rig.Passes(t, rig.NoRace)
 	onEach(t, mainShells, func(d *desk) {
 		a := d.theirs()
-		last := map[string]int{"pty": 2_000_000, "shell": 200_000, "tmux": 50_000, "iterm": 50_000}[d.backend]
+		last := map[string]int{"pty": 2_000_000, "shell": 200_000, "tab": 200_000, "tmux": 50_000, "iterm": 50_000}[d.backend]
 		for range 2 { // the second time, the terminal looks much as it did
 			p := a.is(a.run(fmt.Sprintf("seq %d; echo BROKEN; false", last), args{"max_bytes": 4000}), control.Done)
 			head, tail, _ := strings.Cut(p.Output, "\n"+output.Gap(p.OmittedLines)+"\n")

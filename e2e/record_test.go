@@ -70,7 +70,7 @@ func TestWhatWentWrongInMyOtherTab(t *testing.T) {
 		equal(d.T, "what failed", fmt.Sprintln(len(failed), failed[0].Terminal, failed[0].Cwd, failed[0].Status), fmt.Sprintln(1, a.id, d.Home, control.Done))
 		r := a.read(args{"command": failed[0].ID})
 		equal(d.T, "its output and code", fmt.Sprintln(r.Text, *r.ExitCode, r.By, r.Missed), "one\ntwo 3 person false\n")
-		equal(d.T, "it says that it went by the echo", strings.Contains(r.Note, "echo"), d.backend != "pty" && d.backend != "shell" || d.bashVersion() < 404 && strings.HasSuffix(d.shell, "bash"))
+		equal(d.T, "it says that it went by the echo", strings.Contains(r.Note, "echo"), d.backend == "tmux" || d.backend == "iterm" || d.bashVersion() < 404 && strings.HasSuffix(d.shell, "bash"))
 		equal(d.T, "the last output", a.read(args{"command": "last"}).Text, "ours")
 
 		a.enters("echo again; false")

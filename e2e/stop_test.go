@@ -41,7 +41,7 @@ func TestStopEndsEveryLine(t *testing.T) {
 		}
 		a := d.theirs()
 		rests := []string{"\ntouch ~/after", "; touch ~/after", "\ntouch ~/after # " + strings.Repeat("long", 500)}
-		for _, rest := range rests[:map[string]int{"pty": 3, "shell": 1, "tmux": 1, "iterm": 1}[d.backend]] {
+		for _, rest := range rests[:map[string]int{"pty": 3, "shell": 1, "tab": 1, "tmux": 1, "iterm": 1}[d.backend]] {
 			a.is(a.run("sh -c 'echo begun; exec sleep 600'"+rest, args{"until": "^begun"}), control.Matched)
 			equal(d.T, "stopped", a.stop().Stopped, true)
 			a.wasInterrupted()

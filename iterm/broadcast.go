@@ -96,6 +96,10 @@ func newTrial(ctx context.Context, scripts *scriptTransport, id string) (*trial,
 // try types the trial key once. It fails if that shows on another screen, and otherwise notes which neighbours took a key.
 func (t *trial) try(ctx context.Context) error {
 	before, err := t.readScreens(ctx)
+	if t.lags(before, trialKey) { // it may still show the key of an earlier trial
+		time.Sleep(hiddenLag)
+		before, err = t.readScreens(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -182,9 +186,16 @@ func (t *trial) needsScreen(id string) bool {
 	return slices.ContainsFunc(t.neighbours, func(n *neighbour) bool { return n.ID == id && !n.takesKeys })
 }
 
+// lags reports whether any screen that is needed, and that shows some text, may be out of date.
+func (t *trial) lags(screens []terminal.Text, showing string) bool {
+	return slices.ContainsFunc(screens, func(text terminal.Text) bool {
+		return text.Info.Lag > 0 && t.needsScreen(text.Info.ID) && strings.Contains(strings.Join(text.Lines[text.ScreenTop:], ""), showing)
+	})
+}
+
 // showsKey reads the neighbours' screens again, and reports whether any has gained the trial key.
 func (t *trial) showsKey(ctx context.Context, before []terminal.Text) (bool, error) {
-	if slices.ContainsFunc(before, func(text terminal.Text) bool { return text.Info.Lag > 0 && t.needsScreen(text.Info.ID) }) {
+	if t.lags(before, "") {
 		time.Sleep(hiddenLag)
 	}
 	after, err := t.readScreens(ctx)
@@ -210,14 +221,16 @@ func gainsKey(before, after []string) bool {
 	})
 }
 
-var turnOnAPI = problem.Say("ask the person to turn on iTerm2's Settings > General > Magic > Enable Python API, which never broadcasts")
+const turnOnAPI = "turn on iTerm2's Settings > General > Magic > Enable Python API, through which nothing is broadcast"
 
 func errBroadcast(id string) error {
-	return problem.New(problem.Busy, "what is typed in %s %w, since iTerm2's Broadcast Input is on", problem.ID(id), terminal.ErrBroadcast).
-		Then(problem.Say("ask the person to turn that off"), turnOnAPI, problem.Open)
+	return problem.New(problem.Busy, "keys for %s %w, since iTerm2's Broadcast Input is on", problem.ID(id), terminal.ErrBroadcast).
+		Then(problem.Say("ask the person to turn that off or to "+turnOnAPI), problem.Open)
 }
 
+// errMayBroadcast is the refusal if no trial is possible. why says what another session does that prevents it.
 func errMayBroadcast(id, why string) error {
-	const format = "it cannot be checked whether what is typed in %s %w through Broadcast Input, since one in its window %s"
-	return problem.New(problem.Busy, format, problem.ID(id), terminal.ErrBroadcast, why).Then(problem.Say("try again later"), turnOnAPI)
+	const format = "if iTerm2's Broadcast Input is on, keys for %s %w. That cannot be checked while another in its window %s"
+	return terminal.Unsent(problem.New(problem.Busy, format, problem.ID(id), terminal.ErrBroadcast, why).
+		Then(problem.Say("try again later"), problem.Say("ask the person to "+turnOnAPI)))
 }

@@ -59,16 +59,38 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - name: Install iTerm2, with its first-run questions answered
+      - name: Install iTerm2, with its API on and its first-run questions answered
         run: |
           brew install --cask iterm2
           xattr -dr com.apple.quarantine /Applications/iTerm.app
+          defaults write com.googlecode.iterm2 EnableAPIServer -bool true
           defaults write com.googlecode.iterm2 SUEnableAutomaticChecks -bool false
+          defaults write com.googlecode.iterm2 NoSyncTipsDisabled -bool true
+      # macOS asks on behalf of the program that it holds responsible for the job, which differs between runner images.
+      - name: Allow this job to control iTerm2, since nobody is there to click Allow
+        run: |
+          for client in /opt/hca/hosted-compute-agent /opt/hca/start_hca.sh /usr/local/opt/runner/provisioner/provisioner \
+            /usr/local/opt/runner/runprovisioner.sh /bin/bash /usr/bin/osascript; do
+            sudo sqlite3 ~/Library/Application\ Support/com.apple.TCC/TCC.db "
+              INSERT OR REPLACE INTO access (service, client, client_type, auth_value, auth_reason, auth_version,
+                indirect_object_identifier_type, indirect_object_identifier)
+              VALUES ('kTCCServiceAppleEvents', '$client', 1, 2, 3, 1, 0, 'com.googlecode.iterm2')"
+          done
+      - name: Start iTerm2, and wait until it answers a script and serves its API
+        timeout-minutes: 2
+        run: |
           open -a iTerm
+          until osascript -e 'tell application id "com.googlecode.iterm2" to count windows'; do sleep 1; done
+          until test -S ~/Library/Application\ Support/iTerm2/private/socket; do sleep 1; done
       - name: Compile every script with osacompile
-        run: go test -v ./iterm
-      - name: Run the conformance suite against the app
+        run: go test -v ./iterm/...
+      - name: Run the conformance suite by AppleScript, by the API, and through the wrapper
         run: go test -v ./e2e
         env:
           TERMPILOT_TEST_PASS: real-iterm
-      - run: go run . doctor --backends iterm
+      - name: Install the profile, and have doctor try all three
+        run: |
+          go install .
+          export PATH=$(go env GOPATH)/bin:$PATH
+          termpilot install iterm2
+          termpilot doctor --backends iterm

@@ -77,6 +77,9 @@ func (k *Keyboard) CheckNotBroadcast(ctx context.Context) error {
 	s := k.Session
 	if b, ok := s.Backend.(terminal.Broadcaster); ok && s.Info().MayBroadcast && !k.hasCheckedBroadcast {
 		k.hasCheckedBroadcast, k.broadcastErr = true, b.CheckNotBroadcast(ctx, s.ID)
+		if errors.Is(k.broadcastErr, terminal.ErrBroadcast) && !errors.Is(k.broadcastErr, terminal.ErrUnsent) {
+			s.Call.Typed.Terminal = s.ID
+		}
 	}
 	return k.broadcastErr
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/shell"
+
 	"termpilot/internal/backend/pty"
 	"termpilot/internal/backend/ptyservice"
 	"termpilot/internal/testkit/rig"
@@ -31,6 +33,7 @@ type session struct {
 	window, tab             string
 	windowAt, tabAt, paneAt int
 	covered                 bool // another pane is maximized
+	isCustom                bool // it runs a command other than the shell
 	scrollback              scrollback
 }
 
@@ -70,16 +73,28 @@ func (d *desktop) find(id string) *session {
 	return nil
 }
 
+// A profile is what a session starts with. Empty fields are the default profile's.
+type profile struct{ name, command string }
+
 // open starts a session, in a new window or tab where that is "".
-func (s *Server) open(window, tab, name string, selected bool) (*session, error) {
-	env := append(slices.Clone(s.sandbox.Env), "TERM=xterm-256color")
-	info, err := s.ptys.Start(context.Background(), pty.Launch{Command: []string{s.shell, "-i"}, Dir: s.sandbox.Home, Env: env})
+func (s *Server) open(window, tab string, p profile, selected bool) (*session, error) {
+	id := newUUID()
+	env := append(slices.Clone(s.sandbox.Env), "TERM=xterm-256color", "TERM_PROGRAM=iTerm.app", "ITERM_SESSION_ID=w0t0p0:"+id)
+	command, err := s.wordsOf(p.command)
+	if err != nil {
+		return nil, err
+	}
+	// A tab inherits nothing from termpilot. Only a plain shell is given this, for the tests that run termpilot in one.
+	if p.command != "" {
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "TERMPILOT_HOME=") })
+	}
+	info, err := s.ptys.Start(context.Background(), pty.Launch{Command: command, Dir: s.sandbox.Home, Env: env})
 	if err != nil {
 		return nil, err
 	}
 	now := s.tick()
 	made := &session{
-		id: rand.Text(), pty: info.ID, name: cmp.Or(name, "Default"),
+		id: id, pty: info.ID, name: cmp.Or(p.name, "Default"), isCustom: p.command != "",
 		window: cmp.Or(window, fmt.Sprint("window-", now)), tab: cmp.Or(tab, fmt.Sprint(now)),
 	}
 	if selected {
@@ -87,6 +102,21 @@ func (s *Server) open(window, tab, name string, selected bool) (*session, error)
 	}
 	s.sessions = append(s.sessions, made)
 	return made, nil
+}
+
+// wordsOf returns the program and arguments for a profile's command. A copy of sh stands in for macOS's `login -fpl USER`.
+func (s *Server) wordsOf(command string) ([]string, error) {
+	words, err := shell.Fields(cmp.Or(command, s.shell+" -i"), nil)
+	if err != nil || words[0] != "/usr/bin/login" {
+		return words, err
+	}
+	return append([]string{s.dir + "/login", "-c", `"$@"; exit`, "login"}, words[3:]...), nil
+}
+
+func newUUID() string {
+	b := make([]byte, 16)
+	_, _ = rand.Read(b) // it never fails
+	return fmt.Sprintf("%X-%X-%X-%X-%X", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // forgetEnded closes the sessions whose shells have ended, as the default profile does.
@@ -99,10 +129,10 @@ func (s *Server) forgetEnded() {
 
 // What the person does.
 
-// NewWindow opens a window, and returns its session's id.
-func (s *Server) NewWindow() (id string) {
+// NewWindow opens a window whose profile has a command, or with "" starts the shell. It returns its session's id.
+func (s *Server) NewWindow(command string) (id string) {
 	s.locked(func() {
-		made, err := s.open("", "", "", true)
+		made, err := s.open("", "", profile{command: command}, true)
 		rig.Must(s.sandbox.T, err)
 		id = made.id
 	})

@@ -83,7 +83,10 @@ func (d *desktop) tabs(window string) []string {
 }
 
 func (s *Server) list(wire.Reader) (reply message) {
-	summary := func(of *session) message { return message{}.Text(1, of.id).Text(4, of.name+" (shell)") }
+	summary := func(of *session) message {
+		job := map[bool]string{false: " (shell)", true: " (termpilot)"}[of.isCustom]
+		return message{}.Text(1, of.id).Text(4, of.name+job)
+	}
 	for _, windowID := range s.windows() {
 		window := message{}.Text(2, windowID)
 		for _, tabID := range s.tabs(windowID) {
@@ -128,21 +131,25 @@ func (s *Server) activate(session *session, request wire.Reader) message {
 	return nil
 }
 
-// nameIn returns the name among a request's changes to the profile.
-func nameIn(request wire.Reader) (name string) {
+// profileIn returns a request's changes to the profile.
+func profileIn(request wire.Reader) profile {
+	changes := map[string]string{}
 	for _, change := range request.Each(5) {
-		if change.Text(1) == "Name" {
-			_ = json.Unmarshal([]byte(change.Text(2)), &name) // iTerm2 ignores a value that is not JSON
-		}
+		var value string
+		_ = json.Unmarshal([]byte(change.Text(2)), &value) // iTerm2 ignores a value that is not JSON
+		changes[change.Text(1)] = value
 	}
-	return name
+	if changes["Custom Command"] != "Yes" {
+		return profile{name: changes["Name"]}
+	}
+	return profile{changes["Name"], changes["Command"]}
 }
 
 func (s *Server) newTab(request wire.Reader) message {
 	if request.Has(1) && request.Text(1) != "Default" {
 		return status(1)
 	}
-	made, err := s.open(request.Text(2), "", nameIn(request), true) // as before iTerm2 3.7, it is always selected
+	made, err := s.open(request.Text(2), "", profileIn(request), true) // as before iTerm2 3.7, it is always selected
 	if err != nil {
 		return status(4)
 	}
@@ -151,7 +158,7 @@ func (s *Server) newTab(request wire.Reader) message {
 
 func (s *Server) split(beside *session, request wire.Reader) message {
 	hadFocus := s.currentPane(s.currentTab(beside.window)) == beside.id
-	made, err := s.open(beside.window, beside.tab, nameIn(request), false)
+	made, err := s.open(beside.window, beside.tab, profileIn(request), false)
 	if err != nil {
 		return status(3)
 	}

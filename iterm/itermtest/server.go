@@ -62,6 +62,7 @@ func Start(s *rig.Sandbox, shell string) *Server {
 		usedCookies: map[string]bool{}, clients: map[*client]bool{}, desktop: desktop{shell: shell},
 	}
 	s.Set("TERMPILOT_OSASCRIPT", s.Write(server.dir+"/osascript", osascript))
+	rig.Must(s.T, os.Symlink("/bin/sh", server.dir+"/login"))
 	socket := s.Home + "/Library/Application Support/iTerm2/private/socket"
 	rig.Must(s.T, os.MkdirAll(filepath.Dir(socket), 0o700))
 	listener, err := net.Listen("unix", socket)

@@ -43,6 +43,9 @@ type suite struct {
 	system procs.System
 }
 
+// of returns the backend through which the core would use a terminal.
+func (s *suite) of(id string) terminal.Backend { return terminal.For(s.b, id) }
+
 func (s *suite) open(spec terminal.Spec) string {
 	s.Helper()
 	if spec.Placement == "" {
@@ -50,21 +53,21 @@ func (s *suite) open(spec terminal.Spec) string {
 	}
 	info, err := s.b.Open(s.Context(), spec)
 	rig.Must(s, err)
-	s.Cleanup(func() { _ = s.b.Close(context.Background(), info.ID) }) // the test may have closed it
+	s.Cleanup(func() { _ = s.of(info.ID).Close(context.Background(), info.ID) }) // the test may have closed it
 	s.awaitState(info.ID, terminal.Idle)
 	return info.ID
 }
 
 func (s *suite) read(id string) terminal.Text {
 	s.Helper()
-	text, err := s.b.Read(s.Context(), id, terminal.Span{To: terminal.Latest})
+	text, err := s.of(id).Read(s.Context(), id, terminal.Span{To: terminal.Latest})
 	rig.Must(s, err)
 	return text
 }
 
 func (s *suite) send(id, data string) {
 	s.Helper()
-	rig.Must(s, s.b.Send(s.Context(), id, terminal.Input{Data: data}))
+	rig.Must(s, s.of(id).Send(s.Context(), id, terminal.Input{Data: data}))
 }
 
 func (s *suite) listed(id string) (terminal.Info, bool) {
@@ -160,7 +163,7 @@ func (s *suite) gone() {
 	id, other := s.open(terminal.Spec{}), s.open(terminal.Spec{})
 	s.send(id, "sleep 600\r")
 	s.awaitState(id, terminal.Running)
-	rig.Must(s, s.b.Close(s.Context(), id))
+	rig.Must(s, s.of(id).Close(s.Context(), id))
 	if _, ok := s.listed(id); ok {
 		s.Errorf("%s is still listed", id)
 	}
@@ -168,8 +171,8 @@ func (s *suite) gone() {
 		s.Errorf("%s was used again", id)
 	}
 	for _, missing := range []string{id, s.b.Traits().Name + "-nonsense"} {
-		_, err := s.b.Read(s.Context(), missing, terminal.Span{})
-		for _, err := range []error{err, s.b.Send(s.Context(), missing, terminal.Input{Data: "x"}), s.b.Close(s.Context(), missing)} {
+		_, err := s.of(missing).Read(s.Context(), missing, terminal.Span{})
+		for _, err := range []error{err, s.of(missing).Send(s.Context(), missing, terminal.Input{Data: "x"}), s.of(missing).Close(s.Context(), missing)} {
 			if !errors.Is(err, terminal.ErrGone) {
 				s.Errorf("%s: got %v, want ErrGone", missing, err)
 			}
@@ -200,22 +203,22 @@ func (s *suite) placements() {
 func (s *suite) abilities() {
 	id := s.open(terminal.Spec{})
 	s.prints(id, "seq 5", "5")
-	if batch, ok := s.b.(terminal.DumpReader); ok {
+	if batch, ok := s.of(id).(terminal.DumpReader); ok {
 		texts, err := batch.ReadBatch(s.Context(), []string{s.b.Traits().Name + "-nonsense", id})
 		if err != nil || len(texts) != 1 || !slices.Contains(texts[0].Lines, "5") {
 			s.Errorf("ReadBatch gave %+v, %v", texts, err)
 		}
 	}
-	if _, ok := s.b.(terminal.Stream); ok {
+	if _, ok := s.of(id).(terminal.Stream); ok {
 		whole := s.read(id)
 		n := whole.Start + int64(slices.Index(whole.Lines, "2"))
 		s.prints(id, "seq 1000 1200", "1200")
-		part, err := s.b.Read(s.Context(), id, terminal.Span{From: n, To: terminal.Latest, Lines: 2})
+		part, err := s.of(id).Read(s.Context(), id, terminal.Span{From: n, To: terminal.Latest, Lines: 2})
 		if err != nil || !slices.Equal(part.Lines, []string{"2", "3"}) {
 			s.Errorf("line %d has become %q, %v", n, part.Lines, err)
 		}
 	}
-	if rows, ok := s.b.(terminal.DumpReader); ok {
+	if rows, ok := s.of(id).(terminal.DumpReader); ok {
 		s.prints(id, "seq 1000 1300", "1300")
 		part, err := rows.ReadFromRow(s.Context(), id, terminal.Latest)
 		isPart := !slices.Contains(part.Lines, "1000")
@@ -224,7 +227,7 @@ func (s *suite) abilities() {
 		}
 	}
 	var listener terminal.Listener
-	if notifier, ok := s.b.(terminal.Notifier); ok {
+	if notifier, ok := s.of(id).(terminal.Notifier); ok {
 		listener = notifier.Listen(id)
 	}
 	if listener != nil {
@@ -236,9 +239,9 @@ func (s *suite) abilities() {
 			return rig.Unless(at.After(before) || !hearing, "no change has been heard of")
 		})
 	}
-	if stream, ok := s.b.(terminal.Stream); ok {
+	if stream, ok := s.of(id).(terminal.Stream); ok {
 		revision := s.read(id).Revision
-		go func() { _ = s.b.Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait
+		go func() { _ = s.of(id).Send(s.Context(), id, terminal.Input{Data: "x"}) }() // if it fails, so does the wait
 		text, err := stream.ReadChanged(s.Context(), id, terminal.Span{}, revision, rig.Patience)
 		if err != nil || text.Revision == revision {
 			s.Errorf("ReadChanged did not see a change: %v", err)

@@ -18,8 +18,14 @@ var compressors = sync.Pool{New: func() any {
 // as before, though more slowly. Once more than keep bytes are packed, it drops the oldest lines instead.
 func (s *Screen) PackHistory(keep int) (packed bool) {
 	h := &s.history
-	h.index = nil                             // it holds on to a chunk's text
-	for i := len(h.chunks) - 2; i >= 0; i-- { // the last one is still being filled
+	h.index = nil // it holds on to a chunk's text
+	if cap(h.open) > 2*len(h.open) {
+		h.open = bytes.Clone(h.open) // it has held a long line
+	}
+	if last := len(h.chunks) - 1; last >= 0 && h.chunks[last].size > chunkBytes {
+		h.room(chunkBytes) // so that a long line is not in the last chunk, which stays as it is to be filled
+	}
+	for i := len(h.chunks) - 2; i >= 0; i-- {
 		c := &h.chunks[i]
 		if c.packed == nil {
 			c.pack()

@@ -197,6 +197,52 @@ func TestHistoryIsBoundedAndKeepsItsNumbers(t *testing.T) {
 	}
 }
 
+func TestPackedHistoryReadsTheSame(t *testing.T) {
+	s := play()
+	fill := func(from int) {
+		for n := range 20_000 {
+			_, _ = fmt.Fprintf(s, "line %d\r\n", from+n)
+		}
+	}
+	pack := func(keep int) (chunks int) {
+		for s.PackHistory(keep) {
+			chunks++
+		}
+		return chunks
+	}
+	fill(0)
+	before := s.Text(everything)
+	if chunks := pack(1 << 20); chunks < 5 || !reflect.DeepEqual(s.Text(everything), before) {
+		t.Errorf("%d chunks were packed, or the text has changed", chunks)
+	}
+	for round, keep := range []int{1 << 20, 1 << 20, 1 << 20, 1 << 20, 1 << 20, 20_000, 0} { // enough to reach the limit of the history too
+		fill(20_000 * (round + 1))
+		pack(keep)
+		text, packed := s.Text(everything), 0
+		for _, c := range s.history.chunks {
+			packed += len(c.packed)
+		}
+		for i, line := range text.Lines {
+			if line != fmt.Sprint("line ", text.First+int64(i)) || packed > keep || text.End != int64(20_000*(round+2)) {
+				t.Fatalf("with %d of %d bytes packed, line %d of %d is %q", packed, keep, text.First+int64(i), text.End, line)
+			}
+		}
+	}
+}
+
+func TestTmuxControlModeShowsNothing(t *testing.T) {
+	const begun = "$ tmux -CC\r\n\x1bP1000p%begin 1 2 0\r\n\x1b[1mpane\x1b]8;;\x1b\\\r\n%end 1 2 0\r\n%output %1 pane\r\n"
+	for ending, want := range map[string]string{"": "true[$ tmux -CC]", "%exit\r\n\x1b\\$ ": "false[$ tmux -CC $]", "Killed\r\n": "false[$ tmux -CC Killed]"} {
+		s := play(strings.Split(begun+ending, "")...)
+		if got := fmt.Sprint(s.InTmuxControlMode(), "", s.Text(everything).Lines); got != want {
+			t.Errorf("after %q: got %s, want %s", ending, got, want)
+		}
+	}
+	if s := play("\x1bP1000q%\r\n\x1b_1000p%"); s.InTmuxControlMode() {
+		t.Error("another string was taken for tmux's")
+	}
+}
+
 func FuzzScreen(f *testing.F) {
 	for _, stream := range recordings(f) {
 		f.Add(stream[:min(len(stream), 600)], uint8(100), uint8(9))

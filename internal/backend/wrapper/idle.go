@@ -15,7 +15,9 @@ const (
 	// idleAfter is how long a shell must have printed nothing to count as idle.
 	idleAfter = 2 * time.Second
 	// tabHistoryBytes is the most compressed scrollback that an idle iTerm2 tab keeps. Other wrappers keep it all.
-	tabHistoryBytes = 3 << 20
+	tabHistoryBytes = 768 << 10
+	// threadsAtOnce is enough for the person and an agent. Go keeps memory back for each that it may run.
+	threadsAtOnce = 2
 	// worthFreeing is how many bytes must have been allocated since the last time for a collection to be worth its cost.
 	worthFreeing = 256 << 10
 )
@@ -36,9 +38,9 @@ func (r *relay) shrinkWhenIdle() {
 		for isIdle() && r.shell.PackHistory(keep) {
 		}
 		if isIdle() && bytesAllocated()-freedAt > worthFreeing {
+			freedAt = bytesAllocated()
 			runtime.GC() // it takes two collections to empty a sync.Pool
 			debug.FreeOSMemory()
-			freedAt = bytesAllocated()
 		}
 	}
 }

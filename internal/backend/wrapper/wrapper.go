@@ -12,6 +12,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -69,6 +70,7 @@ type relay struct {
 
 // Run runs the shell until it ends, and returns its exit code. It hangs the shell up if ctx ends. If it fails, nothing was started.
 func Run(ctx context.Context, o Options) (exitCode int, err error) {
+	runtime.GOMAXPROCS(threadsAtOnce)
 	awaitForeground()
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCHLD, syscall.SIGTSTP, syscall.SIGQUIT)

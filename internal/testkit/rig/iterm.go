@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/user"
 	"path/filepath"
+
+	"howett.net/plist"
 )
 
 // Osascript returns the program that TERMPILOT_OSASCRIPT names. Without one the
@@ -53,6 +56,36 @@ func (s *Sandbox) UseITerm(shell string) {
 				unsupported, s.Read(s.Root+"/sim/calls.jsonl"), s.Read(s.Root+"/sim/notes.jsonl"))
 		}
 	})
+}
+
+// TurnOnAPI has the simulator serve iTerm2's API. A real iTerm2 must be serving it, and the sandbox gets a link to its socket.
+func (s *Sandbox) TurnOnAPI() {
+	s.T.Helper()
+	if Simulator(s.T) != "" {
+		s.Sim("api", "on")
+		return
+	}
+	const socket = "/Library/Application Support/iTerm2/private/socket"
+	owner, err := user.Current() // whose home does not depend on HOME
+	Must(s.T, err)
+	if _, err := os.Stat(owner.HomeDir + socket); err != nil {
+		Lacking(s.T, "iTerm2's API is off")
+	}
+	Must(s.T, errors.Join(os.MkdirAll(filepath.Dir(s.Home+socket), 0o700), os.Symlink(owner.HomeDir+socket, s.Home+socket)))
+}
+
+// SaveITermProfiles writes iTerm2's settings into the sandbox, with some profiles. The first is the default. No iTerm2 reads them.
+func (s *Sandbox) SaveITermProfiles(profiles ...map[string]any) {
+	s.T.Helper()
+	settings, err := plist.Marshal(map[string]any{"New Bookmarks": profiles, "Default Bookmark Guid": profiles[0]["Guid"]}, plist.BinaryFormat)
+	Must(s.T, err)
+	s.Write("Library/Preferences/com.googlecode.iterm2.plist", string(settings))
+}
+
+// KeepTabsPlain has termpilot open iTerm2 tabs that do not run the wrapper, as it does for a profile with a command of its own.
+func (s *Sandbox) KeepTabsPlain() {
+	s.T.Helper()
+	s.SaveITermProfiles(map[string]any{"Name": "Default", "Guid": "1", "Custom Command": "Yes", "Command": "my-shell --mine"})
 }
 
 // Sim runs a command of the simulator, and returns the id of any session that it made.

@@ -49,7 +49,7 @@ var passes = map[string]pass{
 		env:  map[string]string{"TERMPILOT_EVIDENCE": "macos"},
 		leavesOut: []combination{
 			// Evidence about a process depends little on the shell or on how iTerm2 is reached, and the simulator is slow.
-			{shell: "old-bash"}, {shell: "fish"}, {backend: "iterm-api"}, {"iterm", "bash"}, {"tmux", "bash"},
+			{shell: "old-bash"}, {shell: "fish"}, {backend: "iterm-api"}, {backend: "tab-sim"}, {"iterm", "bash"}, {"tmux", "bash"},
 			// PowerShell and nushell are slow to start, so two backends are enough for them.
 			{"iterm", "pwsh"}, {"iterm", "nu"}, {"iterm-fake", "pwsh"}, {"iterm-fake", "nu"},
 		},
@@ -59,7 +59,7 @@ var passes = map[string]pass{
 		needs: version{"tmux", "-V", "tmux 3.6"},
 		env:   map[string]string{"TERMPILOT_OSASCRIPT": ""}, // the simulator is built on tmux, and misreads this version's rows
 		leavesOut: []combination{
-			{backend: "pty"}, {backend: "iterm"}, {backend: "iterm-api"}, {backend: "iterm-fake"}, // these do not use tmux
+			{backend: "pty"}, {backend: "iterm"}, {backend: "iterm-api"}, {backend: "iterm-fake"}, {backend: "tab-fake"}, // these do not use tmux
 			{shell: "old-bash"}, {shell: "dash"}, // tmux treats them as it does the other shells
 		},
 	},
