@@ -62,6 +62,7 @@ func TestPS0IsNotOutput(t *testing.T) {
 			d.Skip("bash has PS0 from 4.4")
 		}
 		d.Write(".bashrc", d.Read(".bashrc")+`PS0='started at \t\n'`+"\n")
+		d.Write(".bash_profile", d.Read(".bashrc")) // a wrapped tab starts a login shell
 		a := d.theirs()
 		a.runs("echo a; false", "a", 1)
 		equal(d.T, "output", a.run("echo b; sleep 600", args{"until": "b"}).Output, "b")

@@ -2,6 +2,8 @@ package tabs
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,6 +44,11 @@ func (s *Set) Forget(id string) {
 	if fileName.MatchString(id) {
 		_ = os.Remove(filepath.Join(s.dir(), id)) // nothing may have been
 	}
+}
+
+func (s *Set) isForgotten(id string) bool {
+	_, err := os.Stat(filepath.Join(s.dir(), id))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // IsRunning reports whether a tab has been remembered, and its process still has a tty.

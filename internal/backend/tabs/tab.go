@@ -38,9 +38,12 @@ func (t *tab) Read(ctx context.Context, id string, span terminal.Span) (terminal
 	return t.ReadChanged(ctx, id, span, 0, 0)
 }
 
-// ReadChanged implements [terminal.Stream].
+// ReadChanged implements [terminal.Stream]. A tab that has been closed is gone, though its wrapper lives while that can be undone.
 func (t *tab) ReadChanged(ctx context.Context, id string, span terminal.Span, revision uint64, limit time.Duration) (terminal.Text, error) {
 	text, err := t.set.Wrappers.ReadChanged(ctx, t.wrapperID, span, revision, limit)
+	if t.set.isForgotten(id) {
+		return terminal.Text{}, terminal.ErrGone
+	}
 	text.Info = join(t.known.info(id), text.Info)
 	return text, err
 }

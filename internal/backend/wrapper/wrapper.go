@@ -119,6 +119,11 @@ func Run(ctx context.Context, o Options) (exitCode int, err error) {
 // supervise handles signals and timers until the shell has ended or been hung up. Other goroutines relay the keys and the output.
 func (r *relay) supervise(ctx context.Context, signals <-chan os.Signal) (isHungUp bool) {
 	defer r.shell.Disconnect()
+	defer func() {
+		if !r.shell.Info().Exited {
+			r.server.Close(0) // or an agent would take the exit code of a shell that was hung up for its command's
+		}
+	}()
 	checks := time.NewTicker(ptyservice.CheckInterval)
 	defer checks.Stop()
 	defer r.standIn.set(false)
