@@ -17,11 +17,11 @@ import (
 // "drop" does, it fails in the same way without that.
 func (d *desk) withFlakySends() {
 	const wrapper = `#!/bin/sh
-case "$*" in %s) ;; *) exec %s "$@" ;; esac
+case "$* $TERMPILOT_KEYS_1" in %s) ;; *) exec %s "$@" ;; esac
 if [ -e "$HOME/deliver" ]; then %[2]s "$@"; elif [ -e "$HOME/drop" ]; then %s; else exec %[2]s "$@"; fi
 echo 'timed out (-1712)' >&2; exit 1`
 	if d.backend == "iterm" {
-		d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, "*\x1e*", rig.Osascript(d.T), ":")))
+		d.Set("TERMPILOT_OSASCRIPT", d.Write("bin/osascript", fmt.Sprintf(wrapper, "*%30%*", rig.Osascript(d.T), ":")))
 	} else {
 		tmux := rig.Need(d.T, "tmux")
 		d.Write("bin/tmux", fmt.Sprintf(wrapper, "*load-buffer*", tmux, tmux+` "$@" </dev/null; cat >/dev/null`))

@@ -123,7 +123,9 @@ func (b *Backend) ClaimTab() (id string, err error) {
 	id, app := ID(session), os.Getenv("TERM_PROGRAM")
 	table := procs.Take(procs.Native{})
 	self, _ := table.Process(os.Getpid())
-	isUnderShell := slices.ContainsFunc(table.Ancestors(), func(p procs.Process) bool { return p.TTY == self.TTY && table.IsInteractiveShell(p) })
+	isUnderShell := slices.ContainsFunc(table.Ancestors(), func(p procs.Process) bool {
+		return p.TTY == self.TTY && table.IsInteractiveShell(p)
+	})
 	isInOtherApp := app != "" && app != "iTerm.app" || os.Getenv("TMUX")+os.Getenv("STY")+os.Getenv("ZELLIJ") != ""
 	if !idPattern.MatchString(id) || isUnderShell || isInOtherApp || b.tabs.IsRunning(id) {
 		return "", errors.New("--tab is for the command of an iTerm2 profile, and this is not one; here, run `termpilot shell`")

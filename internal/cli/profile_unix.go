@@ -61,7 +61,6 @@ func uninstallProfile() (clients.Change, error) {
 	if profiles, _ := profile.Load(); profiles.OwnIsDefault() { // if they cannot be read, the profile is removed all the same
 		summary += "\nIt was your default, so choose another in iTerm2's Settings > Profiles."
 	}
-	return clients.Change{
-		Summary: summary, Preview: "Would delete " + profile.Path(), Apply: func(context.Context) error { return os.Remove(profile.Path()) },
-	}, nil
+	remove := func(context.Context) error { return os.Remove(profile.Path()) }
+	return clients.Change{Summary: summary, Preview: "Would delete " + profile.Path(), Apply: remove}, nil
 }

@@ -95,7 +95,7 @@ func WithVariable(command, entry string) string {
 func join(words []string) (string, error) {
 	for i, word := range words {
 		if strings.Contains(word, `\`) || strings.Contains(word, "$$") || strings.ContainsFunc(word, unicode.IsControl) {
-			return "", fmt.Errorf("iTerm2 cannot be given a command with %q in it, since it would change a backslash, $$ or a line break", word)
+			return "", fmt.Errorf("a tab's command cannot hold %q, since iTerm2 would change a backslash, $$ or a line break", word)
 		}
 		if !plainWord.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"

@@ -171,8 +171,9 @@ func (s *suite) gone() {
 		s.Errorf("%s was used again", id)
 	}
 	for _, missing := range []string{id, s.b.Traits().Name + "-nonsense"} {
-		_, err := s.of(missing).Read(s.Context(), missing, terminal.Span{})
-		for _, err := range []error{err, s.of(missing).Send(s.Context(), missing, terminal.Input{Data: "x"}), s.of(missing).Close(s.Context(), missing)} {
+		b, ctx := s.of(missing), s.Context()
+		_, err := b.Read(ctx, missing, terminal.Span{})
+		for _, err := range []error{err, b.Send(ctx, missing, terminal.Input{Data: "x"}), b.Close(ctx, missing)} {
 			if !errors.Is(err, terminal.ErrGone) {
 				s.Errorf("%s: got %v, want ErrGone", missing, err)
 			}

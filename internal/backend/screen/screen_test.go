@@ -232,7 +232,9 @@ func TestPackedHistoryReadsTheSame(t *testing.T) {
 
 func TestTmuxControlModeShowsNothing(t *testing.T) {
 	const begun = "$ tmux -CC\r\n\x1bP1000p%begin 1 2 0\r\n\x1b[1mpane\x1b]8;;\x1b\\\r\n%end 1 2 0\r\n%output %1 pane\r\n"
-	for ending, want := range map[string]string{"": "true[$ tmux -CC]", "%exit\r\n\x1b\\$ ": "false[$ tmux -CC $]", "Killed\r\n": "false[$ tmux -CC Killed]"} {
+	for ending, want := range map[string]string{
+		"": "true[$ tmux -CC]", "%exit\r\n\x1b\\$": "false[$ tmux -CC $]", "Killed\r\n": "false[$ tmux -CC Killed]",
+	} {
 		s := play(strings.Split(begun+ending, "")...)
 		if got := fmt.Sprint(s.InTmuxControlMode(), "", s.Text(everything).Lines); got != want {
 			t.Errorf("after %q: got %s, want %s", ending, got, want)

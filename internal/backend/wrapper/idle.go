@@ -35,7 +35,8 @@ func (r *relay) shrinkWhenIdle() {
 			return
 		case <-time.After(idleAfter / 2):
 		}
-		for isIdle() && r.shell.PackHistory(keep) {
+		for hasMore := true; hasMore && isIdle(); {
+			hasMore = r.shell.PackHistory(keep)
 		}
 		if isIdle() && bytesAllocated()-freedAt > worthFreeing {
 			freedAt = bytesAllocated()

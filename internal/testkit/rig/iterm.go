@@ -77,7 +77,8 @@ func (s *Sandbox) TurnOnAPI() {
 // SaveITermProfiles writes iTerm2's settings into the sandbox, with some profiles. The first is the default. No iTerm2 reads them.
 func (s *Sandbox) SaveITermProfiles(profiles ...map[string]any) {
 	s.T.Helper()
-	settings, err := plist.Marshal(map[string]any{"New Bookmarks": profiles, "Default Bookmark Guid": profiles[0]["Guid"]}, plist.BinaryFormat)
+	keys := map[string]any{"New Bookmarks": profiles, "Default Bookmark Guid": profiles[0]["Guid"]}
+	settings, err := plist.Marshal(keys, plist.BinaryFormat)
 	Must(s.T, err)
 	s.Write("Library/Preferences/com.googlecode.iterm2.plist", string(settings))
 }

@@ -59,7 +59,8 @@ var passes = map[string]pass{
 		needs: version{"tmux", "-V", "tmux 3.6"},
 		env:   map[string]string{"TERMPILOT_OSASCRIPT": ""}, // the simulator is built on tmux, and misreads this version's rows
 		leavesOut: []combination{
-			{backend: "pty"}, {backend: "iterm"}, {backend: "iterm-api"}, {backend: "iterm-fake"}, {backend: "tab-fake"}, // these do not use tmux
+			// These do not use tmux.
+			{backend: "pty"}, {backend: "iterm"}, {backend: "iterm-api"}, {backend: "iterm-fake"}, {backend: "tab-fake"},
 			{shell: "old-bash"}, {shell: "dash"}, // tmux treats them as it does the other shells
 		},
 	},
