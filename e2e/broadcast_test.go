@@ -37,14 +37,23 @@ func (t *term) notesUpTo(last string) string {
 	return strings.TrimSuffix(t.Read("notes"), last+"\n")
 }
 
+const (
+	// printing is a script that runs a command over and over until there is a file go. It takes stty's setting, and the command.
+	printing = "stty %s; touch notes; until [ -e go ]; do %s; done; exec cat >notes"
+	progress = `printf '\r\033[Kbuilding %d' $((i += 1)); sleep 0.02`
+)
+
 func TestBroadcastInputIsRefused(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ placement, script string }{
-		"lines":                  {"split", "exec cat >notes"},
-		"lines, in a slow tab":   {"new-tab", "exec cat >notes"},
-		"keys that do not show":  {"split", "stty raw -echo; exec cat >notes"},
-		"keys that are left":     {"new-tab", "stty raw -echo; touch notes; until [ -e go ]; do sleep 0.1; done; exec cat >notes"},
-		"lines that do not show": {"split", "stty -echo; exec cat >notes"},
+		"lines":                                {"split", "exec cat >notes"},
+		"lines, with no Ctrl-S, in a slow tab": {"new-tab", "stty -ixon; exec cat >notes"},
+		"a progress bar":                       {"split", fmt.Sprintf(printing, "ixon", progress)},
+		"a progress bar, with no Ctrl-S":       {"split", fmt.Sprintf(printing, "-ixon", progress)},
+		"a flood":                              {"new-tab", fmt.Sprintf(printing, "ixon", "yes | head -n 200000")},
+		"keys that do not show":                {"split", "stty raw -echo; exec cat >notes"},
+		"keys that are left":                   {"new-tab", "stty raw -echo; touch notes; until [ -e go ]; do sleep 0.1; done; exec cat >notes"},
+		"lines that do not show":               {"split", "stty -echo; exec cat >notes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -137,4 +146,25 @@ func TestCheckForBroadcastInputLeavesNoTrace(t *testing.T) {
 	modes := strings.Fields(d.Read("modes"))
 	equal(t, "its tty's modes", modes[1], modes[0])
 	lacks(t, d.Read("notes"), "`")
+}
+
+func TestBusyNeighboursAreNotTakenForBroadcastInput(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "iterm", "zsh")
+	a := d.theirs()
+	a.atRest()
+	d.beside("split", fmt.Sprintf(printing, "ixon", progress))
+	d.beside("split", fmt.Sprintf(printing, "-ixon -icanon", `printf 'Entering \140%d\n' $((i += 1)); sleep 0.1`))
+	d.beside("new-tab", "stty -echo; exec cat >notes")
+	paused := d.beside("new-tab", "exec cat >notes")
+	paused.press("\x13")
+	b := &term{desk: d, pane: d.Sim("split")}
+	b.id = iterm.ID(b.pane)
+	b.atRest()
+	d.Sim("select", a.pane)
+	line := args{"text": "echo $((6 * 7))", "enter": true, "wait_seconds": 40}
+	pending := d.BeginCall("send_input", b.with(line)) // two checks must not see each other
+	a.is(a.send(line), control.Done)
+	a.shows("\n42\n")
+	b.is(rig.Structured[control.Progress](t, pending.Result()), control.Done)
 }

@@ -221,6 +221,9 @@ func TestInstallingTheITermProfile(t *testing.T) {
 	contains(t, d.Exec(program, "install", "iterm2"), `looks like "Solarized"`, "Set as Default")
 	contains(t, d.Exec(program, "install", "iterm2", "--json"), `"changed":false`)
 	equal(t, "iTerm2's own settings", d.Read(settings), theirs)
+	d.SaveITermProfiles(map[string]any{"Name": "Solarized", "Guid": "AB-12", "Custom Command": "Custom Shell", "Command": "/bin/sh"})
+	contains(t, doctor(), "FAIL  profile", "your shell")
+	d.Write(settings, theirs)
 	contains(t, doctor(), "ok    profile")
 
 	var installed struct{ Profiles []profile.Profile }

@@ -90,8 +90,11 @@ func (b *Backend) wrapProfile(name string) (command string, err error) {
 	if !found {
 		return "", errors.New("it is not known what its profile starts")
 	}
-	return b.link.options.Wrapper().For(p)
+	return b.Wrapper().For(profiles.Base(p)) // termpilot's own profile may have been made for another TERMPILOT_HOME
 }
+
+// Wrapper says how a new tab is to start the wrapper.
+func (b *Backend) Wrapper() profile.Wrapper { return b.link.options.Wrapper() }
 
 // awaitWrapper waits until a new tab can be used through its wrapper, or has started a shell without one.
 func (b *Backend) awaitWrapper(ctx context.Context, tab terminal.Info) {

@@ -5,9 +5,12 @@ package procs
 import (
 	"os"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"termpilot/internal/shell/keys"
 )
 
 // This file finds out where a key goes, without reading any tty.
@@ -54,6 +57,9 @@ func DropKey(device uint64, key byte) (undo func(), err error) {
 	err = changeModes(device, func(t *unix.Termios) {
 		was = *t
 		t.Iflag, t.Cc[unix.VSTART] = t.Iflag|unix.IXON, key
+		if t.Cc[unix.VSTOP] == key {
+			t.Cc[unix.VSTOP] = noKey
+		}
 		set = *t
 	})
 	return func() {
@@ -61,9 +67,56 @@ func DropKey(device uint64, key byte) (undo func(), err error) {
 			if t.Cc[unix.VSTART] != key { // the program has set modes of its own meanwhile
 				return
 			}
-			if t.Cc[unix.VSTART] = was.Cc[unix.VSTART]; t.Iflag == set.Iflag {
+			t.Cc[unix.VSTART], t.Cc[unix.VSTOP] = was.Cc[unix.VSTART], was.Cc[unix.VSTOP]
+			if t.Iflag == set.Iflag {
 				t.Iflag = was.Iflag
 			}
 		})
 	}, err
+}
+
+// CanBePaused reports whether the kernel takes Ctrl-S and Ctrl-Q on a tty for itself, to pause and resume the output.
+func CanBePaused(device uint64) (can bool) {
+	_ = withTTY(device, unix.O_RDONLY, func(fd int) error { // a tty that has gone cannot
+		t, err := unix.IoctlGetTermios(fd, getTermios)
+		can = err == nil && t.Iflag&unix.IXON != 0 && t.Cc[unix.VSTOP] == keys.CtrlS[0] && t.Cc[unix.VSTART] == keys.CtrlQ[0]
+		return err
+	})
+	return can
+}
+
+// outputWatches has the channel of each [WatchOutput] that is still waiting, by tty. So a tty that stays paused holds only one thread.
+var outputWatches sync.Map
+
+// WatchOutput returns a channel that is closed once a tty is seen to pass output on, or has gone. It prints a NUL, which shows nothing.
+func WatchOutput(device uint64) <-chan struct{} {
+	flows := make(chan struct{})
+	if earlier, isWaiting := outputWatches.LoadOrStore(device, flows); isWaiting {
+		return earlier.(chan struct{})
+	}
+	go func() {
+		defer close(flows)
+		defer outputWatches.Delete(device)
+		_ = withTTY(device, unix.O_WRONLY, func(fd int) error { return printAndDrain(fd, device) }) // it fails only if the tty has gone
+	}()
+	return flows
+}
+
+// printAndDrain returns when some output has left a tty. While that is paused, Linux blocks the write, and macOS queues it.
+func printAndDrain(fd int, device uint64) error {
+	if err := unix.SetNonblock(fd, false); err != nil { // or it would never get a turn beside a flood
+		return err
+	}
+	lastOutput := Native{}.LastOutput(device)
+	_, err := unix.Write(fd, []byte{0})
+	_ = os.Chtimes(ttyPath(device), time.Time{}, lastOutput) // at worst, the terminal seems to have been active
+	for most, pause := 0, time.Millisecond; err == nil; pause = min(pause*11/10, 100*time.Millisecond) {
+		var queued int
+		if queued, err = unix.IoctlGetInt(fd, unix.TIOCOUTQ); queued == 0 || queued < most {
+			break
+		}
+		most = queued
+		time.Sleep(pause)
+	}
+	return err
 }

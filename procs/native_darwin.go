@@ -22,6 +22,7 @@ const (
 	getTermios = unix.TIOCGETA
 	setTermios = unix.TIOCSETA
 	countInput = 0x4004667f // FIONREAD
+	noKey      = 0xff       // _POSIX_VDISABLE
 
 	stopped       = 4      // SSTOP
 	zombie        = 5      // SZOMB

@@ -14,6 +14,7 @@ const (
 	getTermios    = unix.TCGETS
 	setTermios    = unix.TCSETS
 	countInput    = unix.TIOCINQ
+	noKey         = 0 // _POSIX_VDISABLE
 	firstPTYMajor = 136
 )
 

@@ -32,6 +32,9 @@ func (Native) LastOutput(device uint64) time.Time {
 // withTTY opens a tty without adopting it or waiting for it. It must never be
 // read: that would steal the person's keys.
 func withTTY(device uint64, access int, use func(fd int) error) error {
+	if device == 0 { // its path could be that of a real tty
+		return unix.ENOTTY
+	}
 	fd, err := unix.Open(ttyPath(device), access|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err

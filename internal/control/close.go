@@ -53,7 +53,9 @@ func (c *Controller) Close(ctx context.Context, r CloseRequest) (Closed, error) 
 		}
 		lifecycle.Prune(ctx, cl.terminals, cl.backendOf(sessions[0]))
 		for i, keyboard := range keyboards {
-			if err := lifecycle.Close(ctx, keyboard); err != nil {
+			if err := lifecycle.Close(ctx, keyboard); err != nil && i == 0 {
+				return Closed{}, err
+			} else if err != nil {
 				return Closed{ids[:i]}, problem.Wrap("closed %v, but not %s: %w", ids[:i], problem.ID(ids[i]), err)
 			}
 		}

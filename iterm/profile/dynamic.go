@@ -36,16 +36,28 @@ func (ps Profiles) Own() (p Profile, isThere bool) {
 // OwnIsDefault reports whether the person has made termpilot's profile their default one.
 func (ps Profiles) OwnIsDefault() bool { return ps.defaultGUID == guid }
 
-// CheckOwn fails if termpilot's profile would not start a termpilot, or if the profile that it looks like has been deleted.
-func (ps Profiles) CheckOwn(own Profile) error {
+// Base returns the profile that termpilot's own looks like, if p is that one. Otherwise it returns p.
+func (ps Profiles) Base(p Profile) Profile {
+	if base, found := ps.find(p.ParentGUID, "", maxParents); found && p.GUID == guid {
+		return base
+	}
+	return p
+}
+
+// CheckOwn fails unless termpilot's profile starts a termpilot with the given [Wrapper.Home], and the shell of its [Profiles.Base].
+func (ps Profiles) CheckOwn(own Profile, termpilotHome string) error {
 	words, _ := shell.Fields(*cmp.Or(own.Command, new("")), nil) // the quotes in it mean the same to a shell as to iTerm2
-	switch i := slices.Index(words, "--tab") - 2; {
+	i := slices.Index(words, "--tab") - 2
+	switch {
 	case i < 0:
 		return errors.New("its command does not start `termpilot shell --tab`")
 	case !isProgram(words[i]):
 		return fmt.Errorf("it starts %s, which is not there, so its tabs get a plain shell", words[i])
 	case own.ParentGUID != "" && !slices.ContainsFunc(ps.all, func(p Profile) bool { return p.GUID == own.ParentGUID }):
 		return errors.New("the profile that it looks like has been deleted")
+	}
+	if command, err := (Wrapper{words[i], termpilotHome}).For(ps.Base(own)); err == nil && command != *own.Command {
+		return errors.New("your shell, or TERMPILOT_HOME, is not what it was when the profile was made")
 	}
 	return nil
 }

@@ -208,6 +208,10 @@ func (s *Screen) command(text string) {
 	switch number, argument, _ := strings.Cut(strings.ToValidUTF8(text, ""), ";"); number {
 	case "0", "2":
 		s.title = argument
+	case "1337":
+		if argument == "ClearScrollback" { // iTerm2's
+			s.history.clear()
+		}
 	case markCommand:
 		s.mark(argument)
 	}

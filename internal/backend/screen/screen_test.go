@@ -97,6 +97,7 @@ func TestSequences(t *testing.T) {
 		"\x1bPskipped\x1b\\\x1bkname\x1b\\a":                "a",
 		"main\x1b[?1049hother\x1b[?1049l!":                  "main!",
 		"old\r\n\x1b[H\x1b[2Jnew":                           "old|new",
+		"old\x1b[H\x1b[2J\x1b]1337;ClearScrollback\anew":    "new",
 		"old\r\n\x1b[H\x1b[2J\x1b[3Jnew":                    "new",
 		"a\x1b[1;999r\x1b[999999999999S":                    "a",
 		"\x1b[2;3r\x1b[?6h\x1b[9Ha":                         "||a",

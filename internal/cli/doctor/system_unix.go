@@ -67,13 +67,13 @@ func (e *exam) moreOfBackend(ctx context.Context, b terminal.Backend) {
 
 // setUp checks what the person has installed for a backend. That needs nothing of its app, so it is worth doing even if that fails.
 func (e *exam) setUp(b terminal.Backend) {
-	if _, ok := b.(*iterm.Backend); ok && iterm.SystemRunner() != nil {
-		e.step(iterm.Name, "profile", checkProfile)
+	if app, ok := b.(*iterm.Backend); ok && iterm.SystemRunner() != nil {
+		e.step(iterm.Name, "profile", func() (string, error) { return checkProfile(app.Wrapper().Home) })
 	}
 }
 
 // checkProfile checks the iTerm2 profile that `termpilot install iterm2` adds.
-func checkProfile() (string, error) {
+func checkProfile(termpilotHome string) (string, error) {
 	const install = "`termpilot install iterm2`"
 	profiles, err := profile.Load()
 	if err != nil {
@@ -85,7 +85,7 @@ func checkProfile() (string, error) {
 	} else if !isThere {
 		return "", skip{errors.New("your own tabs are slower than they could be; " + install + " adds a profile for them")}
 	}
-	if err := profiles.CheckOwn(own); err != nil {
+	if err := profiles.CheckOwn(own, termpilotHome); err != nil {
 		return "", fmt.Errorf("%w; run %s again", err, install)
 	}
 	if !profiles.OwnIsDefault() {

@@ -13,6 +13,8 @@ const (
 	Escape    = "\x1b"
 	Backspace = "\x7f"
 	CtrlC     = "\x03"
+	CtrlQ     = "\x11"
+	CtrlS     = "\x13"
 	CtrlD     = "\x04"
 	CtrlU     = "\x15"
 )
