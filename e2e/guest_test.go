@@ -209,6 +209,9 @@ func TestSetUpLineStaysOutOfZshsHistory(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "tmux", "zsh")
 	d.addToRC("setopt hist_ignore_space")
+	// On a busy machine, termpilot sees an answer well before the shell has read it back.
+	d.addToRC(`hold_up() { [[ ${functions[__pilot_say]-sleep} = *sleep* ]] || functions[__pilot_say]+='; sleep 0.1' }`)
+	d.addToRC("precmd_functions+=(hold_up)")
 	a := d.theirs()
 	a.press("echo mine\r")
 	a.shows("\nmine\n")

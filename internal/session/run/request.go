@@ -146,7 +146,7 @@ func CloseRequest(ctx context.Context, k *session.Keyboard, id string) journal.A
 		if !isOnRecord() && dir.Answer(id) == journal.Unwritable {
 			answer = journal.Unwritable
 		}
-	case journal.Reinstalled, journal.Resumed: // the shell has yet to read these back too
+	case journal.Reinstalled, journal.Resumed, journal.Tidied: // the shell acts on these too, once it has read them back
 		return answer
 	}
 	_ = dir.ClearRequest() // at worst, the next request replaces it

@@ -93,7 +93,7 @@ func tidyHistory(ctx context.Context, k *session.Keyboard) error {
 		return nil
 	}
 	got, err := newRequest(journal.Tidy).ask(ctx, k)
-	if got.Answer != journal.Empty {
+	if got.Answer != journal.Tidied {
 		return err // the person has begun to type, and their line will do the same
 	}
 	return settle.PromptAfter(ctx, s, before.Prompt)

@@ -51,7 +51,7 @@ __pilot_take_request() {
 		__pilot_answer empty
 	elif [[ $__pilot_action = tidy ]]; then
 		# A line that the history has ignored stays under Up until the next. One that is only a space takes it away.
-		__pilot_answer empty && BUFFER=" " && builtin zle .accept-line
+		__pilot_answer tidied && BUFFER=" " && builtin zle .accept-line
 	elif [[ $__pilot_action = resume ]]; then
 		__pilot_answer resumed && __pilot_resume && builtin zle .accept-line
 	elif [[ $__pilot_action != stop ]]; then

@@ -71,6 +71,7 @@ const (
 	Claimed     Answer = "claim"       // the shell is entering the line
 	Empty       Answer = "empty"       // the answer to [Check] at an empty main prompt
 	Resumed     Answer = "resumed"     // the same for [Resume]
+	Tidied      Answer = "tidied"      // the same for [Tidy]
 	HalfTyped   Answer = "draft"       // the line holds text; "draft" is the hooks' word
 	Nested      Answer = "nested"      // the editor is reading something other than a new command
 	Late        Answer = "late"        // the request's lifetime is over
