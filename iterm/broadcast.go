@@ -66,7 +66,7 @@ func (b *Backend) CheckNotBroadcast(ctx context.Context, id string) error {
 func (t *trial) run(ctx context.Context, others []terminal.Info) error {
 	for _, info := range others {
 		tty := procs.Native{}.Device(info.TTY)
-		if t.target.TTY != "" && procs.CanBePaused(tty) { // only a tty can keep Ctrl-S from the target
+		if t.canTryPausing(tty) {
 			t.pausable = append(t.pausable, tty)
 		} else if err := t.addNeighbour(info, tty); err != nil {
 			return err
@@ -78,10 +78,13 @@ func (t *trial) run(ctx context.Context, others []terminal.Info) error {
 	return t.tryPausing(ctx)
 }
 
+// canTryPausing reports whether Ctrl-S would pause another session's tty, and can be kept from the target, which takes a tty too.
+func (t *trial) canTryPausing(tty uint64) bool { return t.target.TTY != "" && procs.CanBePaused(tty) }
+
 // tryPausing types Ctrl-S. It fails if another session is then paused, and Ctrl-Q resumes it. The person may have paused one too.
 func (t *trial) tryPausing(ctx context.Context) error {
 	for _, n := range t.neighbours { // its job may have ended or begun during the trial with a backtick
-		if t.target.TTY != "" && procs.CanBePaused(n.tty) {
+		if t.canTryPausing(n.tty) {
 			t.pausable = append(t.pausable, n.tty)
 		}
 	}

@@ -70,7 +70,7 @@ type Echoer interface {
 // A Broadcaster has terminals that are [Info.MayBroadcast]. Only iTerm2 is one: AppleScript cannot turn its Broadcast Input off.
 type Broadcaster interface {
 	// CheckNotBroadcast fails with [ErrBroadcast] unless what is typed into a terminal would reach no other.
-	// Unless that is also an [ErrUnsent], it has typed a key there and erased it again.
+	// Unless that is also an [ErrUnsent], it has typed a key to see where that goes, and has undone what the key did.
 	CheckNotBroadcast(ctx context.Context, id string) error
 }
 

@@ -5,11 +5,11 @@ package itermtest
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
 	"mvdan.cc/sh/v3/shell"
 
 	"termpilot/internal/backend/pty"
@@ -78,7 +78,7 @@ type profile struct{ name, command string }
 
 // open starts a session, in a new window or tab where that is "".
 func (s *Server) open(window, tab string, p profile, selected bool) (*session, error) {
-	id := newUUID()
+	id := strings.ToUpper(uuid.NewString())
 	env := append(slices.Clone(s.sandbox.Env), "TERM=xterm-256color", "TERM_PROGRAM=iTerm.app", "ITERM_SESSION_ID=w0t0p0:"+id)
 	command, err := s.wordsOf(p.command)
 	if err != nil {
@@ -111,12 +111,6 @@ func (s *Server) wordsOf(command string) ([]string, error) {
 		return words, err
 	}
 	return append([]string{s.dir + "/login", "-c", `"$@"; exit`, "login"}, words[3:]...), nil
-}
-
-func newUUID() string {
-	b := make([]byte, 16)
-	_, _ = rand.Read(b) // it never fails
-	return fmt.Sprintf("%X-%X-%X-%X-%X", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // forgetEnded closes the sessions whose shells have ended, as the default profile does.
