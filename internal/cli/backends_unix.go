@@ -52,7 +52,7 @@ func internalCommands() []*cobra.Command {
 	return []*cobra.Command{{
 		Use: relayCommand, Hidden: true, Args: cobra.NoArgs, PersistentPreRun: func(*cobra.Command, []string) {},
 		RunE: func(*cobra.Command, []string) error {
-			signal.Reset() // SIGTERM is how it is told to end
+			signal.Reset() // the relay does not watch the context, so a signal must end it directly
 			return tmux.Relay(os.Stdout, os.Stdin)
 		},
 	}}

@@ -30,28 +30,31 @@ type pipe struct {
 	lifeline *os.File
 }
 
-// pipeScript takes the directory and the command that copies. It opens each FIFO for reading and writing first, since that cannot block.
+// pipeScript takes the directory and the commands that copy. It opens each FIFO for reading and writing first, since that cannot block.
 // Whatever it printed would be typed into the pane, so it closes its own output.
+//
+// The subshell outlives each copier, and lets go of the pane before it lets go of the output. It uses SIGKILL, because
+// a process that is just starting can miss any other signal, and the pane would then have no room for the next pipe.
 const pipeScript = `d=%s; PATH=/usr/bin:/bin:$PATH; exec 3<&0 <&- >&- 4<>"$d/lifeline" 5<"$d/lifeline" 4>&-; ` +
-	`%s <&3 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
+	`{ trap 'kill -9 $!; wait; exec 3<&-; exit' TERM; %s exec 3<&-; } 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
 
-// copyScript takes a block size and the command that runs [Relay]. That is slow to start, so dd first copies
-// as much as an empty FIFO is sure to hold, which is all that most commands print.
-const copyScript = `{ trap 'kill $!; exit' TERM; dd bs=%d count=16 <&3 & wait; exec %s; }`
+// blocksBeforeRelay is how much dd copies first, since the relay is slow to start.
+// An empty FIFO is sure to hold that much, and it is all that most commands print.
+const blocksBeforeRelay = 16
 
-// copier returns the command that copies a pane's output. relay is [Backend.Relay].
-func copier(relay []string) string {
+// copiers returns the commands that copy a pane's output, one after the other. relay is [Backend.Relay].
+func copiers(relay []string) []string {
 	if len(relay) == 0 {
-		return "cat"
+		return []string{"cat"}
 	}
 	if _, err := os.Stat(relay[0]); err != nil { // an upgrade has removed it
-		return "cat"
+		return []string{"cat"}
 	}
 	blockSize := 512
 	if runtime.GOOS == "linux" {
 		blockSize = 4096
 	}
-	return fmt.Sprintf(copyScript, blockSize, shell.Join(relay))
+	return []string{fmt.Sprintf("dd bs=%d count=%d", blockSize, blocksBeforeRelay), shell.Join(relay)}
 }
 
 func newPipe(parent string) (_ *pipe, err error) {
@@ -79,12 +82,20 @@ func newPipe(parent string) (_ *pipe, err error) {
 	return p, nil
 }
 
+// script returns what tmux is to run at the pipe's other end. relay is [Backend.Relay].
+func (p *pipe) script(relay []string) string {
+	var steps strings.Builder
+	for _, copier := range copiers(relay) {
+		steps.WriteString(copier + " <&3 & wait; ")
+	}
+	return fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), &steps)
+}
+
 // opening returns the command that connects the pipe to a pane and prints the pane's line, unless the pane has a pipe already.
 func (p *pipe) opening(a address, relay []string) command {
 	// tmux expands the script as a format, and as strftime does. "##[" would not lose a "#".
 	escape := strings.NewReplacer("#", "##''", "%", "%%").Replace
-	script := fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), copier(relay))
-	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(script)))
+	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(p.script(relay))))
 	describe := fmt.Sprintf("display-message -p -t %s %s", a.target(), quote(paneFormat))
 	return command{"if-shell", "-F", "-t", a.target(), a.isThere("pane_dead", "pane_pipe"), open + " ; " + describe}
 }
