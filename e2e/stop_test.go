@@ -167,3 +167,29 @@ func TestStopAtTheMomentOfARun(t *testing.T) {
 		})
 	}
 }
+
+// Ctrl-C ends whatever script fish is running, the hook included, and brings no new prompt if the line is empty.
+func TestCtrlCInFishsHook(t *testing.T) {
+	rig.Passes(t, rig.Fish4)
+	t.Parallel()
+	a := newDesk(t, "pty", "fish").theirs()
+	// The hook sets these on its way from one prompt to the next. Each time is a step.
+	variables := strings.Fields("start programs line id marked began space accepted stopped code ended reading time prompts verdict")
+	a.runs("function cut --on-variable=__pilot_"+strings.Join(variables, " --on-variable=__pilot_")+
+		"; test -s ~/steps; and ~/step $fish_pid; end", "", 0)
+	a.Write("step", "#!/bin/sh\nread n <~/steps\nif [ $n -gt 0 ]; then echo $((n - 1)) >~/steps; else rm ~/steps; kill -INT $1; fi\n")
+	rig.Must(t, os.Chmod(a.Home+"/step", 0o700))
+	for steps := 0; ; steps++ {
+		a.Write("steps", fmt.Sprintln(steps))
+		first := a.run("echo first")
+		if wasCut := os.Remove(a.Home+"/steps") != nil; !wasCut {
+			equal(t, "that the steps were counted", steps >= len(variables), true)
+			a.gives(first, "first", 0)
+			return
+		}
+		if first.ExitCode != nil {
+			a.gives(first, "first", 0)
+		}
+		a.runs("echo next", "next", 0)
+	}
+}

@@ -26,7 +26,7 @@ func script(names ...string) string {
 }
 
 // Edition is the hook's version, which it reports at each prompt. A hook that reports another is replaced before it gets a command.
-const Edition = "hook=4"
+const Edition = "hook=5"
 
 // RequestLineEnd ends each line that termpilot writes in a request. The read builtin would drop
 // white space from the end of a line, and one last character that is in IFS, but never two such.

@@ -59,15 +59,23 @@ function __pilot_key
     else if test $__pilot_head[4] != run -a $__pilot_head[4] != keep
         builtin jobs -q; and __pilot_append request (builtin jobs --group | string collect)
         __pilot_answer $__pilot_request empty
-    else if __pilot_answer $__pilot_request claim
-        set -g __pilot_start $__pilot_head[5]
-        set -g __pilot_end $__pilot_head[6]
-        set -g __pilot_programs $__pilot_head[7]
-        __pilot_load $__pilot_request $__pilot_head[4] $__pilot_lines[2] $__pilot_lines[3]
+    else
+        # Without a handler, Ctrl-C would end this half way, and bring no new prompt to show that the command never ran.
+        set -e __pilot_is_cancelled
+        function __pilot_note_ctrl_c --on-signal INT
+            set -g __pilot_is_cancelled
+        end
+        if __pilot_answer $__pilot_request claim
+            set -g __pilot_start $__pilot_head[5]
+            set -g __pilot_end $__pilot_head[6]
+            set -g __pilot_programs $__pilot_head[7]
+            __pilot_load $__pilot_request $__pilot_head[4] $__pilot_lines[2] $__pilot_lines[3]
+        end
+        builtin functions -e __pilot_note_ctrl_c
     end
 end
 
-# Records the request's command, and enters it.
+# Records the request's command, and enters it. After Ctrl-C it enters an empty line instead.
 function __pilot_load -a __pilot_request __pilot_action __pilot_text __pilot_line
     set __pilot_text (string split -m 1 ' ' -- $__pilot_text)
     if not __pilot_write start $__pilot_request $__pilot_text[1] $PWD agent $__pilot_text[2]
@@ -86,5 +94,6 @@ function __pilot_load -a __pilot_request __pilot_action __pilot_text __pilot_lin
     builtin commandline --is-valid 2>/dev/null
     or builtin commandline -r -- "$__pilot_space"'eval '(string escape -- $__pilot_line)
     set -g __pilot_accepted (builtin commandline | string collect)
+    set -q __pilot_is_cancelled; and builtin commandline -r ''
     builtin commandline -f execute
 end
