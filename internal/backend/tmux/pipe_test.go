@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"termpilot/internal/testkit/rig"
 )
 
 // tmux gives a pane one pipe at a time. The next command's is opened as soon as the output of the last one's has ended.
@@ -36,17 +38,11 @@ func TestPipeLetsGoOfThePaneBeforeItsOutputEnds(t *testing.T) {
 
 // letsGoInTime runs a pipe's script on a socket, as tmux does, and hangs up after so many writes have come through.
 func letsGoInTime(t *testing.T, relay []string, writes int) bool {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	p, err := newPipe(filepath.Join(t.TempDir(), "run"))
-	check(err)
+	rig.Must(t, err)
 	defer p.close()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	check(err)
+	rig.Must(t, err)
 	tmuxEnd, scriptEnd := ends[0], os.NewFile(uintptr(ends[1]), "socket")
 	defer syscall.Close(tmuxEnd)
 	syscall.CloseOnExec(ends[0])
@@ -54,14 +50,14 @@ func letsGoInTime(t *testing.T, relay []string, writes int) bool {
 
 	script := exec.Command("/bin/sh", "-c", p.script(relay))
 	script.Stdin, script.Stdout = scriptEnd, scriptEnd
-	check(script.Start())
-	defer func() { check(script.Wait()) }()
-	check(scriptEnd.Close())
+	rig.Must(t, script.Start())
+	defer func() { rig.Must(t, script.Wait()) }()
+	rig.Must(t, scriptEnd.Close())
 	for range writes {
 		_, err = syscall.Write(tmuxEnd, []byte("x"))
-		check(err)
+		rig.Must(t, err)
 		_, err = p.output.Read(make([]byte, 1))
-		check(err)
+		rig.Must(t, err)
 	}
 	p.hangUp()
 	giveUp := time.AfterFunc(10*time.Second, func() { _ = syscall.Shutdown(tmuxEnd, syscall.SHUT_WR) })
@@ -71,7 +67,7 @@ func letsGoInTime(t *testing.T, relay []string, writes int) bool {
 		}
 	}()
 	_, err = io.Copy(io.Discard, p.output)
-	check(err)
+	rig.Must(t, err)
 	n, _, err := syscall.Recvfrom(tmuxEnd, make([]byte, 1), syscall.MSG_DONTWAIT)
 	return n == 0 && err == nil
 }
