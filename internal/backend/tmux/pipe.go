@@ -31,12 +31,14 @@ type pipe struct {
 }
 
 // pipeScript takes the directory and the commands that copy. It opens each FIFO for reading and writing first, since that cannot block.
-// Whatever it printed would be typed into the pane, so it closes its own output.
+// Whatever it printed would be typed into the pane, so it gives up that output. It lets go of the pane before the FIFO reads as ended.
 //
-// The subshell outlives each copier, and lets go of the pane before it lets go of the output. It uses SIGKILL, because
-// a process that is just starting can miss any other signal, and the pane would then have no room for the next pipe.
-const pipeScript = `d=%s; PATH=/usr/bin:/bin:$PATH; exec 3<&0 <&- >&- 4<>"$d/lifeline" 5<"$d/lifeline" 4>&-; ` +
-	`{ trap 'kill -9 $!; wait; exec 3<&-; exit' TERM; %s exec 3<&-; } 1<>"$d/output" & exec 3<&-; read -r _ <&5; kill $!`
+// Each copier has a watcher, which sends SIGKILL when the lifeline closes. A process that is just starting can miss any other
+// signal, and so can a trap in bash 3.2, which is sh on macOS. The pane would then have no room for the next pipe.
+const pipeScript = `d=%s; PATH=/usr/bin:/bin:$PATH; exec 3<&0 <&- 4<>"$d/lifeline" 5<"$d/lifeline" 4>&- 1<>"$d/output"; ` +
+	`copy() { "$@" <&3 & copier=$!; { read -r _ <&5; kill -9 $copier; } & ` +
+	`wait $copier; code=$?; kill -9 $!; wait; [ $code -lt 128 ]; }; ` +
+	`copy %s; exec 3<&-`
 
 // blocksBeforeRelay is how much dd copies first, since the relay is slow to start.
 // An empty FIFO is sure to hold that much, and it is all that most commands print.
@@ -84,11 +86,7 @@ func newPipe(parent string) (_ *pipe, err error) {
 
 // script returns what tmux is to run at the pipe's other end. relay is [Backend.Relay].
 func (p *pipe) script(relay []string) string {
-	var steps strings.Builder
-	for _, copier := range copiers(relay) {
-		steps.WriteString(copier + " <&3 & wait; ")
-	}
-	return fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), &steps)
+	return fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), strings.Join(copiers(relay), " && copy "))
 }
 
 // opening returns the command that connects the pipe to a pane and prints the pane's line, unless the pane has a pipe already.
