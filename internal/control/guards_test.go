@@ -148,6 +148,24 @@ func TestCommandForAnEndedShellIsNotLogged(t *testing.T) {
 	})
 }
 
+func TestProgramThatIsWokenStillWantsItsSecret(t *testing.T) {
+	onEachBackend(t, func(a *term) {
+		a.is(a.run("secret Password:"), control.Password)
+		a.screen.Wake(100 * time.Millisecond)
+		a.refuses(control.RunRequest{})
+		equal(a, "the log", a.audited(), "run ok secret Password:; run refused")
+
+		a.is(a.wait(control.WaitRequest{WaitSeconds: 1}), control.Password)
+		a.screen.Wake(100 * time.Millisecond)
+		a.gives(a.enter("hunter2"), "got 7 characters", 0)
+
+		a.is(a.run("secret Password:"), control.Password)
+		a.screen.Wake(time.Minute) // it has its secret, and has gone to work
+		_, err := a.core.Send(a.Context(), control.SendRequest{Terminal: a.id, Text: "hunter2", Enter: true})
+		fails(a, err, "was waiting for a secret, but now secret is running")
+	})
+}
+
 // The record would have said whether the terminal is hidden.
 func TestSearchDoesNotNameATerminalWithADamagedRecord(t *testing.T) {
 	atDesk(t, func(d *desk) {

@@ -77,7 +77,8 @@ func (cl *call) typeCommand(ctx context.Context, id string, command run.Command)
 	}
 	defer keyboard.Unlock()
 	defer func() { markSeenIfRefused(keyboard.Session, err) }()
-	if keyboard.Session.State() != terminal.Password { // or the "command" may be the password, given to the wrong tool
+	// Where a password is wanted, the "command" may be that, given to the wrong tool.
+	if s := keyboard.Session; s.State() != terminal.Password && !s.Procs.Foreground.MayStillWantSecret() {
 		cl.action.Entry.Input = command.Text
 	}
 	entered, err := command.Enter(ctx, keyboard, cl.action.WriteAhead)

@@ -185,6 +185,12 @@ func (p Process) MayBeInPromptHook() bool {
 	return p.Guess().State == terminal.Running && (p.Role == Shell || p.Subshell)
 }
 
+// MayStillWantSecret reports whether a job that seems to be working has the terminal set to hide a line. A resize, a
+// signal or a change of the terminal's modes wakes a program that is reading, and it looks busy until it has had its turn.
+func (p Process) MayStillWantSecret() bool {
+	return p.Input == Lines && !p.Echo && p.JobActivity == Working
+}
+
 // PassesKeysOn reports whether keys go straight to another machine or program.
 // How busy the process is then says nothing about the remote side.
 func (p Process) PassesKeysOn() bool { return p.Relay && p.Input != Lines }

@@ -99,8 +99,10 @@ func requireSeenReader(ctx context.Context, s *session.Session) error {
 	if seen.ReaderChange(s) == "" {
 		return nil
 	}
-	// A shell that is between two prompts looks like a job.
-	err := settle.PromptHooks(ctx, s, detect.PromptHooksLimit)
+	// A shell that is between two prompts looks like a job at work, and so does a reader that has only been woken.
+	err := settle.Process(ctx, s, detect.PromptHooksLimit, func(o detect.Observation) bool {
+		return !o.MayBeBeforePrompt() && !o.Process.MayStillWantSecret()
+	})
 	change := seen.ReaderChange(s)
 	if err != nil || change == "" {
 		return err

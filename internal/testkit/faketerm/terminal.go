@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"termpilot/internal/backend/screen"
+	"termpilot/internal/detect"
 	"termpilot/internal/shell/keys"
 	"termpilot/procs"
 	"termpilot/terminal"
@@ -69,6 +70,15 @@ func (t *Terminal) Type(text string) {
 		for _, key := range []byte(text) {
 			t.receive(key)
 		}
+	})
+}
+
+// Wake makes the foreground process look busy for a while, as one does that a resize has woken, until it has had its turn.
+func (t *Terminal) Wake(d time.Duration) {
+	t.change(func() {
+		p, was := t.foreground, t.foreground.activity
+		p.activity = detect.Working
+		time.AfterFunc(d, func() { t.change(func() { p.activity = was }) })
 	})
 }
 
