@@ -72,5 +72,5 @@ func (j *Journal) isPartOfCommand(shell, child procs.Process) bool {
 }
 
 func reportOf(sh journal.Shell) detect.Report {
-	return detect.Report{Stage: sh.Stage, SeesStarts: sh.Can.Records && sh.Can.BashVersion == 0, IsPlain: sh.Can.IsPlain}
+	return detect.Report{Stage: sh.Stage, SeesStarts: sh.Can.SeesStarts(), IsPlain: sh.Can.IsPlain}
 }

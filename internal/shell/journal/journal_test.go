@@ -71,6 +71,29 @@ func TestFateOfACommand(t *testing.T) {
 	}
 }
 
+func TestStopCountsOnlyForItsOwnCommand(t *testing.T) {
+	const (
+		fish, bash, stop = "prompt|1|a-1|||records|;", "prompt|1|a-1|||records bash=5|;", "stop|1|a-1||||;"
+		agents, persons  = "start|1|x|||agent|cmd;", "start|1|x|||person|cmd;"
+	)
+	for name, c := range map[string]struct {
+		lines string
+		want  int
+	}{
+		"it was running":                       {fish + agents + stop, 130},
+		"bash records the person's at its end": {bash + stop + persons, 130},
+		"the stop found only the prompt":       {fish + stop + persons, 0},
+		"the agent's came later":               {bash + stop + agents, 0},
+		"the stop kept the hook from running":  {fish + "start|1|w|||agent|sleep;" + stop + agents, 0},
+	} {
+		var p parser
+		p.parse(strings.NewReplacer("|", "\t", ";", "\n").Replace(c.lines + "end|1|x|||0|;"))
+		if got := *p.Latest().ExitCode; got != c.want {
+			t.Errorf("%s: got %d", name, got)
+		}
+	}
+}
+
 func newDir(t *testing.T) Dir {
 	d := Dir(t.TempDir() + "/journals/one")
 	rig.Must(t, d.Create())

@@ -190,6 +190,9 @@ func (p *parser) start(l line) {
 	p.running[l.pid], p.sent = len(p.Commands), ""
 	p.Commands = append(p.Commands, c)
 	sh := p.shell(l.pid)
+	if l.detail == "agent" || sh.Can.SeesStarts() { // so an earlier stop was not of this command, even if no prompt has been reported since
+		sh.stopping = false
+	}
 	heap.Push(&p.busy, p.shellIndex[l.pid])
 	if sh.Stage = detect.InCommand; sh.Program != "" && shell.Detect(sh.Program, true).MayReplaceShell(shorten(c.Text)) {
 		sh.Program = ""

@@ -116,6 +116,9 @@ type Abilities struct {
 	Redirected   bool // its own output does not go straight to the terminal, as after `exec > >(tee log)`
 }
 
+// SeesStarts reports whether the person's commands are on record from their start. bash records one only when it has ended.
+func (a Abilities) SeesStarts() bool { return a.Records && a.BashVersion == 0 }
+
 // Command returns the command with an id. latest is false if another has followed it.
 func (l Log) Command(id string) (c Command, latest, found bool) {
 	for i, c := range slices.Backward(l.Commands) {
