@@ -193,3 +193,17 @@ func TestCtrlCInFishsHook(t *testing.T) {
 		a.runs("echo next", "next", 0)
 	}
 }
+
+// One Ctrl-C can end the command, both of the hook's handlers and the prompt function. Nothing then shows that fish is at its prompt.
+func TestStopThatEndsFishsHookToo(t *testing.T) {
+	rig.Passes(t, rig.Fish4)
+	t.Parallel()
+	a := newDesk(t, "pty", "fish").theirs()
+	a.runs("function cut --on-variable=__pilot_reading --on-variable=__pilot_prompts; test -e ~/cut; and /bin/sh -c 'kill -INT $PPID'; end; "+
+		"function fish_prompt; test -e ~/cut; or echo '$ '; end", "", 0)
+	a.start("sleep 600")
+	cut := a.Write("cut", "")
+	equal(t, "stopped", a.stop().Stopped, true)
+	rig.Must(t, os.Remove(cut))
+	a.runs("echo next", "next", 0)
+}

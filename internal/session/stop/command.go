@@ -1,6 +1,7 @@
 package stop
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"termpilot/internal/detect"
 	"termpilot/internal/problem"
 	"termpilot/internal/session"
+	"termpilot/internal/session/settle"
 	"termpilot/internal/shell"
 	"termpilot/internal/shell/journal"
 	"termpilot/internal/state/store"
@@ -159,6 +161,21 @@ func (st *stopper) recordStopped(stopped bool) {
 	if s.Observe().InFlight() {
 		_ = s.Record.UpdateRun(s.Record.Run, func(_ *store.Record, run *store.Run) { run.Stopped = stopped })
 	}
+}
+
+// hasLostReport reports whether the end of the stopped command will never be reported. before describes the job before the stop.
+// If the shell was at its prompt already, the hook has gone. In a shell such as fish, Ctrl-C can also end the hook with the command.
+func (st *stopper) hasLostReport(ctx context.Context, before detect.Process) bool {
+	s := st.session
+	isOver := func() bool { return !s.Observe().InFlight() }
+	if isOver() || before.LooksIdle() {
+		return !isOver()
+	}
+	if o := s.Observe(); st.mayGoOn || !o.Command.ReadsWithEditor || !o.Process.LooksIdle() {
+		return false
+	}
+	hasEnded, err := settle.Screen(ctx, s, detect.PromptHooksLimit, isOver)
+	return !hasEnded && err == nil
 }
 
 var goesOnNote = problem.Remark("If the program caught Ctrl-C, the rest of the command may have run; read the terminal to check.")

@@ -150,7 +150,7 @@ func Job(ctx context.Context, k *session.Keyboard, plan Plan) (Result, error) {
 		st.add(problem.Remark("The terminal had no shell, so it has ended too.").If(hasNoShell))
 	}
 	result := st.resultOfJob()
-	if result.Stopped && job.LooksIdle() && s.Observe().InFlight() { // the command's hook has gone, so nothing else would ever end it
+	if result.Stopped && st.hasLostReport(ctx, job) { // so nothing else would ever end the command
 		return result, s.Record.Update(func(r *store.Record) { r.Run = nil })
 	}
 	return result, nil
