@@ -15,6 +15,7 @@ import (
 
 	"termpilot/internal/control"
 	"termpilot/internal/testkit/rig"
+	"termpilot/terminal"
 )
 
 var rounds = flag.Int("rounds", 60, "how many commands each race test tries, in each shell on each backend")
@@ -166,6 +167,10 @@ func TestPersonPressesCtrlCAtTheVeryInstant(t *testing.T) {
 				a.Fatalf("%s ran, but its caller was told: %s\n%s", word, r.Text(), a.read(args{"lines": 20}).Text)
 			}
 			outcomes[outcome]++
+			// Before its prompt PowerShell asks where the cursor is, and with or without termpilot it hangs if Ctrl-C discards the answer.
+			if a.shell == "pwsh" {
+				a.await(terminal.Idle)
+			}
 		}
 		a.Logf("%v", outcomes)
 	})
