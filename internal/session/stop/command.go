@@ -167,14 +167,15 @@ func (st *stopper) recordStopped(stopped bool) {
 // If the shell was at its prompt already, the hook has gone. In a shell such as fish, Ctrl-C can also end the hook with the command.
 func (st *stopper) hasLostReport(ctx context.Context, before detect.Process) bool {
 	s := st.session
-	isOver := func() bool { return !s.Observe().InFlight() }
-	if isOver() || before.LooksIdle() {
-		return !isOver()
-	}
-	if o := s.Observe(); st.mayGoOn || !o.Command.ReadsWithEditor || !o.Process.LooksIdle() {
+	switch o := s.Observe(); {
+	case !o.InFlight():
+		return false
+	case before.LooksIdle():
+		return true
+	case st.mayGoOn || !o.Command.ReadsWithEditor || !o.Process.LooksIdle():
 		return false
 	}
-	hasEnded, err := settle.Screen(ctx, s, detect.PromptHooksLimit, isOver)
+	hasEnded, err := settle.Screen(ctx, s, detect.PromptHooksLimit, func() bool { return !s.Observe().InFlight() })
 	return !hasEnded && err == nil
 }
 

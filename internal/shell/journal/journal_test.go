@@ -32,6 +32,13 @@ func describe(log Log) string {
 	return strings.Join(all, "; ")
 }
 
+// logOf parses a journal that is written with | for each tab, and ; for each line's end.
+func logOf(lines string) Log {
+	var p parser
+	p.parse(strings.NewReplacer("|", "\t", ";", "\n").Replace(lines))
+	return p.Log
+}
+
 // The file in testdata is as a release's hooks wrote it. Never rewrite it.
 func TestFormat1OpensWhole(t *testing.T) {
 	var r Reader
@@ -63,9 +70,7 @@ func TestFateOfACommand(t *testing.T) {
 		"it started a nested shell": {"prompt|2|b-1||||;start|2|b-1|||person|exit;end|1|x|||5|", `"cmd" ended 5 by agent; "exit" replaced`},
 		"a damaged line":            {"end|1|x", `"cmd" running by agent`},
 	} {
-		var p parser
-		p.parse(strings.NewReplacer("|", "\t", ";", "\n").Replace(begun + c.lines + ";"))
-		if got := describe(p.Log); got != c.want {
+		if got := describe(logOf(begun + c.lines + ";")); got != c.want {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -86,9 +91,7 @@ func TestStopCountsOnlyForItsOwnCommand(t *testing.T) {
 		"the agent's came later":               {bash + stop + agents, 0},
 		"the stop kept the hook from running":  {fish + "start|1|w|||agent|sleep;" + stop + agents, 0},
 	} {
-		var p parser
-		p.parse(strings.NewReplacer("|", "\t", ";", "\n").Replace(c.lines + "end|1|x|||0|;"))
-		if got := *p.Latest().ExitCode; got != c.want {
+		if got := *logOf(c.lines + "end|1|x|||0|;").Latest().ExitCode; got != c.want {
 			t.Errorf("%s: got %d", name, got)
 		}
 	}
