@@ -310,10 +310,11 @@ func TestKeysPressedDuringTheCheckAreKept(t *testing.T) {
 		for _, shell := range mainShells {
 			runCase(t, kind, shell, func(t *testing.T) {
 				d := newDesk(t, kind, shell)
-				// The line editor itself presses the person's keys, as soon as it has taken the check's last one.
+				// The line editor itself types the person's keys, where the check leaves the cursor. It holds back
+				// the check's last characters until then: once those show, the check is over.
 				d.addToRC(map[string]string{
-					"bash": `bind '"\e[D\e[D\e[D": "\C-b\C-b\C-bmine"'`,
-					"zsh":  `bindkey -e; bindkey -s '\e[D\e[D\e[D\e[D\e[D\e[D\e[D' '^B^B^B^B^B^B^Bmine'`,
+					"bash": `bind '"%^%\e[D\e[D\e[D": "mine%^%\C-b\C-b\C-b"'`,
+					"zsh":  `bindkey -e; bindkey -s '%\^%\e[D\e[D\e[D\e[D\e[D\e[D\e[D' '^B^B^Bmine^E%\^%^B^B^B^B^B^B'`,
 				}[shell])
 				a := d.theirs()
 				a.atRest()
