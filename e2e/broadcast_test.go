@@ -132,10 +132,9 @@ func TestCheckForBroadcastInputLeavesNoTrace(t *testing.T) {
 	d := newDesk(t, "iterm", "zsh")
 	a := d.theirs()
 	a.atRest()
-	other := d.beside("split", "stty raw -echo; exec cat >notes")
-	busy := d.Command("sh", "-c", `while "$0" type --session "$1" x; do :; done`, rig.Simulator(t), other.pane) // the person is typing there
-	rig.Must(t, busy.Start())
-	defer func() { _, _ = busy.Process.Kill(), busy.Wait() }()
+	// The terminal's answers stand for a person who types there without a pause. The simulator is too slow to type so steadily.
+	d.beside("split", `stty raw -echo; while sleep 0.03; do printf '\033[5n'; done & exec cat >notes`)
+	rig.Eventually(t, func() string { return rig.Unless(d.Read("notes") != "", "no keys arrive there") })
 
 	a.start("cat >lines")
 	a.gives(a.send(args{"text": "one\n", "keys": "C-d"}), "", 0)
