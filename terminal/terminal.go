@@ -163,6 +163,8 @@ type Info struct {
 	Costly bool
 	// Lag is how far a read may be behind what the terminal's program has printed.
 	Lag time.Duration
+	// Immediate is set if a read has all that was printed before it began, or is [Text.Unfinished]. An app may be some frames behind.
+	Immediate bool `json:",omitempty"`
 	// Recordable is set if a [Recorder] could record a command here now.
 	Recordable bool
 	// MayBroadcast is set if what is typed here may also reach other terminals. Its backend is then a [Broadcaster].

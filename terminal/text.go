@@ -29,12 +29,18 @@ type Text struct {
 	// Behind is set if more has been printed than Lines has yet, because the window that shows the terminal is slow to take it.
 	Behind bool `json:",omitempty"`
 
+	// Unfinished is set if more has been printed and will show in a moment, or the program has said that it is halfway through a frame.
+	Unfinished bool `json:",omitempty"`
+
 	Typing Typing `json:",omitempty"`
 
 	Look *Look `json:",omitempty"` // nil where there are no styles
 
 	Marks    []Mark // those among Lines, and the latest few; oldest first
 	Revision uint64 // changes whenever the terminal does; see [Stream]
+
+	// Sifted takes the place of Lines if the read has honoured [Span.Holding].
+	Sifted *Sifted `json:",omitempty"`
 
 	// Rows is set by a [DumpReader]. First may then be too low, since the lines above Start have not been counted.
 	Rows *Rows `json:"-"`
@@ -69,6 +75,10 @@ type Span struct {
 	Lines, Bytes int  // zero is no limit
 	Tail         bool // keep the last lines rather than the first
 	AllMarks     bool // give every [Mark], whichever lines are read
+
+	// Holding, if set, says that only the lines with one of these are wanted, and so many Around each. A backend may ignore that.
+	Holding Needles `json:",omitempty"`
+	Around  int     `json:",omitempty"`
 }
 
 // Fill sets t.Lines and t.Start to what span selects, fetching each with line.

@@ -23,8 +23,9 @@ const (
 
 // A Pattern is a caller's regular expression. Matching it stops when a context ends.
 type Pattern struct {
-	re   *regexp.Regexp
-	size int
+	re      *regexp.Regexp
+	size    int
+	needles terminal.Needles
 }
 
 // Compile returns nil for an empty expression. name is what errors are to call it.
@@ -44,6 +45,7 @@ func Compile(name problem.Text, expression string) (*Pattern, error) {
 		return nil, problem.New(problem.Invalid,
 			"%s is too complex: with its repeats spelled out, it is over the limit of %d elements", name, maxPatternSize)
 	}
+	p.needles = needlesOf(tree)
 	p.re, err = regexp.Compile("(?m)" + expression)
 	return p, err
 }
@@ -80,6 +82,9 @@ func (p *Pattern) find(ctx context.Context, text string) int {
 
 // matches tries the text as it was printed and as it is shown, since a caller may not know of its tabs and trailing spaces.
 func (p *Pattern) matches(ctx context.Context, text string) bool {
+	if !p.needles.In(text) {
+		return false
+	}
 	found := p.find(ctx, text) >= 0
 	if found || !strings.Contains(text, "\t") && !strings.Contains(text, " \n") && !strings.HasSuffix(text, " ") {
 		return found

@@ -11,8 +11,11 @@ import (
 	"termpilot/terminal"
 )
 
-// pageBytes is how much text is matched at a time.
-const pageBytes = 512 << 10
+// How much text is matched at a time: at first, when a little may be enough, and at most.
+const (
+	firstPageBytes = 32 << 10
+	pageBytes      = 512 << 10
+)
 
 // ErrTooSlow means that there was no time to try a pattern on all the text.
 var ErrTooSlow = errors.New("there was no time to try the pattern on all of the text; give a simpler one")

@@ -34,8 +34,13 @@ type Search struct {
 
 // Through searches one transcript, newest lines first.
 func (s *Search) Through(ctx context.Context, t Transcript) error {
-	for to := t.Recent.End; to > t.Recent.First && !s.Truncated; {
-		page, err := t.lines(ctx, terminal.Span{To: to, Bytes: pageBytes, Tail: true})
+	sieve, size := t.newSieve(s.Pattern, s.Context, true), firstPageBytes
+	for to := t.Recent.End; to > t.Recent.First && !s.Truncated; size = min(4*size, pageBytes) {
+		start, end, err := sieve.next(ctx, t.Recent.First, to)
+		if err != nil || start == end {
+			return err
+		}
+		page, err := sieve.lines(ctx, terminal.Span{From: start, To: end, Bytes: size, Tail: true})
 		if err = cmp.Or(err, ctx.Err()); err != nil || len(page.Lines) == 0 {
 			return err
 		}
@@ -43,7 +48,7 @@ func (s *Search) Through(ctx context.Context, t Transcript) error {
 			if isHidden(page.Lines[i]) || !s.Pattern.matches(ctx, page.Lines[i]) {
 				continue
 			}
-			if err := s.add(ctx, t, page, page.Start+int64(i)); err != nil {
+			if err := s.add(ctx, sieve.Transcript, page, page.Start+int64(i)); err != nil {
 				return err
 			}
 		}

@@ -33,13 +33,24 @@ func (t Transcript) walk(ctx context.Context, w walk, visit func(line int64, tex
 	defer cancel()
 	tr, begun := trail{first: w.from.Line, last: w.from.Line - 1}, false
 	w.to = min(w.to, t.Recent.End)
-	for size := cmp.Or(w.firstPage, pageBytes); w.from.Line < w.to; size = min(4*size, pageBytes) {
-		page, skipped, err := t.linesFrom(ctx, w.from, terminal.Span{To: w.to, Bytes: size, Tail: w.backwards})
+	sieve := t.newSieve(w.match, 0, w.backwards)
+	for size := cmp.Or(w.firstPage, firstPageBytes); w.from.Line < w.to; size = min(4*size, pageBytes) {
+		start, end, err := sieve.next(ctx, w.from.Line, w.to)
+		if !w.backwards {
+			tr.lost += sieve.lost(w.from.Line, start)
+			w.from = Later(w.from, Position{Line: start})
+		} else if start == end {
+			tr.lost += sieve.lost(w.from.Line, w.to)
+		}
+		if start == end || err != nil {
+			return tr, err
+		}
+		page, skipped, err := sieve.linesFrom(ctx, Later(w.from, Position{Line: start}), terminal.Span{To: end, Bytes: size, Tail: w.backwards})
 		if err != nil {
 			return tr, err
 		}
 		if !w.backwards || page.Start <= page.First {
-			tr.lost += max(min(page.First, w.to)-w.from.Line, 0)
+			tr.lost += max(min(page.First, end)-w.from.Line, 0)
 		}
 		tr.skipped = cmp.Or(tr.skipped, skipped)
 		for i := range page.Lines {
@@ -62,7 +73,7 @@ func (t Transcript) walk(ctx context.Context, w walk, visit func(line int64, tex
 		case w.backwards && page.Start > page.First && len(page.Lines) > 0:
 			w.to = page.Start
 		case !w.backwards && page.After() > w.from.Line:
-			w.from = Position{Line: page.After()}
+			w.from = Position{Line: min(page.After(), end)}
 		default:
 			return tr, nil
 		}

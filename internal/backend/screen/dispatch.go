@@ -186,6 +186,8 @@ func (s *Screen) setMode(mode int, on bool) {
 		s.setAlternate(on, mode == 1049)
 	case 2004:
 		s.modes.paste = on
+	case 2026:
+		s.modes.inFrame = on
 	}
 }
 

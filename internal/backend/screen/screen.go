@@ -51,6 +51,7 @@ type cursor struct {
 
 type modes struct {
 	noWrap, insert, cursorKeys, paste bool
+	inFrame                           bool // between the two ends of a synchronized update
 }
 
 // New returns a blank screen that keeps about historyBytes of scrollback.
@@ -131,11 +132,18 @@ func (s *Screen) Text(span terminal.Span) terminal.Text {
 		Look:       s.Look(),
 		Alternate:  s.primary != nil,
 		CursorKeys: s.modes.cursorKeys,
+		Unfinished: s.modes.inFrame,
 	}
 	if len(live) == 0 {
 		text.End = max(h.written, h.first, min(marked, h.end))
 	}
 	text.ScreenTop = min(h.end+int64(top), text.End)
+	if isInHistory := span.To <= h.end || !span.Tail && span.From < h.end; span.Holding != "" && isInHistory {
+		text.Sifted = h.sift(span)
+		return text
+	} else if span.Holding != "" {
+		span.From = max(span.From, h.end) // the next read can sift the rest
+	}
 	text.Fill(span, func(n int64) string {
 		if n < h.end {
 			return h.line(n)
