@@ -76,6 +76,8 @@ func (s server) runWith(ctx context.Context, program string, with invocation, co
 		return string(out), nil
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
+	case strings.HasPrefix(message, "invalid option: termpilot-"):
+		return string(out), refusal(strings.TrimPrefix(message, "invalid option: "))
 	case strings.HasPrefix(message, "can't find"), strings.HasPrefix(message, "no current target"):
 		return string(out), terminal.ErrGone
 	case strings.HasPrefix(message, "no server running"),

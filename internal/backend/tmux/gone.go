@@ -37,13 +37,12 @@ func (a address) explain(ctx context.Context, err error) error {
 	return fmt.Errorf("its tmux server (process %d) is running, but cannot be reached from here; check TMUX and TMUX_TMPDIR", a.pid)
 }
 
-// outcome returns the error, if any, of commands that end with one from [address.ifThere], given
-// what they printed and how their client failed. It is [terminal.ErrUnsent] if they cannot have done anything.
-func (a address) outcome(ctx context.Context, out string, err error) error {
-	switch out {
-	case "gone\n":
+// outcome takes the error of a client that was to act on the pane. It is [terminal.ErrUnsent] if that cannot have done anything.
+func (a address) outcome(ctx context.Context, err error) error {
+	switch {
+	case errors.Is(err, refusal(refusedGone)):
 		err = terminal.ErrGone
-	case "scrolling\n":
+	case errors.Is(err, refusal(refusedScrolling)):
 		return errScrolling
 	}
 	if errors.Is(err, terminal.ErrGone) || terminal.Absent(err) {

@@ -19,10 +19,11 @@ const hasDeathNotice = "?remain-on-exit-format,1,"
 
 // paneFields are what is asked about each pane. tmux keeps tabs and newlines out of names.
 var paneFields = []string{
-	"pid", "start_time", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
+	"pid", "start_time", "version", "pane_id", "session_id", "window_id", "pane_tty", "pane_pid",
 	"pane_dead", "pane_dead_status", "pane_dead_signal", "pane_input_off", "window_activity",
 	"pane_width", "pane_height", "alternate_on", "keypad_cursor_flag", "cursor_x", "cursor_y",
-	"history_size", "history_limit", "pane_pipe", "window_zoomed_flag", "window_linked_sessions", "session_group_size", hasDeathNotice,
+	"synchronized_output_flag", "history_size", "history_limit", "pane_pipe",
+	"window_zoomed_flag", "window_linked_sessions", "session_group_size", hasDeathNotice,
 	"host", "session_name", "session_group", "window_linked_sessions_list", "window_name", "pane_title",
 }
 
@@ -89,17 +90,27 @@ func parseID(id string) (address, error) {
 	return a, nil
 }
 
+// ofServer returns the address without its pane.
+func (a address) ofServer() address { return address{a.server, a.pid, a.start, 0} }
+
 func (a address) target() string { return "%" + strconv.Itoa(a.pane) }
 
-// ifThere returns a command that runs the tmux command then if the pane still exists and, if live
-// is set, its shell has not ended. Otherwise it runs cleanUp and prints "gone".
-// tmux parses both strings, so neither may hold any of the user's text.
-func (a address) ifThere(then, cleanUp string, live bool) command {
-	there := a.isThere()
-	if live {
-		there = a.isThere("pane_dead")
-	}
-	return command{"if-shell", "-F", "-t", a.target(), there, then, cleanUp + "display-message -p gone"}
+// The words with which [address.require] refuses.
+const (
+	refusedGone      = "termpilot-gone"
+	refusedScrolling = "termpilot-scrolling"
+	refusedPiped     = "termpilot-piped"
+)
+
+// A refusal is the error of a client that has stopped at a command from [address.require].
+type refusal string
+
+func (r refusal) Error() string { return "tmux refused: " + string(r) }
+
+// require returns a command that stops its client, with a [refusal], unless a format is true of the pane. It does so by asking
+// for an option that does not exist. if-shell would be plainer, but the server never frees the commands that it is given.
+func (a address) require(format, otherwise string) command {
+	return command{"show-options", "-p", "-t", a.target(), "#{?" + format + ",window-style," + otherwise + "}"}
 }
 
 // isThere returns a format that is true if its target is this very pane, and none of some flags is set.
@@ -138,7 +149,7 @@ func (p pane) info(s server) terminal.Info {
 		ID: a.id(), Name: p["window_name"], TTY: p["pane_tty"], PID: p.number("pane_pid"),
 		Window: life + p["session_id"], Tab: life + p["window_id"],
 		InSeveralWindows: max(p.number("window_linked_sessions"), p.number("session_group_size")) > 1,
-		LastActivity:     time.Unix(int64(p.number("window_activity")), 0),
+		LastActivity:     time.Unix(int64(p.number("window_activity")), 0), Immediate: true,
 	}
 	if !s.ours {
 		info.Session, info.Aliases = p["session_name"], p.sessionNames()

@@ -89,13 +89,12 @@ func (p *pipe) script(relay []string) string {
 	return fmt.Sprintf(pipeScript, shell.POSIX.Quote(p.dir), strings.Join(copiers(relay), " && copy "))
 }
 
-// opening returns the command that connects the pipe to a pane and prints the pane's line, unless the pane has a pipe already.
-func (p *pipe) opening(a address, relay []string) command {
+// opening returns the commands that connect the pipe to a pane and print the pane's line. They refuse if it has a pipe already.
+func (p *pipe) opening(a address, relay []string) []command {
 	// tmux expands the script as a format, and as strftime does. "##[" would not lose a "#".
 	escape := strings.NewReplacer("#", "##''", "%", "%%").Replace
-	open := fmt.Sprintf("pipe-pane -I -O -t %s %s", a.target(), quote(escape(p.script(relay))))
-	describe := fmt.Sprintf("display-message -p -t %s %s", a.target(), quote(paneFormat))
-	return command{"if-shell", "-F", "-t", a.target(), a.isThere("pane_dead", "pane_pipe"), open + " ; " + describe}
+	open := command{"pipe-pane", "-I", "-O", "-t", a.target(), escape(p.script(relay))}
+	return []command{a.require("#{==:#{pane_pipe},0}", refusedPiped), open, a.description()}
 }
 
 // connected deletes the FIFOs' names, once the script is known to have opened both. It may be called again.
@@ -114,19 +113,6 @@ func (p *pipe) hangUp() {
 func (p *pipe) close() {
 	p.hangUp()
 	_ = p.output.Close()
-}
-
-// quote returns text as one word for tmux's own parser.
-func quote(text string) string {
-	word := []byte{'"'}
-	for _, b := range []byte(text) {
-		if b < ' ' || b > '~' || strings.IndexByte(`"\$~`, b) >= 0 {
-			word = fmt.Appendf(word, `\%03o`, b)
-		} else {
-			word = append(word, b)
-		}
-	}
-	return string(word) + `"`
 }
 
 const (

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"termpilot/internal/backend/screen"
@@ -33,14 +34,12 @@ type capture struct {
 }
 
 // capturing returns the commands that print a [capture], each part of it followed by a line that holds separator.
-// If the history is long, they print only so many rows of it.
+// They print no more than so many rows of history.
 func (a address) capturing(separator string, rows int) []command {
 	separate := command{"display-message", "-p", separator}
-	from := func(rows int) string { return fmt.Sprintf("capture-pane -p -J -S -%d -t %s", rows, a.target()) }
-	isLong := fmt.Sprintf("#{e|>:#{history_size},%d}", shortHistory)
 	return []command{
 		a.description(), {"capture-pane", "-p", "-J", "-e", "-t", a.target()}, separate,
-		{"if-shell", "-F", "-t", a.target(), isLong, from(rows), from(maxRows)}, separate,
+		{"capture-pane", "-p", "-J", "-S", strconv.Itoa(-rows), "-t", a.target()}, separate,
 	}
 }
 
@@ -66,9 +65,11 @@ func (a address) capture(ctx context.Context, rows int) (capture, error) {
 
 // text returns the text of a capture of a pane.
 func (b *Backend) text(a address, c capture) terminal.Text {
+	b.versions.Store(a.ofServer(), c.pane["version"])
 	columns, height := c.number("pane_width"), c.number("pane_height")
 	text := terminal.Snapshot(c.info(a.server), c.withoutDeathNotice(), columns, height)
 	text.Alternate, text.CursorKeys = c.pane["alternate_on"] == "1", c.pane["keypad_cursor_flag"] == "1"
+	text.Unfinished = c.pane["synchronized_output_flag"] == "1"
 	text.Clipped = c.mayHaveDroppedRows() || c.number("history_size") > maxRows
 	text.Info.Recordable = c.pane["pane_pipe"] == "0" || b.isRecording(a.id())
 
@@ -107,9 +108,11 @@ func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (termin
 	if err != nil {
 		return terminal.Text{}, err
 	}
-	rows := usualRows
-	if row == 0 {
+	rows := shortHistory
+	if _, wasLong := b.long.LoadAndDelete(id); row == 0 {
 		rows = maxRows
+	} else if wasLong {
+		rows = usualRows
 	}
 	for {
 		c, err := a.capture(ctx, rows)
@@ -117,11 +120,15 @@ func (b *Backend) ReadFromRow(ctx context.Context, id string, row int64) (termin
 			return terminal.Text{}, err
 		}
 		text, history := b.text(a, c), c.number("history_size")
-		if history <= shortHistory {
+		if history <= min(rows, shortHistory) {
 			return text, nil
+		} else if history <= shortHistory { // it has been cleared
+			rows = shortHistory
+			continue
 		}
 		isAll, wanted := rows >= min(history, maxRows), min(row, int64(history-terminal.ContextRows))
 		if text = c.placeOnRows(text, isAll); isAll || text.ScreenTop > 0 && text.Rows.Starts[0] <= wanted {
+			b.long.Store(id, true)
 			return text, nil
 		}
 		rows = min(max(2*rows, history-int(wanted)+usualRows), maxRows)

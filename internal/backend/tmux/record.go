@@ -4,6 +4,7 @@ package tmux
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -42,15 +43,20 @@ func (b *Backend) sendAndRecord(ctx context.Context, a address, in terminal.Inpu
 	b.forgetRecording(a.id(), nil)
 	pipe, err := newPipe(b.dir)
 	if err != nil { // the pane's text will have to do
-		return a.act(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
+		_, err = b.paste(ctx, a, in)
+		return a.outcome(ctx, err)
 	}
-	out, err := a.server.run(ctx, invocation{stdin: in.Data}, slices.Insert(a.typing(in.Paste), 1, pipe.opening(a, b.Relay))...)
-	if p, parseErr := parsePane(strings.TrimSuffix(out, "\n")); parseErr == nil { // tmux describes the pane only if it has piped it
+	out, err := b.paste(ctx, a, in, pipe.opening(a, b.Relay)...)
+	out = strings.TrimSuffix(out, "\n")
+	if p, parseErr := parsePane(out[strings.LastIndexByte(out, '\n')+1:]); parseErr == nil { // tmux describes the pane only if it has piped it
 		b.startRecording(a.id(), in.Record, p, pipe)
 	} else {
 		pipe.close()
 	}
-	return a.outcome(ctx, out, err)
+	if errors.Is(err, refusal(refusedPiped)) {
+		_, err = b.paste(ctx, a, in)
+	}
+	return a.outcome(ctx, err)
 }
 
 func (b *Backend) startRecording(id, nonce string, p pane, pipe *pipe) {

@@ -5,8 +5,10 @@ package tmux
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,6 +25,8 @@ type Backend struct {
 	watchdog *watchdog // set if the private server is the only one, and ends with this process
 	dir      string    // for the private server's socket, and for pipes
 	found    sync.Map  // the person's servers that have answered, by process id
+	versions sync.Map  // of the servers that have been read, by [address.ofServer]
+	long     sync.Map  // the ids of the panes that had more than a [shortHistory] at their last read
 
 	mu         sync.Mutex
 	recordings map[string]*recording // the latest of each pane, by its id
@@ -42,12 +46,6 @@ func (*Backend) Traits() terminal.Traits {
 		Name: Name, WholeID: idPattern, Spawns: true, TakesArgs: true, KeepsExited: true, Focuses: true, Sizes: true,
 		Placements: []terminal.Placement{terminal.Tab, terminal.SplitRight, terminal.SplitDown},
 	}
-}
-
-// act runs commands that end with one from [address.ifThere].
-func (a address) act(ctx context.Context, with invocation, commands ...command) error {
-	out, err := a.server.run(ctx, with, commands...)
-	return a.outcome(ctx, out, err)
 }
 
 // read runs commands that start with the pane's description, and returns the rest of their output apart.
@@ -77,26 +75,44 @@ func (b *Backend) Send(ctx context.Context, id string, in terminal.Input) error 
 	if in.Record != "" {
 		return b.sendAndRecord(ctx, a, in)
 	}
-	return a.act(ctx, invocation{stdin: in.Data}, a.typing(in.Paste)...)
+	_, err = b.paste(ctx, a, in)
+	return a.outcome(ctx, err)
 }
 
-// typing returns the commands that type the client's input. They paste it from a
-// buffer of their own, which is then gone again: send-keys would go to copy mode
-// if that were on, and to every pane if they were synchronized.
-func (a address) typing(bracket bool) []command {
+// spellsOutKeys matches the versions of tmux that spell out the control characters in a paste unless given -S. Older ones refuse that flag.
+var spellsOutKeys = regexp.MustCompile(`^(next-)?(3\.([7-9]|[1-9][0-9])|[4-9]\.)`)
+
+// versionOf returns the version of a pane's server. Nearly always, a read has just told it.
+func (b *Backend) versionOf(ctx context.Context, a address) (string, error) {
+	if version, isKnown := b.versions.Load(a.ofServer()); isKnown {
+		return version.(string), nil
+	}
+	p, _, err := a.read(ctx, a.description())
+	return p["version"], terminal.Unsent(err)
+}
+
+// paste types into a pane, after some other commands, and returns what those printed. It goes by a buffer of its own, which
+// is then gone again: send-keys would go to copy mode if that were on, and to every pane if they were synchronized.
+func (b *Backend) paste(ctx context.Context, a address, in terminal.Input, first ...command) (out string, err error) {
 	buffer := "termpilot-" + rand.Text()
-	paste := "paste-buffer -d -r -b " + buffer + " -t " + a.target()
-	if bracket {
-		paste += " -p"
+	paste := command{"paste-buffer", "-d", "-r", "-b", buffer, "-t", a.target()}
+	checks := []command{a.require(a.isThere("pane_dead"), refusedGone)}
+	if in.Paste {
+		paste, checks = append(paste, "-p"), append(checks, a.require("#{==:#{pane_in_mode},0}", refusedScrolling))
 	}
-	// From 3.7, tmux spells out control characters unless given -S, which it refuses before that.
-	paste = fmt.Sprintf("if-shell -F '#{m/r:^(next-)?(3\\.([7-9]|[1-9][0-9])|[4-9]\\.),#{version}}' '%s -S' '%s'", paste, paste)
-	discard := "delete-buffer -b " + buffer + " ; "
-	if bracket {
-		refuse := discard + "display-message -p scrolling"
-		paste = fmt.Sprintf("if-shell -F -t %s '#{pane_in_mode}' %s %s", a.target(), quote(refuse), quote(paste))
+	version, err := b.versionOf(ctx, a)
+	if err != nil {
+		return "", err
+	} else if spellsOutKeys.MatchString(version) {
+		paste = append(paste, "-S")
 	}
-	return []command{{"load-buffer", "-b", buffer, "-"}, a.ifThere(paste, discard, true)}
+	// The server does nothing else between the commands that follow load-buffer.
+	commands := slices.Concat([]command{{"load-buffer", "-b", buffer, "-"}}, checks, first, []command{paste})
+	out, err = a.server.run(ctx, invocation{stdin: in.Data}, commands...)
+	if _, isRefused := errors.AsType[refusal](err); isRefused || errors.Is(err, terminal.ErrGone) {
+		_, _ = a.server.run(context.WithoutCancel(ctx), invocation{}, command{"delete-buffer", "-b", buffer}) // the server may have ended
+	}
+	return out, err
 }
 
 // errScrolling stands in for a paste that would arrive as typed lines: in copy mode, tmux does not know that the program wants brackets.
@@ -108,10 +124,12 @@ var errScrolling = terminal.Unsent(problem.New(problem.Busy,
 func (b *Backend) Close(ctx context.Context, id string) error {
 	a, err := b.locate(ctx, id)
 	if err == nil {
-		err = a.act(ctx, invocation{}, a.ifThere("kill-pane -t "+a.target(), "", false))
+		_, err = a.server.run(ctx, invocation{}, a.require(a.isThere(), refusedGone), command{"kill-pane", "-t", a.target()})
+		err = a.outcome(ctx, err)
 	}
 	if err == nil {
 		b.forgetRecording(id, nil)
+		b.long.Delete(id)
 	}
 	return err
 }
