@@ -31,6 +31,22 @@ func (n Native) Activity(p Process) detect.Activity {
 	return most
 }
 
+// countThreads tells what macOS would. A thread that waits for a disk is taken to be runnable.
+func countThreads(pid int) (count threadCount) {
+	threads, _ := os.ReadDir(procDir(pid) + "/task") // it may have just ended
+	for _, thread := range threads[:min(len(threads), maxThreads)] {
+		stat := readSmall(procDir(pid) + "/task/" + thread.Name() + "/stat")
+		if count.all++; !strings.HasPrefix(stat[strings.LastIndexByte(stat, ')')+1:], " S") {
+			count.runnable++
+		}
+	}
+	const schedulersCount = 2 // CPUCLOCK_SCHED
+	var used unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|schedulersCount), &used) // that is the process's clock; zero will do if it has ended
+	count.work = uint64(used.Nano())
+	return count
+}
+
 func (n Native) threadActivity(p Process, dir string) detect.Activity {
 	call := strings.Fields(readSmall(dir + "/syscall"))
 	if len(call) == 0 {

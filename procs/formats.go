@@ -39,15 +39,24 @@ func parsePathInfo(record []byte) string {
 }
 
 // A threadCount says how many threads a process has, and how many of them are not asleep. It is zero if that is not known.
-type threadCount struct{ all, runnable int }
+type threadCount struct {
+	all, runnable int
+	work          uint64 // the processor time that they have used
+}
 
 // parseTaskInfo reads macOS's proc_taskinfo.
 func parseTaskInfo(record []byte) threadCount {
-	const allAt, runnableAt = 84, 88
+	const userAt, systemAt, allAt, runnableAt = 16, 24, 84, 88
 	if len(record) != taskInfoBytes {
 		return threadCount{}
 	}
-	return threadCount{int(binary.LittleEndian.Uint32(record[allAt:])), int(binary.LittleEndian.Uint32(record[runnableAt:]))}
+	le := binary.LittleEndian
+	work := le.Uint64(record[userAt:]) + le.Uint64(record[systemAt:])
+	return threadCount{int(le.Uint32(record[allAt:])), int(le.Uint32(record[runnableAt:])), work}
+}
+
+func (t threadCount) rest() detect.Rest {
+	return detect.Rest{Threads: t.all, IsAsleep: t.all > 0 && t.runnable == 0, Work: t.work}
 }
 
 // activity is all that the count shows. macOS does not say what a sleeping thread waits for, so any such may be reading the terminal.

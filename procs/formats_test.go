@@ -52,6 +52,8 @@ func TestParsePathInfo(t *testing.T) {
 func TestParseTaskInfo(t *testing.T) {
 	record := func(threads, runnable uint32) []byte {
 		all := bytes.Repeat([]byte{0x7f}, 96)
+		binary.LittleEndian.PutUint64(all[16:], 1<<40)
+		binary.LittleEndian.PutUint64(all[24:], 7)
 		binary.LittleEndian.PutUint32(all[84:], threads)
 		binary.LittleEndian.PutUint32(all[88:], runnable)
 		return all
@@ -61,14 +63,17 @@ func TestParseTaskInfo(t *testing.T) {
 		count  threadCount
 		want   detect.Activity
 	}{
-		"it computes":            {record(1, 1), threadCount{1, 1}, detect.Working},
-		"it sleeps":              {record(1, 0), threadCount{1, 0}, detect.Unobserved},
-		"one thread may read":    {record(300, 299), threadCount{300, 299}, detect.Unobserved},
+		"it computes":            {record(1, 1), threadCount{1, 1, 1<<40 + 7}, detect.Working},
+		"it sleeps":              {record(1, 0), threadCount{1, 0, 1<<40 + 7}, detect.Unobserved},
+		"one thread may read":    {record(300, 299), threadCount{300, 299, 1<<40 + 7}, detect.Unobserved},
 		"another user's process": {nil, threadCount{}, detect.Unobserved},
 		"a short record":         {record(1, 1)[:92], threadCount{}, detect.Unobserved},
 	} {
 		if got := parseTaskInfo(c.record); got != c.count || got.activity() != c.want {
 			t.Errorf("%s: got %+v, which is %v", name, got, got.activity())
+		}
+		if rest := c.count.rest(); rest.IsAsleep != (name == "it sleeps") || rest.IsKnown() != (len(c.record) == 96) {
+			t.Errorf("%s: got %+v", name, rest)
 		}
 	}
 }

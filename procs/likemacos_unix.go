@@ -5,10 +5,7 @@ package procs
 import (
 	"os"
 	"runtime"
-	"slices"
 	"time"
-
-	"github.com/shirou/gopsutil/v3/process"
 
 	"termpilot/internal/detect"
 )
@@ -24,16 +21,14 @@ func FromEnvironment() System {
 
 type likeMacOS struct{ Native }
 
-func (m likeMacOS) Activity(p Process) detect.Activity {
-	var count threadCount
-	threads, _ := (&process.Process{Pid: int32(p.PID)}).Threads() // it may have just ended
-	for id := range threads {
-		state, _ := (&process.Process{Pid: id}).Status() // on Linux, a thread can be asked about as a process can
-		if count.all++; m.Mine(p.PID) && slices.Contains(state, process.Running) {
-			count.runnable++
-		}
+func (m likeMacOS) Activity(p Process) detect.Activity { return m.countThreads(p.PID).activity() }
+func (m likeMacOS) Rest(pid int) detect.Rest           { return m.countThreads(pid).rest() }
+
+func (m likeMacOS) countThreads(pid int) threadCount {
+	if !m.Mine(pid) {
+		return threadCount{}
 	}
-	return count.activity()
+	return countThreads(pid)
 }
 
 func (m likeMacOS) Args(pid int) []string {

@@ -55,9 +55,13 @@ func fromKernel(k *unix.KinfoProc) (Process, bool) {
 }
 
 // All implements [System].
-func (Native) All() []Process {
-	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // with no table, every state is unknown
-	var all []Process
+func (Native) All() []Process { return list("kern.proc.all") }
+
+// Group implements [GroupLister].
+func (Native) Group(group int) []Process { return list("kern.proc.pgrp", group) }
+
+func list(name string, args ...int) (all []Process) {
+	table, _ := unix.SysctlKinfoProcSlice(name, args...) // with no table, every state is unknown
 	for i := range table {
 		if p, ok := fromKernel(&table[i]); ok {
 			all = append(all, p)
@@ -107,10 +111,23 @@ func peerPID(socket int) (int, error) {
 
 // Activity implements [System].
 func (Native) Activity(p Process) detect.Activity {
-	return parseTaskInfo(pidInfo(p.PID, taskInfoFlavor, taskInfoBytes)).activity()
+	return countThreads(p.PID).activity()
+}
+
+func countThreads(pid int) threadCount {
+	return parseTaskInfo(pidInfo(pid, taskInfoFlavor, taskInfoBytes))
 }
 
 // Dir implements [System].
 func (Native) Dir(pid int) string { return parsePathInfo(pidInfo(pid, pathInfoFlavor, pathInfoBytes)) }
 
 func latestStart(started int64) time.Time { return time.Unix(0, started) }
+
+// HasOutput reports whether the master of a PTY has anything to read.
+func HasOutput(master int) bool {
+	queued, _ := unix.IoctlGetInt(master, unix.TIOCOUTQ) // zero if it has been hung up
+	return queued > 0
+}
+
+// deliverInput does nothing, since macOS passes keys on as they are written.
+func deliverInput(int) {}

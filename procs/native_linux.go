@@ -48,10 +48,22 @@ func readSmall(path string) string {
 }
 
 // All implements [System].
-func (n Native) All() []Process {
+func (n Native) All() []Process { return n.list(func(int) bool { return true }) }
+
+// Group implements [GroupLister].
+func (n Native) Group(group int) []Process {
+	return n.list(func(pid int) bool {
+		its, err := unix.Getpgid(pid)
+		return err != nil || its == group
+	})
+}
+
+func (n Native) list(isWanted func(pid int) bool) (all []Process) {
 	pids, _ := process.Pids() // with no table, every state is unknown
-	all := make([]Process, 0, len(pids))
 	for _, pid := range pids {
+		if !isWanted(int(pid)) {
+			continue
+		}
 		if p, ok := n.Process(int(pid)); ok {
 			all = append(all, p)
 		}
@@ -102,3 +114,13 @@ func (Native) Dir(pid int) string {
 	dir, _ := (&process.Process{Pid: int32(pid)}).Cwd() // it may have just ended
 	return dir
 }
+
+// HasOutput reports whether the master of a PTY has anything to read, or is about to.
+func HasOutput(master int) bool {
+	files := []unix.PollFd{{Fd: int32(master), Events: unix.POLLIN}}
+	_, err := unix.Poll(files, 0)
+	return err != nil || files[0].Revents&unix.POLLIN != 0
+}
+
+// deliverInput makes sure that the keys which have been typed on a tty can be counted. Linux passes them on a moment later, or at a poll.
+func deliverInput(fd int) { HasOutput(fd) }

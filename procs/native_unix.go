@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"termpilot/internal/detect"
 )
 
 // HookSignal is the signal for which the hooks of bash and zsh have a handler.
@@ -18,6 +20,9 @@ func (Native) Kill(group int, sig syscall.Signal) error { return syscall.Kill(-g
 
 // KillOne implements [System].
 func (Native) KillOne(pid int, sig syscall.Signal) error { return syscall.Kill(pid, sig) }
+
+// Rest implements [RestReader].
+func (Native) Rest(pid int) detect.Rest { return countThreads(pid).rest() }
 
 // Pause implements [System].
 func (Native) Pause(d time.Duration) {

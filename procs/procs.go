@@ -81,6 +81,17 @@ type EnvironReader interface {
 	Environ(pid int) []string
 }
 
+// A RestReader is a [System] that can tell whether a process is working.
+type RestReader interface {
+	// Rest returns the zero Rest for a process that has ended, or that cannot be asked about.
+	Rest(pid int) detect.Rest
+}
+
+// A GroupLister is a [System] that can list one process group more quickly than all processes.
+type GroupLister interface {
+	Group(group int) []Process
+}
+
 // Native is the running operating system.
 type Native struct{}
 
@@ -92,6 +103,10 @@ func IsMacOS() bool { return runtime.GOOS == "darwin" || os.Getenv("TERMPILOT_EV
 type Snapshot struct {
 	System
 	all func() []Process
+
+	// The first group that is asked about is listed by itself. A request for one terminal seldom needs another.
+	listFirstGroup sync.Once
+	firstGroup     []Process
 }
 
 // Take returns a new snapshot of sys.
@@ -115,9 +130,11 @@ func (s *Snapshot) Ended(p Process) bool {
 func (s *Snapshot) has(match func(Process) bool) bool { return slices.ContainsFunc(s.all(), match) }
 
 // where returns the processes that satisfy match, oldest first.
-func (s *Snapshot) where(match func(Process) bool) []Process {
+func (s *Snapshot) where(match func(Process) bool) []Process { return oldestFirst(s.all(), match) }
+
+func oldestFirst(among []Process, match func(Process) bool) []Process {
 	var found []Process
-	for _, p := range s.all() {
+	for _, p := range among {
 		if match(p) {
 			found = append(found, p)
 		}
@@ -129,8 +146,14 @@ func (s *Snapshot) where(match func(Process) bool) []Process {
 // Members returns the processes of a group, oldest first. A shell with no job control makes no
 // groups, so the id of a process in such a shell's group stands for that process and its descendants.
 func (s *Snapshot) Members(group int) []Process {
-	members := s.where(func(p Process) bool { return p.Group == group })
-	if len(members) > 0 {
+	isMember := func(p Process) bool { return p.Group == group }
+	if lister, ok := s.System.(GroupLister); ok {
+		s.listFirstGroup.Do(func() { s.firstGroup = lister.Group(group) })
+	}
+	if members := oldestFirst(s.firstGroup, isMember); len(members) > 0 {
+		return members
+	}
+	if members := s.where(isMember); len(members) > 0 {
 		return members
 	}
 	sharesWithShell := func(p Process) bool {

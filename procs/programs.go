@@ -2,6 +2,7 @@ package procs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,13 @@ var (
 	// wrappers replace the shell, and run the real one on a pty of their own.
 	wrappers = []string{"figterm", "qterm", "cwterm", "kiro-cli-term"}
 	pagers   = []string{"less", "more", "most", "moar", "moor", "ov", "pager"}
+	// synchronous programs take keys only when they are ready for them, and act on each in turn, however quickly it comes.
+	synchronous = []string{"gdb", "lldb", "psql", "sqlite3", "duckdb", "mysql", "mariadb", "redis-cli", "bc", "vi", "vim", "nvim", "less"}
+	// interpreter matches the programs that are a REPL if they have been given nothing to run.
+	interpreter = regexp.MustCompile(`^(?i:python[\d.]*|node|lua[\d.]*|irb|R)$`)
+	replFlags   = []string{"-i", "-q", "-u", "-I", "-B", "-S", "--interactive", "--quiet"}
+	// splitPrograms draw the screen in one process, and do their work in a child of the same name that has a group of its own.
+	splitPrograms = []string{"nvim"}
 	// secretDialogs are started by gpg-agent, and ask for a passphrase on the tty of one of the gpgClients.
 	secretDialogs = []string{"pinentry", "pinentry-curses", "pinentry-tty"}
 	gpgClients    = []string{"gpg", "gpg2", "gpgsm", "ssh-add"}
@@ -58,6 +66,17 @@ func isInteractiveShell(p Process, args []string) bool {
 
 func lacksLineEditor(p Process, args []string) bool {
 	return p.is(plainShells) || slices.Contains(args, "--noediting") || slices.Contains(args, "+Z")
+}
+
+// howKeysAreTaken returns [detect.Process.IgnoresTiming] and [detect.Process.Synchronous].
+func howKeysAreTaken(p Process, args []string) (ignoresTiming, isSynchronous bool) {
+	if len(args) == 0 {
+		return false, false
+	}
+	name := path.Base(args[0]) // node names its main thread, and Debian's vim is vim.basic
+	isREPL := interpreter.MatchString(name) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !slices.Contains(replFlags, arg) })
+	ignoresTiming = isREPL || p.is(synchronous) || slices.Contains(synchronous, name)
+	return ignoresTiming, ignoresTiming && name != "node"
 }
 
 func isWrapper(p Process, args []string) bool {

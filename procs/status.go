@@ -144,6 +144,7 @@ func (s *Snapshot) describe(job Process, args []string) detect.Process {
 		Role: detect.Program, PID: job.PID, Forked: job.Forked, Relay: job.is(relays), Plain: lacksLineEditor(job, args),
 		TakesKeysForChild: job.Program() == "sudo", TakesKeysWhileWorking: job.Dialect().Traits().RawWhileWorking,
 	}
+	p.IgnoresTiming, p.Synchronous = howKeysAreTaken(job, args)
 	switch {
 	case job.is(starters):
 		p.Role = detect.Starter

@@ -52,6 +52,7 @@ func (Native) Modes(device uint64) (m Modes, ok bool) {
 				Canonical: t.Lflag&unix.ICANON != 0, Echo: t.Lflag&unix.ECHO != 0,
 				MapsCR: t.Iflag&unix.ICRNL != 0, Signals: t.Lflag&unix.ISIG != 0,
 			}
+			deliverInput(fd)
 			pending, _ := unix.IoctlGetInt(fd, countInput) // zero if it cannot be counted
 			m.Unread = pending > 0
 		}

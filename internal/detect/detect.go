@@ -75,6 +75,8 @@ const (
 type Abilities struct {
 	// Wakes is set if the backend tells when the screen changes, so that it need not be polled.
 	Wakes bool
+	// Immediate is [terminal.Info.Immediate].
+	Immediate bool
 	// Notifies is set if notifications move [Observation.LastOutput] when the screen changes. One may come late or never.
 	Notifies bool
 	// Lag is how far a read of the screen may be behind the output, as it is for an iTerm2 tab that is not selected.

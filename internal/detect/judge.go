@@ -80,6 +80,11 @@ func (w *Waiter) judgeByText(o Observation, c *Command, state terminal.State, as
 func (w *Waiter) judgeKeyReader(o Observation, found Finding, asks bool) Step {
 	fullScreen, stableFor := o.Screen.Text.Alternate, w.ProcessStableFor()
 	switch {
+	case w.hasAnswered(o) && !o.onlyModeSuggestsKeys():
+		return end("has-answered", Result{Outcome: WantsKeys})
+	case w.awaitsPrompt(o):
+		w.screenInDoubt = true
+		return keepWaiting("prompt-is-not-back")
 	case found.Unsure && o.Answers.Pattern != NoPattern && !asks && !fullScreen:
 		return keepWaiting("server-may-listen-for-keys") // as dev servers do all the while that they start
 	case o.onlyModeSuggestsKeys() && !w.cause.SentKeys() && stableFor < UnobservedStableFor:
@@ -161,6 +166,8 @@ func (w *Waiter) judgeAtDeadline(o Observation) Step {
 		return end("time-up-without-evidence", Result{Outcome: NoEvidence})
 	case found.State == terminal.Password && (!found.Unsure || o.Screen.asksSecret() || w.ProcessStableFor() >= StableFor):
 		return end("time-up-at-secret", Result{Outcome: WantsSecret})
+	case found.State == terminal.Waiting && w.awaitsPrompt(o):
+		return end("time-up-before-prompt", Result{Outcome: StillRunning})
 	case found.State == terminal.Waiting && o.onlyModeSuggestsKeys() && w.ProcessStableFor() >= StableFor:
 		return end("time-up-with-keys-on", Result{Outcome: MayWantKeys})
 	case found.State == terminal.Waiting && !w.behindRelay(o) && w.ProcessStableFor() >= StableFor:
@@ -169,7 +176,7 @@ func (w *Waiter) judgeAtDeadline(o Observation) Step {
 	return end("time-up", Result{Outcome: StillRunning})
 }
 
-// onceStable ends the wait with an outcome, if the process and the screen have both stayed the same for long enough.
+// onceStable ends the wait with an outcome, if the program has answered, or it and the screen have stayed the same for long enough.
 func (w *Waiter) onceStable(o Observation, rule Rule, outcome Outcome) Step {
 	if step, unstable := w.awaitStability(o); unstable {
 		return step
@@ -179,6 +186,7 @@ func (w *Waiter) onceStable(o Observation, rule Rule, outcome Outcome) Step {
 
 func (w *Waiter) awaitStability(o Observation) (step Step, unstable bool) {
 	switch needed := w.neededStability(o); {
+	case w.hasAnswered(o):
 	case w.ProcessStableFor() < needed:
 		return keepWaiting("process-not-stable"), true
 	case w.screenStableFor() < needed:

@@ -87,12 +87,16 @@ func (w *Waiter) pause(o Observation, rule Rule) Step {
 	if untilQuiet := w.quietSince(o).Add(w.QuietFor).Sub(o.At); w.QuietFor > 0 && untilQuiet > 0 {
 		left = min(left, untilQuiet)
 	}
+	looksForAnswer := w.looksForAnswer(o)
+	if looksForAnswer {
+		left = min(left, w.untilNextLook(o))
+	}
 	c := w.command(o)
-	if !o.Abilities.Wakes || waited < quickCommand && c != nil && c.Tracking == Hook {
+	if !o.Abilities.Wakes || waited < quickCommand && !w.cause.SentKeys() && c != nil && c.Tracking == Hook {
 		return Step{Action: Sleep, Rule: rule, Limit: min(waitInterval(waited, w.calmFor(o)), left)}
 	}
 	var gather time.Duration
-	if waited > floodPause && w.screenStableFor() == 0 {
+	if waited > floodPause && w.changesInRow >= floodReads && !looksForAnswer {
 		gather = min(waited/4, floodPause)
 	}
 	return Step{Action: AwaitChange, Rule: rule, Gather: min(gather, left), Limit: min(processInterval(waited, w.calmFor(o)), left)}

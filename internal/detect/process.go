@@ -30,6 +30,10 @@ type Process struct {
 	Forked bool
 	// Relay is set for a program, such as ssh, that passes keys on to a place that cannot be seen.
 	Relay bool
+	// IgnoresTiming is set for a program, such as a REPL, that is known not to take an Enter which comes quickly for part of a paste.
+	IgnoresTiming bool
+	// Synchronous is set for a program, such as Python's REPL, that is known to take [Keys] only while it has nothing else to do.
+	Synchronous bool
 	// HasSecretDialog is set if a program outside the job, such as gpg's pinentry, is asking for a secret on its behalf.
 	HasSecretDialog bool
 	// TakesKeysForChild is set for a program, such as sudo, that takes [Keys] whether or not the command that it runs wants any.
@@ -194,3 +198,6 @@ func (p Process) MayStillWantSecret() bool {
 // PassesKeysOn reports whether keys go straight to another machine or program.
 // How busy the process is then says nothing about the remote side.
 func (p Process) PassesKeysOn() bool { return p.Relay && p.Input != Lines }
+
+// MindsTiming reports whether the program may treat keys differently for how quickly they come.
+func (p Process) MindsTiming() bool { return p.Role != Shell && p.Input != Lines && !p.IgnoresTiming }

@@ -124,7 +124,7 @@ func (s Screen) looksLikeProgramPrompt() bool {
 
 // mayBeAsking reports whether anything on the screen suggests that a program wants keys. One that has not been read may.
 func (s Screen) mayBeAsking() bool {
-	return s.Text.Lines == nil || s.Text.Alternate || s.asksQuestion() || s.looksLikeProgramPrompt()
+	return s.Text.Lines == nil || s.Text.Alternate || s.asksQuestion() || s.looksLikeProgramPrompt() || namedPrompt.MatchString(s.last())
 }
 
 // followsCtrlC reports whether a recent line above the last shows that Ctrl-C was pressed.

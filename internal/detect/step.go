@@ -32,6 +32,7 @@ const (
 	TryPatternAfterEnd Action = "try pattern after end" // on a new read of what follows the end marker; answers Pattern
 	ListJobs           Action = "list jobs"             // answers HasJobs
 	CheckOutputBegun   Action = "check output begun"    // answers OutputBegun
+	CheckRest          Action = "check rest"            // reads the process too; answers Rest and OutputLags
 	CheckStarted       Action = "check started"         // looks for where the output starts; answers Started
 	CheckEndShown      Action = "check end shown"       // looks for the marker that follows the output; answers EndShown
 	AskExitCode        Action = "ask exit code"         // has the shell report its $?; answers Asked
@@ -40,6 +41,8 @@ const (
 // Answers are the facts that cost too much to gather unless a [Step] asks for them.
 type Answers struct {
 	Pattern     Pattern
+	Rest        Rest
+	OutputLags  bool // the output comes from a recording, which has yet to get some of what the screen shows
 	HasJobs     bool // the shell has a job in the background
 	OutputBegun bool // the last line is output, and not the echo of what was typed
 	Started     bool // the shell has left its line editor to run the command

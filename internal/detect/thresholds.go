@@ -15,6 +15,12 @@ const (
 	// PromptStableFor is how long a prompt must stay for a line that was sent as keys to count as
 	// finished. No report will come for such a line, so there is nothing more to wait for.
 	PromptStableFor = 100 * time.Millisecond
+	// RedrawnSleep is how long a job must sleep once keys have changed its screen. Its threads may hand work to each other by timers.
+	RedrawnSleep = 2 * time.Millisecond
+	// NewPromptSleep is how long a job must sleep at what looks like a prompt, if that is not the one that was typed at.
+	NewPromptSleep = 8 * time.Millisecond
+	// AppDrawsWithin takes the place of those two where an app may be a few frames behind what has been printed.
+	AppDrawsWithin = 60 * time.Millisecond
 	// StoppedFor is how long a shell must be without a job to count as stopped,
 	// since a loop has none between two of its commands.
 	StoppedFor = 30 * time.Millisecond
@@ -32,6 +38,10 @@ const (
 	HandoverLimit = 300 * time.Millisecond
 	// InstantLimit is how long the briefest commands take. One that shows ^C and ends within it may never have run.
 	InstantLimit = 250 * time.Millisecond
+	// TakeInLimit is for a program to read some text and go to sleep, before Enter is pressed. A long text gets LongTextLimit.
+	TakeInLimit = time.Second
+	// LongTextLimit is for a program to read a long text, and show something of it.
+	LongTextLimit = 5 * time.Second
 	// ReactionLimit is for input to change the screen. Some input, such as a password, never does.
 	ReactionLimit = time.Second
 	// EchoLimit is for a shell, which may be on another continent, to show what was typed.
@@ -86,6 +96,8 @@ const (
 	quickCommand = 5 * time.Millisecond
 	// floodPause is the most that output is left to gather while it keeps coming.
 	floodPause = 20 * time.Millisecond
+	// floodReads is how many reads in a row must show new text for that to be so. A few lines and a prompt are no flood.
+	floodReads = 4
 	// FloodPoll is the pause between looks for the command's end meanwhile. More of them would take the processor from the command.
 	FloodPoll = 4 * time.Millisecond
 	// slowPoll is the pause between reads of a screen of which no change has been notified.

@@ -14,6 +14,8 @@ import (
 type Waiter struct {
 	// QuietFor, if set, also ends the wait once there has been no output for so long.
 	QuietFor time.Duration
+	// Sent is the input that the wait follows, if any.
+	Sent Sent
 
 	cause    Cause
 	started  time.Time
@@ -30,6 +32,11 @@ type Waiter struct {
 	screenChanged bool      // at any time in this wait
 	screenInDoubt bool      // a decision is waiting for another read
 	outputSeen    time.Time // the latest [Observation.LastOutput] that a read is sure to have shown
+	reads         int
+	changesInRow  int // how many of the latest reads have each shown new text
+
+	sleep          sleep
+	promptHasShown bool // again, since a line was typed at it
 
 	wasUnstarted    bool // the command had not started when that was last checked
 	outlivedCommand bool // the wait has gone on past the command's end, for a background job's output
@@ -123,10 +130,15 @@ func (w *Waiter) takeIn(o Observation) {
 
 	previous := w.round.done[len(w.round.done)-1]
 	if previous == ReadScreen || previous == AwaitChange {
-		if !o.Screen.sameTextAs(w.screen) {
-			w.screenSince, w.screenChanged = o.At, true
+		sameText, sameLook := o.Screen.sameTextAs(w.screen), o.Screen.sameLookAs(w.screen)
+		if w.reads++; sameText {
+			w.changesInRow = 0
+		} else {
+			w.screenSince, w.changesInRow = o.At, w.changesInRow+1
 		}
-		w.screenChanged = w.screenChanged || !o.Screen.sameLookAs(w.screen)
+		w.screenChanged = w.screenChanged || !sameText || !sameLook
+		w.promptHasShown = w.promptHasShown || w.Sent.isFollowedByPrompt(o.Screen)
+		w.sleep.hasRead, w.sleep.outlasts, w.sleep.readIsSame = true, false, sameText && sameLook
 		w.screen, w.screenAt, w.screenInDoubt = o.Screen, o.At, false
 		if lag := o.Abilities.Lag; lag == 0 || w.round.began.Sub(o.LastOutput) >= lag {
 			w.outputSeen = o.LastOutput
@@ -135,6 +147,9 @@ func (w *Waiter) takeIn(o Observation) {
 	if previous == AskExitCode { // it is asked only once, and its answer gets the time that any command gets
 		w.cause, w.screen, w.screenChanged, w.processSince, w.screenSince = WatchesCommand, o.Screen, true, o.At, o.At
 	}
+	if previous == CheckRest {
+		w.sleep.takeInLook(o)
+	}
 	if previous == CheckStarted {
 		if w.wasUnstarted && o.Answers.Started { // the shell looked idle until now only because its editor held the command
 			w.processSince = w.processAt
@@ -142,7 +157,7 @@ func (w *Waiter) takeIn(o Observation) {
 		w.wasUnstarted = !o.Answers.Started
 	}
 	if previous == Sleep || previous == AwaitChange {
-		w.round = round{began: o.At}
+		w.round, w.sleep.outlasts = round{began: o.At}, false
 	}
 }
 
@@ -168,6 +183,9 @@ func (w *Waiter) decide(o Observation) Step {
 		return end("later-command-has-begun", Result{Outcome: PromptReturned})
 	}
 
+	if step, isDue := w.lookForAnswer(o); isDue {
+		return step
+	}
 	if !w.did(ReadProcess) && w.processIsDue(o) {
 		return Step{Action: ReadProcess, Rule: "process-is-due"}
 	}
@@ -193,7 +211,7 @@ func (w *Waiter) decide(o Observation) Step {
 	if w.outlastsQuestion(o, step.Result.Outcome) {
 		step = keepWaiting("caller-knows-of-question")
 	}
-	switch {
+	switch step = w.unlessAwake(o, step); {
 	case step.Action != undecided:
 		return step
 	case w.QuietFor > 0 && w.screenAt.Sub(w.quietSince(o)) >= w.QuietFor+o.Abilities.Lag:

@@ -26,6 +26,7 @@ type scene struct {
 	answers Answers // what each question would be answered
 	awaited Awaited
 	known   Question
+	sent    Sent
 	// unstarted is set while the shell has printed no start marker.
 	unstarted bool
 	// later, if set, changes the terminal as time goes by.
@@ -35,6 +36,7 @@ type scene struct {
 	rule    Rule          // that ends the wait
 	passes  []Rule        // some that fire on the way
 	after   time.Duration // how long the wait takes, give or take a poll
+	slack   time.Duration // how much longer it may take, if not 300 ms
 	exactly *Result       // if set, the whole result
 	reads   int           // if set, the most reads of the screen
 }
@@ -46,11 +48,14 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 	if s.cause == RanCommand || s.cause == SentToCommand {
 		o.Process, o.Screen = atPrompt, shows("~$")
 	}
+	if s.sent.Process.PID != 0 {
+		o.Process, o.Screen = s.sent.Process, s.sent.Screen
+	}
 	if s.pattern {
 		o.Answers.Pattern = Unmatched
 	}
 	w := NewWaiter(s.cause, start.Add(cmp.Or(s.limit, 30*time.Second)), o)
-	w.QuietFor = s.quiet
+	w.QuietFor, w.Sent = s.quiet, s.sent
 	shown, printedAt, stale := s.screen, start, s.screen
 	for {
 		step := w.Next(o)
@@ -58,7 +63,8 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 			return step, fired, o.At.Sub(start), reads
 		}
 		wakeAt := o.At.Add(max(step.Gather, 0) + max(step.Limit, 0))
-		for woken := false; !woken; woken = o.At.Equal(wakeAt) || step.Action == AwaitChange && !s.screen.sameTextAs(shown) {
+		isNew := step.Action == AwaitChange && step.Gather == 0 && !s.screen.sameTextAs(o.Screen)
+		for woken := isNew; !woken; woken = o.At.Equal(wakeAt) || step.Action == AwaitChange && !s.screen.sameTextAs(shown) {
 			if o.At = o.At.Add(min(wakeAt.Sub(o.At), 150*ms)); s.later != nil {
 				s.later(&s, o.At.Sub(start))
 			}
@@ -73,6 +79,8 @@ func (s scene) play() (last Step, fired []Rule, waited time.Duration, reads int)
 		switch step.Action {
 		case ReadProcess:
 			o.Process, o.ProcessAt, o.LastOutput = s.process, o.At, printedAt
+		case CheckRest:
+			o.Process, o.ProcessAt, o.Answers.Rest, o.Answers.OutputLags = s.process, o.At, s.answers.Rest, s.answers.OutputLags
 		case ReadScreen, AwaitChange:
 			o.Screen, o.LastOutput = s.screen, printedAt
 			if reads++; o.At.Sub(printedAt) < s.abilities.Lag {
@@ -105,8 +113,8 @@ func at(when time.Duration, change func(*scene)) func(*scene, time.Duration) {
 
 func check(t *testing.T, scenes map[string]scene) {
 	t.Helper()
-	const slack = 300 * ms
 	for name, s := range scenes {
+		slack := cmp.Or(s.slack, 300*ms)
 		last, fired, waited, reads := s.play()
 		if last.Result.Outcome != s.want || last.Rule != s.rule || waited < s.after || waited > s.after+slack {
 			t.Errorf("%s: got %q by %s after %v; want %q by %s after %v", name, last.Result.Outcome, last.Rule, waited, s.want, s.rule, s.after)

@@ -32,6 +32,8 @@ type Source interface {
 	// CatchUp takes in what is still on its way from a command that has ended, up to the end marker with a name, or "" for none.
 	// It waits for as long as output keeps coming, but not much past the deadline.
 	CatchUp(ctx context.Context, endMarker string, deadline time.Time) error
+	// Lags reports whether the source has yet to get some of what the terminal showed at its last read, in answer to input at a time.
+	Lags(input time.Time) bool
 	// Finish says that no more of its command's output is on the way. The text can still be read.
 	Finish()
 	// CursorAfter returns the cursor for a caller who is being given a command's output, which is at a site in t.
@@ -152,6 +154,9 @@ func (w BaseTerminal) Wait(ctx context.Context, d time.Duration) error { return 
 
 // CatchUp implements [Source]. Each read of a terminal has all that is to be had.
 func (BaseTerminal) CatchUp(context.Context, string, time.Time) error { return nil }
+
+// Lags implements [Source].
+func (BaseTerminal) Lags(time.Time) bool { return false }
 
 // Finish implements [Source]. A terminal goes on to its next command.
 func (BaseTerminal) Finish() {}

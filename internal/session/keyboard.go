@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"time"
 
 	"termpilot/internal/output"
 	"termpilot/internal/problem"
@@ -94,9 +93,9 @@ const (
 	AllTyped
 )
 
-// Write types inputs with a pause between them. Once it has begun it ignores
-// the end of ctx, since half a command must not be left at a prompt.
-func (k *Keyboard) Write(ctx context.Context, pause time.Duration, inputs ...terminal.Input) (Delivery, error) {
+// Write types inputs, and calls pause with the index of each but the first. Once it has
+// begun it ignores the end of ctx, since half a command must not be left at a prompt.
+func (k *Keyboard) Write(ctx context.Context, pause func(next int), inputs ...terminal.Input) (Delivery, error) {
 	if err := ctx.Err(); err != nil {
 		return NotTyped, err
 	}
@@ -108,7 +107,7 @@ func (k *Keyboard) Write(ctx context.Context, pause time.Duration, inputs ...ter
 	}
 	for i, input := range inputs {
 		if i > 0 {
-			time.Sleep(pause)
+			pause(i)
 		}
 		pending := k.Pending
 		input.Data, input.ByAgent, k.Pending = pending+input.Data, true, ""
@@ -142,7 +141,7 @@ func (k *Keyboard) NoteDelivery(err error) (Delivery, error) {
 
 // Press types keys of termpilot's own.
 func (k *Keyboard) Press(ctx context.Context, keys string) (Delivery, error) {
-	return k.Write(ctx, 0, terminal.Input{Data: keys})
+	return k.Write(ctx, nil, terminal.Input{Data: keys})
 }
 
 // PressAndRead types keys that are about to be looked for and erased. Where that saves a costly call, it also reads the screen.

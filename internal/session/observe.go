@@ -57,7 +57,7 @@ func (s *Session) ObserveRun(run *store.Run, p Progress) detect.Observation {
 func (s *Session) Abilities() detect.Abilities {
 	_, wakes := s.Backend.(terminal.Stream)
 	info := s.Info()
-	return detect.Abilities{Wakes: wakes, Costly: info.Costly, Lag: info.Lag, HidesPrompt: s.Executor() != nil}
+	return detect.Abilities{Wakes: wakes, Immediate: info.Immediate, Costly: info.Costly, Lag: info.Lag, HidesPrompt: s.Executor() != nil}
 }
 
 // Executor returns the backend, if commands in this terminal must go through it, or nil. They need not in a

@@ -22,6 +22,9 @@ type Processes struct {
 // InShell reports whether an interactive shell has the foreground.
 func (p Processes) InShell() bool { return p.Foreground.Role == detect.Shell }
 
+// Rest asks the system whether the foreground job is working.
+func (p Processes) Rest() detect.Rest { return p.Table.RestOf(p.Status) }
+
 // OfJob returns the processes of the foreground job, its leader first.
 func (p Processes) OfJob() []procs.Process {
 	return append([]procs.Process{p.Job}, p.Table.Members(p.Job.Group)...)

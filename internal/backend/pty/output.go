@@ -24,7 +24,7 @@ func (t *Terminal) run() {
 		defer close(drained)
 		defer close(answers)
 		for reading := true; reading; reading = t.answerFlush(reaped) {
-			t.pump(t.shell.master, answers)
+			t.pump(t.shell.output(), answers)
 			t.pump(io.LimitReader(t.shell.unread(), unreadBytes), answers) // a slow window may have used up drainLimit
 		}
 	})

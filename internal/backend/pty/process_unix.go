@@ -3,15 +3,19 @@
 package pty
 
 import (
+	"cmp"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"termpilot/internal/backend/pty/device"
+	"termpilot/procs"
 )
 
 // Redraws is false, since a PTY passes on the very bytes that programs print.
@@ -26,6 +30,8 @@ type process struct {
 	tty    string
 	pid    int
 	cmd    *exec.Cmd
+	// holdsOutput is set from just before some output is read until the next read, by when that has been drawn.
+	holdsOutput atomic.Bool
 }
 
 // wait returns the shell's exit code once it has ended. It reports a death by signal as shells do.
@@ -39,6 +45,7 @@ func (p *process) wait() (exitCode int) {
 
 func (p *process) kill() error            { return p.cmd.Process.Kill() }
 func (p *process) resize(size Size) error { return device.Resize(p.master, size) }
+func (p *process) output() io.Reader      { return output{p} }
 func (p *process) unread() io.Reader      { return unread{p.master} }
 
 // startProcess starts cmd as the leader of a session on a new PTY. If like is not nil, the PTY gets the modes of that tty.
@@ -69,6 +76,36 @@ func copyModes(from, to *os.File) error {
 		}
 		return term.Restore(int(to.Fd()), modes)
 	})
+}
+
+// hasOutput reports whether anything has been printed that may not have been drawn.
+func (p *process) hasOutput() (has bool) {
+	_ = device.WithDescriptor(p.master, func(fd int) error { // a PTY that is closed has none
+		has = procs.HasOutput(fd)
+		return nil
+	})
+	return has || p.holdsOutput.Load()
+}
+
+// output reads what the programs print, and keeps [process.holdsOutput] up to date.
+type output struct{ *process }
+
+func (o output) Read(buf []byte) (int, error) {
+	var n int
+	master, err := o.master.SyscallConn()
+	if err == nil {
+		err = master.Read(func(fd uintptr) (isDone bool) {
+			o.holdsOutput.Store(true)
+			var failure error
+			n, failure = unix.Read(int(fd), buf) // it never blocks, so no signal can interrupt it
+			o.holdsOutput.Store(n > 0)
+			return !errors.Is(failure, unix.EAGAIN)
+		})
+	}
+	if n <= 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	return n, nil
 }
 
 // unread reads what a PTY holds now. It does not wait for more, and ignores the file's deadline.

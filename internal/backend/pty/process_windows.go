@@ -125,3 +125,8 @@ func (p *process) resize(size Size) error { return p.console.resize(size) }
 
 // unread gives nothing, since [process.wait] has let all of the output be read.
 func (*process) unread() io.Reader { return strings.NewReader("") }
+
+func (p *process) output() io.Reader { return p.master }
+
+// hasOutput is false, since a console does not tell what it has yet to pass on.
+func (*process) hasOutput() bool { return false }

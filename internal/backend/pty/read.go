@@ -39,6 +39,7 @@ func (t *Terminal) AwaitChange(ctx context.Context, revision uint64, limit time.
 
 // Read returns the lines that span selects.
 func (t *Terminal) Read(span terminal.Span) terminal.Text {
+	hasMore := t.shell.hasOutput() // first, so that what it finds is either drawn by the time of the read, or told of
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := t.screen.Text(span)
@@ -47,6 +48,7 @@ func (t *Terminal) Read(span terminal.Span) terminal.Text {
 		text.Typing = ""
 	}
 	text.Behind = t.pace.isBehind() && !t.info.Exited
+	text.Unfinished = text.Unfinished || hasMore
 	return text
 }
 

@@ -124,6 +124,7 @@ func (t *Terminal) Info() terminal.Info {
 
 func (t *Terminal) describeLocked() terminal.Info {
 	info := t.info
+	info.Immediate = !Redraws
 	info.Name = cmp.Or(info.Name, t.screen.Title(), t.program)
 	if t.window != nil && t.screen.InTmuxControlMode() {
 		info.NoInput = "it is the gateway of a `tmux -CC`, which would take each line as a command. Use one of its panes"

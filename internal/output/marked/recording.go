@@ -2,6 +2,7 @@ package marked
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"termpilot/internal/detect"
@@ -73,6 +74,35 @@ func (r *Recording) LastOutput() (at time.Time, isNotified bool) {
 		at = recorded
 	}
 	return at, true
+}
+
+// Lags implements [output.Source]. The bytes come by way of another process, so they may arrive after the terminal has drawn them.
+func (r *Recording) Lags(input time.Time) bool {
+	if terminal.IsDone(r.tape) {
+		return false // the terminal's own text will be used
+	}
+	hasGrown, recorded := r.tape.LastOutput().After(input), r.tape.Text(output.Recent)
+	start, hasStarted := output.FindStart(recorded, r.tape.Nonce())
+	return !hasGrown || !hasStarted || !endAlike(recorded, r.terminal.Text(), max(start, recorded.ScreenTop+1))
+}
+
+// endAlike reports whether two texts with styles show the same, from a line of the first to their ends.
+func endAlike(a, b terminal.Text, from int64) bool {
+	lines := a.End - max(from, a.Start, b.Start-b.End+a.End)
+	for up := int64(1); up <= lines; up++ {
+		if terminal.AsShown(a.Line(a.End-up)) != terminal.AsShown(b.Line(b.End-up)) {
+			return false
+		}
+	}
+	caretAndSelected := func(t terminal.Text) (pieces []terminal.Piece) {
+		for _, p := range append([]terminal.Piece{t.Look.Caret}, t.Look.Selected...) {
+			if p.Line += int(t.ScreenTop - t.End); int64(-p.Line) <= lines { // it now counts from the end
+				pieces = append(pieces, p)
+			}
+		}
+		return pieces
+	}
+	return a.Look != nil && b.Look != nil && slices.Equal(caretAndSelected(a), caretAndSelected(b))
 }
 
 // Finish implements [output.Source]. It stops the recording, so that the terminal's next command can have one.

@@ -76,7 +76,7 @@ func (r request) signal(ctx context.Context, k *session.Keyboard) (delivery sess
 	s := k.Session
 	commandBefore, shellBefore := s.Journal.Log().Latest(), s.Hook()
 	if r.typed == "" {
-		delivery, err = k.Write(ctx, 0, terminal.Input{Data: journal.Key, Record: r.record})
+		delivery, err = k.Write(ctx, nil, terminal.Input{Data: journal.Key, Record: r.record})
 	} else {
 		delivery, err = enter(ctx, k, r.shell, r.typed, r.record)
 	}

@@ -47,6 +47,8 @@ type Entered struct {
 	// Isolation says why a command was isolated, if the caller did not ask for that.
 	Isolation problem.Note
 
+	// Sent describes some input.
+	Sent detect.Sent
 	// LastEnded is the id of the last command that had ended before some input.
 	LastEnded string
 	// OwnPrompt names the prompt, if the input went to a line that is the caller's own. LeavesText is set if it did not end with Enter.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/detect/reader"
@@ -18,10 +17,6 @@ import (
 	"termpilot/internal/shell/keys"
 	"termpilot/terminal"
 )
-
-// keyPause separates Enter from fast typing, which programs take for part of
-// a paste, and Escape from the next key, which they take for Meta.
-const keyPause = 200 * time.Millisecond
 
 // Input is something to type into whatever is running: Text, then Keys, then Enter.
 type Input struct {
@@ -44,7 +39,7 @@ func (in Input) Send(ctx context.Context, k *session.Keyboard, beforeTyping func
 	t := in.plan(s, wasOwnLine || seen.ShowsOwnLine(s))
 	was, change, before := seen.Reader(s), seen.ReaderChange(s), s.Record.Record
 	entered := Entered{Session: s, Cause: detect.SentToCommand, LastEnded: commands.LastEnded(s), OwnPrompt: t.ownPrompt}
-	entered.LeavesText = t.leavesText()
+	entered.LeavesText, entered.Sent = t.leavesText(), detect.Sent{Kind: t.kind(), Process: t.before.Process, Screen: t.before.Screen}
 	entered.Notes = append(entered.Notes, problem.Remark("Before this was typed, the reader had changed: %s.", change).If(change != ""))
 	var err error
 	if entered.Run, err = t.save(ctx, s); entered.Run == nil {
@@ -55,7 +50,7 @@ func (in Input) Send(ctx context.Context, k *session.Keyboard, beforeTyping func
 	}
 	if err == nil {
 		t.claimLine(s)
-		s.Call.Typed.Input, err = k.Write(ctx, keyPause, t.writes...)
+		s.Call.Typed.Input, err = k.Write(ctx, func(next int) { t.pauseBefore(context.WithoutCancel(ctx), s, next) }, t.writes...)
 	}
 	if err != nil {
 		saveFailure(s, before, nil)
@@ -118,7 +113,8 @@ func (in Input) plan(s *session.Session, isOwnLine bool) typing {
 		in.Text = strings.NewReplacer("\r\n", keys.Enter, "\n", keys.Enter).Replace(in.Text)
 	}
 	o := s.Observe()
-	t := typing{before: o, state: detect.Classify(o).State, text: in.Text, addsToLine: isOwnLine || in.Text == "" && !in.Force}
+	t := typing{before: o, state: detect.Classify(o).State, text: in.Text, isOwnLine: isOwnLine}
+	t.addsToLine = isOwnLine || in.Text == "" && !in.Force
 	t.writes, t.all = in.writes(o.Process, s.Text().CursorKeys)
 	if mayBePersons := in.Force && in.Text == "" && !isOwnLine; !mayBePersons && !onlyClears(t.all) {
 		t.ownPrompt = seen.PromptName(s, lineBreaks(strings.TrimRight(t.all, "\r\n")))
@@ -133,8 +129,7 @@ func (in Input) plan(s *session.Session, isOwnLine bool) typing {
 // cursorKeys says whether the program has put the arrows in application mode.
 func (in Input) writes(p detect.Process, cursorKeys bool) (writes []terminal.Input, all string) {
 	const mostPauses = 20
-	// Shells, and programs that read whole lines, do not mind how fast keys come.
-	mindsTiming := p.Role != detect.Shell && p.Input != detect.Lines
+	mayTakePaste := p.Role != detect.Shell && p.Input != detect.Lines
 	add := func(next terminal.Input, afterPause bool) {
 		all += next.Data
 		if last := len(writes) - 1; last >= 0 && !writes[last].Paste && (!afterPause || last >= mostPauses) {
@@ -148,7 +143,7 @@ func (in Input) writes(p detect.Process, cursorKeys bool) (writes []terminal.Inp
 	switch {
 	case in.Paste && in.Text != "":
 		add(terminal.Input{Data: terminal.Bracket(in.Text)}, false)
-	case mindsTiming && strings.ContainsAny(body, "\r\n") && !strings.Contains(body, keys.Escape):
+	case mayTakePaste && strings.ContainsAny(body, "\r\n") && !strings.Contains(body, keys.Escape):
 		add(terminal.Input{Data: body, Paste: true}, false)
 		add(terminal.Input{Data: in.Text[len(body):]}, true)
 	default:
@@ -160,7 +155,7 @@ func (in Input) writes(p detect.Process, cursorKeys bool) (writes []terminal.Inp
 	}
 	for _, name := range names {
 		key, _ := keys.Encode(name, cursorKeys) // the caller has checked the names
-		add(terminal.Input{Data: key}, key == keys.Enter && mindsTiming || key == keys.CtrlC || strings.HasSuffix(all, keys.Escape))
+		add(terminal.Input{Data: key}, key == keys.Enter && p.MindsTiming() || key == keys.CtrlC || strings.HasSuffix(all, keys.Escape))
 	}
 	return writes, all
 }

@@ -55,5 +55,5 @@ func enter(ctx context.Context, k *session.Keyboard, sh shell.Shell, line, recor
 		inputs = append(inputs, terminal.Input{Data: data})
 	}
 	inputs[0].Record = record
-	return k.Write(ctx, pastePause, inputs...)
+	return k.Write(ctx, func(int) { time.Sleep(pastePause) }, inputs...)
 }

@@ -25,6 +25,7 @@ type typing struct {
 	text, all  string // all is the text and the keys
 	forPrompt  string // all again, if it is surely for a shell's prompt
 	ownPrompt  string // names the line that it may leave text on, if any
+	isOwnLine  bool   // it goes on with a line that a caller began
 	addsToLine bool   // the line will hold more than its text
 }
 
@@ -34,6 +35,20 @@ func (t typing) entersCommand() bool { return t.state == terminal.Idle && t.hasE
 
 func lineBreaks(text string) int {
 	return strings.Count(text, "\r") + strings.Count(text, "\n") - strings.Count(text, "\r\n")
+}
+
+// kind says what sort of answer the input gets. A program waits a while after Escape, in case more of a key's sequence follows.
+func (t typing) kind() detect.InputKind {
+	isLoneEnter := t.all == keys.Enter && !t.isOwnLine && t.before.Screen.Text.Alternate
+	switch {
+	case strings.Contains(t.all, keys.CtrlC), strings.HasSuffix(t.all, keys.Escape), t.hasEnter() && t.leavesText():
+		return detect.OtherInput
+	case !t.hasEnter(), isLoneEnter:
+		return detect.OnlyKeys
+	case lineBreaks(t.all) == 1:
+		return detect.OneLine
+	}
+	return detect.SomeLines
 }
 
 // asksToEnd reports whether the input asks a reader to end.

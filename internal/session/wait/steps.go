@@ -23,6 +23,10 @@ func (w *Watch) take(ctx context.Context, step detect.Step) (err error) {
 	case detect.ReadProcess:
 		s.ReadProcess()
 		w.noteOutput()
+	case detect.CheckRest:
+		s.ReadProcess()
+		w.answers.Rest, w.answers.OutputLags = s.Procs.Rest(), w.place.source.Lags(s.Record.LastInput().At)
+		w.noteOutput()
 	case detect.ReadScreen:
 		w.noteOutput() // first, so that the read surely shows that output
 		err = w.read(ctx, output.Reading{})

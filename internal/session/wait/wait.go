@@ -123,7 +123,7 @@ func (w *Watch) decide(ctx context.Context) (detect.Result, error) {
 	s := w.Session
 	defer s.Source.Listen()()
 	w.waiter = detect.NewWaiter(w.typed.Cause, w.options.Deadline, w.observe())
-	w.waiter.QuietFor = w.options.QuietFor
+	w.waiter.QuietFor, w.waiter.Sent = w.options.QuietFor, w.typed.Sent
 	if !w.hasTyped() && s.Procs.Foreground.Unread && !w.status().HasSuccessor { // the shell may only look idle
 		if drawn, err := settle.Until(ctx, s, time.Until(w.options.Deadline), func() bool { return !settle.IsDrawingPrompt(s) }); !drawn {
 			return detect.Result{Outcome: detect.StillRunning}, err
