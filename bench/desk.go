@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"termpilot/internal/backend/pty/device"
 	"termpilot/internal/control"
 	"termpilot/internal/testkit/rig"
+	"termpilot/terminal"
 )
 
 // A desk is a server with plain shells, and a tmux pane for the baselines.
@@ -33,6 +35,9 @@ func newDesk(b *bench) *desk {
 }
 
 func (d *desk) open(backend, shell string) string {
+	if backend == terminal.WrapperBackend {
+		return d.startWrapper(shell)
+	}
 	return rig.Do[control.Terminal](d.client, "open_terminal", rig.Args{"backend": backend, "shell": shell}).ID
 }
 
@@ -41,6 +46,19 @@ func (d *desk) run(id, command, ending string) {
 	p := rig.Do[control.Progress](d.client, "run_command", rig.Args{"terminal": id, "command": command, "wait_seconds": 50})
 	if p.ExitCode == nil || *p.ExitCode != 0 || !strings.HasSuffix(p.Output, ending) {
 		d.Fatalf("%s gave %+v", command, p)
+	}
+}
+
+// call calls a tool that waits. It must give a status, and output that holds some text.
+func (d *desk) call(tool, id string, want control.Status, holding string, args rig.Args) {
+	args["terminal"] = id
+	p := rig.Do[control.Progress](d.client, tool, args)
+	d.expect(p.Status == want && strings.Contains(p.Output, holding), p)
+}
+
+func (d *desk) expect(isRight bool, result any) {
+	if !isRight {
+		d.Fatalf("a wrong result: %.2000s", fmt.Sprintf("%+v", result))
 	}
 }
 

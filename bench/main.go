@@ -91,7 +91,8 @@ func main() {
 		name string
 		run  func(*desk)
 	}{
-		{"commands", commands}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists}, {"floods", floods},
+		{"commands", commands}, {"answers", answers}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists},
+		{"searches", searches}, {"floods", floods},
 		{"shell", wrapper}, {"panes", panes}, {"waits", waits}, {"stops", stops}, {"iterm", iterm},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], group.name) {

@@ -10,6 +10,7 @@ import (
 
 	"termpilot/internal/backend/pty/device"
 	"termpilot/internal/testkit/rig"
+	"termpilot/terminal"
 )
 
 const prompt = "ready> "
@@ -44,12 +45,17 @@ func (d *desk) startShell(name, home string) bareShell {
 
 // startOnPTY starts a program that leads to a shell, and returns at that shell's first prompt.
 func (d *desk) startOnPTY(home, program string, args ...string) bareShell {
+	return d.startUntil(prompt, home, program, args...)
+}
+
+// startUntil starts a program, and returns once it has printed some text.
+func (d *desk) startUntil(text, home, program string, args ...string) bareShell {
 	cmd := d.Command(program, args...)
 	cmd.Env = append(cmd.Env, "HOME="+home, "TERM=xterm")
-	master, err := device.Start(cmd, device.Size{})
+	master, err := device.Start(cmd, device.Size{Cols: terminal.UsualColumns, Rows: terminal.UsualRows})
 	rig.Must(d.bench, err)
 	sh := bareShell{d.bench, cmd, master}
-	sh.await(prompt)
+	sh.await(text)
 	return sh
 }
 

@@ -3,6 +3,10 @@
 package main
 
 import (
+	"io"
+	"slices"
+
+	"termpilot/internal/control"
 	"termpilot/internal/testkit/rig"
 )
 
@@ -23,4 +27,13 @@ func wrapper(d *desk) {
 
 	t = measure(200, func() { plain.press("x") }, func() { wrapped.press("x") })
 	d.row("What it adds to a key's echo", t[1].median()-t[0].median(), 1, "ms", "")
+}
+
+// startWrapper starts `termpilot shell` on a PTY whose output is thrown away, and returns its id.
+func (d *desk) startWrapper(shell string) string {
+	sh := d.startUntil("$ ", d.Home, d.Binary, "shell", rig.Need(d.bench, shell))
+	d.Cleanup(sh.Close)
+	go func() { _, _ = io.Copy(io.Discard, sh.master) }() // it ends when the PTY is closed
+	all := rig.Do[control.Listing](d.client, "list_terminals", rig.Args{"backend": "shell"}).Terminals
+	return slices.MaxFunc(all, func(a, b control.Terminal) int { return a.PID - b.PID }).ID
 }
