@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -114,13 +115,21 @@ func (w *Waiter) processFits(o Observation, shown sign) bool {
 	return isAsBefore
 }
 
+// onlyReads reports whether a job that is asleep can be waiting for nothing but input.
+func (w *Waiter) onlyReads(p Process) bool {
+	isSeenReading := p.JobActivity >= Blocked
+	return p.Synchronous && (p.Alone || p.Activity >= Blocked) || isSeenReading && w.sleep.Threads <= 1
+}
+
 // neededSleep returns how long a job must sleep after it has shown a sign.
-func neededSleep(o Observation, shown sign) time.Duration {
+func (w *Waiter) neededSleep(o Observation, shown sign) time.Duration {
 	switch {
 	case shown == samePrompt, shown == newPrompt && o.Process.Input == LineEditor:
 		return 0
 	case !o.Abilities.Immediate:
 		return AppDrawsWithin
+	case w.onlyReads(o.Process):
+		return 0
 	case shown == newPrompt:
 		return NewPromptSleep
 	}
@@ -133,7 +142,7 @@ func (w *Waiter) hasAnswered(o Observation) bool {
 		return false
 	}
 	shown := w.signOfAnswer(o)
-	needed := neededSleep(o, shown)
+	needed := w.neededSleep(o, shown)
 	return shown != noSign && w.processFits(o, shown) && (needed == 0 || w.sleep.readIsSame && w.sleep.until.Sub(w.sleep.since) >= needed)
 }
 
@@ -159,20 +168,19 @@ func (w *Waiter) lookForAnswer(o Observation) (step Step, isDue bool) {
 	if !w.looksForAnswer(o) {
 		return Step{}, false
 	}
-	s, now := w.sleep, w.round.began
-	if o.Abilities.Wakes { // each round begins with a read
-		return Step{Action: CheckRest, Rule: w.signOfAnswer(o)}, !w.did(CheckRest)
-	}
-	switch shown := w.signOfAnswer(o); {
+	s, now, shown := w.sleep, w.round.began, w.signOfAnswer(o)
+	hasSleptEnough := s.until.Sub(s.since) >= w.neededSleep(o, shown) && w.isConfirming(o) && !o.Answers.OutputLags
+	switch {
 	case !w.did(CheckRest):
-		return Step{Action: CheckRest, Rule: "job-may-be-asleep"}, now.Sub(s.until) >= now.Sub(w.started)/4 || w.isConfirming(o)
+		isDue = o.Abilities.Wakes || now.Sub(s.until) >= now.Sub(w.started)/4 || w.isConfirming(o)
+		return Step{Action: CheckRest, Rule: cmp.Or(shown, "job-may-be-asleep")}, isDue
 	case !s.IsAsleep || o.Process.Unread:
 	case w.did(ReadScreen):
 		return Step{Action: CheckRest, Rule: shown}, shown != noSign && s.hasRead && !s.outlasts
+	case o.Abilities.Wakes: // the round began with a read, which counts if the job was asleep by then
+		return Step{Action: ReadScreen, Rule: "answer-may-be-whole"}, hasSleptEnough && !s.hasRead
 	case shown != noSign && s.hasRead:
-		hasSlept := s.until.Sub(s.since) >= neededSleep(o, shown) && w.processFits(o, shown)
-		isDue = hasSlept && !o.Answers.OutputLags && (!s.readIsSame || w.rereadIsAllowed(o))
-		return Step{Action: ReadScreen, Rule: "answer-may-be-whole"}, isDue
+		return Step{Action: ReadScreen, Rule: "answer-may-be-whole"}, hasSleptEnough && (!s.readIsSame || w.rereadIsAllowed(o))
 	case !s.hasRead || w.screenAt.Sub(s.since) < AppDrawsWithin:
 		const freeReads = 2 // the first look may come before the program has even been woken
 		return Step{Action: ReadScreen, Rule: "job-has-gone-to-sleep"}, w.reads < freeReads || w.rereadIsAllowed(o)
@@ -190,7 +198,7 @@ func (w *Waiter) isConfirming(o Observation) bool {
 func (w *Waiter) untilNextLook(o Observation) time.Duration {
 	shownFor := o.At.Sub(w.screenSince)
 	if w.isConfirming(o) && !w.hasAnswered(o) {
-		return max(neededSleep(o, w.signOfAnswer(o))-o.At.Sub(w.sleep.since), PollInterval(shownFor))
+		return max(w.neededSleep(o, w.signOfAnswer(o))-o.At.Sub(w.sleep.since), PollInterval(shownFor))
 	}
 	return PollInterval(2 * shownFor)
 }
@@ -201,8 +209,7 @@ func (w *Waiter) awaitsPrompt(o Observation) bool {
 	was, text, p := w.Sent, o.Screen.Text, o.Process
 	wasAtPrompt := (was.Kind == OneLine || was.Kind == SomeLines) && !was.Screen.Text.Alternate && was.Screen.WaitingPrompt() != 0
 	isAsBefore := p.PID == was.Process.PID && p.Input == Keys && was.Process.Input == Keys && !p.Relay
-	onlyReads := p.Synchronous || !p.Guess().Unsure && w.sleep.Threads == 1
-	if !wasAtPrompt || !isAsBefore || onlyReads || w.promptHasShown || o.Screen.mayBeAsking() {
+	if !wasAtPrompt || !isAsBefore || w.onlyReads(p) || w.promptHasShown || o.Screen.mayBeAsking() {
 		return false
 	}
 	if text.CaretLine().Text() != "" && w.screenStableFor() >= UnobservedStableFor {

@@ -52,6 +52,9 @@ func TestAnswers(t *testing.T) {
 		"a key, on tmux": after(key, tmux, scrolled, func(s *scene) {
 			s.passes, s.after, s.reads = []Rule{"answer-may-be-whole"}, RedrawnSleep, 2
 		}),
+		"a key, for one thread that is seen reading": after(key, tmux, scrolled, func(s *scene) {
+			s.process.JobActivity, s.answers.Rest.Threads, s.slack, s.reads = Reading, 1, ms, 1
+		}),
 		"a key, in an app": after(key, Abilities{}, scrolled, func(s *scene) { s.after = AppDrawsWithin }),
 		"another prompt": after(line, stream, shows(">>> if x:\n..."), func(s *scene) {
 			s.passes, s.after = []Rule{"prompt-shows"}, NewPromptSleep
@@ -72,10 +75,10 @@ func TestAnswers(t *testing.T) {
 		}),
 		"a promise, whose thread is seen reading": after(line, stream, awaiting, func(s *scene) {
 			until(time.Second, func(s *scene) { s.screen = answered })(s)
-			s.process.JobActivity, s.rule = Reading, "has-long-read-keys"
+			s.process.JobActivity = Reading
 		}),
 		"no prompt, from a program that can only read": after(line, stream, awaiting, slowly(func(s *scene) {
-			s.process.Synchronous, s.process.JobActivity = true, Polling
+			s.process.Synchronous, s.process.Alone, s.process.JobActivity = true, true, Polling
 		})),
 		"a timer prints after the prompt": after(line, stream, overtaken, slowly(func(s *scene) { s.process.JobActivity = Polling })),
 		"the recording lags": after(line, tmux, answered, func(s *scene) {

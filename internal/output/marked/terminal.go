@@ -24,13 +24,18 @@ func NewTerminal(stream terminal.Stream, info terminal.Info, env output.Env, unm
 	return &Terminal{output.BaseTerminal{Env: env}, finder{unmarked}, stream, info.ID, terminal.Text{Info: info}}
 }
 
+// scrolledLines are read beyond [output.Recent], so that a short answer can be compared with the screen before it, with no other read.
+const scrolledLines = 10
+
 // Read implements [output.Terminal].
 func (m *Terminal) Read(ctx context.Context, how output.Reading) error {
 	if how.Known != nil {
 		m.text = *how.Known
 		return nil
 	}
-	text, err := m.stream.ReadChanged(ctx, m.id, output.Recent, m.text.Revision, how.AwaitChange)
+	span := output.Recent
+	span.Lines += scrolledLines
+	text, err := m.stream.ReadChanged(ctx, m.id, span, m.text.Revision, how.AwaitChange)
 	if err == nil {
 		m.text = text
 	}

@@ -15,7 +15,7 @@ import (
 // SourceOf implements [output.Terminal]. A command whose bytes this process has recorded needs no scraping.
 func (s *Terminal) SourceOf(id string) output.Source {
 	if tape := s.latestRecording(); tape != nil && tape.Nonce() == id {
-		return recorded{marked.OpenRecording(tape, s, s.Env), s}
+		return recorded{marked.OpenRecording(tape, s, s.Env), tape, s}
 	}
 	return s
 }
@@ -40,6 +40,7 @@ func (s *Terminal) stopRecordingIfResized() {
 // so it also corrects the terminal's line numbers after a flood, and measures its prompt.
 type recorded struct {
 	*marked.Recording
+	tape   terminal.Recording
 	dumped *Terminal
 }
 
@@ -52,9 +53,9 @@ func (r recorded) CursorAfter(ctx context.Context, t output.Transcript, c output
 	case s.hidesFlood(c.Run, printed):
 		s.text.Rows = nil
 		err = s.readAfter(ctx, output.Reading{}, ledger.Ledger.Emptied)
-	case !c.IsOver: // so that the rest of the result is of a screen that has all this output
+	case !c.IsOver && !r.tape.LastOutput().Before(s.readAt): // so that the rest of the result is of a screen that has all this output
 		err = s.Read(ctx, output.Reading{})
-	case c.HasEnded && !c.HasSuccessor:
+	case c.IsOver && c.HasEnded && !c.HasSuccessor:
 		s.promptHeight = s.measurePrompt(ctx, c.Run, printed)
 	}
 	if err != nil {

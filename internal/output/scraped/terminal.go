@@ -34,6 +34,7 @@ type Terminal struct {
 	ledgers Ledgers
 
 	text         terminal.Text
+	readAt       time.Time // just before the backend was last asked for the text
 	losses       output.Losses
 	promptHeight *int              // if it has been measured
 	listener     terminal.Listener // nil unless changes are being listened for
@@ -60,6 +61,9 @@ func (s *Terminal) readAfter(ctx context.Context, how output.Reading, basis func
 	defer unlock()
 	old := basis(ledger.Unmarshal(s.ledgers.Ledger(s.id)))
 	var dump terminal.Text
+	if how.Known == nil {
+		s.readAt = time.Now()
+	}
 	switch byRows, ok := s.backend.(terminal.DumpReader); {
 	case how.Known != nil:
 		dump = *how.Known
