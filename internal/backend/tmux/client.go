@@ -99,7 +99,10 @@ func (s server) prepare(ctx context.Context, program string, commands ...command
 		args = append(args, "-f", os.DevNull)
 	}
 	for i, c := range commands {
-		if i > 0 {
+		// Before 3.4, the server never frees a semicolon that is an argument by itself. So it goes on the one before, where it can.
+		if last := &args[len(args)-1]; i > 0 && *last != "" && strings.TrimRight(*last, `\;`) == *last {
+			*last += ";"
+		} else if i > 0 {
 			args = append(args, ";")
 		}
 		for _, arg := range c {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"termpilot/internal/detect"
 	"termpilot/internal/output"
@@ -17,6 +18,8 @@ type echoes struct {
 	entries []output.Entry
 	// lines has an index into text.Lines for each entry, or -1. One more, at the end, is for the present prompt.
 	lines []int
+	// naming has the index of each line with a marker or a claim, which names a command by its id.
+	naming []int
 	// lastInDoubt is the latest entry whose echo was not found after a usual prompt, or -1.
 	lastInDoubt    int
 	measuredHeight *int // see [output.Transcript.PromptHeight]
@@ -26,6 +29,11 @@ type echoes struct {
 func newEchoes(text terminal.Text, h output.History, promptHeight *int) echoes {
 	entries := h.Entries
 	e := echoes{text: text, entries: entries, lines: make([]int, len(entries)+1), lastInDoubt: -1, measuredHeight: promptHeight}
+	for i, line := range text.Lines {
+		if _, _, isMarker := shell.CutMarker(line); isMarker || strings.Contains(line, shell.Claim("")) {
+			e.naming = append(e.naming, i)
+		}
+	}
 	below := len(text.Lines)
 	e.lines[len(entries)] = -1
 	if h.AtPrompt {
@@ -81,21 +89,25 @@ func (e echoes) isLikeOurPrompt(text string) bool {
 
 // lastEcho returns the index of the last line above another at which an entry follows a prompt, or -1.
 func (e echoes) lastEcho(entry, below int, isPrompt func(string) bool) int {
-	id, above := e.entries[entry].ID, e.text.Lines[:max(below, 0)]
-	isClaim := func(line string) bool { return id != "" && strings.Contains(line, shell.Claim(id)+";") }
-	if claim := slices.IndexFunc(above, isClaim); claim >= 0 {
-		return claim
-	}
-	if end := slices.IndexFunc(above, func(line string) bool { return output.IsMarker(line, id, true) }); end >= 0 {
-		below = end
-	}
-	for line := below - 1; line >= 0; line-- {
-		if output.IsMarker(e.text.Lines[line], id, false) { // its echo may be in any form
-			return max(line-1-strings.Count(e.entries[entry].Text, "\n"), 0)
+	id, start, end := e.entries[entry].ID, -1, below
+	for _, line := range e.naming {
+		switch shown := e.text.Lines[line]; {
+		case line >= below || id == "" || !strings.Contains(shown, id):
+		case strings.Contains(shown, shell.Claim(id)+";"):
+			return line
+		case line < end && output.IsMarker(shown, id, true):
+			end = line
+		case line < end && output.IsMarker(shown, id, false):
+			start = line
 		}
+	}
+	for line := end - 1; line > start; line-- {
 		if prompt, ok := e.promptOf(line, entry); ok && isPrompt(prompt) {
 			return line
 		}
+	}
+	if start >= 0 { // its echo may be in any form
+		return max(start-1-strings.Count(e.entries[entry].Text, "\n"), 0)
 	}
 	return -1
 }
@@ -114,7 +126,10 @@ func (e echoes) promptOf(line, entry int) (prompt string, ok bool) {
 		return prompt, true
 	}
 	// Most lines lack the first word, and do not end in the start of it either.
-	word, space := strings.Fields(first)[0], strings.LastIndexByte(shown, ' ')
+	word, space := first, strings.LastIndexByte(shown, ' ')
+	if end := strings.IndexFunc(first, unicode.IsSpace); end >= 0 {
+		word = first[:end]
+	}
 	if space < 0 || !strings.Contains(shown, " "+word) && !strings.HasPrefix(word, shown[space+1:]) {
 		return "", false
 	}
