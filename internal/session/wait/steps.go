@@ -70,6 +70,7 @@ func (w *Watch) noteOutput() {
 
 func (w *Watch) read(ctx context.Context, how output.Reading) error {
 	s := w.Session
+	w.promptBeforeRead = s.Hook().Prompt
 	err := s.Read(ctx, how)
 	if s.Info().Exited {
 		s.ReadProcess()

@@ -35,7 +35,7 @@ func (w *Watch) addUntracked(ctx context.Context, r *Result, appeared output.Sit
 		return appeared, true, nil
 	}
 
-	site, err := commands.Locate(ctx, s, c.ID)
+	site, err := w.locate(ctx, c.ID)
 	switch isRepeat := c.ID == w.origin.lastEnded && w.subject.run == nil; {
 	case err != nil:
 		return appeared, false, err
@@ -97,7 +97,7 @@ func (w *Watch) addEntry(r *Result, c journal.Command) {
 
 // cutToSubject returns as much of some text as is the output of the command that the wait is for.
 func (w *Watch) cutToSubject(ctx context.Context, appeared output.Site) (_ output.Site, isWhole bool, err error) {
-	site, err := commands.Locate(ctx, w.Session, w.subject.id)
+	site, err := w.locate(ctx, w.subject.id)
 	switch {
 	case err != nil, w.place.start.IsLost:
 		return site, true, err
@@ -167,4 +167,13 @@ func (w *Watch) endedSince() (n int) {
 		}
 	}
 	return n
+}
+
+// locate finds the output of a command in the journal. It reads the screen anew, unless that is of the prompt that the shell is still at.
+func (w *Watch) locate(ctx context.Context, id string) (output.Site, error) {
+	s, hook := w.Session, w.Session.Hook()
+	if hook.Stage == detect.AtPrompt && hook.Prompt == w.promptBeforeRead && s.Abilities().Immediate && s.Screen().LooksLikePrompt() {
+		return findInTerminal(ctx, s, id)
+	}
+	return commands.Locate(ctx, s, id)
 }

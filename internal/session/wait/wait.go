@@ -56,6 +56,8 @@ type Watch struct {
 	answers    detect.Answers
 	lastOutput time.Time
 	isNotified bool // of each change to the text
+	// promptBeforeRead names the prompt that the hook had last reported when the wait last read the screen.
+	promptBeforeRead string
 }
 
 // An origin is how a terminal stood as a watch began.
