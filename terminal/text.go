@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -83,38 +82,38 @@ type Span struct {
 
 // Fill sets t.Lines and t.Start to what span selects, fetching each with line.
 func (t *Text) Fill(span Span, line func(n int64) string) {
-	from := min(max(span.From, t.First), t.End)
-	to := max(min(span.To, t.End), from)
-	n, step := from, int64(1)
-	if span.Tail {
-		n, step = to-1, -1
+	from, to := span.within(t.First, t.End, line)
+	t.Lines, t.Start = slices.Grow([]string(nil), int(to-from)), from
+	for n := from; n < to; n++ {
+		t.Lines = append(t.Lines, line(n))
 	}
-	var lines []string
-	if span.Bytes > 0 { // a page of thousands of lines would be copied many times as it grew
-		lines = slices.Grow(lines, min(int(to-from), cmp.Or(span.Lines, span.Bytes/32)))
-	}
-	for size := 0; from <= n && n < to; n += step {
-		if span.Lines > 0 && len(lines) >= span.Lines || span.Bytes > 0 && size > span.Bytes {
-			break
+}
+
+// within returns which of the lines from first to end the span selects.
+func (s Span) within(first, end int64, line func(n int64) string) (from, to int64) {
+	from = min(max(s.From, first), end)
+	to = max(min(s.To, end), from)
+	count := int64(0)
+	for size := 0; count < to-from && (s.Lines <= 0 || count < int64(s.Lines)) && (s.Bytes <= 0 || size <= s.Bytes); count++ {
+		if s.Tail {
+			size += len(line(to-1-count)) + 1
+		} else {
+			size += len(line(from+count)) + 1
 		}
-		l := line(n)
-		lines = append(lines, l)
-		size += len(l) + 1
 	}
-	t.Lines, t.Start = lines, from
-	if span.Tail {
-		slices.Reverse(lines)
-		t.Start = to - int64(len(lines))
+	if s.Tail {
+		return to - count, to
 	}
+	return from, from + count
 }
 
 // Select returns the lines of t that span selects. complete is false if some are above those that t has.
 func (t Text) Select(span Span) (selected Text, complete bool) {
-	selected, span.From = t, max(span.From, t.First)
-	selected.First, selected.End, selected.Rows = t.Start, t.After(), nil // so that Fill keeps to the lines that are there
-	selected.Fill(span, func(n int64) string { return t.Lines[n-t.Start] })
-	selected.First, selected.End = t.First, t.End
-	return selected, span.From >= t.Start || span.Tail && selected.Start > t.Start
+	span.From = max(span.From, t.First)
+	from, to := span.within(t.Start, t.After(), func(n int64) string { return t.Lines[n-t.Start] })
+	selected = t
+	selected.Start, selected.Lines, selected.Rows = from, append([]string(nil), t.Lines[from-t.Start:to-t.Start]...), nil
+	return selected, span.From >= t.Start || span.Tail && from > t.Start
 }
 
 // From returns t with its lines numbered anew, so that Lines[0] has the number start.

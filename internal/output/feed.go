@@ -66,7 +66,8 @@ func (f *Feed) Give(ctx context.Context, t Transcript, from Position, to int64, 
 	trail, err := t.walk(ctx, walk{from: start, to: to}, func(line int64, text string) bool {
 		place := line - from.Line
 		if place >= f.given || f.onScreen[place] != crc32.ChecksumIEEE([]byte(text)) {
-			lines.WriteString(text + "\n")
+			lines.WriteString(text)
+			lines.WriteByte('\n')
 			f.LastLine = text
 		}
 		if line >= t.Recent.ScreenTop {

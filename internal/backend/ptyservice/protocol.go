@@ -21,12 +21,20 @@ const CheckInterval = time.Second
 type Request struct {
 	ID            string
 	Span          terminal.Span `json:",omitzero"`
+	Joined        bool          `json:",omitempty"` // asks for [Page.Joined]
 	Data          []byte        `json:",omitempty"` // not a string, since JSON would replace what is not UTF-8
 	Paste         bool          `json:",omitempty"`
 	ByAgent       bool          `json:",omitempty"`
 	Revision      uint64        `json:",omitempty"`
 	Limit         time.Duration `json:",omitempty"`
 	Columns, Rows int           `json:",omitempty"`
+}
+
+// A Page is the reply to a read.
+type Page struct {
+	terminal.Text
+	// Joined, if not empty, takes the place of Lines, with a line feed after each. JSON is slow at many short strings.
+	Joined string `json:",omitempty"`
 }
 
 // None is the request or the reply of a call that has none.

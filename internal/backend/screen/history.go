@@ -1,8 +1,8 @@
 package screen
 
 import (
-	"bytes"
 	"sort"
+	"strings"
 )
 
 const (
@@ -22,7 +22,7 @@ type history struct {
 	open        []byte // the start of a line whose rest is still on the screen
 
 	indexed int64 // the first line of the chunk that index splits
-	index   [][]byte
+	index   []string
 }
 
 type chunk struct {
@@ -98,9 +98,9 @@ func (h *history) line(n int64) string {
 	if n < h.indexed || n >= h.indexed+int64(len(h.index)) {
 		c := h.chunks[sort.Search(len(h.chunks), func(i int) bool { return h.chunks[i].first > n })-1]
 		h.indexed, h.index = c.first, h.index[:0]
-		for line := range bytes.Lines(c.unpacked()) {
+		for line := range strings.Lines(string(c.unpacked())) {
 			h.index = append(h.index, line[:len(line)-1])
 		}
 	}
-	return string(h.index[n-h.indexed])
+	return h.index[n-h.indexed]
 }
