@@ -91,7 +91,7 @@ func main() {
 		name string
 		run  func(*desk)
 	}{
-		{"commands", commands}, {"answers", answers}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists},
+		{"commands", commands}, {"answers", answers}, {"scratch", scratch}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists},
 		{"searches", searches}, {"floods", floods},
 		{"shell", wrapper}, {"panes", panes}, {"waits", waits}, {"stops", stops}, {"iterm", iterm},
 	} {

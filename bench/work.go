@@ -29,6 +29,16 @@ func commands(d *desk) {
 	}
 }
 
+// scratch times a command that is given no terminal. The system's own rc files are read, as they are for most people.
+func scratch(d *desk) {
+	zsh := rig.Need(d.bench, "zsh")
+	d.Write(".zshenv", "skip_global_compinit=1\n")
+	d.Set("SHELL", zsh)
+	d.client = d.Serve()
+	t := measure(50, func() { d.Exec(zsh, "-lic", "echo hi") }, func() { d.run("", "echo hi", "hi") })
+	d.against("`echo hi` with no terminal", t[1].median(), 2.5, t[0].median(), "`zsh -lic`")
+}
+
 // hook measures what the line for an rc file costs a shell, when it starts and at each prompt.
 func hook(d *desk) {
 	for _, name := range []string{"bash", "zsh", "fish"} {

@@ -57,8 +57,11 @@ func fromKernel(k *unix.KinfoProc) (Process, bool) {
 // All implements [System].
 func (Native) All() []Process { return list("kern.proc.all") }
 
-// Group implements [GroupLister].
-func (Native) Group(group int) []Process { return list("kern.proc.pgrp", group) }
+// InGroup implements [PartLister].
+func (Native) InGroup(group int) []Process { return list("kern.proc.pgrp", group) }
+
+// OnTTYOf implements [PartLister].
+func (Native) OnTTYOf(p Process) []Process { return list("kern.proc.tty", int(int32(p.TTY))) }
 
 func list(name string, args ...int) (all []Process) {
 	table, _ := unix.SysctlKinfoProcSlice(name, args...) // with no table, every state is unknown

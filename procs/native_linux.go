@@ -50,11 +50,23 @@ func readSmall(path string) string {
 // All implements [System].
 func (n Native) All() []Process { return n.list(func(int) bool { return true }) }
 
-// Group implements [GroupLister].
-func (n Native) Group(group int) []Process {
+// InGroup implements [PartLister].
+func (n Native) InGroup(group int) []Process { return n.listBy(unix.Getpgid, group) }
+
+// OnTTYOf implements [PartLister]. Only the processes of one session can have a tty.
+func (n Native) OnTTYOf(p Process) []Process {
+	session, err := unix.Getsid(p.PID)
+	if err != nil {
+		return nil
+	}
+	return n.listBy(unix.Getsid, session)
+}
+
+// listBy lists the processes for which a system call gives an id, or fails. Such a call is far quicker than a read under /proc.
+func (n Native) listBy(idOf func(pid int) (int, error), wanted int) []Process {
 	return n.list(func(pid int) bool {
-		its, err := unix.Getpgid(pid)
-		return err != nil || its == group
+		id, err := idOf(pid)
+		return err != nil || id == wanted
 	})
 }
 

@@ -87,9 +87,10 @@ type RestReader interface {
 	Rest(pid int) detect.Rest
 }
 
-// A GroupLister is a [System] that can list one process group more quickly than all processes.
-type GroupLister interface {
-	Group(group int) []Process
+// A PartLister is a [System] that can list some processes more quickly than all.
+type PartLister interface {
+	InGroup(group int) []Process
+	OnTTYOf(p Process) []Process
 }
 
 // Native is the running operating system.
@@ -104,9 +105,25 @@ type Snapshot struct {
 	System
 	all func() []Process
 
-	// The first group that is asked about is listed by itself. A request for one terminal seldom needs another.
-	listFirstGroup sync.Once
-	firstGroup     []Process
+	group, tty firstPart
+}
+
+// A firstPart holds the first group or tty that a snapshot is asked about, which is
+// listed by itself. A request for one terminal seldom needs another, and one for many needs the whole table.
+type firstPart struct {
+	once      sync.Once
+	processes []Process
+}
+
+// find returns the processes that satisfy match, oldest first. list gives those, and may give a few others.
+func (f *firstPart) find(s *Snapshot, match func(Process) bool, list func(PartLister) []Process) []Process {
+	if lister, ok := s.System.(PartLister); ok {
+		f.once.Do(func() { f.processes = list(lister) })
+	}
+	if found := oldestFirst(f.processes, match); len(found) > 0 {
+		return found
+	}
+	return s.where(match)
 }
 
 // Take returns a new snapshot of sys.
@@ -146,20 +163,19 @@ func oldestFirst(among []Process, match func(Process) bool) []Process {
 // Members returns the processes of a group, oldest first. A shell with no job control makes no
 // groups, so the id of a process in such a shell's group stands for that process and its descendants.
 func (s *Snapshot) Members(group int) []Process {
-	isMember := func(p Process) bool { return p.Group == group }
-	if lister, ok := s.System.(GroupLister); ok {
-		s.listFirstGroup.Do(func() { s.firstGroup = lister.Group(group) })
-	}
-	if members := oldestFirst(s.firstGroup, isMember); len(members) > 0 {
-		return members
-	}
-	if members := s.where(isMember); len(members) > 0 {
+	members := s.group.find(s, func(p Process) bool { return p.Group == group }, func(l PartLister) []Process { return l.InGroup(group) })
+	if len(members) > 0 {
 		return members
 	}
 	sharesWithShell := func(p Process) bool {
 		return s.has(func(sh Process) bool { return sh.Group == p.Group && sh.Dialect().Traits().NoJobControl })
 	}
 	return s.withDescendants(s.where(func(p Process) bool { return p.PID == group && sharesWithShell(p) }))
+}
+
+// onTTYOf returns the processes on the same tty as one, oldest first.
+func (s *Snapshot) onTTYOf(member Process) []Process {
+	return s.tty.find(s, func(p Process) bool { return p.TTY == member.TTY }, func(l PartLister) []Process { return l.OnTTYOf(member) })
 }
 
 // withDescendants returns some processes, and then all that descend from them in the same group.

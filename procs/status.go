@@ -284,7 +284,7 @@ func (s *Snapshot) Background(st Status) []Process {
 	for _, p := range s.Lineage(st.Job.PID) {
 		seen[p.Group] = true
 	}
-	onTTY := s.where(func(p Process) bool { return p.TTY == st.Job.TTY })
+	onTTY := s.onTTYOf(st.Job)
 	for _, p := range onTTY {
 		if isPromptDaemon(p) || s.isPromptWorker(p) {
 			seen[p.Group] = true
