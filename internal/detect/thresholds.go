@@ -141,8 +141,11 @@ func screenInterval(waited time.Duration, a Abilities) time.Duration {
 
 // FeedInterval is the pause between two looks for lines that a command has finished, while a person watches them come.
 func FeedInterval(a Abilities) time.Duration {
-	if a.Costly {
+	switch {
+	case a.Costly:
 		return time.Second
+	case a.Wakes:
+		return floodPause
 	}
 	return 100 * time.Millisecond
 }

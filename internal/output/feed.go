@@ -1,12 +1,12 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"hash/crc32"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"termpilot/internal/output/redact"
 	"termpilot/terminal"
@@ -50,7 +50,7 @@ func (f *Feed) Give(ctx context.Context, t Transcript, from Position, to int64, 
 		start = Later(from, Position{Line: from.Line + slices.Min(slices.Collect(maps.Keys(f.onScreen)))})
 	}
 	var (
-		lines  strings.Builder
+		lines  bytes.Buffer
 		failed error
 	)
 	flush := func() {

@@ -101,10 +101,11 @@ func (m Marker) Label() string {
 
 // CutMarker reads the last visible marker in a line, and returns the rest of the line.
 func CutMarker(line string) (m Marker, rest string, ok bool) {
-	at := strings.LastIndex(line, "[termpilot ")
-	if at < 0 {
+	const start = "[termpilot "
+	if !strings.Contains(line, start) { // that is far quicker than a search from the end
 		return m, line, false
 	}
+	at := strings.LastIndex(line, start)
 	parts := visible.FindStringSubmatch(line[at:])
 	if parts == nil {
 		return m, line, false

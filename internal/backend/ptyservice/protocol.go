@@ -33,9 +33,12 @@ type Request struct {
 // A Page is the reply to a read.
 type Page struct {
 	terminal.Text
-	// Joined, if not empty, takes the place of Lines, with a line feed after each. JSON is slow at many short strings.
-	Joined string `json:",omitempty"`
+	// Joined, if not empty, takes the place of Lines, with a line feed after each.
+	Joined string `json:"-"`
 }
+
+// Bulk implements [rpc.Bulky].
+func (p *Page) Bulk() *string { return &p.Joined }
 
 // None is the request or the reply of a call that has none.
 type None struct{}

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +26,9 @@ const (
 	// idle connection. A request that met that close could not safely be sent again.
 	idleLimit = 30 * time.Second
 )
+
+// buffers are for replies. A long output is read as many large ones in a row.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // A Client calls the sockets of one directory. It is safe for concurrent use. It never repeats a
 // request of which any part was written.
@@ -65,9 +69,16 @@ func (c *Client) Call(ctx context.Context, socket string, limit time.Duration, m
 	body, err := c.Stream(limited, socket, method, in)
 	if err == nil {
 		defer body.Close()
-		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(body, maxBodyBytes+1)); len(data) > maxBodyBytes {
+		buffer := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(buffer)
+		buffer.Reset()
+		if _, err = buffer.ReadFrom(io.LimitReader(body, maxBodyBytes+1)); buffer.Len() > maxBodyBytes {
 			return fmt.Errorf("the reply is over the limit of %d MiB", maxBodyBytes>>20)
+		}
+		data := buffer.Bytes()
+		if reply, ok := out.(Bulky); ok {
+			line, bulk, _ := bytes.Cut(data, []byte("\n"))
+			data, *reply.Bulk() = line, string(bulk)
 		}
 		if err == nil && out != nil {
 			err = json.Unmarshal(data, out)

@@ -50,14 +50,21 @@ func Versioned(version string, next http.Handler) http.Handler {
 	})
 }
 
+// A Bulky reply has a text that follows its line of JSON as it is, since quoting megabytes would take longer than sending them.
+type Bulky interface{ Bulk() *string }
+
 // Handle makes a handler of a function.
 func Handle[In, Out any](f func(context.Context, In) (Out, error)) http.Handler {
 	return handle(func(ctx context.Context, in In, w http.ResponseWriter) error {
 		out, err := f(ctx, in)
-		if err == nil {
-			_ = json.NewEncoder(w).Encode(out) // the caller may have gone
+		if err != nil {
+			return err
 		}
-		return err
+		_ = json.NewEncoder(w).Encode(out) // the caller may have gone
+		if reply, ok := any(&out).(Bulky); ok {
+			_, _ = io.WriteString(w, *reply.Bulk())
+		}
+		return nil
 	})
 }
 
