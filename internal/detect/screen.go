@@ -55,8 +55,11 @@ func PromptHash(line string) uint32 {
 // Tail returns the last n lines.
 func (s Screen) Tail(n int) []string { return s.Text.Lines[max(len(s.Text.Lines)-n, 0):] }
 
-// last returns the last line, as the eye sees it.
-func (s Screen) last() string { return terminal.AsShown(s.Text.Last()) }
+// last returns the last line, as the eye sees it. Of one that is too long to be a prompt or a question, it returns the end.
+func (s Screen) last() string {
+	line := s.Text.Last()
+	return terminal.AsShown(line[max(len(line)-longestPrompt, 0):])
+}
 
 // lastLineNumber returns the number of the last line, which is where the next thing typed would go.
 func (s Screen) lastLineNumber() int64 { return s.Text.End - 1 }

@@ -23,7 +23,6 @@ const (
 	listenLimit = 3 * CheckInterval
 	// RetryInterval is the pause between two attempts to reach a server.
 	RetryInterval = 3 * time.Millisecond
-	manyLines     = 100
 )
 
 // ErrEnded means that the server's process has ended, and its terminals with it. It is a [terminal.ErrGone].
@@ -97,8 +96,7 @@ func (c *Client) Read(ctx context.Context, id string, span terminal.Span) (termi
 // ReadChanged implements [terminal.Stream].
 func (c *Client) ReadChanged(ctx context.Context, id string, span terminal.Span, rev uint64, limit time.Duration) (terminal.Text, error) {
 	var page Page
-	request := Request{ID: id, Span: span, Joined: span.Lines == 0 || span.Lines > manyLines, Revision: rev, Limit: limit}
-	err := c.Call(ctx, c.peerOf(id), limit+CallLimit, "read", request, &page)
+	err := c.Call(ctx, c.peerOf(id), limit+CallLimit, "read", Request{ID: id, Span: span, Revision: rev, Limit: limit}, &page)
 	if page.Joined != "" {
 		page.Lines = strings.Split(strings.TrimSuffix(page.Joined, "\n"), "\n")
 	}

@@ -12,7 +12,7 @@ import (
 
 // Protocol is the version of the calls. Servers outlive an upgrade, so raise it whenever an older one would give a wrong result.
 // Three things must never change, so that another version's server can be named and stopped: status, stop, and the ids in a list.
-const Protocol = "2"
+const Protocol = "3"
 
 // CheckInterval is how often a server's process checks that a cleaner of temporary files has not deleted its socket.
 const CheckInterval = time.Second
@@ -21,7 +21,6 @@ const CheckInterval = time.Second
 type Request struct {
 	ID            string
 	Span          terminal.Span `json:",omitzero"`
-	Joined        bool          `json:",omitempty"` // asks for [Page.Joined]
 	Data          []byte        `json:",omitempty"` // not a string, since JSON would replace what is not UTF-8
 	Paste         bool          `json:",omitempty"`
 	ByAgent       bool          `json:",omitempty"`
@@ -33,7 +32,7 @@ type Request struct {
 // A Page is the reply to a read.
 type Page struct {
 	terminal.Text
-	// Joined, if not empty, takes the place of Lines, with a line feed after each.
+	// Joined takes the place of Lines, with a line feed after each.
 	Joined string `json:"-"`
 }
 

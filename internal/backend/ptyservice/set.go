@@ -93,9 +93,7 @@ func (set *Set) Read(ctx context.Context, r Request) (Page, error) {
 	t.AwaitChange(ctx, r.Revision, r.Limit)
 	_, err = set.find(r.ID) // it may have been closed during the wait
 	page := Page{Text: t.Read(r.Span)}
-	if r.Joined {
-		page.Joined, page.Lines = strings.Join(append(page.Lines, ""), "\n"), nil
-	}
+	page.Joined, page.Lines = strings.Join(append(page.Lines, ""), "\n"), nil
 	return page, err
 }
 

@@ -62,7 +62,7 @@ func Handle[In, Out any](f func(context.Context, In) (Out, error)) http.Handler 
 		}
 		_ = json.NewEncoder(w).Encode(out) // the caller may have gone
 		if reply, ok := any(&out).(Bulky); ok {
-			_, _ = io.WriteString(w, *reply.Bulk())
+			_, _ = w.Write([]byte(*reply.Bulk())) // a string would be sent in small pieces
 		}
 		return nil
 	})

@@ -167,7 +167,7 @@ func (s *Screen) liveLines(n int) (lines []string, top int) {
 
 // join appends rows to lines, with wrapped ones joined and begun before the first.
 func (s *Screen) join(lines []string, begun []byte, rows []*row) []string {
-	line := slices.Clone(begun)
+	line := append(make([]byte, 0, len(begun)+len(rows)*s.columns), begun...)
 	for y, r := range rows {
 		line = append(line, s.textOf(r)...)
 		if r.wrapped && y < len(rows)-1 {

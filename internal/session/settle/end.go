@@ -23,10 +23,12 @@ type End struct {
 
 // Await lets the screen catch up: first with the rest of the output, and then with the next prompt.
 func (e End) Await(ctx context.Context, s *session.Session) error {
-	if err := s.Source.SourceOf(e.Run.Nonce).CatchUp(ctx, e.Marker, e.Deadline); err != nil {
+	source := s.Source.SourceOf(e.Run.Nonce)
+	if err := source.CatchUp(ctx, e.Marker, e.Deadline); err != nil {
 		return err
 	}
 	w := endWait{End: e, session: s}
+	_, _, w.hasArrived = output.FindEnd(source.Transcript().Recent, e.Marker)
 	_, isShown := s.Source.Transcript().ShowsMarkers(e.Run)
 	w.showsMarker = isShown && e.Marker != ""
 	for _, step := range []func(context.Context) error{w.quickPrompt, w.promptHooks, w.output, w.prompt} {
@@ -42,6 +44,7 @@ type endWait struct {
 	End
 	session     *session.Session
 	showsMarker bool // the screen will have the marker
+	hasArrived  bool // the marker has reached the terminal, whether or not it shows
 }
 
 // quickPrompt gives a prompt that follows at once, as most do, the time to show. The next step reads the process table, which is slower.
@@ -101,8 +104,8 @@ func (w endWait) hasPrompt() bool {
 		return false
 	case s.Abilities().HidesPrompt:
 		return true
-	case !w.showsMarker && w.Marker != "" && text.End-1 == w.Run.Line: // this is still the prompt that the command was typed at
-		return false
+	case !w.showsMarker && !w.hasArrived && w.Marker != "" && text.End-1 == w.Run.Line:
+		return false // this is still the prompt that the command was typed at
 	}
 	return text.End > marker && s.Screen().LooksLikePrompt()
 }
