@@ -31,6 +31,7 @@ type Sent struct {
 	Kind    InputKind
 	Process Process
 	Screen  Screen
+	Rest    Rest
 }
 
 // An InputKind says what sort of answer some input gets.
@@ -52,6 +53,8 @@ const (
 	samePrompt sign = "same-prompt-is-back"
 	newPrompt  sign = "prompt-shows"
 	redrawn    sign = "keys-have-shown"
+	// ignored is the one sign that does not show: the job has woken for some keys, such as Down on the last line, and changed nothing.
+	ignored sign = "keys-have-been-taken"
 )
 
 // A sleep is a stretch of time in which the job has done no work.
@@ -76,7 +79,12 @@ func (s *sleep) takeInLook(o Observation) {
 // signOfAnswer returns what the screen shows of an answer. Until the process has been read again, that may be too hopeful.
 func (w *Waiter) signOfAnswer(o Observation) sign {
 	text, before, c := o.Screen.Text, w.Sent.Screen.Text, w.command(o)
-	if !w.screenChanged || text.Unfinished {
+	switch {
+	case text.Unfinished:
+		return noSign
+	case !w.screenChanged && w.Sent.Kind == OnlyKeys && w.Sent.Rest.IsAsleep && w.onlyReads(o.Process) && o.Abilities.Immediate:
+		return ignored
+	case !w.screenChanged:
 		return noSign
 	}
 	line, typedOn := text.CaretLine(), before.CaretLine().Number
@@ -106,13 +114,15 @@ func (w *Waiter) processFits(o Observation, shown sign) bool {
 	case p.Relay, p.Unread:
 		return false
 	case p.LooksIdle():
-		return shown != redrawn && !w.command(o).isTracked()
+		return (shown == samePrompt || shown == newPrompt) && !w.command(o).isTracked() // keys may have started a completion
 	case shown == newPrompt:
-		return guess.State == terminal.Waiting && (!guess.Unsure || !p.Echo)
-	case shown == redrawn:
-		return isAsBefore && p.Input == Keys && guess.State == terminal.Waiting
+		return guess.State == terminal.Password || guess.State == terminal.Waiting && (!guess.Unsure || !p.Echo)
+	case shown == samePrompt:
+		return isAsBefore
+	case shown == ignored && w.sleep.Work == w.Sent.Rest.Work:
+		return false
 	}
-	return isAsBefore
+	return isAsBefore && p.Input == Keys && guess.State == terminal.Waiting
 }
 
 // onlyReads reports whether a job that is asleep can be waiting for nothing but input.
@@ -138,13 +148,16 @@ func (w *Waiter) neededSleep(o Observation, shown sign) time.Duration {
 
 // hasAnswered reports whether this round has shown that the program has answered.
 func (w *Waiter) hasAnswered(o Observation) bool {
-	if !w.sleep.outlasts || o.Answers.OutputLags {
+	if !w.sleep.outlasts || w.outputLags(o) {
 		return false
 	}
 	shown := w.signOfAnswer(o)
 	needed := w.neededSleep(o, shown)
 	return shown != noSign && w.processFits(o, shown) && (needed == 0 || w.sleep.readIsSame && w.sleep.until.Sub(w.sleep.since) >= needed)
 }
+
+// outputLags reports whether the screen shows something new that the caller would not get yet.
+func (w *Waiter) outputLags(o Observation) bool { return w.screenChanged && o.Answers.OutputLags }
 
 // looksForAnswer reports whether it is worth looking for an answer now. After [StableFor], the rules that need no evidence decide.
 func (w *Waiter) looksForAnswer(o Observation) bool {
@@ -160,7 +173,8 @@ func (w *Waiter) looksForAnswer(o Observation) bool {
 		return true
 	}
 	state := o.Process.Guess().State
-	return w.ProcessStableFor() < StableFor && (state == terminal.Waiting || state == terminal.Idle && w.cause.SentKeys())
+	wantsInput := state == terminal.Waiting || state == terminal.Password || state == terminal.Idle && w.cause.SentKeys()
+	return wantsInput && w.ProcessStableFor() < StableFor
 }
 
 // lookForAnswer returns the next step towards [Waiter.hasAnswered], if there is one to take in this round.
@@ -169,7 +183,7 @@ func (w *Waiter) lookForAnswer(o Observation) (step Step, isDue bool) {
 		return Step{}, false
 	}
 	s, now, shown := w.sleep, w.round.began, w.signOfAnswer(o)
-	hasSleptEnough := s.until.Sub(s.since) >= w.neededSleep(o, shown) && w.isConfirming(o) && !o.Answers.OutputLags
+	hasSleptEnough := s.until.Sub(s.since) >= w.neededSleep(o, shown) && w.isConfirming(o) && !w.outputLags(o)
 	switch {
 	case !w.did(CheckRest):
 		isDue = o.Abilities.Wakes || now.Sub(s.until) >= now.Sub(w.started)/4 || w.isConfirming(o)

@@ -13,9 +13,9 @@ func TestAnswers(t *testing.T) {
 		stream, tmux  = Abilities{Wakes: true, Immediate: true}, Abilities{Immediate: true}
 
 		python   = onMac(repl)
-		line     = Sent{OneLine, python, shows(">>>")}
+		line     = Sent{Kind: OneLine, Process: python, Screen: shows(">>>")}
 		answered = shows(">>> 6*7\n42\n>>>")
-		key      = Sent{OnlyKeys, python, fullScreen("one\ntwo")}
+		key      = Sent{Kind: OnlyKeys, Process: python, Screen: fullScreen("one\ntwo")}
 		scrolled = fullScreen("two\nthree")
 		midFrame = fullScreen("two")
 		unread   = python
@@ -55,14 +55,25 @@ func TestAnswers(t *testing.T) {
 		"a key, for one thread that is seen reading": after(key, tmux, scrolled, func(s *scene) {
 			s.process.JobActivity, s.answers.Rest.Threads, s.slack, s.reads = Reading, 1, ms, 1
 		}),
+		"a key that changes nothing": after(key, stream, key.Screen, func(s *scene) {
+			s.sent.Rest, s.process.JobActivity, s.answers.Rest = Rest{1, true, 7}, Reading, Rest{1, true, 8}
+			s.sent.Process, s.passes = s.process, []Rule{"keys-have-been-taken"}
+		}),
+		"a key that has woken nothing": after(key, stream, key.Screen, func(s *scene) {
+			s.sent.Rest, s.process.JobActivity, s.answers.Rest = Rest{1, true, 7}, Reading, Rest{1, true, 7}
+			s.rule, s.after, s.slack = "has-long-read-keys", ReactionLimit, 160*ms
+		}),
 		"a key, in an app": after(key, Abilities{}, scrolled, func(s *scene) { s.after = AppDrawsWithin }),
 		"another prompt": after(line, stream, shows(">>> if x:\n..."), func(s *scene) {
 			s.passes, s.after = []Rule{"prompt-shows"}, NewPromptSleep
 		}),
+		"a password is wanted": after(line, stream, shows(">>> getpass()\nPassword:"), func(s *scene) {
+			s.process.Input, s.want, s.rule, s.after = Lines, WantsSecret, "secret-is-wanted", NewPromptSleep
+		}),
 		"a REPL starts": after(Sent{}, stream, shows("~$ python\n>>>"), func(s *scene) {
 			s.cause, s.command, s.process, s.after, s.slack = RanCommand, running, python, NewPromptSleep, 8*ms
 		}),
-		"a line for a shell": after(Sent{OneLine, atPrompt, shows("~$")}, stream, shows("~$ cd /\n/$"), func(s *scene) {
+		"a line for a shell": after(Sent{Kind: OneLine, Process: atPrompt, Screen: shows("~$")}, stream, shows("~$ cd /\n/$"), func(s *scene) {
 			s.cause, s.command, s.want, s.rule = SentToCommand, command(Untracked, InForeground), PromptReturned, "idle-after-sent-line"
 		}),
 
@@ -103,10 +114,10 @@ func TestAnswers(t *testing.T) {
 		}),
 
 		"nothing tells of threads": after(line, stream, answered, slowly(func(s *scene) { s.answers = Answers{} })),
-		"behind ssh":               after(Sent{OneLine, ssh, line.Screen}, stream, answered, slowly(func(*scene) {})),
+		"behind ssh":               after(Sent{Kind: OneLine, Process: ssh, Screen: line.Screen}, stream, answered, slowly(func(*scene) {})),
 		"by AppleScript":           after(line, Abilities{Costly: true}, answered, slowly(func(s *scene) { s.slack = 500 * ms })),
 		"after Escape":             after(key, stream, scrolled, slowly(func(s *scene) { s.sent.Kind = OtherInput })),
-		"a key leads to new lines": after(Sent{OnlyKeys, python, shows("Go on?")}, stream, shows("Go on? y\nfetching:"), slowly(func(s *scene) {
+		"a key leads to new lines": after(Sent{Kind: OnlyKeys, Process: python, Screen: shows("Go on?")}, stream, shows("Go on? y\nfetching:"), slowly(func(s *scene) {
 			s.process = echoing(python)
 			s.want, s.rule = WantsKeys, "probably-reads-keys"
 		})),

@@ -17,7 +17,7 @@ func (w *Waiter) judge(o Observation) Step {
 	case o.Process.surelyRuns():
 		return keepWaiting("surely-running")
 	}
-	if w.typed() && !w.screenChanged {
+	if w.typed() && !w.screenChanged && !w.hasAnswered(o) {
 		mayYetShow := o.Process.Relay || w.screenAt.Sub(w.started) < ReactionLimit+o.Abilities.Lag
 		if w.screenInDoubt = mayYetShow; mayYetShow {
 			return keepWaiting("input-has-not-shown")

@@ -39,7 +39,8 @@ func (in Input) Send(ctx context.Context, k *session.Keyboard, beforeTyping func
 	t := in.plan(s, wasOwnLine || seen.ShowsOwnLine(s))
 	was, change, before := seen.Reader(s), seen.ReaderChange(s), s.Record.Record
 	entered := Entered{Session: s, Cause: detect.SentToCommand, LastEnded: commands.LastEnded(s), OwnPrompt: t.ownPrompt}
-	entered.LeavesText, entered.Sent = t.leavesText(), detect.Sent{Kind: t.kind(), Process: t.before.Process, Screen: t.before.Screen}
+	entered.LeavesText = t.leavesText()
+	entered.Sent = detect.Sent{Kind: t.kind(), Process: t.before.Process, Screen: t.before.Screen, Rest: s.Procs.Rest()}
 	entered.Notes = append(entered.Notes, problem.Remark("Before this was typed, the reader had changed: %s.", change).If(change != ""))
 	var err error
 	if entered.Run, err = t.save(ctx, s); entered.Run == nil {
