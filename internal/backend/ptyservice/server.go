@@ -80,7 +80,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/", rpc.Versioned(Protocol, checked))
 	mux.Handle("POST /status", rpc.Handle(s.status))
 	checked.Handle("POST /list", s.tracked(afterCall, rpc.Handle(s.list)))
-	checked.Handle("POST /read", s.tracked(afterCall, rpc.Handle(set.Read)))
+	checked.Handle("POST /read", s.tracked(afterCall, rpc.Handle(set.readPage)))
 	checked.Handle("POST /send", s.tracked(afterSend, rpc.Handle(set.Send)))
 	checked.Handle("POST /close", s.tracked(afterCall, rpc.Handle(set.Close)))
 	if s.Exit != nil {

@@ -85,14 +85,18 @@ func (set *Set) Start(_ context.Context, launch pty.Launch) (terminal.Info, erro
 }
 
 // Read returns the lines that r.Span selects, once the terminal's revision differs from r.Revision or r.Limit has passed.
-func (set *Set) Read(ctx context.Context, r Request) (Page, error) {
+func (set *Set) Read(ctx context.Context, r Request) (terminal.Text, error) {
 	t, err := set.find(r.ID)
 	if err != nil {
-		return Page{}, err
+		return terminal.Text{}, err
 	}
 	t.AwaitChange(ctx, r.Revision, r.Limit)
 	_, err = set.find(r.ID) // it may have been closed during the wait
-	page := Page{Text: t.Read(r.Span)}
+	return t.Read(r.Span), err
+}
+
+func (set *Set) readPage(ctx context.Context, r Request) (page Page, err error) {
+	page.Text, err = set.Read(ctx, r)
 	page.Joined, page.Lines = strings.Join(append(page.Lines, ""), "\n"), nil
 	return page, err
 }
