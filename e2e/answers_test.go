@@ -209,3 +209,33 @@ func TestWhatFollowsAnAnswerIsNotLost(t *testing.T) {
 		}
 	})
 }
+
+func TestAnswersThatAreNotTheSamePrompt(t *testing.T) {
+	rig.Passes(t, rig.MacOSEvidence)
+	rig.Need(t, "python3")
+	rig.Need(t, "less")
+	whereAnswersAreQuick(t, func(d *desk) {
+		a := d.theirs()
+		a.is(a.run("python3 -q", patiently), control.Waiting)
+		for _, step := range []struct {
+			line   string
+			status control.Status
+			ending string
+		}{
+			{"if 1:", control.Waiting, "..."}, {"  6*7", control.Waiting, "..."}, {"", control.Waiting, "42\n>>>"},
+			{"input('Name? ')", control.Waiting, "Name?"}, {"Ada", control.Waiting, "'Ada'\n>>>"},
+			{"input()", control.Waiting, ""}, {"unasked", control.Waiting, "'unasked'\n>>>"},
+			{"len(__import__('getpass').getpass())", control.Password, "Password:"}, {"12345", control.Waiting, "5\n>>>"},
+			{"exit()", control.Done, ""},
+		} {
+			if output := a.is(a.enter(step.line), step.status).Output; !strings.HasSuffix(output, step.ending) {
+				d.Fatalf("%q gave %q", step.line, output)
+			}
+		}
+
+		a.is(a.run("seq 500 >numbers; less numbers", patiently), control.Waiting)
+		for range 2 { // the second changes nothing
+			contains(d.T, a.is(a.send(args{"text": "G", "wait_seconds": 30}), control.Waiting).Output, "500\n(END)")
+		}
+	})
+}

@@ -74,7 +74,8 @@ func howKeysAreTaken(p Process, args []string) (ignoresTiming, isSynchronous boo
 		return false, false
 	}
 	name := path.Base(args[0]) // node names its main thread, and Debian's vim is vim.basic
-	isREPL := interpreter.MatchString(name) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !slices.Contains(replFlags, arg) })
+	mayNameScript := func(arg string) bool { return !slices.Contains(replFlags, arg) }
+	isREPL := interpreter.MatchString(name) && !slices.ContainsFunc(args[1:], mayNameScript)
 	ignoresTiming = isREPL || p.is(synchronous) || slices.Contains(synchronous, name)
 	return ignoresTiming, ignoresTiming && name != "node"
 }

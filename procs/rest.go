@@ -18,7 +18,9 @@ func (s *Snapshot) RestOf(st Status) detect.Rest {
 	}
 	parts := s.Members(st.Job.Group)
 	if st.Job.is(splitPrograms) {
-		parts = s.where(func(p Process) bool { return p.Group == st.Job.Group || p.Parent == st.Job.PID && p.Name == st.Job.Name })
+		parts = s.where(func(p Process) bool {
+			return p.Group == st.Job.Group || p.Parent == st.Job.PID && p.Name == st.Job.Name
+		})
 	}
 	for _, p := range slices.DeleteFunc(parts, func(p Process) bool { return p.PID == st.Job.PID }) {
 		rest := system.Rest(p.PID)

@@ -65,7 +65,8 @@ func (n Needles) LinesIn(block []byte) []int {
 	return slices.Compact(found)
 }
 
-// lower puts the ASCII capitals of a text in lower case, in place. Taking eight bytes at a time makes it five times as quick as [bytes.ToLower].
+// lower puts the ASCII capitals of a text in lower case, in place.
+// Taking eight bytes at a time makes it five times as quick as [bytes.ToLower].
 func lower(text []byte) []byte {
 	const each, highBits = 0x0101010101010101, 0x8080808080808080
 	rest := text

@@ -111,7 +111,8 @@ func (s *sieve) lost(from, to int64) int64 { return max(min(s.batch.First, to)-f
 func (s *sieve) fetch(ctx context.Context, span terminal.Span) (terminal.Text, error) {
 	for _, run := range s.batch.Sifted.Runs {
 		text := s.batch
-		if text.Start, text.Lines, text.Sifted = run.Start, run.Lines, nil; max(span.From, text.First) >= run.Start && span.To <= text.After() {
+		text.Start, text.Lines, text.Sifted = run.Start, run.Lines, nil
+		if max(span.From, text.First) >= run.Start && span.To <= text.After() {
 			text, _ = text.Select(span)
 			return text, nil
 		}

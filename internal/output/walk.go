@@ -45,7 +45,8 @@ func (t Transcript) walk(ctx context.Context, w walk, visit func(line int64, tex
 		if start == end || err != nil {
 			return tr, err
 		}
-		page, skipped, err := sieve.linesFrom(ctx, Later(w.from, Position{Line: start}), terminal.Span{To: end, Bytes: size, Tail: w.backwards})
+		span := terminal.Span{To: end, Bytes: size, Tail: w.backwards}
+		page, skipped, err := sieve.linesFrom(ctx, Later(w.from, Position{Line: start}), span)
 		if err != nil {
 			return tr, err
 		}

@@ -47,8 +47,8 @@ func (b *Backend) sendAndRecord(ctx context.Context, a address, in terminal.Inpu
 		return a.outcome(ctx, err)
 	}
 	out, err := b.paste(ctx, a, in, pipe.opening(a, b.Relay)...)
-	out = strings.TrimSuffix(out, "\n")
-	if p, parseErr := parsePane(out[strings.LastIndexByte(out, '\n')+1:]); parseErr == nil { // tmux describes the pane only if it has piped it
+	lines := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+	if p, parseErr := parsePane(lines[len(lines)-1]); parseErr == nil { // tmux describes the pane only if it has piped it
 		b.startRecording(a.id(), in.Record, p, pipe)
 	} else {
 		pipe.close()
