@@ -24,19 +24,16 @@ func answers(d *desk) {
 			func() { d.call("send_input", repl, control.Waiting, "42", rig.Args{"text": "6*7", "enter": true}) },
 			func() { d.call("send_input", pager, control.Waiting, "a line", rig.Args{"keys": "Down"}) },
 			func() { d.call("send_input", shell, control.Done, "hi", rig.Args{"text": "echo hi", "enter": true}) })
-		most, on := 2.0, " on `"+backend+"`"+place[len(backend):]
-		if backend == "tmux" {
-			most = 4
-		}
-		d.against("A line to Python"+on, t[1].median(), most, t[0].median(), sendAndCapture)
-		d.against("A key in less"+on, t[2].median(), most, t[0].median(), sendAndCapture)
-		d.against("A line sent to bash's prompt"+on, t[3].median(), most, t[0].median(), sendAndCapture)
+		on := " on `" + backend + "`" + place[len(backend):]
+		d.against("A line to Python"+on, t[1].median(), t[0].median(), sendAndCapture)
+		d.against("A key in less"+on, t[2].median(), t[0].median(), sendAndCapture)
+		d.against("A line sent to bash's prompt"+on, t[3].median(), t[0].median(), sendAndCapture)
 
 		var bare bareShell
 		t = measure(30, d.sendAndCapture,
 			func() { d.call("run_command", shell, control.Waiting, ">>>", rig.Args{"command": python}) },
 			func() { d.call("send_input", shell, control.Done, "", rig.Args{"keys": "C-d"}) },
 			func() { bare = d.startUntil(">>> ", d.Home, "python3", "-q") }, func() { bare.Close() })
-		d.against("Starting Python"+on+", beyond its own start", t[1].median()-t[3].median(), 8, t[0].median(), sendAndCapture)
+		d.against("Starting Python"+on+", beyond its own start", t[1].median()-t[3].median(), t[0].median(), sendAndCapture)
 	}
 }

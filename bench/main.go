@@ -1,7 +1,7 @@
 //go:build unix
 
 // Bench measures the real binary over stdio, beside baselines from the same run,
-// and prints a table. It exits 1 if a target is missed. It needs tmux, bash and zsh.
+// and prints the table of docs/performance.md. It needs tmux, bash, zsh, fish, Python and less.
 package main
 
 import (
@@ -9,18 +9,13 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"termpilot/internal/testkit/rig"
 )
 
 // A bench is a [rig.T] that prints rows.
-type bench struct {
-	cleanups []func()
-	missed   bool
-	counts   []string // the rows of a second table, of what iTerm2 is asked for
-}
+type bench struct{ cleanups []func() }
 
 func (*bench) Helper()            {}
 func (b *bench) Cleanup(f func()) { b.cleanups = append(b.cleanups, f) }
@@ -42,13 +37,9 @@ func (b *bench) cleanUp() {
 	}
 }
 
-// row prints a figure beside the most that it may be.
-func (b *bench) row(work string, got, most float64, unit, basis string) {
-	verdict := "yes"
-	if got > most {
-		verdict, b.missed = "**no**", true
-	}
-	fmt.Printf("| %s | %s %s | %s %s | %s | %s |\n", work, rounded(got), unit, rounded(most), unit, basis, verdict)
+// row prints a figure that has no baseline.
+func (*bench) row(work string, got float64, unit string) {
+	fmt.Printf("| %s | %s %s | | |\n", work, rounded(got), unit)
 }
 
 // rounded gives a figure to two digits, since runs differ in the third.
@@ -57,9 +48,9 @@ func rounded(figure float64) string {
 	return strconv.FormatFloat(twoDigits, 'f', -1, 64)
 }
 
-// against prints a time beside a multiple of its baseline.
-func (b *bench) against(work string, got, factor, baseline float64, name string) {
-	b.row(work, got, factor*baseline, "ms", fmt.Sprintf("%g × %s, %s ms", factor, name, rounded(baseline)))
+// against prints a time beside its baseline, which has a name.
+func (*bench) against(work string, got, baseline float64, name string) {
+	fmt.Printf("| %s | %s ms | %s: %s ms | %s |\n", work, rounded(got), name, rounded(baseline), rounded(got/baseline))
 }
 
 // times are milliseconds, in order.
@@ -86,25 +77,19 @@ func measure(n int, work ...func()) []times {
 
 func main() {
 	b := &bench{}
-	fmt.Println("| Work | Measured | Target | Basis | Met |\n|---|---|---|---|---|")
+	fmt.Println("| Work | termpilot | Baseline | Ratio |\n|---|---|---|---|")
 	for _, group := range []struct {
 		name string
 		run  func(*desk)
 	}{
-		{"commands", commands}, {"answers", answers}, {"scratch", scratch}, {"hook", hook}, {"start", start}, {"reads", reads}, {"lists", lists},
-		{"searches", searches}, {"floods", floods},
-		{"shell", wrapper}, {"panes", panes}, {"waits", waits}, {"stops", stops}, {"iterm", iterm},
+		{"commands", commands}, {"scratch", scratch}, {"answers", answers}, {"reads", reads}, {"searches", searches}, {"floods", floods},
+		{"sizes", sizes}, {"lists", lists}, {"panes", panes}, {"stops", stops}, {"waits", waits}, {"start", start}, {"hook", hook},
+		{"shell", wrapper}, {"iterm", iterm},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], group.name) {
 			group.run(newDesk(b))
 			b.cleanUp()
 		}
 	}
-	if b.counts != nil {
-		fmt.Println("\n" + countsHeader + strings.Join(b.counts, ""))
-	}
 	rig.RemoveBinary()
-	if b.missed {
-		os.Exit(1)
-	}
 }

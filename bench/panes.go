@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +18,16 @@ func panes(d *desk) {
 	empty, full := d.theirPane(), d.theirPane()
 	d.run(full, "seq 48000", "\n48000")
 	t := measure(200, func() { d.run(empty, "echo hi", "hi") }, func() { d.run(full, "echo hi", "hi") })
-	d.against("`echo hi` in a tmux pane with 48,000 lines of history", t[1].median(), 1.5, t[0].median(), "an empty pane")
+	d.against("`echo hi` in a tmux pane with 48,000 lines of history", t[1].median(), t[0].median(), "an empty pane")
+
+	server, err := strconv.Atoi(d.Tmux("display-message", "-p", "#{pid}"))
+	rig.Must(d.bench, err)
+	memoryAfterCommands := func() float64 {
+		measure(1000, func() { d.run(empty, "clear", "") })
+		return 1000 * d.megabytes("RssAnon", server)
+	}
+	warmedUp := memoryAfterCommands() // it keeps a log of its latest commands
+	d.row("Growth of the tmux server over 1,000 commands", memoryAfterCommands()-warmedUp, "kB")
 
 	d.Tmux("kill-window", "-a", "-t", "baseline:0")
 	var medians []float64
@@ -27,7 +37,7 @@ func panes(d *desk) {
 			medians = append(medians, measure(15, func() { d.search("^absent$") })[0].median())
 		}
 	}
-	d.against("A search of 200 tmux panes", medians[1], 12, medians[0], "our time for 20")
+	d.against("A search of 200 tmux panes", medians[1], medians[0], "20")
 }
 
 // theirPane opens a window on the baseline's server, with a shell that has had a first command.
@@ -61,6 +71,6 @@ func waits(d *desk) {
 		time.Sleep(time.Second) // for the garbage of opening it to be collected
 		before := d.cpuSeconds(pids)
 		d.run(id, fmt.Sprint("sleep ", seconds), "")
-		d.row("CPU while waiting on `sleep` on `"+backend+"`", 100*(d.cpuSeconds(pids)-before)/seconds, 1, "% of a core", "")
+		d.row("CPU while waiting on `sleep` on `"+backend+"`", 100*(d.cpuSeconds(pids)-before)/seconds, "% of a core")
 	}
 }

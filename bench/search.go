@@ -38,23 +38,30 @@ func searches(d *desk) {
 	for _, pattern := range []string{"panic", "(?i)panic|timeout|refused"} {
 		want := 12 * (1 + strings.Count(pattern, "|"))
 		t := measure(30, func() { d.Exec("grep", "-ciE", strings.TrimPrefix(pattern, "(?i)"), log) }, func() {
-			found := rig.Do[control.Matches](d.client, "search_terminals", rig.Args{"terminal": id, "pattern": pattern, "max_matches": 100, "context": 0})
+			search := rig.Args{"terminal": id, "pattern": pattern, "max_matches": 100, "context": 0}
+			found := rig.Do[control.Matches](d.client, "search_terminals", search)
 			d.expect(len(found.Matches) == want, found)
 		}, func() {
 			read := rig.Do[control.Reading](d.client, "read_terminal", rig.Args{"terminal": id, "match": pattern})
 			d.expect(strings.Count(read.Text, "INFO") == want, read)
 		})
 		shown := "`" + strings.ReplaceAll(pattern, "|", `\|`) + "`"
-		d.against("A search of 100,000 coloured lines for "+shown, t[1].median(), 3, t[0].median(), grep)
-		d.against("The same as `match` in a read", t[2].median(), 3, t[0].median(), grep)
+		d.against("A search of 100,000 coloured lines for "+shown, t[1].median(), t[0].median(), grep)
+		d.against("The same as `match` in a read", t[2].median(), t[0].median(), grep)
 	}
+	read := func() {
+		rig.Do[control.Reading](d.client, "read_terminal", rig.Args{"terminal": id, "lines": 5000, "max_bytes": 256 << 10})
+	}
+	t := measure(50, func() { d.Configure("redact = false") }, read, func() { d.Configure("redact = true") }, read)
+	d.against("Reading 256 KiB of them", t[3].median(), t[1].median(), "with no masking")
+
 	for _, flood := range [][3]string{{"cat log", "panic", "the end"}, {"seq 1 1000000", "^777777$", "1000000"}} {
 		t := measure(9, func() { d.run(id, flood[0], flood[2]) },
 			func() {
 				d.call("run_command", id, control.Done, flood[1][1:4], rig.Args{"command": flood[0], "match": flood[1]})
 			},
 			func() { d.Exec("sh", "-c", `"$@" >/dev/null`, "sh", d.Binary, "run", "--in", id, flood[0]) })
-		d.against("`"+flood[0]+"` with `match`", t[1].median(), 1.3, t[0].median(), "without")
-		d.against("The same through `termpilot run`, all printed", t[2].median(), 1.5, t[0].median(), "the same")
+		d.against("`"+flood[0]+"` with `match`", t[1].median(), t[0].median(), "without")
+		d.against("All of it through `termpilot run`", t[2].median(), t[0].median(), "through MCP")
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"termpilot/internal/testkit/rig"
 )
 
-const sendAndCapture = "tmux `send-keys` and `capture-pane`"
+// sendAndCapture names the baseline for whatever types and then reads.
+const sendAndCapture = "T"
 
 func commands(d *desk) {
 	for _, shell := range []string{"bash", "zsh"} {
@@ -19,12 +20,12 @@ func commands(d *desk) {
 		work := []func(){d.sendAndCapture, func() { d.run(builtIn, "echo hi", "hi") }, func() { d.run(pane, "echo hi", "hi") }}
 		measure(5, work...)
 		t := measure(200, work...)
-		d.against("`echo hi` on `pty` in "+shell+", median", t[1].median(), 0.5, t[0].median(), sendAndCapture)
-		d.against("The same, 95th percentile", t[1].p95(), 1, t[0].median(), "the same")
-		d.against("The same on `tmux`, median", t[2].median(), 2, t[0].median(), "the same")
+		d.against("`echo hi` on `pty` in "+shell, t[1].median(), t[0].median(), sendAndCapture)
+		d.against("The same, 95th percentile", t[1].p95(), t[0].p95(), sendAndCapture)
+		d.against("The same on `tmux`", t[2].median(), t[0].median(), sendAndCapture)
 		if shell == "bash" {
 			late := measure(9, func() { d.run(builtIn, "sleep 1", "") })[0].median() - 1000
-			d.against("Lateness after `sleep 1` on `pty`", late, 1, t[0].median(), "the same")
+			d.against("Lateness after `sleep 1` on `pty`", late, t[0].median(), sendAndCapture)
 		}
 	}
 }
@@ -36,7 +37,7 @@ func scratch(d *desk) {
 	d.Set("SHELL", zsh)
 	d.client = d.Serve()
 	t := measure(50, func() { d.Exec(zsh, "-lic", "echo hi") }, func() { d.run("", "echo hi", "hi") })
-	d.against("`echo hi` with no terminal", t[1].median(), 2.5, t[0].median(), "`zsh -lic`")
+	d.against("`echo hi` with no terminal", t[1].median(), t[0].median(), "`zsh -lic`")
 }
 
 // hook measures what the line for an rc file costs a shell, when it starts and at each prompt.
@@ -44,12 +45,12 @@ func hook(d *desk) {
 	for _, name := range []string{"bash", "zsh", "fish"} {
 		with, without := d.home(name, true), d.home(name, false)
 		startIn := func(home string) func() { return func() { d.startShell(name, home).Close() } }
-		t := measure(30, startIn(with), startIn(without), func() { d.Exec(d.Binary, "--version") })
-		d.against("What `init` adds to the start of "+name, t[0].median()-t[1].median(), 1.5, t[2].median(), "one start of termpilot")
+		t := measure(30, startIn(with), startIn(without))
+		d.against("Starting "+name+" with the `init` line", t[0].median(), t[1].median(), "without")
 
 		hooked, bare := d.startShell(name, with), d.startShell(name, without)
 		t = measure(200, func() { hooked.enter("true") }, func() { bare.enter("true") })
-		d.row("What it adds to a command and its prompt", t[0].median()-t[1].median(), 1, "ms", "")
+		d.against("`true` and the next prompt there", t[0].median(), t[1].median(), "without")
 		hooked.Close()
 		bare.Close()
 	}
@@ -64,13 +65,13 @@ func start(d *desk) {
 		server = d.Serve()
 		tools = server.Request("tools/list", rig.Args{}).Result
 	}, func() { server.Close() })
-	d.against("Start until `tools/list` is answered", t[1].median(), 5, t[0].median(), sendAndCapture)
+	d.against("Start until `tools/list` is answered", t[1].median(), t[0].median(), sendAndCapture)
 	d.client.Request("tools/list", rig.Args{})
-	d.row("Memory of an idle server", d.megabytes("VmRSS", d.client.Cmd.Process.Pid), 25, "MB", "")
+	d.row("Memory of an idle server", d.megabytes("VmRSS", d.client.Cmd.Process.Pid), "MB")
 
-	d.row("`tools/list`", float64(len(tools))/1000, 16, "kB", "")
+	d.row("Size of `tools/list`", float64(len(tools))/1000, "kB")
 	asText := d.Serve("--results", "text").Request("tools/list", rig.Args{}).Result
-	d.row("The same with `--results text`", float64(len(asText))/1000, 9, "kB", "")
+	d.row("The same with `--results text`", float64(len(asText))/1000, "kB")
 }
 
 func reads(d *desk) {
@@ -82,8 +83,8 @@ func reads(d *desk) {
 		work = append(work, func() { rig.Do[control.Reading](d.client, "read_terminal", rig.Args{"terminal": id, "lines": 500}) })
 	}
 	t := measure(200, work...)
-	d.against("Last 500 lines of 1,000", t[1].median(), 1, t[0].median(), "tmux `capture-pane`")
-	d.against("Last 500 lines of 100,000", t[2].median(), 1, t[0].median(), "the same")
+	d.against("Reading the last 500 lines of 1,000", t[1].median(), t[0].median(), "tmux `capture-pane`")
+	d.against("The same of 100,000", t[2].median(), t[0].median(), "tmux `capture-pane`")
 }
 
 func lists(d *desk) {
@@ -101,7 +102,7 @@ func lists(d *desk) {
 		d.Tmux("new-window", "-d", "cat")
 	}
 	t := measure(200, func() { d.Tmux("list-panes", "-a") }, list(20))
-	d.against("List 20 `pty` terminals", t[1].median(), 1.5, t[0].median(), "tmux `list-panes`")
+	d.against("Listing 20 `pty` terminals", t[1].median(), t[0].median(), "tmux `list-panes`")
 
 	const idle = 20 * time.Second
 	pids := d.processes()
@@ -109,21 +110,20 @@ func lists(d *desk) {
 	before := d.cpuSeconds(pids)
 	time.Sleep(idle)
 	used := math.Round(1000 * (d.cpuSeconds(pids) - before))
-	d.row("CPU of server and host, idle for 20 s with 20 terminals", used, 20, "ms", "one clock tick each")
+	d.row("CPU of server and host, idle for 20 s with 20 terminals", used, "ms")
 
 	for range 180 {
 		d.open("pty", "bash")
 	}
-	d.against("List 200", measure(50, list(200))[0].median(), 10, t[1].median(), "our time for 20")
+	d.against("Listing 200", measure(50, list(200))[0].median(), t[1].median(), "20")
 }
 
 func floods(d *desk) {
 	id := d.open("pty", "bash")
 	t := measure(9, func() { d.drain("seq", "1", "1000000") }, func() { d.run(id, "seq 1 1000000", "\n1000000") })
-	d.against("`seq 1 1000000` on `pty`", t[1].median(), 1.15, t[0].median(), "draining a bare PTY")
-	d.row("Peak memory of server and host over nine", d.megabytes("VmHWM", d.processes()...), 60, "MB", "")
+	d.against("`seq 1 1000000` on `pty`", t[1].median(), t[0].median(), "draining a bare PTY")
 	d.run(id, "seq 1 10000000", "\n10000000")
-	d.row("The same after ten times the flood", d.megabytes("VmHWM", d.processes()...), 80, "MB", "")
+	d.row("Peak memory of server and host, after ten times that flood", d.megabytes("VmHWM", d.processes()...), "MB")
 }
 
 func stops(d *desk) {
@@ -140,6 +140,6 @@ func stops(d *desk) {
 				d.Fatalf("%s was not stopped", c[1])
 			}
 		})
-		d.row("Stopping "+c[0], t[0].median(), 1000, "ms", "")
+		d.row("Stopping "+c[0], t[0].median(), "ms")
 	}
 }

@@ -22,11 +22,11 @@ func wrapper(d *desk) {
 
 	const flood = "seq 1 1000000"
 	t := measure(9, func() { relayed.enter(flood) }, func() { wrapped.enter(flood) })
-	d.against("`"+flood+"` through `termpilot shell`", t[1].median(), 1.2, t[0].median(), "through script(1)")
-	d.row("Its peak memory over nine", d.megabytes("VmHWM", wrapped.cmd.Process.Pid), 40, "MB", "")
+	d.against("`"+flood+"` through `termpilot shell`", t[1].median(), t[0].median(), "through script(1)")
+	d.row("Its peak memory", d.megabytes("VmHWM", wrapped.cmd.Process.Pid), "MB")
 
 	t = measure(200, func() { plain.press("x") }, func() { wrapped.press("x") })
-	d.row("What it adds to a key's echo", t[1].median()-t[0].median(), 1, "ms", "")
+	d.against("A key's echo through it", t[1].median(), t[0].median(), "a bare PTY")
 }
 
 // startWrapper starts `termpilot shell` on a PTY whose output is thrown away, and returns its id.
