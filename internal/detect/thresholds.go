@@ -126,9 +126,10 @@ func waitInterval(waited, calm time.Duration) time.Duration {
 	return max(PollInterval(waited), min(calm/6, 100*time.Millisecond))
 }
 
-// processInterval is the pause between reads of the process table. A quick command ends before the first.
+// processInterval is the pause between reads of the process table. A quick command ends before the first, and a REPL starts within a few.
 func processInterval(waited, calm time.Duration) time.Duration {
-	return max(clamp(waited/8, 25*time.Millisecond, 150*time.Millisecond), min(calm/2, time.Second))
+	early := clamp(waited/4, 8*time.Millisecond, 25*time.Millisecond)
+	return max(early, min(waited/8, 150*time.Millisecond), min(calm/2, time.Second))
 }
 
 // screenInterval is the least pause between reads of a screen that has to be polled.

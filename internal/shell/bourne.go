@@ -50,23 +50,25 @@ func (b bourne) builtin() string {
 	return `\builtin`
 }
 
-func (b bourne) script(h Hook) string { return b.withoutSettings(b.place(h) + b.code(h)) }
+func (b bourne) script(h Hook) string { return b.withoutSettings(append([]string{b.place(h)}, b.code(h)...)) }
 
 func (b bourne) place(h Hook) string { return "__pilot_pid=$$\n" + b.assign(h.place()...) }
 
-// code returns the hook's functions, and what installs them.
-func (b bourne) code(h Hook) string {
+// code returns the hook's functions, and what installs them, in parts that can be parsed one by one.
+func (b bourne) code(h Hook) []string {
 	code := b.assign(h.constants()...) + b.environment(h)
 	switch b.dialect {
 	case Zsh:
-		hook := script("hooks/common.sh", "hooks/zsh-history.sh", "hooks/zsh-key.sh", "hooks/zsh-guard.sh", "hooks/zsh.sh")
-		return code + hook + Zsh.isolateFunction()
+		return []string{
+			code, script("hooks/common.sh"), script("hooks/zsh-history.sh"), script("hooks/zsh-key.sh"), script("hooks/zsh-guard.sh"),
+			script("hooks/zsh.sh"), Zsh.isolateFunction(),
+		}
 	case Bash:
 		hook := script("hooks/bash-history.sh", "hooks/bash-key.sh", "hooks/bash-guard.sh", "hooks/bash-editor.sh", "hooks/bash.sh")
-		return code + script("hooks/common.sh", "hooks/bash-common.sh") + Bash.isolateFunction() +
-			"if __pilot_may_set PROMPT_COMMAND; then\n" + hook + "else\n" + script("hooks/sh.sh") + "fi\n"
+		return []string{code + script("hooks/common.sh", "hooks/bash-common.sh") + Bash.isolateFunction() +
+			"if __pilot_may_set PROMPT_COMMAND; then\n" + hook + "else\n" + script("hooks/sh.sh") + "fi\n"}
 	}
-	return code + withoutBuiltin(script("hooks/common.sh", "hooks/sh.sh"), b.builtin()) + POSIX.isolateFunction()
+	return []string{code + withoutBuiltin(script("hooks/common.sh", "hooks/sh.sh"), b.builtin()) + POSIX.isolateFunction()}
 }
 
 // withoutBuiltin rewrites code for plain sh, which has no "builtin", by putting another word in its place.
@@ -87,22 +89,28 @@ func (b bourne) environment(h Hook) string {
 	})
 }
 
-// withoutSettings returns a script that runs code with the person's aliases and options out of
-// the way. A function keeps the aliases that it was defined under, and some options change how it is parsed.
-func (b bourne) withoutSettings(code string) string {
+// withoutSettings returns a script that runs parts of code with the person's aliases and options out
+// of the way. A function keeps the aliases that it was defined under, and some options change how it is parsed.
+func (b bourne) withoutSettings(parts []string) string {
 	switch b.dialect {
-	case Zsh: // no option changes what $'…' means
-		escaped := strings.NewReplacer(`\`, `\\`, "'", `\047`, "\n", `\n`, "!", `\041`).Replace(code)
-		return strings.Replace(script("start/load.zsh"), "CODE", "$'"+escaped+"'", 1)
+	case Zsh: // no option changes what $'…' means, and the time that eval takes grows with the square of its text
+		var evals string
+		for _, part := range parts {
+			evals += `\builtin 'eval' $'` + strings.NewReplacer(`\`, `\\`, "'", `\047`, "\n", `\n`, "!", `\041`).Replace(part) + "'; "
+		}
+		return strings.Replace(script("start/load.zsh"), "CODE", evals, 1)
 	case Bash:
-		return strings.Replace(script("start/load.bash"), "CODE", b.quote(code), 1)
+		return strings.Replace(script("start/load.bash"), "CODE", b.quote(strings.Join(parts, "")), 1)
 	}
-	return code // it cannot turn aliases off, but none can stand for the words that follow "command"
+	return strings.Join(parts, "") // it cannot turn aliases off, but none can stand for the words that follow "command"
 }
 
 func (b bourne) initScript(h Hook, pids []int) string {
-	const format = "if [[ $- = *i* && \" %s \" = *\" $$ \"* ]]; then\nif [[ ${__pilot_pid-} != \"$$\" ]]; then\n%sfi\n%sfi\n"
-	return b.withoutSettings(fmt.Sprintf(format, list(pids, " "), b.place(h), b.code(h)))
+	parts := append([]string{"if [[ ${__pilot_pid-} != \"$$\" ]]; then\n" + b.place(h) + "fi\n"}, b.code(h)...)
+	for i, part := range parts {
+		parts[i] = fmt.Sprintf("if [[ $- = *i* && \" %s \" = *\" $$ \"* ]]; then\n%sfi\n", list(pids, " "), part)
+	}
+	return b.withoutSettings(parts)
 }
 
 func (b bourne) start(h Hook, path string, o Options, env []string) (s Start) {

@@ -1,2 +1,2 @@
 # Runs the hook, which bourne.go puts in the place of the word in capitals, under zsh's own options. The quotes keep global aliases away.
-() { \builtin 'emulate' '-L' 'zsh'; \builtin 'unsetopt' 'aliases' 'local_traps'; \builtin 'eval' CODE; }
+() { \builtin 'emulate' '-L' 'zsh'; \builtin 'unsetopt' 'aliases' 'local_traps'; CODE }
