@@ -29,29 +29,33 @@ func (t typing) pauseBefore(ctx context.Context, s *session.Session, next int) {
 	case !isEnter && !t.writes[next-1].Paste:
 		time.Sleep(keyPause)
 	case t.before.Process.MindsTiming():
-		awaitTakenIn(ctx, s, len(sent) > longText || lineBreaks(sent) > 0)
+		t.awaitTakenIn(ctx, s, len(sent) > longText || lineBreaks(sent) > 0)
 	}
 }
 
 // awaitTakenIn returns once a program has read some text, and has then been left alone for [keyPause]. One that
 // is still at work on a long text may throw an Enter away. If a read fails, so will the write that follows.
-func awaitTakenIn(ctx context.Context, s *session.Session, isLong bool) {
+func (t typing) awaitTakenIn(ctx context.Context, s *session.Session, isLong bool) {
 	began, limit, shown := time.Now(), detect.TakeInLimit, s.Text()
 	if isLong {
 		limit = detect.LongTextLimit
 		_, _ = settle.Screen(ctx, s, limit, func() bool { return s.Text().End != shown.End || !slices.Equal(s.Text().Lines, shown.Lines) })
 	}
 	const lookInterval = keyPause / 8
-	line, busyAt := s.Text().CaretLine(), time.Now()
+	line, quietSince := s.Text().CaretLine(), time.Time{} // the pause starts at a look that finds it done, however late that is
 	_, _ = poll.Until(ctx, max(limit-time.Since(began), 0)+keyPause, poll.Every(lookInterval), func() bool {
 		s.ReadProcess()
 		rest, was := s.Procs.Rest(), line
 		if isLong && !s.Abilities().Costly && s.ReadScreen(ctx) == nil {
 			line = s.Text().CaretLine()
 		}
-		if s.Procs.Foreground.Unread || rest.IsKnown() && !rest.IsAsleep || line != was {
-			busyAt = time.Now()
+		switch {
+		case s.Procs.Foreground.Unread, rest.IsKnown() && (!rest.IsAsleep || rest == t.rest):
+			quietSince = time.Time{}
+			return false
+		case quietSince.IsZero(), line != was:
+			quietSince = time.Now()
 		}
-		return time.Since(busyAt) >= keyPause
+		return time.Since(quietSince) >= keyPause
 	})
 }

@@ -40,7 +40,7 @@ func (in Input) Send(ctx context.Context, k *session.Keyboard, beforeTyping func
 	was, change, before := seen.Reader(s), seen.ReaderChange(s), s.Record.Record
 	entered := Entered{Session: s, Cause: detect.SentToCommand, LastEnded: commands.LastEnded(s), OwnPrompt: t.ownPrompt}
 	entered.LeavesText = t.leavesText()
-	entered.Sent = detect.Sent{Kind: t.kind(), Process: t.before.Process, Screen: t.before.Screen, Rest: s.Procs.Rest()}
+	entered.Sent = detect.Sent{Kind: t.kind(), Process: t.before.Process, Screen: t.before.Screen, Rest: t.rest}
 	entered.Notes = append(entered.Notes, problem.Remark("Before this was typed, the reader had changed: %s.", change).If(change != ""))
 	var err error
 	if entered.Run, err = t.save(ctx, s); entered.Run == nil {
@@ -114,7 +114,7 @@ func (in Input) plan(s *session.Session, isOwnLine bool) typing {
 		in.Text = strings.NewReplacer("\r\n", keys.Enter, "\n", keys.Enter).Replace(in.Text)
 	}
 	o := s.Observe()
-	t := typing{before: o, state: detect.Classify(o).State, text: in.Text, isOwnLine: isOwnLine}
+	t := typing{before: o, rest: s.Procs.Rest(), state: detect.Classify(o).State, text: in.Text, isOwnLine: isOwnLine}
 	t.addsToLine = isOwnLine || in.Text == "" && !in.Force
 	t.writes, t.all = in.writes(o.Process, s.Text().CursorKeys)
 	if mayBePersons := in.Force && in.Text == "" && !isOwnLine; !mayBePersons && !onlyClears(t.all) {

@@ -19,6 +19,7 @@ import (
 // A typing is some input that is about to be typed.
 type typing struct {
 	before detect.Observation
+	rest   detect.Rest // of the job, at the same time
 	state  terminal.State
 
 	writes     []terminal.Input
