@@ -246,6 +246,7 @@ func (s Sent) isFollowedByPrompt(now Screen) bool {
 }
 
 // unlessAwake holds back a step that would tell a caller who has typed that input is wanted, while the job is at work.
+// If it may have been at work after the screen was read, that is read again.
 func (w *Waiter) unlessAwake(o Observation, step Step) Step {
 	switch {
 	case !step.Result.Outcome.WantsInput() || !w.typed() || o.Process.Relay || w.timeIsUp():
@@ -254,6 +255,9 @@ func (w *Waiter) unlessAwake(o Observation, step Step) Step {
 	case w.sleep.IsKnown() && !w.sleep.IsAsleep:
 		w.screenInDoubt = true
 		return keepWaiting("job-is-awake")
+	case w.sleep.IsKnown() && !w.sleep.hasRead && !o.Abilities.Costly && !w.round.hasReadAgain:
+		w.round.hasReadAgain = true
+		return Step{Action: ReadScreen, Rule: "job-may-have-just-printed"}
 	}
 	return step
 }

@@ -88,6 +88,10 @@ func TestAnswers(t *testing.T) {
 			until(time.Second, func(s *scene) { s.screen = answered })(s)
 			s.process.JobActivity = Reading
 		}),
+		"a thread that may have ended since the last read": after(line, stream, awaiting, slowly(func(s *scene) {
+			s.process.JobActivity, s.answers.Rest.Threads, s.passes = Reading, 1, []Rule{"job-may-have-just-printed"}
+			s.rule, s.slack = "reads-keys", 100*ms
+		})),
 		"no prompt, from a program that can only read": after(line, stream, awaiting, slowly(func(s *scene) {
 			s.process.Synchronous, s.process.Alone, s.process.JobActivity = true, true, Polling
 		})),

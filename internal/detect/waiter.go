@@ -47,6 +47,8 @@ type round struct {
 	began time.Time
 	first bool
 	done  []Action
+
+	hasReadAgain bool // see [Waiter.unlessAwake]
 }
 
 // A Cause says what a call did before it began to wait.
