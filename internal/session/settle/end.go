@@ -64,7 +64,8 @@ func (w endWait) promptHooks(ctx context.Context) error {
 	return PromptHooks(ctx, w.session, detect.PromptHooksLimit)
 }
 
-// output waits for the marker, for as long as more text keeps coming. With no marker, nothing would show that the last read is old.
+// output waits for the marker, for as long as more text keeps coming or is known to be on its way.
+// With no marker, nothing would show that the last read is old.
 func (w endWait) output(ctx context.Context) error {
 	s := w.session
 	if !w.showsMarker {
@@ -73,7 +74,8 @@ func (w endWait) output(ctx context.Context) error {
 	for {
 		before := s.Text().End
 		shown, err := Screen(ctx, s, detect.EndMarkerLimit, w.hasMarker)
-		if shown || err != nil || s.Text().End == before || !time.Now().Before(w.Deadline) {
+		hasStalled := s.Text().End == before && !s.Text().Unfinished
+		if shown || err != nil || hasStalled || !time.Now().Before(w.Deadline) {
 			return err
 		}
 	}
