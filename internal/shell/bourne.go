@@ -50,7 +50,9 @@ func (b bourne) builtin() string {
 	return `\builtin`
 }
 
-func (b bourne) script(h Hook) string { return b.withoutSettings(append([]string{b.place(h)}, b.code(h)...)) }
+func (b bourne) script(h Hook) string {
+	return b.withoutSettings(append([]string{b.place(h)}, b.code(h)...))
+}
 
 func (b bourne) place(h Hook) string { return "__pilot_pid=$$\n" + b.assign(h.place()...) }
 
