@@ -111,7 +111,7 @@ func TestKeyInAPagerIsMasked(t *testing.T) {
 		_, _ = rand.Read(body) // it never fails
 		d.Write("key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: body})))
 		a := d.theirs()
-		a.run("LESS= less ~/key", args{"until": "BEGIN"})
+		contains(d.T, a.is(a.run("LESS= less ~/key"), control.Waiting).Output, "BEGIN")
 		seen := a.send(args{"text": "j", "wait_seconds": 1}).Output
 		rig.Eventually(d.T, func() string {
 			text := a.read(args{"screen": true}).Text

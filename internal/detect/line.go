@@ -36,6 +36,8 @@ type LineHistory struct {
 	Prompts []uint32
 	// Continues is set if the line is a shell's prompt for the rest of a command.
 	Continues bool
+	// Args are the program's arguments. A pager starts by showing its file's path, which would look like a search.
+	Args []string
 }
 
 var (
@@ -97,12 +99,14 @@ func (s Screen) checkEditedLine(h LineHistory) (LineState, Rule) {
 		return namedPrompt.MatchString(prompt) || len([]rune(prompt)) > 1 && !strings.Contains(prompt, " ") && isPrompt(prompt)
 	}
 	isQuestion := func(prompt string) bool { return question.MatchString(prompt) }
+	isNamed := func(file string) bool { return len(file) > 1 && strings.HasPrefix(before+" ", file+" ") }
+	mayBeCommand := statusLine.MatchString(before) && !slices.ContainsFunc(h.Args, isNamed)
 	switch {
 	case isKnown(line.Text()):
 		return LineIsFree, "known-prompt"
 	case textAfter(before, isKnown) != "" && (!h.AsLeft || !endsAsPrompt(before) && textAfter(before, isQuestion) == ""):
 		return LineIsTaken, "text-after-known-prompt"
-	case (s.Text.Alternate || s.Text.Look != nil) && statusLine.MatchString(before) && line.Number >= s.lastLineNumber() && !h.AsLeft:
+	case (s.Text.Alternate || s.Text.Look != nil) && mayBeCommand && line.Number >= s.lastLineNumber() && !h.AsLeft:
 		return LineIsTaken, "text-on-status-line"
 	case s.Text.Alternate:
 		return LineIsFree, "full-screen"

@@ -51,6 +51,8 @@ func TestCheckLine(t *testing.T) {
 		"an odd prompt, with text":         {ssh, "➜  api git:(main) rm -r|", "", false, knows, LineIsTaken, "text-after-known-prompt"},
 		"a far tmux":                       {ssh, "~$ rm -r|\n[0] bash", "", true, LineHistory{}, LineIsTaken, "text-after-known-prompt"},
 		"vim's command line":               {repl, "~\n:%d|", "", true, LineHistory{}, LineIsTaken, "text-on-status-line"},
+		"a pager shows its file":           {repl, "one\n/var/log/a b (END)|", "", true, LineHistory{Args: []string{"less", "/var/log/a b"}}, LineIsFree, "full-screen"},
+		"a search in that pager":           {repl, "one\n/var|", "", true, LineHistory{Args: []string{"less", "/var/log/a b"}}, LineIsTaken, "text-on-status-line"},
 		"vim in a script":                  {repl, "db=# a| comment\n~", "", true, LineHistory{}, LineIsFree, "full-screen"},
 		"psql":                             {repl, "db=# delete from orders; |", "", false, asLeft, LineIsTaken, "text-after-usual-prompt"},
 		"psql, with no cursor":             {repl, "db=# delete from orders;", "", false, LineHistory{}, LineIsTaken, "text-after-usual-prompt"},

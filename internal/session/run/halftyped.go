@@ -139,6 +139,7 @@ func checkProgramsLine(ctx context.Context, k *session.Keyboard, continues bool)
 	state, rule := detect.CheckLine(o, detect.LineHistory{
 		Own: isOwn, AsLeft: seen.ShowsLineAsLeft(s), IsAgentsJob: seen.IsAgentsJob(s) && !o.Process.PassesKeysOn(),
 		HasScrolled: typed.At.IsZero() || s.Text().End-typed.Line > fewLines, Prompts: seen.Recall(s).Prompts, Continues: continues,
+		Args: s.Call.System.Args(s.Procs.Job.PID),
 	})
 	s.LogDecision("check line", rule, state, o)
 	if state == detect.LineInDoubt && !s.Abilities().HidesPrompt {
