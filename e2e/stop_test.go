@@ -155,7 +155,10 @@ func TestStopAtTheMomentOfARun(t *testing.T) {
 				var r rig.Result
 				rig.Eventually(t, func() string {
 					r = a.Call("run_command", a.with(args{"command": "echo hi"}))
-					return rig.Unless(!r.IsError, "%s", r.Text())
+					if r.IsError {
+						return r.Text() + "\n" + a.read(args{"lines": 10}).Text
+					}
+					return ""
 				})
 				// The stop may have come second, and interrupted it.
 				if p := rig.Structured[control.Progress](t, r); exitCode(p) == 127 || exitCode(p) == 0 && !strings.Contains(p.Output, "hi") && !strings.Contains(p.Output, "^C") {
