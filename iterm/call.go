@@ -30,8 +30,9 @@ const (
 	promptLimit = 130 * time.Second
 	// readSlack and actSlack are the time for the rest of a script, besides its slowest event.
 	readSlack, actSlack = 2 * time.Second, 6 * time.Second
-	// maxTries bounds the reads that are repeated because windows moved under them.
-	maxTries = 3
+	// maxTries bounds the reads that are repeated because windows moved under them. Windows that were closed
+	// one after another leave iTerm2's list some seconds later at the same pace, and each can spoil a read.
+	maxTries = 12
 )
 
 // A caller runs scripts. It never kills one that macOS may be asking the person

@@ -67,6 +67,20 @@ func TestErrors(t *testing.T) {
 	}
 }
 
+func TestListOutlastsClosingWindows(t *testing.T) {
+	for closing, want := range map[int]error{8: nil, 1000: errMoved} {
+		_, err := byScript(func(context.Context, Program) (string, error) {
+			if closing--; closing >= 0 {
+				return "", &ScriptError{Number: scripts.Moved}
+			}
+			return "", nil
+		}).List(t.Context())
+		if !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
+
 func TestWriteIsNeverRetried(t *testing.T) {
 	for _, number := range []int{timedOut, scripts.Moved, quitMidCall} {
 		var writes []string

@@ -6,20 +6,23 @@ on requireRunning()
 	if not (application id "com.googlecode.iterm2" is running) then error "not running" number 9001
 end requireRunning
 
--- Returns the window ids, and the session ids nested by window and tab.
+-- Returns the window ids, and the session ids nested by window and tab. It asks again if a window
+-- came or went between the two events, as a closed one does when the time to undo that is up.
 on fetchLayout(theSeconds)
-	try
-		with timeout of theSeconds seconds
-			tell application id "com.googlecode.iterm2"
-				set theWindowIds to id of every window
-				set theSessionIds to id of every session of every tab of every window
-			end tell
-		end timeout
-	on error theMessage number theNumber
-		my passOn(theMessage, theNumber)
-	end try
-	if (count of theWindowIds) is not (count of theSessionIds) then error "moved" number 9003
-	return {theWindowIds, theSessionIds}
+	repeat 4 times
+		try
+			with timeout of theSeconds seconds
+				tell application id "com.googlecode.iterm2"
+					set theWindowIds to id of every window
+					set theSessionIds to id of every session of every tab of every window
+				end tell
+			end timeout
+		on error theMessage number theNumber
+			my passOn(theMessage, theNumber)
+		end try
+		if (count of theWindowIds) is (count of theSessionIds) then return {theWindowIds, theSessionIds}
+	end repeat
+	error "moved" number 9003
 end fetchLayout
 
 -- A window that has just closed may stand in a list as missing value.
